@@ -1,0 +1,1 @@
+"""Briefs for agents, their replies, and the unattended controller."""

@@ -1,0 +1,82 @@
+"""The `sdd-hooks` command."""
+
+import sys
+from importlib import import_module
+
+import click
+
+from sdd_hooks import __version__
+from sdd_hooks.cli.common import examples
+from sdd_hooks.hooks.output import guarded
+from sdd_hooks.model.errors import UsageError
+
+# Each module in this package, with its commands in the order of the help page.
+_COMMANDS = {
+    "tasks": ("start", "stop", "advance", "skip"),
+    "evidence": ("run",),
+    "scope": ("scope",),
+    "reviews": ("review", "resolve", "ask", "answer"),
+    "status": ("status", "report"),
+    "plans": ("plan",),
+    "briefs": ("brief",),
+    "verify": ("verify",),
+    "ending": ("fold", "finish"),
+    "drive": ("drive",),
+    "setup": ("install", "uninstall", "doctor"),
+    "demo": ("demo",),
+    "hook": ("hook",),
+}
+_MODULES = {name: module for module, names in _COMMANDS.items() for name in names}
+
+
+class LazyGroup(click.Group):
+    """Imports only the command that is called."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        module = import_module(f"sdd_hooks.cli.{_MODULES[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name)
+        return command
+
+
+@click.group(
+    cls=LazyGroup,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog=examples(
+        "sdd-hooks start task-3",
+        "sdd-hooks run -- pytest -q",
+        'git commit -m "feat: add login"',
+        "sdd-hooks review both --pass --as ana",
+        "sdd-hooks advance",
+    ),
+)
+@click.version_option(__version__, message="%(prog)s %(version)s")
+def cli() -> None:
+    """Make git enforce subagent-driven development: scope, test evidence and two reviews.
+
+    Exit codes: 0 passed, 1 refused, 2 wrong usage, 3 could not run.
+    """
+
+
+def run(arguments: list[str]) -> int:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+
+    def invoke() -> int:
+        try:
+            return cli.main(arguments, prog_name="sdd-hooks", standalone_mode=False) or 0
+        except click.exceptions.NoArgsIsHelpError as error:
+            error.show()
+            return error.exit_code
+        except click.ClickException as error:
+            context = getattr(error, "ctx", None)
+            command = context.command_path if context else "sdd-hooks"
+            raise UsageError(error.format_message(), f"{command} --help") from error
+        except click.Abort as error:
+            raise KeyboardInterrupt from error
+
+    ours = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    return guarded(invoke, as_json="--json" in ours)

@@ -1,0 +1,1 @@
+"""Frozen values that every layer shares. Named tuples, because hooks pay for each import."""

@@ -1,0 +1,48 @@
+"""The three ways in which a command ends without doing its job."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Refusal(NamedTuple):
+    rule: str
+    message: str
+    next: tuple[str, ...]  # alternatives, each one shell line; "<...>" marks what to fill in
+    commit: str | None = None
+
+
+class StopError(Exception):
+    exit_code: int
+
+    def __init__(self, refusals: Iterable[Refusal]) -> None:
+        self.refusals = tuple(dict.fromkeys(refusals))
+        super().__init__("\n".join(refusal.message for refusal in self.refusals))
+
+
+class RefusedError(StopError):
+    """A rule said no."""
+
+    exit_code = 1
+
+
+class UsageError(StopError):
+    """The command line asks for something that makes no sense here."""
+
+    exit_code = 2
+
+    def __init__(self, message: str, *steps: str) -> None:
+        super().__init__([Refusal("usage", message, steps)])
+
+
+class CannotRunError(StopError):
+    """Nothing was judged: an input, a program or git itself failed."""
+
+    exit_code = 3
+
+    def __init__(self, message: str, *steps: str) -> None:
+        super().__init__([Refusal("could-not-run", message, steps)])
+
+
+def refuse_if_any(refusals: Iterable[Refusal]) -> None:
+    if found := list(refusals):
+        raise RefusedError(found)

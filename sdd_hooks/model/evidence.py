@@ -1,0 +1,47 @@
+"""Test runs, and what a commit says about them."""
+
+from typing import NamedTuple
+
+
+class Counts(NamedTuple):
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+
+
+class Outcome(NamedTuple):
+    command: str  # one shell line, with secrets masked
+    passed: bool
+    is_test: bool
+    counts: Counts | None = None
+
+    @property
+    def ran_nothing(self) -> bool:
+        return self.counts is not None and self.counts.passed + self.counts.failed == 0
+
+
+class Evidence(NamedTuple):
+    outcomes: tuple[Outcome, ...] = ()
+    no_tests: str = ""  # why this content needs no test run
+    excuse: str = ""  # why its failing runs are known failures
+    red: tuple[Outcome, ...] = ()  # failures seen before the code was written
+
+
+class Content(NamedTuple):
+    """The working tree: a tree in git, and the files that differ from it."""
+
+    tree: str
+    files: dict[str, str]  # path to "mode blob", or to "" if it is deleted
+
+
+class Run(NamedTuple):
+    """One `run`: an outcome, or a reason given in place of one."""
+
+    task_key: str  # empty if no task was started
+    content: Content
+    outcome: Outcome | None = None
+    wrote: dict[str, str] | None = None  # files written while it ran, as it left them
+    untracked: tuple[str, ...] = ()  # those of them that git does not track
+    red: bool = False
+    no_tests: str = ""
+    excuse: str = ""

@@ -1,0 +1,52 @@
+"""Verdicts and their findings."""
+
+import re
+from typing import NamedTuple
+
+TASK_STAGES = ("spec", "quality")
+STAGES = (*TASK_STAGES, "final")
+SEVERITIES = ("critical", "important", "minor")
+MAX_FINDING_CHARS = 10_000
+
+_SEVERITY = rf"(?i)({'|'.join(SEVERITIES)})\s*[:：]\s*"
+# Without a line number, only a dot or a slash tells a path from the first word of a sentence.
+_PLACE = r"([^\s:]+):(\d{1,9})(?:[-:]\d+)?:\s+|((?=[^\s:]*[./])[^\s:]+):\s+"
+
+
+class Finding(NamedTuple):
+    severity: str
+    text: str
+    path: str = ""
+    line: int | None = None
+
+    @property
+    def blocks(self) -> bool:
+        return self.severity != "minor"
+
+    def __str__(self) -> str:
+        place = self.path if self.line is None else f"{self.path}:{self.line}"
+        return ": ".join(part for part in (self.severity, place, self.text) if part)
+
+
+class Verdict(NamedTuple):
+    stage: str
+    passed: bool
+    reviewer: str
+    findings: tuple[Finding, ...] = ()
+
+
+class Question(NamedTuple):
+    text: str
+    answer: str = ""
+    revise_plan: bool = False
+
+
+def parse_finding(typed: str) -> Finding:
+    """Read `[severity:] [path[:line]:] text`. An ungraded finding is important."""
+    text, severity = " ".join(typed.split()), "important"
+    if grade := re.match(_SEVERITY, text):
+        severity, text = grade[1].lower(), text[grade.end() :]
+    if place := re.match(_PLACE, text):
+        line = int(place[2]) if place[2] else None
+        return Finding(severity, text[place.end() :], place[1] or place[3], line)
+    return Finding(severity, text)

@@ -1,0 +1,1 @@
+"""Plan files. Importing this package alone is cheap; the readers load the Markdown parser."""

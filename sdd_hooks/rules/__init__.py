@@ -1,0 +1,1 @@
+"""The rules, each written once. Pure: values in, refusals out."""

@@ -1,0 +1,1 @@
+"""Running test commands and reading what they print."""

@@ -1,0 +1,113 @@
+"""The one place that starts git."""
+
+import os
+import subprocess
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from typing import IO
+
+from sdd_hooks.model.errors import CannotRunError
+
+# Replace refs would show other history here than in a clone; optional locks would write the index.
+_GIT = ("git", "--no-replace-objects", "--no-optional-locks")
+
+
+class Call:
+    """A git process. It runs while the caller does other work, until its answer is asked for.
+
+    The environment is inherited: under `git commit -a`, it names the index being committed.
+    """
+
+    def __init__(
+        self,
+        *args: str,
+        stdin: str | IO[bytes] = "",
+        cwd: str | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> None:
+        self._args = args
+        self._input = os.fsencode(stdin) if isinstance(stdin, str) else None
+        environment = {**os.environ, **(env or {})}
+        environment.pop("GIT_DIFF_OPTS", None)  # it overrides -U
+        try:
+            self.process = subprocess.Popen(
+                [*_GIT, *args],
+                stdin=subprocess.PIPE if isinstance(stdin, str) else stdin,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                cwd=cwd,
+                env=environment,
+            )
+        except FileNotFoundError as error:
+            raise CannotRunError(f"cannot start git: {error}") from error
+
+    def finish(self, *accepted: int) -> tuple[int, str]:
+        """The exit code and output. Any code but 0 and `accepted` is an error."""
+        output, errors = self.process.communicate(self._input)
+        if self.process.returncode not in (0, *accepted):
+            raise self.error(errors)
+        return self.process.returncode, os.fsdecode(output)
+
+    def error(self, stderr: bytes) -> CannotRunError:
+        name = next(arg for arg in self._args if arg[0] != "-" and "=" not in arg)
+        return CannotRunError(f"git {name}: {stderr.decode(errors='replace').strip()}")
+
+
+def run(
+    *args: str, stdin: str = "", cwd: str | None = None, env: Mapping[str, str] | None = None
+) -> str:
+    """Git's output, less the final newline."""
+    return Call(*args, stdin=stdin, cwd=cwd, env=env).finish()[1].removesuffix("\n")
+
+
+def ask(*args: str, cwd: str | None = None) -> str | None:
+    """Like `run`, for questions to which exit code 1 means "no" or "none"."""
+    code, output = Call(*args, cwd=cwd).finish(1)
+    return None if code else output.removesuffix("\n")
+
+
+def fields(*args: str, stdin: str = "", env: Mapping[str, str] | None = None) -> list[str]:
+    """The NUL-ended fields of a `-z` command."""
+    return Call(*args, stdin=stdin, env=env).finish()[1].split("\0")[:-1]
+
+
+@contextmanager
+def stream(*args: str, stdin: str = "") -> Iterator[IO[bytes]]:
+    """Output that may be too big to hold. Stopping early ends git; a failure of git's raises."""
+    with _readable(stdin) as source:
+        call = Call(*args, stdin=source)
+    with call.process as process:
+        assert process.stdout and process.stderr
+        try:
+            yield process.stdout
+            if not process.stdout.read(1) and process.wait():
+                raise call.error(process.stderr.read())
+        finally:
+            process.kill()
+
+
+def _readable(text: str) -> IO[bytes]:
+    """A file that holds the text, so that git never waits for us while we wait for it."""
+    data = os.fsencode(text)
+    if len(data) <= 4096:  # fits any pipe, and spares hooks the import below
+        read_end, write_end = os.pipe()
+        os.write(write_end, data)
+        os.close(write_end)
+        return open(read_end, "rb")
+    import tempfile
+
+    file = tempfile.TemporaryFile()  # noqa: SIM115 - the caller closes it
+    file.write(data)
+    file.seek(0)
+    return file
+
+
+@cache
+def _repository_variables() -> frozenset[str]:
+    return frozenset(run("rev-parse", "--local-env-vars").split())
+
+
+def environment_for_children() -> dict[str, str]:
+    """Our environment, less what would aim another program's git at this repository."""
+    return {key: value for key, value in os.environ.items() if key not in _repository_variables()}

@@ -1,0 +1,29 @@
+"""How the user can call this installation of sdd-hooks."""
+
+import os
+import re
+import sys
+from functools import cache
+
+from sdd_hooks.model.text import command_line
+
+
+def absolute_command() -> list[str]:
+    """The words that start this installation whatever the PATH."""
+    script = os.path.join(os.path.dirname(sys.executable), "sdd-hooks")
+    return [script] if os.path.isfile(script) else [sys.executable, "-P", "-m", "sdd_hooks"]
+
+
+@cache
+def program() -> str:
+    import shutil
+
+    # pre-commit puts a hook's private environment on PATH, where the user does not have it.
+    if "PRE_COMMIT" not in os.environ and shutil.which("sdd-hooks"):
+        return "sdd-hooks"
+    return command_line(absolute_command())
+
+
+def runnable(step: str) -> str:
+    """A `next:` line as the user can paste it."""
+    return re.sub(r"(?:^|(?<=&& ))sdd-hooks(?= )", lambda _: program(), step)

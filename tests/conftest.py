@@ -1,0 +1,43 @@
+import importlib
+import pkgutil
+import shutil
+
+import pytest
+from hypothesis import settings
+
+import sdd_hooks
+from harness import Repo, isolated_environment
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def preloaded():
+    """Import everything once, so that forked commands need not."""
+    for module in pkgutil.walk_packages(sdd_hooks.__path__, "sdd_hooks."):
+        importlib.import_module(module.name)
+
+
+@pytest.fixture
+def env(tmp_path, preloaded):
+    return isolated_environment(tmp_path / "home")
+
+
+@pytest.fixture
+def blank(tmp_path, env):
+    """A repository with no commits and no hooks."""
+    return Repo.create(tmp_path / "blank", env)
+
+
+@pytest.fixture(scope="session")
+def seeded(tmp_path_factory, preloaded):
+    folder = tmp_path_factory.mktemp("seeded")
+    return Repo.create(folder / "repo", isolated_environment(folder / "home")).seed()
+
+
+@pytest.fixture
+def repo(tmp_path, env, seeded):
+    """On branch `feature`, with a three-task plan, a test suite and native hooks."""
+    shutil.copytree(seeded.path, tmp_path / "repo", symlinks=True)
+    return Repo(tmp_path / "repo", env)
