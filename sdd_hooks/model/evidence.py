@@ -37,7 +37,7 @@ class Content(NamedTuple):
 class Run(NamedTuple):
     """One `run`: an outcome, or a reason given in place of one."""
 
-    task_key: str  # empty if no task was started
+    task_uid: str  # empty if no task was started
     content: Content
     outcome: Outcome | None = None
     wrote: dict[str, str] | None = None  # files written while it ran, as it left them

@@ -1,0 +1,52 @@
+"""What is known in a worktree but not committed yet."""
+
+from typing import NamedTuple
+
+from sdd_hooks.model.evidence import Run
+from sdd_hooks.model.history import Mark, task_uid
+from sdd_hooks.model.policy import Policy
+from sdd_hooks.model.review import Question
+from sdd_hooks.model.scope import Scope
+
+
+class Assignment(NamedTuple):
+    """A task as it was read at `start`."""
+
+    task_id: str
+    key: str
+    title: str
+    base: Mark
+    started_at: Mark  # later than the base if the task was resumed, or started with --base
+    actor: str
+    scope: Scope
+    policy: Policy
+    plan_copy: str = ""  # names the stored copy of the plan
+    questions: tuple[Question, ...] = ()
+    concerns: tuple[str, ...] = ()
+    editors: tuple[str, ...] = ()  # subagents seen editing the task's files
+
+    @property
+    def uid(self) -> str:
+        return task_uid(self.task_id, self.key)
+
+
+class BranchState(NamedTuple):
+    dirty: dict[str, str]  # uncommitted files at the latest `start`, with their content
+    started: Assignment | None = None
+    stopped: tuple[Assignment, ...] = ()  # kept so that `stop` widens and unblocks nothing
+    plan: str = ""
+    began: Mark | None = None  # the base of the branch's first task
+
+
+class Rejection(NamedTuple):
+    uid: str
+    stage: str
+    fingerprint: str
+    reviewer: str
+    findings: tuple[str, ...]
+
+
+class Ledger(NamedTuple):
+    branches: dict[str, BranchState]
+    runs: tuple[Run, ...] = ()
+    rejections: tuple[Rejection, ...] = ()

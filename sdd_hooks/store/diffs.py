@@ -1,0 +1,150 @@
+"""Diffs between trees, with every option pinned so that no setting changes the answer."""
+
+import codecs
+import os
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from hashlib import sha256
+from itertools import groupby
+
+from sdd_hooks.model.history import FORMAT_VERSION, Change, Edit
+from sdd_hooks.store import git
+
+TreePair = tuple[str, str]
+
+# Git holds both sides of a file in memory to diff it. Past this size, its blob ids stand for it.
+LARGE_FILE_BYTES = 8 << 20
+_CHUNK = 1 << 16
+_PATHS_PER_CALL = 500
+_DIFF_TREE = ("diff-tree", "-r", "--no-renames", "--ignore-submodules=none")
+_PATCH = (
+    *("--literal-pathspecs", "-c", "core.quotePath=true", "-c", "diff.suppressBlankEmpty=false"),
+    *(*_DIFF_TREE, "-p", "--no-ext-diff", "--no-textconv", "--no-color"),
+    *("--diff-algorithm=patience", "--indent-heuristic"),
+)
+_FOR_FINGERPRINT = ("-U1", "--text")
+
+
+def changes(pairs: Iterable[TreePair]) -> dict[TreePair, dict[str, Change]]:
+    """The files that differ in each pair of trees. A pair with a pruned tree is left out."""
+    wanted = list(dict.fromkeys(pairs))
+    found: dict[TreePair, dict[str, Change]] = {pair: {} for pair in wanted if pair[0] == pair[1]}
+    if not (request := "".join(f"{old} {new}\n" for old, new in wanted if old != new)):
+        return found
+    fields = iter(git.Call(*_DIFF_TREE, "--stdin", "-z", stdin=request).finish()[1].split("\0"))
+    for field in fields:
+        *headers, entry = field.split("\n")
+        for header in headers:
+            old_tree, new_tree = header.split()
+            current = found[old_tree, new_tree] = {}
+        if entry:
+            old_mode, new_mode, old, new, _ = entry[1:].split()
+            current[next(fields)] = Change(file_state(old_mode, old), file_state(new_mode, new))
+    return found
+
+
+def file_state(mode: str, blob: str) -> str:
+    return f"{mode} {blob}" if int(mode) else ""
+
+
+def _blobs(edit: Edit) -> list[str]:
+    return [state[7:] for state in edit.change if state and not state.startswith("160000")]
+
+
+def large_edits(edits: Iterable[Edit]) -> set[Edit]:
+    edits = list(edits)
+    if not (blobs := {blob for edit in edits for blob in _blobs(edit)}):
+        return set()
+    layout = "--batch-check=%(objectname) %(objectsize)"
+    sizes = git.run("cat-file", layout, "--buffer", stdin="\n".join(blobs)).split("\n")
+    large = {blob for blob, size in map(str.split, sizes) if int(size) > LARGE_FILE_BYTES}
+    return {edit for edit in edits if not large.isdisjoint(_blobs(edit))} if large else set()
+
+
+def fingerprints(diffs: Sequence[Sequence[Edit]]) -> list[str]:
+    """The fingerprint of each diff. Those within one pair of trees share one git process."""
+    large = large_edits(edit for edits in diffs for edit in edits)
+    digests = [sha256() for _ in diffs]
+    shared: list[tuple[TreePair, int]] = []
+    for index, edits in enumerate(diffs):
+        if len({_pair(edit) for edit in edits}) == 1 and large.isdisjoint(edits):
+            shared.append((_pair(edits[0]), index))
+            continue
+        for is_large, group in groupby(edits, large.__contains__):
+            if is_large:
+                for path, change, _ in group:
+                    digests[index].update(os.fsencode("\0".join([path, *change, "\n"])))
+            else:
+                for _, piece in patches(list(group), *_FOR_FINGERPRINT):
+                    digests[index].update(piece)
+    if shared:
+        wanted = [(pair, {edit.path for edit in diffs[index]}) for pair, index in shared]
+        for position, _, piece in _sections(wanted, _FOR_FINGERPRINT):
+            digests[shared[position][1]].update(piece)
+    return [f"v{FORMAT_VERSION}:{digest.hexdigest()}" for digest in digests]
+
+
+def patches(edits: Sequence[Edit], *options: str) -> Iterator[tuple[str, bytes]]:
+    """The patch text of these edits, in pieces, each with its file's path."""
+    for pair, group in groupby(edits, _pair):
+        paths = [edit.path for edit in group]
+        for start in range(0, len(paths), _PATHS_PER_CALL):
+            some = paths[start : start + _PATHS_PER_CALL]
+            for _, path, piece in _sections([(pair, set(some))], (*options, "--", *some)):
+                yield path, piece
+
+
+def _pair(edit: Edit) -> TreePair:
+    return edit.stretch.old_tree, edit.stretch.new_tree
+
+
+def _sections(
+    wanted: Sequence[tuple[TreePair, Collection[str]]], options: tuple[str, ...]
+) -> Iterator[tuple[int, str, bytes]]:
+    """Stream the wanted files' patches, less blob ids and, for a fingerprint, line numbers."""
+    request = "".join(f"{old} {new}\n" for (old, new), _ in wanted)
+    numbered = options[:2] != _FOR_FINGERPRINT
+    position, path, keep, at_start, dropping = -1, "", False, True, False
+    with git.stream(*_PATCH, "--stdin", *options, stdin=request) as output:
+        while piece := output.readline(_CHUNK):
+            starts_line, at_start = at_start, piece[-1] == 10
+            if starts_line:
+                dropping = False
+                if piece[0] in b"+- ":
+                    pass
+                elif piece.startswith(b"@@ ") and not numbered:
+                    dropping = True
+                    if keep:
+                        yield position, path, b"@@\n"
+                elif piece.startswith(b"index "):
+                    dropping = True
+                elif piece.startswith(b"diff --git "):
+                    path = _header_path(piece)
+                    keep = path in wanted[position][1]
+                elif piece[:40].isalnum():  # the next pair of trees
+                    position, keep = position + 1, False
+            if keep and not dropping:
+                yield position, path, piece
+
+
+def _header_path(line: bytes) -> str:
+    """With renames off, both names in `diff --git a/X b/X` are the same."""
+    names = line[len(b"diff --git ") : -1]
+    name = names[: len(names) // 2]
+    if name.startswith(b'"'):
+        name = codecs.decode(name[1:-1], "unicode_escape").encode("latin-1")
+    return os.fsdecode(name[2:])
+
+
+def whitespace_only(edits: Iterable[Edit]) -> list[str]:
+    """The files whose content changed in nothing but white space."""
+    candidates = [edit for edit in edits if len(set(_blobs(edit))) == 2]
+    large = large_edits(candidates)
+    if not (candidates := [edit for edit in candidates if edit not in large]):
+        return []
+    request = "".join(f"{blob}\n" for edit in candidates for blob in _blobs(edit))
+    with git.stream("cat-file", "--batch=%(objectsize)", stdin=request) as output:
+
+        def squeezed() -> bytes:
+            return output.read(int(output.readline()) + 1).translate(None, b" \t\r\n\f\v")
+
+        return [edit.path for edit in candidates if squeezed() == squeezed()]

@@ -1,0 +1,133 @@
+"""Reading commits: all that are not on trunk, and a bounded look back along trunk."""
+
+import os
+from collections.abc import Sequence
+
+from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.model.history import Commit, Mark, Stamp
+from sdd_hooks.model.text import one_line
+from sdd_hooks.store import git, reports, stamps
+from sdd_hooks.store.repo import Repo
+
+LOOK_BACK = 1000
+_FORMAT = "--format=%m%x00%H%x00%T%x00%P%x00%ae%x00%at%x00%B%x00"
+_UNSTAMPED = Stamp()
+
+
+def read_history(
+    repo: Repo, tip: str | None, trunks: Sequence[str], floor: str = ""
+) -> list[Commit]:
+    """Commits up to `tip`, parents first. `floor` and its ancestors are left out."""
+    if tip is None:
+        return []
+    below = [f"^{floor}"] if floor else []
+    if trunks:
+        found, edges = _read(repo, [tip, *below, *(f"^{trunk}" for trunk in trunks)])
+        if tips := [edge for edge in (edges if found else [tip]) if edge != floor]:
+            found += _look_back(repo, [*tips, *below], found, landed=True)
+    elif floor:
+        found, _ = _read(repo, [tip, *below])
+    else:
+        found = _look_back(repo, [tip], [], landed=False)
+    if repo.shallow and not floor:
+        _require_whole(repo, found)
+    return _parents_first(found)
+
+
+def missing_history() -> CannotRunError:
+    return CannotRunError(
+        "this clone is shallow, and the commits that are missing cannot be judged",
+        "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'",
+    )
+
+
+def cut_off(repo: Repo) -> set[str]:
+    """The commits of a shallow clone whose parents are missing."""
+    with open(os.path.join(repo.common_dir, "shallow")) as file:
+        return set(file.read().split())
+
+
+def _require_whole(repo: Repo, commits: list[Commit]) -> None:
+    edge = cut_off(repo)
+    if any(commit.sha in edge and commit.stamp.task_id for commit in commits):
+        raise missing_history()
+
+
+def _look_back(repo: Repo, revisions: list[str], later: list[Commit], landed: bool) -> list[Commit]:
+    """Read on for as long as the commits still belong to the plan that was last worked on."""
+    limit = LOOK_BACK
+    while True:
+        found, edges = _read(repo, [f"--max-count={limit}", *revisions], landed)
+        if len(found) < limit or not edges:
+            return found
+        plan = next((each.stamp.plan for each in (*later, *found) if each.stamp.plan), None)
+        near, far = found[: -LOOK_BACK // 2], found[-LOOK_BACK // 2 :]
+        if all(commit.stamp.plan != plan for commit in far):
+            # Tasks at the edge are cut in two. Like landed ones, they must block nothing.
+            return near + (far if landed else [each._replace(landed=True) for each in far])
+        limit *= 4
+
+
+def _read(repo: Repo, revisions: list[str], landed: bool = False) -> tuple[list[Commit], list[str]]:
+    """The commits, newest first, and the parents at which the walk stopped."""
+    options = ("--ignore-missing", "--no-commit-header", "--boundary", "--encoding=UTF-8", _FORMAT)
+    fields = git.fields("rev-list", *options, *revisions, "--")
+    trees = dict(zip(fields[1::7], fields[2::7], strict=True))
+    commits, edges = [], []
+    for side, sha, tree, listed, author, time, message in zip(*[iter(fields)] * 7, strict=True):
+        if side.endswith("-"):
+            edges.append(sha)
+            continue
+        parents = tuple(listed.split())
+        parent_tree = trees[parents[0]] if parents else repo.empty_tree
+        # A merge is never a task's, whatever its message says.
+        stamp = _read_stamp(sha, message, landed) if len(parents) < 2 else _UNSTAMPED
+        commits.append(
+            Commit(sha, tree, parents, parent_tree, author, int(time or 0), message, stamp, landed)
+        )
+    return commits, edges
+
+
+def _read_stamp(sha: str, message: str, landed: bool) -> Stamp:
+    if "\nsdd-" not in message.lower():
+        return _UNSTAMPED
+    if not landed and (version := stamps.newer_version(message)):
+        raise CannotRunError(
+            f"commit {sha[:7]} was stamped by a newer sdd-hooks (format v{version}): upgrade"
+        )
+    stamp = stamps.read(message)
+    if landed or stamp.damage or not (faults := reports.faults(stamp)):
+        return stamp
+    return stamp._replace(damage=tuple(faults))
+
+
+def _parents_first(commits: list[Commit]) -> list[Commit]:
+    """Git's own topological order would walk the whole history first."""
+    waiting = {commit.sha: commit for commit in commits}
+    ordered = []
+    for newest in commits:
+        stack = [newest] if waiting.pop(newest.sha, None) else []
+        while stack:
+            parent = next((sha for sha in stack[-1].parents if sha in waiting), None)
+            if parent:
+                stack.append(waiting.pop(parent))
+            else:
+                ordered.append(stack.pop())
+    return ordered
+
+
+def mark(sha: str | None) -> Mark:
+    if sha is None:
+        return Mark()
+    options = ("--no-commit-header", "--encoding=UTF-8", "--format=%at %B")
+    time, _, message = git.run("rev-list", "-1", *options, sha, "--").partition(" ")
+    return Mark(sha, int(time or 0), one_line(message.partition("\n")[0]))
+
+
+def merge_base(tip: str, others: Sequence[str]) -> str | None:
+    code, output = git.Call("merge-base", tip, *others).finish(1, 128)  # 128: one has been pruned
+    return None if code else output.strip()
+
+
+def tree_of(revision: str) -> str:
+    return git.run("rev-parse", f"{revision}^{{tree}}")

@@ -1,0 +1,129 @@
+"""The ledger file: versioned TOML under the worktree's git directory, written atomically."""
+
+import fcntl
+import json
+import os
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import UnionType
+from typing import Any, get_args, get_origin
+
+from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.model.ledger import Ledger
+from sdd_hooks.model.plan import Plan
+from sdd_hooks.model.text import command_line
+from sdd_hooks.store.repo import Repo
+
+LEDGER_VERSION = 1
+_FOLDER = "sdd-hooks"
+
+
+def state_path(git_dir: str, *names: str) -> str:
+    return os.path.join(git_dir, _FOLDER, *names)
+
+
+def read_ledger(repo: Repo) -> Ledger:
+    return read_ledger_in(repo.git_dir)
+
+
+def read_ledger_in(git_dir: str) -> Ledger:
+    path = state_path(git_dir, "ledger.toml")
+    try:
+        with open(path, "rb") as file:
+            # Paths are bytes to git, so those that are not UTF-8 pass through as they are.
+            table = tomllib.loads(file.read().decode(errors="surrogateescape"))
+        if table["version"] > LEDGER_VERSION:
+            problem = f"was written by a newer sdd-hooks (format {table['version']}): upgrade"
+            raise _unusable(path, problem)
+        ledger: Ledger = _decode(Ledger, table)
+    except FileNotFoundError:
+        return Ledger({})
+    except (ValueError, TypeError, KeyError) as error:
+        raise _unusable(path, f"is damaged ({type(error).__name__}: {error})") from error
+    return ledger
+
+
+def _unusable(path: str, problem: str) -> CannotRunError:
+    return CannotRunError(
+        f"the ledger {path} {problem}. Setting it aside loses no committed fact: "
+        "start the task again afterwards",
+        command_line(["mv", path, f"{path}.old"]),
+    )
+
+
+def write_ledger(repo: Repo, ledger: Ledger) -> None:
+    """Call with the lock held."""
+    import tomli_w
+
+    text = tomli_w.dumps({"version": LEDGER_VERSION} | _encode(ledger))
+    _replace_file(state_path(repo.git_dir, "ledger.toml"), text.encode(errors="surrogateescape"))
+    states = ledger.branches.values()
+    used = {each.plan_copy for state in states for each in (state.started, *state.stopped) if each}
+    for name in os.listdir(state_path(repo.git_dir)):
+        if name.startswith("plan-") and name not in used:
+            os.remove(state_path(repo.git_dir, name))
+
+
+@contextmanager
+def locked(repo: Repo) -> Iterator[None]:
+    """Hold off other writers. The kernel frees the lock if we are killed."""
+    os.makedirs(state_path(repo.git_dir), exist_ok=True)
+    with open(state_path(repo.git_dir, "lock"), "wb") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+def write_plan_copy(repo: Repo, plan: Plan) -> str:
+    """Keep the plan as it was read. It is apart from the ledger, which every hook has to parse."""
+    from hashlib import sha256
+
+    content = json.dumps(_encode(plan)).encode()
+    name = f"plan-{sha256(content).hexdigest()[:16]}.json"
+    _replace_file(state_path(repo.git_dir, name), content)
+    return name
+
+
+def read_plan_copy(repo: Repo, name: str) -> Plan | None:
+    try:
+        with open(state_path(repo.git_dir, name), "rb") as file:
+            plan: Plan = _decode(Plan, json.load(file))
+    except (OSError, ValueError, TypeError):
+        return None
+    return plan
+
+
+def _replace_file(path: str, content: bytes) -> None:
+    try:
+        with open(f"{path}.new", "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(f"{path}.new", path)
+    except OSError as error:
+        raise CannotRunError(f"cannot write {path}, which is unchanged: {error}") from error
+
+
+def _encode(value: Any) -> Any:
+    if hasattr(value, "_asdict"):
+        return {key: _encode(item) for key, item in value._asdict().items() if item is not None}
+    if isinstance(value, dict):
+        return {key: _encode(item) for key, item in value.items()}
+    return [_encode(item) for item in value] if isinstance(value, tuple) else value
+
+
+def _decode(kind: Any, value: Any) -> Any:
+    """Rebuild a value from its annotations. Raises TypeError if the data has another shape."""
+    if type(value) is kind:
+        return value
+    origin, inner = get_origin(kind), get_args(kind)
+    if origin is UnionType:  # always `X | None`, and None is never stored
+        return _decode(inner[0], value)
+    if origin is tuple and isinstance(value, list):
+        return tuple(_decode(inner[0], item) for item in value)
+    if origin is dict and isinstance(value, dict):
+        return {key: _decode(inner[1], item) for key, item in value.items()}
+    if hasattr(kind, "_fields") and isinstance(value, dict):
+        fields = kind.__annotations__.items()
+        return kind(**{key: _decode(inner, value[key]) for key, inner in fields if key in value})
+    raise TypeError(f"unexpected value {repr(value)[:40]}")

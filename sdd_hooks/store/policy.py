@@ -1,0 +1,45 @@
+"""Reading `.sdd-hooks.toml`."""
+
+import tomllib
+
+from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.model.policy import POLICY_FILE, Policy
+from sdd_hooks.store import repo, schemas
+
+MAX_POLICY_BYTES = 1_000_000
+
+
+def read_policy() -> Policy:
+    """The policy in the working tree."""
+    try:
+        with open(POLICY_FILE, "rb") as file:
+            return _parse(file.read(MAX_POLICY_BYTES + 1), POLICY_FILE)
+    except FileNotFoundError:
+        return Policy({}, {})
+
+
+def committed_policy(commit: str) -> Policy | None:
+    content = repo.read_file(commit, POLICY_FILE)
+    return None if content is None else _parse(content, f"{POLICY_FILE} in {commit[:7]}")
+
+
+def _parse(content: bytes, name: str) -> Policy:
+    if len(content) > MAX_POLICY_BYTES:
+        raise CannotRunError(f"{name} is over the limit of 1 MB")
+    try:
+        table = tomllib.loads(content.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise CannotRunError(f"{name} is not UTF-8 text: save it as UTF-8") from error
+    except tomllib.TOMLDecodeError as error:
+        raise CannotRunError(f"{name} is not valid TOML: {error}") from error
+    if found := schemas.violations("policy", table):
+        raise CannotRunError(f"{name}: " + "; ".join(map(str, found)))
+    # `Test` would otherwise be an ordinary check, and silently lose the meaning of `test`.
+    checks = {key.strip().lower(): line.strip() for key, line in table.pop("checks", {}).items()}
+    settings = {"agents": {}} | table.pop("scope", {}) | table
+    for key, value in settings.items():
+        if isinstance(value, list):
+            settings[key] = tuple(item.strip() for item in value)
+        elif isinstance(value, float):
+            settings[key] = int(value)
+    return Policy(checks, **settings)

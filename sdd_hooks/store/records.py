@@ -1,0 +1,30 @@
+"""Writing commits without touching the index, the working tree or the hooks."""
+
+from collections.abc import Mapping, Sequence
+
+from sdd_hooks.store import git
+from sdd_hooks.store.history import tree_of
+from sdd_hooks.store.repo import Repo
+
+
+def write_commit(
+    tree: str, parents: Sequence[str], message: str, env: Mapping[str, str] | None = None
+) -> str:
+    signed = git.ask("config", "--type=bool", "commit.gpgsign") == "true"
+    options = [*(word for parent in parents for word in ("-p", parent)), *["-S"] * signed]
+    utf8 = ("-c", "i18n.commitEncoding=UTF-8")
+    return git.run(*utf8, "commit-tree", *options, tree, stdin=message, env=env)
+
+
+def append_records(repo: Repo, messages: Sequence[str]) -> list[str]:
+    """Add one empty commit for each message: all of them, or none if HEAD has moved meanwhile."""
+    tree = tree_of(repo.head) if repo.head else repo.empty_tree
+    chain = [repo.head] if repo.head else []
+    for message in messages:
+        chain.append(write_commit(tree, chain[-1:], message))
+    move_head(repo, chain[-1], messages[-1].partition("\n")[0])
+    return chain[-len(messages) :]
+
+
+def move_head(repo: Repo, commit: str, why: str) -> None:
+    git.run("update-ref", "-m", f"sdd-hooks: {why}", "HEAD", commit, repo.head or "")

@@ -1,0 +1,88 @@
+"""Reports and review records as JSON documents, and their faults in terms of trailers."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from sdd_hooks.model.evidence import Evidence
+from sdd_hooks.model.history import Stamp
+from sdd_hooks.model.review import Verdict
+from sdd_hooks.store import schemas
+from sdd_hooks.store.stamps import VERDICT_KEYS
+
+_TRAILER_OF = {
+    "task_id": "Sdd-Task",
+    "base_sha": "Sdd-Base",
+    "head_sha": "Sdd-Head",
+    "fingerprint": "Sdd-Diff",
+    "commands": "Sdd-Test",
+    "tests": "Sdd-Test",
+    "scope": "Sdd-Added-Scope",
+}
+
+
+def report_document(
+    stamp: Stamp,
+    files: Iterable[str] = (),
+    *,
+    in_scope: bool = True,
+    reviews: Iterable[dict[str, Any]] = (),
+) -> dict[str, Any]:
+    return {
+        "task_id": stamp.task_id,
+        "title": stamp.title,
+        "plan": stamp.plan or None,
+        "base_sha": stamp.base,
+        "head_sha": stamp.head or None,
+        "fingerprint": stamp.fingerprint,
+        "implementers": list(stamp.implementers),
+        "commands": [outcome.command for outcome in stamp.evidence.outcomes],
+        "tests": tests_document(stamp.evidence),
+        "files_changed": list(files),
+        "scope": {"confirmed": in_scope, "added": [added._asdict() for added in stamp.additions]},
+        "reviews": list(reviews),
+    }
+
+
+def tests_document(evidence: Evidence) -> dict[str, Any]:
+    tests = [outcome for outcome in evidence.outcomes if outcome.is_test]
+    if not all(outcome.passed for outcome in evidence.outcomes):
+        result = "excused" if evidence.excuse else "fail"
+    else:
+        result = "pass" if tests else "waived" if evidence.no_tests else "not-run"
+    counted = [outcome.counts for outcome in tests if outcome.counts]
+    totals = {
+        name: None if tests and not counted else sum(counts[column] for counts in counted)
+        for column, name in enumerate(("passed", "failed", "skipped"))
+    }
+    return {"result": result, **totals}
+
+
+def review_document(stamp: Stamp, verdict: Verdict, commit: str | None = None) -> dict[str, Any]:
+    final = verdict.stage == "final"
+    return {
+        "task_id": stamp.task_id,
+        "stage": verdict.stage,
+        "verdict": "pass" if verdict.passed else "fail",
+        "reviewer": verdict.reviewer,
+        "fingerprint": stamp.branch_fingerprint if final else stamp.fingerprint,
+        "commit": commit,
+        "findings": [
+            finding._asdict() | {"path": finding.path or None} for finding in verdict.findings
+        ],
+    }
+
+
+def faults(stamp: Stamp, files: Iterable[str] = ()) -> list[str]:
+    """Why a stamp is no valid report, or its verdicts no valid review records."""
+    if not stamp.task_id:
+        orphan = stamp.fingerprint or stamp.verdicts or stamp.rulings or stamp.skip
+        return ["Sdd-Task is missing"] if orphan else []
+    found = []
+    for violation in schemas.violations("report", report_document(stamp, files)):
+        trailer = _TRAILER_OF.get(str(violation.path[0]), "the report")
+        absent = violation.problem.endswith("not ''")
+        found.append(f"{trailer} is missing" if absent else f"{trailer}: {violation}")
+    for verdict in () if found else stamp.verdicts:
+        for violation in schemas.violations("review", review_document(stamp, verdict)):
+            found.append(f"{VERDICT_KEYS[verdict.stage]}: {violation}")
+    return found

@@ -1,0 +1,90 @@
+"""The published JSON Schemas, and what a document does wrong in terms of its own keys."""
+
+import json
+import os
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from sdd_hooks.store.quick_check import Check, compile_schema
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
+
+_TYPE_NAMES = {
+    "array": "a list",
+    "boolean": "true or false",
+    "integer": "a whole number",
+    "object": "a table of keys",
+    "string": "text",
+}
+
+
+class Violation(NamedTuple):
+    path: tuple[str | int, ...]
+    problem: str
+
+    @property
+    def key(self) -> str:
+        parts = (f"[{part}]" if isinstance(part, int) else f".{part}" for part in self.path)
+        return "".join(parts).removeprefix(".") or "the document"
+
+    def __str__(self) -> str:
+        return f"{self.key} {self.problem}"
+
+
+@cache
+def load(name: str) -> dict[str, Any]:
+    package = os.path.dirname(os.path.dirname(__file__))
+    folder = os.path.join(package, "schemas")
+    if not os.path.isdir(folder):  # an editable install
+        folder = os.path.join(os.path.dirname(package), "schemas")
+    with open(os.path.join(folder, f"{name}.schema.json"), "rb") as file:
+        schema: dict[str, Any] = json.load(file)
+    return schema
+
+
+@cache
+def quick_check(name: str) -> Check:
+    return compile_schema(load(name))
+
+
+def violations(name: str, document: object) -> list[Violation]:
+    if quick_check(name)(document):
+        return []
+    from jsonschema import Draft202012Validator  # slower to import than a whole hook is to run
+
+    errors = Draft202012Validator(load(name)).iter_errors(document)  # type: ignore[arg-type]
+    return list(dict.fromkeys(found for error in errors for found in _explain(error)))
+
+
+def _explain(error: "ValidationError") -> list[Violation]:
+    path = tuple(error.absolute_path)
+    rule: Any = error.validator_value
+    schema: Any = error.schema
+    value: Any = error.instance
+    if error.validator == "required":
+        return [Violation((*path, key), "is missing") for key in rule if key not in value]
+    if error.validator == "additionalProperties":
+        known = list(schema.get("properties", ()))
+        problem = f"is not a known key (known: {', '.join(known)})"
+        return [Violation((*path, key), problem) for key in value if key not in known]
+    wanted = _wanted(str(error.validator), rule, schema)
+    return [Violation(path, f"must be {wanted}, not {repr(value)[:80]}")]
+
+
+def _wanted(keyword: str, rule: Any, schema: dict[str, Any]) -> str:
+    match keyword:
+        case "type":
+            kinds = [rule] if isinstance(rule, str) else rule
+            return " or ".join(_TYPE_NAMES.get(kind, kind) for kind in kinds)
+        case "enum":
+            return "one of " + ", ".join(map(json.dumps, rule))
+        case "const":
+            return json.dumps(rule)
+        case "minimum":
+            return f"at least {rule}"
+        case "minLength" | "minItems" if rule == 1:
+            return "filled in"
+        case "maxLength":
+            return f"at most {rule} characters long"
+    return str(schema.get("title", "as its schema describes"))

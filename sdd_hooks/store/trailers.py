@@ -1,0 +1,63 @@
+"""Git's trailer syntax, as `git interpret-trailers --parse --no-divider` has it with no config.
+
+It is read here because git's own answer depends on the user's settings, and costs a process.
+"""
+
+import re
+from collections.abc import Sequence
+
+Trailer = tuple[str, str]
+
+BLANK = " \t\r\n"
+_TRAILER = re.compile(r"([A-Za-z0-9-]+)[ \t]*:(?!//)")
+_WRITTEN_BY_GIT = ("Signed-off-by: ", "(cherry picked from commit ")
+_SCISSORS = "# ------------------------ >8 ------------------------"
+
+
+def key_of(line: str) -> str | None:
+    found = _TRAILER.match(line)
+    return found[1] if found else None
+
+
+def is_trailer_block(paragraph: Sequence[str]) -> bool:
+    """All trailers; or a quarter of them, if git wrote one."""
+    trailers = others = continuations = 0
+    written_by_git = False
+    for line in reversed(paragraph):
+        if line.startswith(_WRITTEN_BY_GIT) or _TRAILER.match(line):
+            written_by_git |= line.startswith(_WRITTEN_BY_GIT)
+            trailers, continuations = trailers + 1, 0
+        elif line[0] in BLANK:
+            continuations += 1
+        else:
+            others, continuations = others + continuations + (line[0] != "#"), 0
+    others += continuations
+    return trailers * 3 >= others if written_by_git else trailers > 0 and not others
+
+
+def unfold(block: Sequence[str]) -> list[Trailer]:
+    found: list[Trailer] = []
+    continues = False
+    for line in block:
+        if continues and line[0] in BLANK:
+            key, value = found[-1]
+            found[-1] = (key, f"{value} {line.lstrip(BLANK)}")
+        elif match := _TRAILER.match(line):
+            found.append((match[1], line[match.end() :]))
+            continues = True
+        else:
+            continues = False
+    return [(key, value.strip(BLANK)) for key, value in found]
+
+
+def parse(message: str) -> list[Trailer]:
+    lines = message.split("\n")
+    if _SCISSORS in lines[:-1]:
+        del lines[lines.index(_SCISSORS) :]
+    while lines and (lines[-1][:1] == "#" or not lines[-1].strip(BLANK)):
+        lines.pop()
+    start = len(lines)
+    while start and lines[start - 1].strip(BLANK):
+        start -= 1
+    # The first paragraph is the subject, whatever it looks like.
+    return unfold(lines[start:]) if start and is_trailer_block(lines[start:]) else []

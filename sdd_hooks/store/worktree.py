@@ -1,0 +1,71 @@
+"""What is in the working tree, found without writing to the repository or its index."""
+
+import os
+from collections.abc import Callable
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from sdd_hooks.model.evidence import Content
+from sdd_hooks.store import git
+from sdd_hooks.store.diffs import file_state
+from sdd_hooks.store.history import tree_of
+from sdd_hooks.store.repo import Repo, resolve_commit
+
+_STATUS = ("status", "--porcelain=v2", "-z", "-uall", "--no-renames", "--ignore-submodules=dirty")
+# These would tie a scratch index to the real one, or hide files from it.
+_PLAIN_INDEX = tuple(
+    word
+    for setting in ("safecrlf", "splitIndex", "sparseCheckout", "fsmonitor", "untrackedCache")
+    for word in ("-c", f"core.{setting}=false")
+)
+
+
+class Snapshot(NamedTuple):
+    content: Content
+    committed: dict[str, str]  # how HEAD has each file of `content`
+    untracked: dict[str, int]  # when each was last written
+
+
+def snapshot(repo: Repo, is_litter: Callable[[str], bool]) -> Snapshot:
+    """HEAD's tree and the files that differ from it. Untracked litter is passed over."""
+    head = resolve_commit("HEAD")
+    committed: dict[str, str] = {}
+    indexed, untracked = [], {}
+    for entry in git.fields(*_STATUS):
+        if entry[0] == "1":
+            *_, head_mode, index_mode, _, head_blob, index_blob, path = entry.split(" ", 8)
+            committed[path] = file_state(head_mode, head_blob)
+            if int(index_mode):
+                indexed.append(f"{index_mode} {index_blob}\t{path}\0")
+        elif entry[0] == "u":
+            _, _, _, _, ours_mode, _, _, _, ours_blob, _, path = entry.split(" ", 10)
+            committed[path] = file_state(ours_mode, ours_blob)
+        elif entry[0] == "?" and not (path := entry[2:]).endswith("/") and not is_litter(path):
+            committed.setdefault(path, "")
+            untracked[path] = os.lstat(path).st_mtime_ns
+    states = _hash(list(committed), indexed)
+    files = {path: states.get(path, "") for path in committed}
+    files = {path: state for path, state in files.items() if state != committed[path]}
+    return Snapshot(
+        Content(tree_of(head) if head else repo.empty_tree, files), committed, untracked
+    )
+
+
+def _hash(paths: list[str], indexed: list[str]) -> dict[str, str]:
+    """Each file as `git add` would record it. `--info-only` keeps its content out of .git."""
+    if not paths:
+        return {}
+    with TemporaryDirectory() as folder:
+        env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
+        update = (*_PLAIN_INDEX, "update-index", "-z")
+        if indexed:  # git takes a file's mode and line endings from its entry, where it has one
+            git.run(*update, "--index-info", stdin="".join(indexed), env=env)
+        flags = ("--add", "--remove", "--replace", "--info-only", "--stdin")
+        git.run(*update, *flags, stdin="".join(f"{path}\0" for path in paths), env=env)
+        entries = git.fields(*_PLAIN_INDEX, "ls-files", "-z", "--stage", env=env)
+    rows = (entry.split("\t", 1) for entry in entries)
+    return {path: details.rpartition(" ")[0] for details, path in rows}
+
+
+def tracked_paths() -> list[str]:
+    return git.fields("ls-files", "-z")
