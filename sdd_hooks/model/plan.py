@@ -11,6 +11,11 @@ class PlanTask(NamedTuple):
     files: tuple[str, ...] = ()  # declared files, folders and globs
     ticked: bool = False
     line: int = 0
+    mentioned: tuple[str, ...] = ()  # the paths in its text, if it has no file list
+    staged: tuple[str, ...] = ()  # the paths that its `git add` lines name
+    created: tuple[str, ...] = ()  # those of its files that it says are new
+    modified: tuple[str, ...] = ()  # those that it says are there already
+    parallel_group: int = 0  # shared by the tasks of one section that are marked [P]
 
 
 class Plan(NamedTuple):
@@ -19,3 +24,10 @@ class Plan(NamedTuple):
     title: str
     context: str  # what the plan says to all of its tasks
     tasks: tuple[PlanTask, ...]
+
+
+class Advice(NamedTuple):
+    rule: str
+    line: int
+    task_id: str
+    message: str

@@ -1,0 +1,245 @@
+"""A task's file list: `**Files:**` and its entries, as people write them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from sdd_hooks.plans import paths
+from sdd_hooks.plans.document import Passage, indent
+
+_CREATE = r"\b(?:creat|new\b|add\b|generat)|新建|新增|创建|創建|建立|添加|生成|作成|新規|追加"
+_MOVE = r"\b(?:mov|renam|copy)|移动|移動|迁移|重命名|改名"
+_MODIFY = r"\b(?:modif|edit|updat|chang|extend)|修改|更新|改动|改造|编辑|編輯|変更|修正|編集"
+_WRITE = re.compile(
+    rf"(?i){_CREATE}|{_MOVE}|{_MODIFY}|\b(?:delet|remov|(?:re|over)?writ|replac|fix)"
+    r"|删除|刪除|削除|移除|重写|替换"
+)
+_UNCHANGED = (
+    r"read[- ]?only|unchanged|untouched|no (?:\w+ )?(?:changes?|modifications?|edits?)\b"
+    r"|not modified|只读|唯讀|不变|不變|无改动|无变更|変更なし"
+)
+_READ = re.compile(
+    r"(?i)\b(?:ref(?:erences?|s)?|read|check|verify|validate|inspect|review|audit|keep|see|run"
+    r"|reuse|uses?|consumes?|depends|dependenc\w+|context|candidates?|existing|expected|specs?)\b"
+    r"|参考|參考|参照|参见|阅读|读取|查看|检查|檢查|验证|驗證|核对|确认|確認|保留|复用|依赖|运行|执行"
+)
+_REMARK_UNCHANGED = re.compile(
+    rf"(?i)(?:[(（—–]| -)\s*(?:existing[ ,—-]+)?(?:{_UNCHANGED}|(?:for )?reference(?: only)?"
+    r"|do not (?:modify|edit|touch|change)|仅?供?参考|不修改|无需修改)"
+    r"(?: needed| required)?\s*(?:[)）,，;；.。—]|$)"
+)
+_NONE = re.compile(r"(?i)\W*(?:none\b|n/a\b|no\b|无|無|なし)")
+
+_BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+(\[.\]\s+)?")
+_LIST_LABEL = re.compile(
+    r"(?i)(?:(?:new|modified|changed|target|affected|key|test|related|relevant|owned) )?"
+    r"file(?:s|\(s\))?(?: (?:to [a-z/ ]{3,25}|(?:chang|modifi|creat|involv|touch|affect)ed|list"
+    r"|paths?|scope))?|(?:涉及|相关|相關|修改|新建|新增|创建|改动|变更|變更|目标|影响|测试|対象|変更"
+    r"|関連)?的?(?:文件|檔案|ファイル)(?:清单|列表|范围|路径|变更|改动|一覧)?"
+    r"|archivos?|arquivos?|fichiers?|dateien|файлы?|파일"
+)
+_LABELLED = re.compile(
+    r"((?:[^`:：.(（]|[(（][^`()（）]{0,80}[)）]){1,60}+)[:：](?!\d|[/\\])[*_]*\s*"
+)
+_REMARK = re.compile(r"[(（][^()（）]*[)）]")
+_PIECE = re.compile(
+    paths.CODE_SPAN + r"|((?:(?<![^\s`,])\((?![^\s()]*\)/)|（))|([)）])"
+    r"|([,，、;；]|→|->|=>|[—–]|(?:[^\s`,，、;；（）()→—–]|\([^\s()]*\)(?=/))+)"
+)
+_SEPARATORS = frozenset(",，、;；")
+_JOINERS = _SEPARATORS | {"/", "+", "&", "and", "or", "和", "与", "與", "及", "以及", "或", "と"}
+_ARROWS = frozenset({"→", "->", "=>"})
+_DASHES = frozenset({"—", "–", "-", "--", "#", ":", "："})
+
+
+class Entry(NamedTuple):
+    path: str
+    action: str  # "create", "modify", "read", or "" for any other change
+
+
+def file_list(task: Passage) -> list[Entry] | None:
+    """The entries of the task's file lists. None if it has no list, or one that says nothing."""
+    labels = [(n, label) for n, line in enumerate(task.prose) if (label := _list_label(line))]
+    # A plain "Files:" further down is more often part of a summary than a second list.
+    labels = [(n, label) for n, label in labels if re.search(r"\*\*|#", task.prose[n])] or labels
+    entries: list[Entry] = []
+    says_none = False
+    for index, (start, (verb, rest)) in enumerate(labels):
+        end = labels[index + 1][0] if index + 1 < len(labels) else len(task.prose)
+        block = [rest, *_block(task.cut(start, end), inline=bool(rest))]
+        entries += read_entries(block, verb)
+        says_none |= any(_NONE.match(line) for line in block[:2])
+    if not labels:
+        entries = list(read_entries(filter(_names_a_change, task.prose)))
+    return entries if entries or says_none else None
+
+
+def mentioned_paths(lines: Iterable[str]) -> Iterator[str]:
+    """The paths in prose, but for those that are only read, run or to be left alone."""
+    reading = None  # the indent of a line such as "References:", while its list lasts
+    for line in filter(None, lines):
+        if reading is not None and _BULLET.match(line) and indent(line) > reading:
+            continue
+        verb, rest = _split_label(line)
+        reading = None
+        if _action(verb) == "read" and len(verb.split()) <= 2:
+            reading = None if rest else indent(line) - (not _BULLET.match(line))
+        elif not _REMARK_UNCHANGED.search(line):
+            yield from paths.paths_in(paths.NEGATION.split(line, maxsplit=1)[0])
+
+
+def read_entries(lines: Iterable[str], verb: str = "") -> Iterator[Entry]:
+    """Read a list. A line with no path, such as `Create:`, lends its verb to those under it."""
+    parents = [(-2, verb, False)]
+    for line in filter(str.strip, lines):
+        depth = indent(line) if _BULLET.match(line) else -1
+        while parents[-1][0] >= depth:
+            parents.pop()
+        _, inherited, describes_parent = parents[-1]
+        own, rest = _table_row(line) if line.lstrip().startswith("|") else _split_label(line)
+        if describes_parent and not _names_a_change(line):
+            continue
+        found = list(_line_entries(own or inherited, rest))
+        parents.append((depth, own or inherited, bool(found) and depth >= 0))
+        if depth < 0 and rest:
+            parents.pop()
+        yield from found
+
+
+def _list_label(line: str) -> tuple[str, str] | None:
+    if not line:
+        return None
+    label, rest = _split_label(line)
+    if not label and line.lstrip().startswith(("#", "**")):
+        label, rest = line.strip("#*_ "), ""
+    name = _REMARK.sub("", label).lstrip("#📁📂📄 ").strip("*_ ")
+    return (label, rest) if _LIST_LABEL.fullmatch(name) else None
+
+
+def _block(passage: Passage, *, inline: bool) -> Iterator[str]:
+    """The lines that belong to the label on the passage's first line."""
+    label = passage.prose[0]
+    margin = indent(label) if _BULLET.match(label) else -1
+    started, gap = inline, False
+    for written, line in zip(passage.lines[1:], passage.prose[1:], strict=True):
+        if not line:
+            if not started and " " not in written.split("  ")[0].strip():
+                yield written.strip("`~ ") if re.search("[./]", written) else ""  # a fenced list
+            gap = True
+            continue
+        bullet, change = _BULLET.match(line), _names_a_change(line)
+        if bullet and indent(line) <= margin:
+            belongs = change and not inline
+        elif bullet and bullet[1]:
+            belongs = not started and line[bullet.end() :].startswith("`")
+            belongs |= change and not gap
+        elif bullet:
+            belongs = change or not (gap and started and (inline or bullet[0].strip()[0].isdigit()))
+        else:
+            verb, rest = _split_label(line)
+            subheading = not rest and len(verb.split()) <= 2 and _WRITE.search(verb)
+            continues = line.lstrip()[0] in "`|" or not (verb or " " in line.strip())
+            belongs = change or bool(subheading) or (continues and not (gap and started))
+            if not belongs and indent(line) > max(margin, 0):
+                continue
+        if not belongs:
+            return
+        started, gap = True, False
+        yield line
+
+
+def _split_label(line: str) -> tuple[str, str]:
+    """`- **Modify:** x` gives ("Modify", "x"), and so does "- Modify `x`"."""
+    bullet = _BULLET.match(line)
+    text = line[bullet.end() if bullet else 0 :].strip()
+    if (label := _LABELLED.match(text)) and not _is_bare_path(label[1]):
+        return label[1].strip("*_ "), text[label.end() :]
+    if verb := re.match(r"[*\[]{0,2}([^\W\d_]{2,12})[*\]]{0,2} ?(?=`)", text):
+        return verb[1], text[verb.end() :]
+    return "", text
+
+
+def _is_bare_path(label: str) -> bool:
+    word = label.strip("*_ ")
+    return " " not in word and paths.evident_path(word, quoted=False) is not None
+
+
+def _table_row(line: str) -> tuple[str, str]:
+    cells = [cell.strip() for cell in line.strip().strip("|").split("|")]
+    files = next((cell for cell in cells if any(paths.paths_in(cell))), "")
+    verbs = (cell for cell in cells if cell != files and len(cell.split()) <= 2 and _action(cell))
+    return next(verbs, ""), files
+
+
+def _names_a_change(line: str) -> bool:
+    """Whether the line is an entry wherever it stands: `Modify: src/a.py`."""
+    if ":" not in line and "：" not in line:
+        return False
+    verb, rest = _split_label(line)
+    is_verb = _WRITE.match(verb) or verb.lower() in ("test", "tests", "测试", "測試", "テスト")
+    if (
+        not is_verb
+        or len(verb.split()) > 1
+        or not re.search(rf"{re.escape(verb)}\W{{0,3}}[:：]", line)
+    ):
+        return False
+    return any(paths.paths_in(rest.partition(" ")[0]))
+
+
+def _action(verb: str) -> str:
+    plain = _REMARK.sub("", verb)
+    if not plain:
+        return ""
+    if re.search(f"(?i){_UNCHANGED}", verb) or paths.NEGATION.search(plain):
+        return "read"
+    if not _WRITE.search(plain):
+        return "read" if _READ.search(plain) and not re.search("(?i)test|^spec$", plain) else ""
+    creates, modifies = (re.search(f"(?i){kind}", plain) for kind in (_CREATE, _MODIFY))
+    return "create" if creates and not modifies else "modify" if modifies and not creates else ""
+
+
+def _line_entries(verb: str, text: str) -> Iterator[Entry]:
+    """The paths at the head of an entry. Those in its remarks and description are not its own."""
+    action = "read" if _REMARK_UNCHANGED.search(text) else _action(verb)
+    if action != "read" and re.search(
+        r"(?i)[(（](?:new|create|新建|新增|新規)(?: file)?[)）]", text
+    ):
+        action = "create"
+    moves = re.search(f"(?i){_MOVE}", verb) is not None
+    at_head, previous, found = True, "", False
+    for span, word in _pieces(text):
+        if word in _ARROWS or (moves and word in ("to", "into", "到", "为", "至")):
+            action = action if action == "read" else "create"
+            at_head = at_head and (moves or not found)
+            word = ","
+        elif word in _DASHES or word.startswith((":", "：")):
+            if found and not re.match(r":\d", word):
+                return
+        elif word.lower() not in _JOINERS:
+            if span and at_head and (not found or "/" in span or moves):
+                path = paths.listed_path(span)
+            elif at_head or previous in _SEPARATORS or (span and not found):
+                path = paths.evident_path(span or paths.trim(word), quoted=bool(span))
+            else:
+                path = None
+            if path:
+                found = True
+                yield Entry(path, action)
+            elif word.endswith((":", "：")) and not found:
+                action = _action(word) or action
+            elif word.endswith((":", "：")) and previous in _SEPARATORS:
+                action, word = _action(word), ","  # a second entry on the same line
+            at_head = bool(path) or word == "," or (bool(span) and at_head)
+            if path and word.endswith((":", "：")):
+                return
+        previous = word
+
+
+def _pieces(text: str) -> Iterator[tuple[str, str]]:
+    """Code spans and words, without what stands in brackets."""
+    depth = 0
+    for span, opening, closing, word in _PIECE.findall(paths.without_links(text)):
+        if opening or closing:
+            depth = max(0, depth + (1 if opening else -1))
+        elif not depth and (span or word.strip("*_")):
+            yield span, word

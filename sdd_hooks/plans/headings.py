@@ -1,0 +1,158 @@
+"""Superpowers-style plans, where each task is a section: `### Task 3: Title`."""
+
+import re
+import unicodedata
+from bisect import bisect_right
+from typing import NamedTuple
+
+from sdd_hooks.model.plan import Plan
+from sdd_hooks.plans.document import Document, Heading, Passage
+from sdd_hooks.plans.files import file_list
+from sdd_hooks.plans.tasks import (
+    CHECKBOX,
+    TASK_WORD,
+    TICKS,
+    Found,
+    is_marked_done,
+    make_plan,
+    undecorated,
+)
+
+_NUMERALS = "一二三四五六七八九"
+_LABEL = (
+    r"(?P<label>(?:[a-z]{1,4}[-.]?)?\d{1,6}[a-z]{0,2}(?:[.-](?:\d{1,6}[a-z]?|[a-z]\d{0,3}(?![a-z])))"
+    rf"{{0,6}}+|[a-z]|[{_NUMERALS}]?十[{_NUMERALS}]?|[{_NUMERALS}])(?![a-z\d])"
+)
+_TITLE = (
+    r" ?(?P<remark>[(\[（【][^()\[\]（）]*[)\]）】])? ?"
+    r"(?P<separator>[:：.．、)—–·|]+|-+)? ?(?P<title>.*)"
+)
+_TASK = re.compile(rf"(?i)\W*(?:\d[\d.]* )?{TASK_WORD}(?:[ #-]+|(?![a-z])){_LABEL}{_TITLE}")
+_NUMBERED = re.compile(rf"(?i)\W*(?:(?:step|phase|步骤|步驟|ステップ) ?)?{_LABEL}{_TITLE}")
+_TASK_SECTION = re.compile(rf"(?i){TASK_WORD}|implementation steps|^steps$|实[施现]步骤|実装手順")
+_ABOUT_A_TASK = re.compile(
+    r"(?i)(?:success|summary|notes?|results?|status|review|details|verification|checklist)"
+    r"(?: criteria)?|(?:and|to|through|vs|&) .*|完成.*|总结|验收.*"
+)
+_PART_OF_A_TASK = re.compile(r"(?i)\W*(?:steps?\b|files?\W*$|步骤|步驟|ステップ|文件\W*$)")
+_CLOSING = re.compile(
+    r"(?i)\W*(?:self[- ]review|execution (?:handoff|options|order)|post[- ](?:completion|impl)"
+    r"|plan complete|appendix|task (?:summary|dependenc)|自检|自审|执行交接|附录)"
+)
+_BOLD_LEVEL = 7
+
+
+class _Start(NamedTuple):
+    heading: Heading
+    label: str
+    title: str
+    punctuated: bool
+
+
+def read(path: str, document: Document) -> Plan | None:
+    """Tasks that say that they are: `Task 3`."""
+    return _plan(path, document, _named(document.headings))
+
+
+def read_loosely(path: str, document: Document) -> Plan | None:
+    """Tasks in bold type, or as sections that are only numbered."""
+    bold = [
+        Heading(number, _BOLD_LEVEL, line)
+        for number, line in enumerate(document.body.prose)
+        if line.startswith("**")
+    ]
+    return _plan(path, document, _named(bold) or _numbered(document))
+
+
+def _start(pattern: re.Pattern[str], heading: Heading) -> _Start | None:
+    if not (match := pattern.match(undecorated(heading.text))):
+        return None
+    title = f"{match['remark'] or ''} {match['title']}".strip()
+    return _Start(heading, _in_digits(match["label"]), title, bool(match["separator"]))
+
+
+def _in_digits(label: str) -> str:
+    if label[0] not in _NUMERALS + "十":
+        return unicodedata.normalize("NFKC", label)
+    tens, ten, units = label.rpartition("十")
+    values = {numeral: value for value, numeral in enumerate(_NUMERALS, 1)}
+    return str(10 * values.get(tens, 1) * bool(ten) + values.get(units, 0))
+
+
+def _named(headings: list[Heading]) -> list[_Start]:
+    starts = [start for heading in headings if (start := _start(_TASK, heading))]
+    if len(starts) > 1 and starts[0].heading.level == 1 < min(s.heading.level for s in starts[1:]):
+        del starts[0]  # the plan's own title
+    seen = {start.label.lower() for start in starts if start.punctuated}
+    lettered = any(start.label.lower() == "a" for start in starts)
+    tasks = []
+    for start in starts:
+        if start.label.isalpha() and not lettered:
+            continue  # "Task N" in a template
+        if start.punctuated or not (
+            start.label.lower() in seen or _ABOUT_A_TASK.fullmatch(start.title)
+        ):
+            seen.add(start.label.lower())
+            tasks.append(start)
+    return tasks
+
+
+def _numbered(document: Document) -> list[_Start]:
+    """Those of one level under `## Tasks`; else those of the level that lists files."""
+    under_tasks, numbered, listing, section = [], [], [], None
+    ends = [heading.start for heading in document.headings[1:]] + [len(document.body.lines)]
+    for heading, end in zip(document.headings, ends, strict=False):
+        if section and heading.level <= section:
+            section = None
+        start = _start(_NUMBERED, heading)
+        if start and not start.label.isalpha():
+            numbered.append(start)
+            if section:
+                under_tasks.append(start)
+            if file_list(document.body.cut(heading.start, end)):
+                listing.append(heading.level)
+        if not section and _TASK_SECTION.search(heading.text):
+            section = heading.level if heading.level > 1 or len(heading.text) < 7 else None
+    candidates = under_tasks or (numbered if listing else [])
+    levels = {start.heading.level for start in candidates}
+    level = min(levels.intersection(listing) or levels, default=0)
+    return [start for start in candidates if start.heading.level == level]
+
+
+def _plan(path: str, document: Document, starts: list[_Start]) -> Plan | None:
+    if not starts:
+        return None
+    positions = [heading.start for heading in document.headings]
+    limits = [start.heading.start for start in starts[1:]] + [len(document.body.lines)]
+    found = []
+    for (heading, label, title, _), limit in zip(starts, limits, strict=True):
+        inside = slice(bisect_right(positions, heading.start), bisect_right(positions, limit - 1))
+        end = next((h.start for h in document.headings[inside] if _ends(heading, h)), limit)
+        if heading is starts[-1].heading:
+            end = heading.start + _before_closing_words(document.body.cut(heading.start, end))
+        boxes = [
+            box[1] for box in map(CHECKBOX.match, document.body.prose[heading.start : end]) if box
+        ]
+        # Some plans put a check mark on every heading, done or not: the boxes know better.
+        ticked = TICKS.issuperset(boxes) if boxes else is_marked_done(heading.text)
+        found.append(Found(label, title, heading.start, end, ticked))
+    return make_plan(path, "superpowers", document, found)
+
+
+def _ends(task: Heading, heading: Heading) -> bool:
+    if heading.level == task.level:
+        return not _PART_OF_A_TASK.match(heading.text)
+    return heading.level < task.level
+
+
+def _before_closing_words(task: Passage) -> int:
+    """Where the last task ends, if the plan closes without a heading of the task's rank."""
+    end = len(task.prose)
+    for number in range(end - 1, 0, -1):
+        line = task.prose[number]
+        if _PART_OF_A_TASK.match(line.removeprefix("- [x]")) or "git commit" in task.lines[number]:
+            break
+        if line == "---" or (line.startswith(("#", "**")) and _CLOSING.match(line)):
+            end = number
+    has_work = any(task.lines[1:end])
+    return end if has_work else len(task.prose)

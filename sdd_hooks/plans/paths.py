@@ -1,0 +1,121 @@
+"""Telling paths from the words, names and commands around them."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator
+
+MAX_PATH_CHARS = 500
+CODE_SPAN = r"`+([^`]+)`+"
+NEGATION = re.compile(
+    r"(?i)\b(?:do(?:es)? ?n[o'’]t|never|must not|without)\s+(?:\w+\s+)?"
+    r"(?:touch|modif|chang|edit|add|stag|commit|rewrit|run|use|`?git\b)"
+    r"|(?:不要|不得|禁止|请勿|无需|不)(?:修改|改动|改|动|提交)|変更しない"
+)
+
+_EXTENSION = re.compile(
+    r"(?i)[^.]\.(?:py[iw]?|ipynb|[cm]?[jt]sx?|vue|svelte|astro|go|mod|sum|rs|java|kts?|scala|groovy"
+    r"|gradle|swift|mm?|[ch](?:pp|xx)?|cc|hh|cs|fs|vb|[cf]sproj|slnx?|props|xaml|razor|cshtml|rb|erb"
+    r"|rake|gemspec|php|exs?|heex|erl|hs|ml|clj|dart|lua|pl|r|jl|zig|nix|sol|gd|tscn|(?:ba|z)?sh|bats"
+    r"|ps1|bat|cmd|sql|prisma|proto|graphql|gql|tf|tfvars|hcl|html?|s?css|sass|less|xml|json[cl5]?"
+    r"|ya?ml|toml|ini|cfg|conf|properties|plist|lock|example|template|tmpl|tpl|j2|md[xc]?|rst|adoc"
+    r"|txt|tex|[ct]sv|svg|png|jpe?g|gif|ico|webp|pdf|pot?|arb|cmake|mk|wx(?:ml|ss)|ets|bicep)$"
+)
+_WELL_KNOWN = re.compile(
+    r"(?:Make|Docker|Container|Gem|Rake|Proc|[Jj]ust|Pod|Pip|Caddy|Jenkins|Vagrant)file(?:\.\w+)?"
+    r"|LICENSE|NOTICE|CODEOWNERS|\.(?:env(?:\.[\w.]+)?|git[\w.-]+|[\w-]+(?:ignore|rc|config|-version))"
+)
+_PRODUCT = re.compile(r"(?:[Nn]ode|[Nn]ext|Nuxt|Vue|React|Express|Nest|Three|Chart|D3)\.js")
+_SOURCE_ROOT = re.compile(
+    r"(?:src|lib|apps?|cmd|pkg|internal|packages|crates|tests|docs|scripts|bin|\.\w+)/[\w.]"
+)
+_HOST = re.compile(r"[\w.-]+\.(?:com|org|net|io|dev|in|cn)/")
+_COMMAND = re.compile(
+    r"(?:py(?:test|thon3?)|np[mx]|pnpm|yarn|bunx?|node|deno|go|cargo|make|mvn|gradle|dotnet|uv|git"
+    r"|(?:ba)?sh|bundle|rspec|ruby|php\w*|vitest|jest|flutter|dart|cd|cat|ls|rm|mv|cp|grep|rg|curl"
+    r"|docker|ruff|mypy|tsc|poetry|swift|mix|bats|import|from|\./\S+) |.* (?:--?\w|[|&>=])"
+)
+_WORD = re.compile(CODE_SPAN + r"|([^\s`,;'\"“”‘’「」|\u2e80-\u9fff\uff00-\uffef→—]+)")
+_GIT_ADD = re.compile(r"(?:^\s*(?:[-*$>] +)?|[`;:：(] *|&& *)git +add +([^`;&|]*)")
+
+
+def clean(written: str) -> str | None:
+    """The path without line numbers or `./`. None if it is no path inside the repository."""
+    path = re.sub(r"\\(?=[\[\]()]|_(?<=\w\\_)_)", "", written.strip()).replace("\\", "/")
+    if len(path) > MAX_PATH_CHARS or re.match(r"[/~$%@-]|\w+:/|[A-Za-z]:$", path):
+        return None
+    path = re.split(r"[:：]|#L?\d|(?<=\w)#| +\(| +L\d", path, maxsplit=1)[0].rstrip()
+    normal = posixpath.normpath(path)
+    if normal.split("/")[0].lower() in ("..", ".git") or not re.search(r"\w", normal):
+        return None
+    return None if re.search(r"[\x00-\x1f\"=;|]", normal) else normal + "/" * path.endswith("/")
+
+
+def listed_path(written: str) -> str | None:
+    """A code span in the place of a file: a path, unless it is plainly something else."""
+    path = clean(written)
+    if path is None or _COMMAND.match(written) or path.endswith("()"):
+        return None
+    return path if " " not in path or _EXTENSION.search(path) or path.endswith("/") else None
+
+
+def evident_path(written: str, *, quoted: bool) -> str | None:
+    """A word of a sentence, if its shape says that it is a path."""
+    path = listed_path(written)
+    if path is None or _HOST.match(path) or _PRODUCT.fullmatch(path):
+        return None
+    if " " in path and "/" not in path.partition(" ")[0]:
+        return None
+    name = path.rpartition("/")[2]
+    if not name or _EXTENSION.search(name) or _WELL_KNOWN.fullmatch(name):
+        return path
+    has_extension = re.search(r"\w\.[a-z]\w*$", name)
+    return path if "/" in path and (quoted or has_extension or _SOURCE_ROOT.match(path)) else None
+
+
+def trim(word: str) -> str:
+    """A word without the punctuation and emphasis around it. `(app)/[id]` keeps its brackets."""
+    word = word[: 2 * MAX_PATH_CHARS].replace("\\_", "_").rstrip(".:!?")
+    if word.startswith("**") and not word.startswith("**/"):
+        word = word[2:]
+    if word.endswith("**") and not word.endswith("/**"):
+        word = word[:-2]
+    for left, right in ("()", "[]"):
+        if word.endswith(right) and (word.count(right) > word.count(left) or word[0] == left):
+            word = word[:-1]
+        if word.startswith(left) and word.count(left) > word.count(right):
+            word = word[1:]
+    return word.rstrip(".:")
+
+
+def without_links(line: str) -> str:
+    return re.sub(r"(?<![\w/])\[([^\[\]]+)\]\([^()\s]*\)", r"\1", line)
+
+
+def paths_in(sentence: str) -> Iterator[str]:
+    for span, word in _WORD.findall(without_links(sentence)):
+        plain = word.isalnum() and not _WELL_KNOWN.fullmatch(word)
+        if not plain and (path := evident_path(span or trim(word), quoted=bool(span))):
+            yield path
+
+
+def staged_paths(text: str) -> Iterator[str]:
+    """What the text's `git add` commands name. `-A` and `.` name nothing."""
+    for line in text.replace("\\\n", " ").split("\n") if "git" in text else ():
+        commands = list(_GIT_ADD.finditer(line))
+        if not commands or NEGATION.search(line[: commands[0].start(1)]):
+            continue
+        for command in commands:
+            arguments = re.sub(r"\\(?=\w)", "/", command[1])
+            for word in _shell_words(arguments):
+                if not re.search("[<>]", word) and (path := clean(word.removeprefix(":/"))):
+                    yield path
+
+
+def _shell_words(arguments: str) -> list[str]:
+    if any(len(word) > MAX_PATH_CHARS for word in arguments.split()):
+        return []
+    try:
+        return shlex.split(re.split(r" #|\s\d?>", arguments, maxsplit=1)[0])
+    except ValueError:
+        return []

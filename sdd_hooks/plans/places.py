@@ -1,0 +1,105 @@
+"""Where plans, and the documents that go with them, are kept."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from sdd_hooks.model.patterns import fixed_part, matches
+
+_MARKDOWN = (".md", ".markdown")
+_PLAN_FOLDER = r"(?:^|(?:^|/)(?:docs?/(?:[^/]+/)?|\.claude/|\.superpowers/))plans/"
+_PLAN = (
+    rf"^plan\.md$|{_PLAN_FOLDER}(?!(?:.*/)?readme\.[^/]*$)"
+    r"|(?:^|/)(?:specs|openspec/changes)/.+/tasks\.md$"
+    r"|(?:^|/)\.planning/(?:.*[/-])?plan\.md$"
+)
+_SPEC_DOCUMENT = (
+    rf"{_PLAN_FOLDER}|(?:^|/)(?:docs?/(?:[^/]+/)?specs|openspec|\.planning|\.specify/memory)/"
+    r"|(?:^|/)\.kiro/(?:specs|steering)/|(?:^|/)specs/\d[^/]*/"
+    r"|^specs/.+/(?:spec|plan|design|requirements|research|data-model|quickstart)\.md$"
+)
+_SPEC_DATA = (
+    r"(?:^|/)(?:specs/\d[^/]*/contracts/.+\.(?:ya?ml|json)|\.kiro/specs/[^/]+/(?:spec\.json|"
+    r"\.config\.kiro)|openspec/changes/.+/\.openspec\.yaml|\.planning/config\.json)$"
+)
+_HOMES = (
+    *("plans", "specs", "docs", "doc", "openspec"),
+    *(".claude", ".superpowers", ".kiro", ".planning"),
+)
+_FOREIGN = {".git", "node_modules", "vendor", ".venv", "venv", "worktrees", ".worktrees"}
+_SUBPROJECT_DEPTH = 2
+
+
+def is_plan_path(path: str, globs: tuple[str, ...] | None) -> bool:
+    """Whether a plan belongs here, by the policy's globs or else by each format's custom."""
+    if not path.lower().endswith(_MARKDOWN):
+        return False
+    if globs is None:
+        return re.search(_PLAN, path.lower()) is not None
+    return any(matches(glob, path) for glob in globs)
+
+
+def is_spec_path(path: str) -> bool:
+    path = path.lower()
+    return re.search(_SPEC_DOCUMENT if path.endswith(_MARKDOWN) else _SPEC_DATA, path) is not None
+
+
+def find_plans(globs: tuple[str, ...] | None) -> list[str]:
+    """The files on disk that may be plans, whether or not git tracks them."""
+    if globs is None:
+        candidates = [*_files("", 0), *_usual_files("", _SUBPROJECT_DEPTH)]
+    else:
+        candidates = [path for glob in globs for path in _glob_files(glob)]
+    return sorted({path for path in candidates if is_plan_path(path, globs)})
+
+
+def _usual_files(project: str, depth: int) -> Iterator[str]:
+    for name, path in _folders(project):
+        if name.lower() in ("docs", "doc", ".claude"):
+            yield from _plan_folder_files(path, 1)
+        elif name.lower() in _HOMES:
+            yield from _files(path)
+        elif depth and not name.startswith("."):
+            yield from _usual_files(path, depth - 1)
+
+
+def _plan_folder_files(parent: str, depth: int) -> Iterator[str]:
+    for name, path in _folders(parent):
+        if name.lower() in ("plans", "specs"):
+            yield from _files(path)
+        elif depth:
+            yield from _plan_folder_files(path, depth - 1)
+
+
+def _glob_files(glob: str) -> Iterator[str]:
+    start = fixed_part(glob)
+    if os.path.isfile(start):
+        yield start
+    elif ".." not in start.split("/"):
+        bounded = "**" not in glob and glob.lower().endswith(_MARKDOWN)
+        yield from _files(start, glob[len(start) :].strip("/").count("/") if bounded else -1)
+
+
+def _files(folder: str, depth: int = -1) -> Iterator[str]:
+    """The files in a folder, and `depth` levels below it; all levels if that is negative."""
+    for entry in _entries(folder):
+        if entry.is_file():
+            yield os.path.join(folder, entry.name)
+    for _, path in _folders(folder) if depth else ():
+        yield from _files(path, depth - 1)
+
+
+def _folders(parent: str) -> Iterator[tuple[str, str]]:
+    """Sub-folders, without links, dependencies and other repositories."""
+    for entry in _entries(parent):
+        if entry.is_dir(follow_symlinks=False) and entry.name not in _FOREIGN:
+            path = os.path.join(parent, entry.name)
+            if not os.path.exists(f"{path}/.git"):
+                yield entry.name, path
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        return list(os.scandir(folder or "."))
+    except OSError:
+        return []

@@ -1,0 +1,116 @@
+"""What the readers of all formats share: titles, and the making of tasks and plans."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sdd_hooks.model.plan import Plan, PlanTask
+from sdd_hooks.plans.document import Document, Passage
+from sdd_hooks.plans.files import Entry, file_list, mentioned_paths
+from sdd_hooks.plans.names import task_id
+from sdd_hooks.plans.paths import staged_paths
+
+TASK_WORD = r"(?:task|任务|任務|タスク|tarea|tarefa|tâche|aufgabe|задача|작업|태스크)"
+CHECKBOX = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])\s+\[(.?)\](?!\()\\?\*?(?!\*\S)\s*(.*)")
+TICKS = frozenset("xX✓✔✅")
+
+_MAX_TITLE_CHARS = 1000
+_DONE = r"(?:done|completed?|finished|implemented|已完成|完成|完了|済み?)"
+_STATE = rf"(?:{_DONE}|todo|wip|in[ -]progress|pending|blocked|skipped|deferred|进行中|待办|未完成)"
+_MARK = "[✅✔✓☑☐⬜⏳🚧🔄❌🟢🟡🔴⏸]\ufe0f?"
+_DECORATION = re.compile(
+    rf"(?i)^\[[ x~-]\]|\[[ x]\]$|~~|<!--.*"
+    rf"|[(\[（【] ?(?:{_MARK} ?)?{_STATE}"
+    rf"(?:(?:[,:，]| [-—\d]| in | on )[^()\[\]]{{0,60}})?[)\]）】]"
+    rf"|(?:[-—–] )?{_MARK} ?\**{_STATE}\b\**(?: ?\([^()]{{0,60}}\))?(?=$|:)"
+    rf"|[-—–] \**{_STATE}\**(?= ?(?:{_MARK})?$)"
+    rf"|(?-i:\b(?:DONE|COMPLETED?)\b(?= ?(?:{_MARK})?$)|^DONE\b)"
+    rf"|(?:[-—–] )?{_MARK}$|{_MARK}"
+)
+
+
+class Found(NamedTuple):
+    """A task, as the reader of its format found it."""
+
+    label: str
+    title: str
+    start: int
+    end: int
+    ticked: bool = False
+    entries: list[Entry] | None = None  # if the format has a file list of its own
+    headline: str = ""  # a sentence that declares files where there is no list
+    parents: tuple[str, ...] = ()  # the items that it is a part of
+    parallel_group: int = 0
+
+
+def undecorated(text: str) -> str:
+    """A title without the marks of progress that are added to it as the work goes on."""
+    text = _DECORATION.sub(" ", " ".join(text[:_MAX_TITLE_CHARS].split()))
+    return " ".join(re.sub(r"(?<![/*])\*\*(?!/)", "", text).split()).strip(" :：")
+
+
+def is_marked_done(heading: str) -> bool:
+    marks = " ".join(_DECORATION.findall(heading[:_MAX_TITLE_CHARS]))
+    return re.search(rf"(?i)\[x\]|~~|[✅✔✓☑]|(?<!未){_DONE}", marks) is not None
+
+
+def make_plan(path: str, format: str, document: Document, found: list[Found]) -> Plan:
+    """The context is all that stands before or between the tasks."""
+    context, position = [], 0
+    for task in found:
+        context.append(_without_rule(document.body.cut(position, task.start).text))
+        position = max(position, task.end)
+    names = (h.text for h in document.headings if h.start < found[0].start)
+    tasks = (_make_task(task, document.body.cut(task.start, task.end)) for task in found)
+    return Plan(
+        path=path,
+        format=format,
+        title=undecorated(next(names, "")),
+        context="\n\n".join(filter(None, context)),
+        tasks=_with_distinct_ids(list(tasks)),
+    )
+
+
+def _make_task(found: Found, passage: Passage) -> PlanTask:
+    entries = file_list(passage) if found.entries is None else found.entries
+    mentioned: Iterable[str] = ()
+    if entries is None:
+        mentioned = mentioned_paths([*passage.prose, *found.parents])
+        entries = [Entry(path, "") for path in mentioned_paths([found.headline])]
+    text = _without_rule(passage.text)
+    return PlanTask(
+        task_id=task_id(found.label),
+        label=found.label,
+        title=found.title,
+        text=text + "".join(f"\n\nPart of: {parent}" for parent in found.parents),
+        files=_unique(entry.path for entry in entries if entry.action != "read"),
+        ticked=found.ticked,
+        line=found.start + 1,
+        mentioned=_unique(mentioned),
+        staged=_unique(staged_paths(text)),
+        created=_unique(entry.path for entry in entries if entry.action == "create"),
+        modified=_unique(entry.path for entry in entries if entry.action == "modify"),
+        parallel_group=found.parallel_group,
+    )
+
+
+def _with_distinct_ids(tasks: list[PlanTask]) -> tuple[PlanTask, ...]:
+    """The second task 3 is `task-3_2`. No label holds an underscore, so none can clash."""
+    seen = Counter[str]()
+    for index, task in enumerate(tasks):
+        seen[key := task.task_id.casefold()] += 1
+        if seen[key] > 1:
+            tasks[index] = task._replace(task_id=f"{task.task_id}_{seen[key]}")
+    return tuple(tasks)
+
+
+def _without_rule(text: str) -> str:
+    return text.removesuffix("\n---").removeprefix("---").strip("\n")
+
+
+def _unique(paths: Iterable[str]) -> tuple[str, ...]:
+    spellings: dict[str, str] = {}
+    for path in paths:
+        spellings.setdefault(path.rstrip("/"), path)
+    return tuple(spellings.values())

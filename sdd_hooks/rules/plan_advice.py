@@ -1,0 +1,113 @@
+"""What makes a plan hard to carry out one task at a time. None of it blocks."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from sdd_hooks.model.patterns import canonical, is_glob
+from sdd_hooks.model.plan import Advice, Plan, PlanTask
+from sdd_hooks.rules.companions import is_test
+from sdd_hooks.rules.scope import spelled_out
+from sdd_hooks.rules.subprojects import Layout
+
+MAX_FILES, MAX_STEPS, MAX_LINES = 12, 20, 600
+
+_TESTING = re.compile(
+    r"(?i)(?<![a-z])(?:(?:py|vi|unit|c|next)?test|jest|rspec|phpunit|mocha|verif|validat|assert"
+    r"|expected\W{0,2}:|run\W{0,2}:|acceptance)|测试|測試|验证|驗證|预期|テスト|検証"
+)
+_CHECKLISTS = ("spec-kit", "kiro", "openspec")
+
+
+def advise(plan: Plan, existing: Collection[str]) -> list[Advice]:
+    advice = [
+        *_unscoped(plan),
+        *_untested(plan),
+        *_repeated(plan),
+        *_missing(plan, Layout(existing)),
+        *_clashing(plan),
+        *_oversized(plan),
+    ]
+    return sorted(advice, key=lambda item: item.line)
+
+
+def _advice(rule: str, task: PlanTask, message: str, about: str = "") -> Advice:
+    """On the line of the task that holds `about`, or else on its first."""
+    offset = task.text.count("\n", 0, max(0, task.text.find(about, 0, 20_000)))
+    return Advice(rule, task.line + offset, task.task_id, f"{task.task_id} {message}")
+
+
+def _unscoped(plan: Plan) -> Iterator[Advice]:
+    for task in plan.tasks:
+        if not task.files:
+            has_paths = task.mentioned or task.staged
+            scope = "the paths in its text" if has_paths else "empty until `scope add`"
+            yield _advice("no-files", task, f"declares no files, so its scope is {scope}")
+
+
+def _untested(plan: Plan) -> Iterator[Advice]:
+    untested = [
+        task
+        for task in plan.tasks
+        if not _TESTING.search(task.text) and not any(map(is_test, task.files))
+    ]
+    # A checklist keeps its tests in tasks of their own.
+    if plan.format not in _CHECKLISTS or len(untested) == len(plan.tasks):
+        for task in untested:
+            yield _advice("no-test", task, "names no test and no way to verify it")
+
+
+def _repeated(plan: Plan) -> Iterator[Advice]:
+    firsts: dict[str, PlanTask] = {}
+    for task in plan.tasks:
+        if (first := firsts.setdefault(task.label.casefold(), task)) is not task:
+            message = f"repeats the label {task.label} of line {first.line}"
+            yield _advice("repeated-label", task, message)
+
+
+def _missing(plan: Plan, layout: Layout) -> Iterator[Advice]:
+    earlier: set[str] = set()
+    for task in plan.tasks:
+        modified = set(task.modified)
+        earlier.update(
+            canonical(spelling)
+            for path in task.files
+            if path not in modified or path in task.created
+            for spelling in spelled_out(path)
+        )
+        for path in () if task.ticked else task.modified:
+            places = spelled_out(path)
+            if not any(
+                is_glob(place) or _is_within(earlier, place) for place in places
+            ) and not any(map(layout.has, [*places, *layout.elsewhere(places, ())])):
+                message = f"modifies {path}, which neither exists nor is created by an earlier task"
+                yield _advice("missing-file", task, message, path)
+
+
+def _is_within(places: set[str], path: str) -> bool:
+    path = canonical(path)
+    while path and path not in places:
+        path = path.rpartition("/")[0]
+    return bool(path)
+
+
+def _clashing(plan: Plan) -> Iterator[Advice]:
+    firsts: dict[tuple[int, str], PlanTask] = {}
+    for task in plan.tasks:
+        for path in task.files if task.parallel_group else ():
+            first = firsts.setdefault((task.parallel_group, canonical(path)), task)
+            if first is not task:
+                message = f"and {first.task_id} are marked parallel, but both change {path}"
+                yield _advice("parallel-conflict", task, message)
+
+
+def _oversized(plan: Plan) -> Iterator[Advice]:
+    for task in plan.tasks:
+        steps = re.findall(r"(?m)^[ \t]*(?:[-*+] \[.\]|\*\*Step \d)", task.text)
+        sizes = (
+            (len(task.files), MAX_FILES, "files"),
+            (len(steps), MAX_STEPS, "steps"),
+            (task.text.count("\n") + 1, MAX_LINES, "lines"),
+        )
+        if excess := [f"{size} {unit}" for size, limit, unit in sizes if size > limit]:
+            message = f"is too big for a few minutes' work ({', '.join(excess)}): split it"
+            yield _advice("too-big", task, message)
