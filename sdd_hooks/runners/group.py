@@ -1,0 +1,157 @@
+"""A command in a process group of its own, so that it ends together with all that it started."""
+
+import os
+import selectors
+import signal
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+
+from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.model.text import shown
+
+GRACE = 3.0  # seconds between asking a group to end and killing it
+LINGER = 0.5  # seconds for which output is still read after the command has exited
+_POLL = 0.05
+_PIPE_CAPACITY = 1 << 20
+_INTERRUPTS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
+
+
+class Group:
+    """A running command. Read `output()` to its end, then `exit_code` and `timed_out`."""
+
+    def __init__(self, process: "subprocess.Popen[bytes]", timeout: float | None) -> None:
+        self.timed_out = False
+        self._process = process
+        self._deadline = None if timeout is None else time.monotonic() + timeout
+        self._kill_at: float | None = None
+
+    @property
+    def exit_code(self) -> int:
+        """As a shell reports it: 128 + N after signal N."""
+        code = self._process.wait()
+        return 128 - code if code < 0 else code
+
+    def output(self) -> Iterator[bytes]:
+        """Standard output as it comes, until the command has exited."""
+        assert self._process.stdout
+        pipe = self._process.stdout.fileno()
+        with selectors.DefaultSelector() as selector:
+            selector.register(pipe, selectors.EVENT_READ)
+            while self._running():
+                if selector.select(_POLL):
+                    if not (chunk := os.read(pipe, _PIPE_CAPACITY)):
+                        break
+                    yield chunk
+            # A daemon that the command left behind may hold the pipe open for ever.
+            until = time.monotonic() + LINGER
+            while (left := until - time.monotonic()) > 0 and selector.select(left):
+                if not (chunk := os.read(pipe, _PIPE_CAPACITY)):
+                    break
+                yield chunk
+        self.wait()
+
+    def end(self, number: int) -> None:
+        """Signal the whole group. It is killed after `GRACE`, or at once when asked again."""
+        self._kill_at = time.monotonic() + (GRACE if self._kill_at is None else 0)
+        self._signal(number)
+
+    def wait(self) -> None:
+        while self._running():
+            if self._process.returncode is None:
+                with suppress(subprocess.TimeoutExpired):
+                    self._process.wait(_POLL)
+            else:
+                time.sleep(_POLL)
+
+    def _running(self) -> bool:
+        """Whether to wait on: for the command or, once it was told to end, for its whole group."""
+        exited = self._process.poll() is not None
+        if self._kill_at is None:
+            if not exited and self._deadline is not None and time.monotonic() >= self._deadline:
+                self.timed_out = True
+                self.end(signal.SIGTERM)
+            return not exited
+        if time.monotonic() < self._kill_at:
+            return self._signal(0)
+        self._signal(signal.SIGKILL)
+        return not exited
+
+    def _signal(self, number: int) -> bool:
+        try:
+            os.killpg(self._process.pid, number)
+        except (ProcessLookupError, PermissionError):  # macOS gives the latter for zombies
+            return False
+        return True
+
+
+@contextmanager
+def process_group(
+    argv: Sequence[str],
+    *,
+    cwd: str,
+    env: Mapping[str, str],
+    timeout: float | None,
+    stdin: bytes = b"",
+    stderr: int | None = subprocess.STDOUT,
+) -> Iterator[Group]:
+    """Start a command. An interrupt goes to its group, and is raised here once that has ended.
+
+    `stderr` is as for `subprocess.Popen`: merged into the output unless told otherwise.
+    """
+    interrupts: list[int] = []
+    group: Group | None = None
+
+    def pass_on(number: int, _frame: object) -> None:
+        interrupts.append(number)
+        if group:
+            group.end(number)
+
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            for number in _INTERRUPTS:
+                if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+                    stack.callback(signal.signal, number, signal.signal(number, pass_on))
+        # A file, unlike a pipe, cannot block us when the command does not read it.
+        source = stack.enter_context(tempfile.TemporaryFile())
+        source.write(stdin)
+        source.seek(0)
+        try:
+            process = subprocess.Popen(
+                argv,
+                cwd=cwd,
+                env=env,
+                stdin=source,
+                stdout=subprocess.PIPE,
+                stderr=stderr,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise CannotRunError(_why_not_started(argv[0], error)) from error
+        stack.enter_context(process)
+        group = Group(process, timeout)
+        if interrupts:
+            group.end(interrupts[0])
+        try:
+            yield group
+        finally:
+            if process.poll() is None:
+                group.end(signal.SIGTERM)
+            group.wait()
+    if interrupts:
+        raise KeyboardInterrupt
+
+
+def _why_not_started(program: str, error: OSError) -> str:
+    if error.filename not in (None, program):
+        cause = f"{shown(str(error.filename))}: {error.strerror}"
+    elif isinstance(error, FileNotFoundError):
+        cause = "no such program, or no such interpreter as its #! line names"
+    elif isinstance(error, PermissionError):
+        cause = "it is not an executable file"
+    else:
+        cause = str(error.strerror)
+    return f"cannot run {shown(program)}: {cause}"

@@ -1,0 +1,127 @@
+"""Counts from JUnit XML."""
+
+import glob
+import os
+from collections.abc import Iterable, Sequence
+from xml.parsers import expat
+
+from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.model.evidence import Counts
+from sdd_hooks.model.text import shown
+from sdd_hooks.runners.parser import out_of, total
+
+_SUITES = ("testsuites", "testsuite")
+
+
+class ExpectedReports:
+    """The files, folders and globs where a run will write reports. Make it before the run."""
+
+    def __init__(self, patterns: Sequence[str]) -> None:
+        self._before = {pattern: _versions(pattern) for pattern in patterns}
+
+    def counts(self) -> Counts:
+        """The sum of the reports that were written since."""
+        reports: dict[str, Counts | None] = {}
+        for pattern, before in self._before.items():
+            now = _versions(pattern)
+            written = [path for path in now if now[path] != before.get(path)]
+            reports |= {path: read_report(path) for path in written if path not in reports}
+            if not any(reports[path] for path in written):
+                if written:
+                    cause = "it has no <testsuite> or <testsuites> at its root"
+                elif now:
+                    cause = "what is there was left by an earlier run"
+                else:
+                    cause = "nothing is there"
+                raise CannotRunError(f"the command wrote no JUnit XML to {shown(pattern)}: {cause}")
+        return total(*filter(None, reports.values()))
+
+
+def read_reports(paths: Iterable[str]) -> Counts | None:
+    found = list(filter(None, map(read_report, paths)))
+    return total(*found) if found else None
+
+
+def read_report(path: str) -> Counts | None:
+    """None for XML of another kind, such as a coverage report in the same folder."""
+    report = _Report()
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = report.start
+    parser.EndElementHandler = report.end
+    parser.EntityDeclHandler = _refuse_entity
+    try:
+        with open(path, "rb") as file:
+            parser.ParseFile(file)
+    except _OtherXmlError:
+        return None
+    except (OSError, LookupError, ValueError, expat.ExpatError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise CannotRunError(f"cannot read {shown(path)} as JUnit XML: {cause}") from error
+    return report.counts
+
+
+def _versions(pattern: str) -> dict[str, tuple[int, ...]]:
+    versions = {}
+    for found in [pattern] if os.path.exists(pattern) else _glob(pattern):
+        inside = os.path.join(glob.escape(found), "**", "*.[xX][mM][lL]")
+        for path in glob.glob(inside, recursive=True) if os.path.isdir(found) else [found]:
+            if os.path.isfile(path):
+                stat = os.stat(path)
+                versions[os.path.realpath(path)] = (stat.st_ino, stat.st_size, stat.st_mtime_ns)
+    return versions
+
+
+def _glob(pattern: str) -> list[str]:
+    """Folders that exist are taken literally: the project's own path may hold brackets."""
+    root = os.path.dirname(pattern)
+    while root and not os.path.isdir(root):
+        root = os.path.dirname(root)
+    return glob.glob(glob.escape(root) + pattern[len(root) :], recursive=True)
+
+
+class _OtherXmlError(Exception):
+    pass
+
+
+def _refuse_entity(name: str, *_: object) -> None:
+    raise ValueError(f"it declares the entity {name!r}, and entities are never expanded")
+
+
+class _Report:
+    """Counts test cases. A suite's own numbers stand in only for what its cases do not show."""
+
+    def __init__(self) -> None:
+        self.counts = Counts()
+        self._suites: list[tuple[Counts, Counts]] = []  # what each claims; the counts before it
+        self._case: set[str] | None = None  # the names of the elements within it
+
+    def start(self, name: str, attributes: dict[str, str]) -> None:
+        if name in _SUITES:
+            self._suites.append((_claimed(attributes), self.counts))
+            self.counts = Counts()
+        elif not self._suites:
+            raise _OtherXmlError
+        elif name == "testcase":
+            self._case = {attributes.get("status", "")}
+        elif self._case is not None:
+            self._case.add(name)
+        elif name in ("failure", "error"):
+            self.counts = total(self.counts, Counts(failed=1))
+
+    def end(self, name: str) -> None:
+        if name == "testcase" and self._case is not None:
+            failed = bool(self._case & {"failure", "error"})
+            skipped = not failed and bool(self._case & {"skipped", "notrun", "disabled"})
+            self.counts = total(self.counts, out_of(1, failed, skipped))
+            self._case = None
+        elif name in _SUITES:
+            claimed, before = self._suites.pop()
+            seen = self.counts if any(self.counts) else claimed
+            self.counts = total(before, seen._replace(failed=seen.failed or claimed.failed))
+
+
+def _claimed(attributes: dict[str, str]) -> Counts:
+    def number(*names: str) -> int:
+        return sum(int(text) for name in names if (text := attributes.get(name, "")).isdecimal())
+
+    return out_of(number("tests"), number("failures", "errors"), number("skipped", "disabled"))

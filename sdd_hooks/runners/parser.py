@@ -1,0 +1,124 @@
+"""What the count parsers are made of."""
+
+import re
+from collections.abc import Callable
+from typing import TypeVar
+
+from sdd_hooks.model.evidence import Counts
+
+Handler = TypeVar("Handler", bound=Callable[..., None])
+
+N = r"\d{1,12}"
+_MAX_DEPTH = 100
+
+
+def total(*counts: Counts) -> Counts:
+    return Counts(*map(sum, zip(*counts, strict=True)))
+
+
+def numbers(text: str) -> dict[str, int]:
+    """`2 passed, 1 timed out` as {"passed": 2, "timed out": 1}."""
+    return {word: int(n) for n, word in re.findall(rf"({N}) ([a-z]+(?: [a-z]+)*)", text)}
+
+
+def labelled(text: str) -> dict[str, int]:
+    """`Failed: 1, skipped=2` as {"failed": 1, "skipped": 2}."""
+    pairs = re.findall(rf"([a-z]+(?: [a-z]+)*)[:=] *({N})", text.lower())
+    return {word: int(n) for word, n in pairs}
+
+
+def pick(found: dict[str, int], *words: str) -> int:
+    return sum(found.get(word, 0) for word in words)
+
+
+def out_of(ran: int, failed: int, skipped: int) -> Counts:
+    """For runners that print a total. Failed subtests and fixtures can outnumber it."""
+    return Counts(max(0, ran - failed - skipped), failed, skipped)
+
+
+class Tally:
+    """All that some output says about tests."""
+
+    def __init__(self) -> None:
+        self.counts: Counts | None = None
+        self.crashed = False  # a test runner broke off
+        self.build_failed = False  # a compiler or build tool did, perhaps with no tests in view
+        self.gradle_tasks: dict[str, str] = {}  # path to outcome
+
+    def add(self, counts: Counts) -> None:
+        self.counts = total(self.counts or Counts(), counts)
+
+    def absorb(self, other: "Tally") -> None:
+        if other.counts:
+            self.add(other.counts)
+        self.crashed |= other.crashed
+        self.build_failed |= other.build_failed
+        self.gradle_tasks |= other.gradle_tasks
+
+    def result(self, *, succeeded: bool) -> Counts | None:
+        """A failed build is a failed test only beside other tests, or if the exit code hides it."""
+        if self.crashed or (self.build_failed and (self.counts or succeeded)):
+            counts = self.counts or Counts()
+            return counts._replace(failed=max(1, counts.failed))
+        return self.counts
+
+
+class Stream:
+    """The output of one program, or of several in a row.
+
+    A runner's report may quote what its tests printed, other runners' summaries included.
+    Whatever is counted within a quote is dropped when the runner's own summary ends it.
+    """
+
+    def __init__(self) -> None:
+        self._tallies = [Tally()]
+
+    @property
+    def tally(self) -> Tally:
+        return self._tallies[-1]
+
+    @property
+    def quoting(self) -> bool:
+        return len(self._tallies) > 1
+
+    def begin_quote(self) -> int:
+        if len(self._tallies) < _MAX_DEPTH:
+            self._tallies.append(Tally())
+        return len(self._tallies) - 1
+
+    def end_quote(self, depth: int) -> None:
+        del self._tallies[depth:]
+
+    def finish(self) -> Tally:
+        """A quote that never ended was none: what followed came from the next program."""
+        while self.quoting:
+            inner = self._tallies.pop()
+            self.tally.absorb(inner)
+        return self.tally
+
+
+class Parser:
+    """Reads one runner's lines, with a method marked `@on` for each kind of line."""
+
+    def __init__(self, stream: Stream) -> None:
+        self.stream = stream
+
+    def add(self, counts: Counts) -> None:
+        self.stream.tally.add(counts)
+
+    def finish(self) -> None:
+        """The output has ended."""
+
+
+def on(pattern: str) -> Callable[[Handler], Handler]:
+    """Call this method, with the pattern's groups, for each line that starts with a match.
+
+    All patterns are joined into one, and the first that matches takes the line. One that
+    begins with a literal character costs next to nothing on other lines.
+    """
+
+    def mark(method: Handler) -> Handler:
+        vars(method).setdefault("patterns", []).append(pattern)
+        return method
+
+    return mark

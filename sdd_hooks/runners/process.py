@@ -1,0 +1,62 @@
+"""Run a test command: show its output live, and read its counts."""
+
+import time
+from collections.abc import Mapping, Sequence
+from typing import BinaryIO, NamedTuple
+
+from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.model.evidence import Counts
+from sdd_hooks.runners.build_reports import counts_left_by_build
+from sdd_hooks.runners.group import process_group
+from sdd_hooks.runners.junit import ExpectedReports
+from sdd_hooks.runners.transcript import Transcript
+
+
+class Execution(NamedTuple):
+    exit_code: int
+    counts: Counts | None  # None if no known runner's output was seen
+    timed_out: bool
+    tail: str  # the end of the output, without colour codes
+
+
+def execute(
+    argv: Sequence[str],
+    *,
+    cwd: str,
+    env: Mapping[str, str],
+    timeout: float | None,
+    echo: BinaryIO,
+    junit: Sequence[str] = (),
+) -> Execution:
+    """Raises KeyboardInterrupt if the run was interrupted, whatever the command made of that."""
+    expected = ExpectedReports(junit)
+    transcript = Transcript()
+    started_ns = time.time_ns()
+    with process_group(argv, cwd=cwd, env=env, timeout=timeout) as group:
+        echoing = True
+        for chunk in group.output():
+            echoing = echoing and _show(chunk, echo)
+            transcript.feed(chunk)
+    # A command may answer the timeout's signal by exiting 0.
+    exit_code = group.exit_code or (124 if group.timed_out else 0)
+    tally = transcript.finish()
+    try:
+        if junit:
+            tally.counts = expected.counts()
+        elif left := counts_left_by_build(tally, argv, cwd, started_ns):
+            tally.add(left)
+        counts = tally.result(succeeded=exit_code == 0)
+    except CannotRunError:
+        if exit_code == 0:
+            raise
+        counts = None
+    return Execution(exit_code, counts, group.timed_out, transcript.tail)
+
+
+def _show(chunk: bytes, echo: BinaryIO) -> bool:
+    try:
+        echo.write(chunk)
+        echo.flush()
+    except (OSError, ValueError):  # nobody reads on, as after `| head`; the result still counts
+        return False
+    return True

@@ -1,0 +1,111 @@
+"""What a secret looks like: by the name that it goes under, or by its shape."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+Span = tuple[int, int]
+
+_ANYWHERE = re.compile(r".*(?:token|secret|password|passwd|passphrase|apikey)|credentials?|creds")
+_AT_THE_END = {"pass", "pwd", "pw", "pat", "auth", "authorization", "cookie", "jwt", "sig", "key"}
+_AT_THE_END |= {"signature", "storepass", "keypass", "sshpass", "accesskey", "privatekey"}
+_PLAIN_KEYS = {"cache", "sort", "primary", "foreign", "partition", "public", "project", "group"}
+# A name that starts or ends like this is about a secret, and holds none.
+_SWITCHES = {"no", "skip", "use", "with", "without", "ask", "prompt", "max", "min", "enable"}
+_SWITCHES |= {"disable", "detect", "check", "show", "include", "require", "must", "should", "run"}
+_PROPERTIES = {"file", "path", "dir", "url", "uri", "endpoint", "name", "id", "type", "stdin"}
+_PROPERTIES |= {"ttl", "length", "limit", "count", "size", "timeout", "expiry", "seconds", "env"}
+_PROPERTIES |= {"minutes", "enabled", "tests", "test", "mode", "backend", "store", "helper"}
+_SETTINGS = {"", "0", "1", "true", "false", "yes", "no", "on", "off", "none", "null"}
+
+_SHAPES = re.compile(
+    r"""(?<![A-Za-z0-9_-])(?:
+        gh[pousr]_[A-Za-z0-9]{20,} | github_pat_\w{20,} | glpat-[\w-]{16,}
+      | sk-(?=[\w-]{0,60}[A-Z0-9])[\w-]{20,} | [sr]k_(?:live|test)_[A-Za-z0-9]{10,}
+      | whsec_\w{20,} | xox[abeprs]-[\w-]{10,} | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[\w-]{30,}
+      | ya29\.[\w-]{20,} | (?:npm|hf)_[A-Za-z0-9]{30,} | pypi-Ag[\w-]{30,}
+      | SG\.[\w-]{16,}\.[\w-]{16,} | eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*
+    )
+    | -----BEGIN[A-Z ]*PRIVATE\ KEY-----.*?(?:-----END[A-Z ]*-----|\Z)""",
+    re.VERBOSE | re.DOTALL,
+)
+_IN_CONTEXT = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        r"://[^\s:/]{0,200}:(?!\d+/)([^\s]{1,500})@(?=[\w.\[$/-])",
+        r"https?://([\w.~%+-]+)(?::(?:x-oauth-basic)?)?@",
+        r"hooks\.slack\.com/services/([\w/]+)",
+        r"\bauthorization[\"']?\s*[:=]\s*+[\"']?+(?:(?:bearer|basic|token)\s+)?+([^\s\"']+)",
+        r"\bbearer\s+((?=[a-z]*[\d_.=-]\w)[\w.~+/=-]{8,})",
+    )
+]
+_NAMED = [
+    re.compile(pattern)
+    for pattern in (
+        r"""(?<![\w.-])([\w.-]++)=(?!=)(?:"([^"]*)"|'([^']*)'|([^\s&;"']+))""",
+        r"""["']([\w.-]+)["']\s*:\s*(?:"([^"]*)"|'([^']*)')""",  # JSON
+        r"""(?<![\w.-])([A-Za-z]++(?:-[A-Za-z]++)++|Cookie): *+([^\s"':]+)""",  # a header
+        r"\$\{(\w+):?[-=]([^}]+)\}",  # a default value
+    )
+]
+
+
+def is_secret_name(name: str) -> bool:
+    """True of API_TOKEN, --db-password and apiKey; not of TOKENIZERS_PARALLELISM or TOKEN_FILE."""
+    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+    if not words or name in ("PWD", "--key") or words[0] in _SWITCHES:
+        return False
+    if words[-1] in _PROPERTIES and not (name.isupper() and words[-1] == "test"):
+        return False
+    if any(map(_ANYWHERE.fullmatch, words)) or re.search("(?i)(api|access|private)_key", name):
+        return True
+    return words[-1] in _AT_THE_END and not _PLAIN_KEYS.intersection(words[-2:])
+
+
+def takes_secret(option: str) -> bool:
+    """Whether the word after this one is a secret. Many options take no value, so ask for more."""
+    return bool(
+        re.fullmatch(r"--?\w[\w.-]*", option)
+        and re.search(r"(?i)(token|secret|pass(word|wd|phrase)?|pwd|key|credentials)$", option)
+        and is_secret_name(option)
+    )
+
+
+def is_setting(value: str) -> bool:
+    return value.lower() in _SETTINGS
+
+
+def is_reference(value: str) -> bool:
+    """A variable or a command's output, perhaps cut short where the shell splits words."""
+    return bool(re.fullmatch(r"(?s)(?:\$\w+|\$\{[^}]*\}?)+(?:/.*)?|\$(?:\(.*)?|`.*", value))
+
+
+def known_values(env: Mapping[str, str]) -> list[re.Pattern[str]]:
+    """The environment's secrets, except those so plain that they would match innocent words."""
+    patterns = []
+    for name, value in env.items():
+        if len(value) >= 6 and is_secret_name(name) and not re.fullmatch(r"/[\w./-]*", value):
+            if not re.fullmatch(r"[a-z]{,11}", value):
+                patterns.append(re.escape(value))
+            elif len(value) >= 8:
+                patterns.append(rf"(?<![\w./-]){value}(?![\w./-])")
+    return list(map(re.compile, patterns))
+
+
+def by_shape(text: str, known: list[re.Pattern[str]]) -> Iterator[Span]:
+    for pattern in (_SHAPES, *known):
+        yield from (found.span() for found in pattern.finditer(text))
+
+
+def by_context(text: str) -> Iterator[Span]:
+    """Values in URLs, headers, JSON and `name=value` pairs. They may be mere references."""
+    for pattern in _IN_CONTEXT:
+        yield from (found.span(1) for found in pattern.finditer(text))
+    for pattern in _NAMED:
+        position = 0
+        while found := pattern.search(text, position):
+            value = found.lastindex or 0
+            if is_secret_name(found[1]) and not is_setting(found[value]):
+                yield found.span(value)
+                position = found.end()
+            else:
+                position = found.end(1)  # its value may hold another pair: --env=TOKEN=x

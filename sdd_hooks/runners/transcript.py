@@ -1,0 +1,132 @@
+"""Read counts from output as it streams by, in constant memory."""
+
+import codecs
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from sdd_hooks.runners import dart, dotnet, go, javascript, jvm, php, python, ruby, rust, tap
+from sdd_hooks.runners.parser import Parser, Stream, Tally
+
+PARSERS: tuple[type[Parser], ...] = (
+    python.Pytest,
+    python.Unittest,
+    javascript.Jest,
+    javascript.Mocha,
+    javascript.Bun,
+    tap.Tap,
+    tap.Bats,
+    go.Go,
+    rust.Cargo,
+    rust.Nextest,
+    jvm.Maven,
+    jvm.Gradle,
+    dotnet.Dotnet,
+    ruby.Rspec,
+    php.Phpunit,
+    dart.Dart,
+)
+TAIL = 6000
+_LONGEST_LINE = 4096  # of a line that spans chunks, only this much of its start is kept
+_MAX_STREAMS = 2000
+
+_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\(B)")
+# What tools that run several commands at once put before each line.
+_LABEL = (
+    r"[@A-Za-z.][\w@./-]{0,100}+"
+    r"(?: ++\|"  # docker compose
+    r"|(?:[ :#][A-Za-z][\w-]{0,40}+){0,4}+:)"  # pnpm, turbo, lerna, bun
+    r"|\[[^]\n]{1,100}+\]:?"  # concurrently, yarn
+    r"|#\d++ \d++\.\d++"  # docker build: a step and a time
+)
+
+
+class _Rule(NamedTuple):
+    parser: type[Parser]
+    handler: Callable[..., None]
+    first_group: int
+
+
+def _join_patterns() -> tuple[re.Pattern[str], dict[int, _Rule]]:
+    """One pattern for all lines of interest. An empty last group tells which rule matched."""
+    patterns, rules, group = [], {}, 1
+    for parser in PARSERS:
+        for handler in vars(parser).values():
+            for pattern in getattr(handler, "patterns", ()):
+                first, group = group + 1, group + re.compile(pattern).groups + 1
+                rules[group] = _Rule(parser, handler, first)
+                patterns.append(f"(?:{pattern})()")
+    return re.compile(rf"\n(?:({_LABEL}) )??(?:{'|'.join(patterns)})", re.MULTILINE), rules
+
+
+_LINE, _RULES = _join_patterns()
+
+
+class _Source:
+    """The lines that carry one label, and the parsers that have seen some of them."""
+
+    def __init__(self) -> None:
+        self.stream = Stream()
+        self.parsers: dict[type[Parser], Parser] = {}
+
+    def read(self, rule: _Rule, groups: tuple[str, ...]) -> None:
+        if rule.parser not in self.parsers:
+            self.parsers[rule.parser] = rule.parser(self.stream)
+        rule.handler(self.parsers[rule.parser], *groups)
+
+    def finish(self) -> Tally:
+        for parser in self.parsers.values():
+            parser.finish()
+        return self.stream.finish()
+
+
+class Transcript:
+    def __init__(self) -> None:
+        self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        self._partial = ""
+        self._end = ""
+        self._sources = {"": _Source()}
+
+    @property
+    def tail(self) -> str:
+        return _plain(self._end)[-TAIL:]
+
+    def feed(self, chunk: bytes) -> None:
+        text = self._decoder.decode(chunk)
+        self._end = (self._end + text[-4 * TAIL :])[-4 * TAIL :]  # room for colour codes
+        cut = max(text.rfind("\n"), text.rfind("\r")) + 1
+        if cut:
+            self._read(self._partial + text[:cut])
+            self._partial = ""
+        self._partial = (self._partial + text[cut : cut + _LONGEST_LINE])[:_LONGEST_LINE]
+
+    def finish(self) -> Tally:
+        self._read(self._partial)
+        tally = Tally()
+        for source in self._sources.values():
+            tally.absorb(source.finish())
+        return tally
+
+    def _read(self, lines: str) -> None:
+        if " " not in lines and "\t" not in lines and "OK" not in lines and ".." not in lines:
+            return  # no runner's line is without all of these, but floods often are
+        for match in _LINE.finditer("\n" + _plain(lines)):
+            assert match.lastindex
+            rule = _RULES[match.lastindex]
+            groups = tuple(match[n] or "" for n in range(rule.first_group, match.lastindex))
+            self._source(match[1] or "").read(rule, groups)
+
+    def _source(self, label: str) -> _Source:
+        if label.startswith("#"):
+            label = label.split()[0]
+        if label not in self._sources:
+            if self._sources[""].stream.quoting or len(self._sources) >= _MAX_STREAMS:
+                return self._sources[""]
+            self._sources[label] = _Source()
+        return self._sources[label]
+
+
+def _plain(text: str) -> str:
+    if "\x1b" in text:
+        text = _ESCAPE.sub("", text)
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
