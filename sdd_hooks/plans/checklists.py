@@ -10,12 +10,9 @@ from sdd_hooks.plans.document import Document, Item
 from sdd_hooks.plans.tasks import CHECKBOX, TASK_WORD, TICKS, Found, make_plan, undecorated
 
 _END = r"\]?(?:[.:：、)]|(?![\w.-]))\s*(?:[-—–] )?(.*)"
-_SPEC_KIT = re.compile(
-    rf"(?i)(?:\[P\] )?\[?(T-?\d{{1,6}}[a-z]{{0,3}}\d?(?:[.-]\w{{1,3}}\b)*)" + _END
-)
-_NUMBERED = re.compile(
-    rf"(?i)(?:{TASK_WORD} ?|(?=\w+[.、)]))([a-z]?\d{{1,6}}[a-z]?(?:\.[a-z\d]{{1,6}}\b){{0,9}}+){_END}"
-)
+_SPEC_KIT = re.compile(r"(?i)(?:\[P\] )?\[?(T-?\d{1,6}[a-z]{0,3}\d?(?:[.-]\w{1,3}\b)*)" + _END)
+_NUMBER = r"([a-z]?\d{1,6}[a-z]?(?:\.[a-z\d]{1,6}\b){0,9}+)"
+_NUMBERED = re.compile(rf"(?i)(?:{TASK_WORD} ?|(?=\w+[.、)])){_NUMBER}{_END}")
 _TAGS = re.compile(r"(?i)(?:(?:\[[\w ,+-]{1,20}\](?![(/])|\(P\)) ?)*")
 _MAX_PARENT_CHARS = 300
 

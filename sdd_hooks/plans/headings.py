@@ -34,9 +34,11 @@ _ABOUT_A_TASK = re.compile(
     r"(?i)(?:success|summary|notes?|results?|status|review|details|verification|checklist)"
     r"(?: criteria)?|(?:and|to|through|vs|&) .*|完成.*|总结|验收.*"
 )
-_PART_OF_A_TASK = re.compile(r"(?i)\W*(?:steps?\b|files?\W*$|步骤|步驟|ステップ|文件\W*$)")
+_PART_OF_A_TASK = re.compile(
+    r"(?i)\W*(?:steps?\b|步骤|步驟|ステップ|(?:files?|文件)\W*?(?:$|[:：]))"
+)
 _CLOSING = re.compile(
-    r"(?i)\W*(?:self[- ]review|execution (?:handoff|options|order)|post[- ](?:completion|impl)"
+    r"(?i)\W*(?:self[- ]review(?! *:)|execution (?:handoff|options|order)|post[- ](?:completion|impl)"
     r"|plan complete|appendix|task (?:summary|dependenc)|自检|自审|执行交接|附录)"
 )
 _BOLD_LEVEL = 7
@@ -124,12 +126,16 @@ def _plan(path: str, document: Document, starts: list[_Start]) -> Plan | None:
         return None
     positions = [heading.start for heading in document.headings]
     limits = [start.heading.start for start in starts[1:]] + [len(document.body.lines)]
-    found = []
+    found: list[Found] = []
     for (heading, label, title, _), limit in zip(starts, limits, strict=True):
         inside = slice(bisect_right(positions, heading.start), bisect_right(positions, limit - 1))
         end = next((h.start for h in document.headings[inside] if _ends(heading, h)), limit)
         if heading is starts[-1].heading:
-            end = heading.start + _before_closing_words(document.body.cut(heading.start, end))
+            # A rule ends the last task, unless the others have rules inside them too.
+            earlier = (document.body.cut(task.start, task.end).text for task in found)
+            rules_divide = not any("\n---\n" in text for text in earlier)
+            passage = document.body.cut(heading.start, end)
+            end = heading.start + _before_closing_words(passage, rules_divide=rules_divide)
         boxes = [
             box[1] for box in map(CHECKBOX.match, document.body.prose[heading.start : end]) if box
         ]
@@ -145,14 +151,14 @@ def _ends(task: Heading, heading: Heading) -> bool:
     return heading.level < task.level
 
 
-def _before_closing_words(task: Passage) -> int:
+def _before_closing_words(task: Passage, *, rules_divide: bool) -> int:
     """Where the last task ends, if the plan closes without a heading of the task's rank."""
     end = len(task.prose)
-    for number in range(end - 1, 0, -1):
-        line = task.prose[number]
-        if _PART_OF_A_TASK.match(line.removeprefix("- [x]")) or "git commit" in task.lines[number]:
-            break
-        if line == "---" or (line.startswith(("#", "**")) and _CLOSING.match(line)):
+    for number, line in enumerate(task.prose[1:], 1):
+        if line.startswith(("#", "**")) and _CLOSING.match(line):
+            return min(end, number)
+        if _PART_OF_A_TASK.match(line.removeprefix("- [x]")) or "git add" in task.lines[number]:
+            end = len(task.prose)
+        elif line == "---" and rules_divide and end > number and any(task.lines[1:number]):
             end = number
-    has_work = any(task.lines[1:end])
-    return end if has_work else len(task.prose)
+    return end

@@ -15,14 +15,19 @@ _A_TASK = """\
     - Create: `src/login.py`"""
 
 
-class NoTasksError(CannotRunError):
+class UnreadablePlanError(CannotRunError):
+    def __init__(self, path: str, cause: str) -> None:
+        super().__init__(f"{shown(path)} {cause}", f"sdd-hooks plan check {from_root([path])}")
+
+
+class NoTasksError(UnreadablePlanError):
     """The file was read, and is no plan."""
 
     def __init__(self, path: str, title: str) -> None:
         super().__init__(
-            f"{shown(path)} has no tasks. Outside code fences, a task looks like this:\n{_A_TASK}\n"
+            path,
+            f"has no tasks. Outside code fences, a task looks like this:\n{_A_TASK}\n"
             "  or like `- [ ] T001 Add login in src/login.py`, `- [ ] 1.1 Add login` or `<task>`",
-            _check_again(path),
         )
         self.title = title
 
@@ -34,22 +39,22 @@ def read_plan(path: str) -> Plan:
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError) as error:
         raise UsageError(f"there is no plan file {shown(path)}", "sdd-hooks plan check") from error
     except OSError as error:
-        raise _unreadable(path, f"cannot be read: {error.strerror}") from error
+        raise UnreadablePlanError(path, f"cannot be read: {error.strerror}") from error
     if len(content) > MAX_PLAN_BYTES:
-        raise _unreadable(path, f"is over the limit of {MAX_PLAN_BYTES >> 20} MB: split it")
+        raise UnreadablePlanError(path, f"is over the limit of {MAX_PLAN_BYTES >> 20} MB: split it")
     try:
         return parse_plan(path, content.decode())
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise _unreadable(path, f"is not UTF-8 (line {line}): save it as UTF-8") from error
+        raise UnreadablePlanError(path, f"is not UTF-8 (line {line}): save it as UTF-8") from error
 
 
 def parse_plan(path: str, text: str) -> Plan:
     """The content decides the format. The name only settles it for a file that fits two."""
     if "\0" in text:
-        raise _unreadable(path, "holds NUL bytes, as UTF-16 does: save it as UTF-8")
+        raise UnreadablePlanError(path, "holds NUL bytes, as UTF-16 does: save it as UTF-8")
     if max(text.count("\n"), text.count("\r")) > MAX_PLAN_LINES:
-        raise _unreadable(path, f"is over the limit of {MAX_PLAN_LINES:,} lines: split it")
+        raise UnreadablePlanError(path, f"is over the limit of {MAX_PLAN_LINES:,} lines: split it")
     document = parse_document(text)
     either = [headings.read, checklists.read]
     if path.lower().rpartition("/")[2] == "tasks.md":
@@ -61,11 +66,3 @@ def parse_plan(path: str, text: str) -> Plan:
         if plan := reader(path, document):
             return plan
     raise NoTasksError(path, document.headings[0].text if document.headings else "")
-
-
-def _unreadable(path: str, cause: str) -> CannotRunError:
-    return CannotRunError(f"{shown(path)} {cause}", _check_again(path))
-
-
-def _check_again(path: str) -> str:
-    return f"sdd-hooks plan check {from_root([path])}"

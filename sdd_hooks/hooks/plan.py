@@ -1,0 +1,32 @@
+"""The `sdd-plan` hook: advice on the plans in a commit. Only one that cannot be read blocks it."""
+
+import os
+
+from sdd_hooks.model.errors import refuse_if_any
+from sdd_hooks.model.text import from_root
+from sdd_hooks.plans.places import is_plan_path
+from sdd_hooks.store import repo
+from sdd_hooks.store.policy import read_policy
+from sdd_hooks.workflow.program import runnable
+
+_MOST_LINES = 10
+_SKIP = "SKIP=sdd-plan git commit"
+
+
+def check_plans(paths: list[str]) -> int:
+    repo.enter()
+    globs = read_policy().plans
+    from_top = (os.path.relpath(os.path.join(repo.prefix(), path)) for path in paths)
+    plans = [path for path in from_top if is_plan_path(path, globs) and os.path.isfile(path)]
+    if not plans:
+        return 0
+    from sdd_hooks.workflow.plan_check import check  # most commits hold no plan
+
+    checked, refusals = check(plans, pass_over_notes=True)
+    for result in checked:
+        *advice, summary = result.lines()
+        print(*advice[:_MOST_LINES], summary, sep="\n")
+        if advice[_MOST_LINES:]:
+            print("  see all:", runnable(f"sdd-hooks plan check {from_root([result.plan.path])}"))
+    refuse_if_any(refusal._replace(next=(*refusal.next, _SKIP)) for refusal in refusals)
+    return 0
