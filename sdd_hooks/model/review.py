@@ -8,7 +8,7 @@ STAGES = (*TASK_STAGES, "final")
 SEVERITIES = ("critical", "important", "minor")
 MAX_FINDING_CHARS = 10_000
 
-_SEVERITY = rf"(?i)({'|'.join(SEVERITIES)})\s*[:：]\s*"
+_SEVERITY = rf"(?ai)({'|'.join(SEVERITIES)})\s*(?:[:：]\s*|$)"
 # Without a line number, only a dot or a slash tells a path from the first word of a sentence.
 _PLACE = r"([^\s:]+):(\d{1,9})(?:[-:]\d+)?:\s+|((?=[^\s:]*[./])[^\s:]+):\s+"
 

@@ -1,0 +1,1 @@
+"""What reviewers and implementers write back, read into values."""
