@@ -78,6 +78,10 @@ def refusal(reply, stages=QUALITY, failed=()):
         "I read the diff.\n\n**APPROVED**",
         "I ran the tests and read the diff.\nPASS",
         "LGTM!",
+        "Strengths: clear. Issues: None. Approved.",
+        "Verdict: PASS - tests/pass_test.py covers it",
+        "Summary: Fails closed on errors.\nVerdict: PASS",
+        "### Critical\nThere are no critical issues.\n### Minor\nNone worth noting.\n\nAPPROVED",
         "PASS - all requirements are met",
         "✅ Approved. No issues found.",
         "verdict: pass",
@@ -111,6 +115,12 @@ def test_a_clean_pass(reply):
         ),
         ("❌ Issues found:\n- a.py:3: no logout", "important: a.py:3: no logout"),
         ("❌ Logout is missing", "important: Logout is missing"),
+        (
+            "## Critical bugs\n**Magic number**\nFile: a.py:3\n\nFAIL",
+            "critical: a.py:3: Magic number",
+        ),
+        ("FAIL\n- Timeout: fixed, not configurable", "important: Timeout: fixed, not configurable"),
+        (r'{"verdict":"fail","findings":[{"line":"N/A","text":"\u001b[1mx"}]}', "important: x"),
         ("FAIL: no logout", "important: no logout"),
         ("FAIL\n- minor: a.py:1: typo", "minor: a.py:1: typo"),
         ("It leaks.\n\nREQUEST_CHANGES", "important: It leaks."),
@@ -160,6 +170,12 @@ def test_a_rejection(reply, finding):
         ("- ✅ Spec compliant | ❌ Issues found: [what]", "choices"),
         ("结论：通过/需修改", "choices"),
         ("Not approved.", "negated"),
+        ("Verdict: PASS WITH CONCERNS", "hedged"),
+        ("APPROVED\n\nThis is not ready to merge.", "both"),
+        ("PASS\n\nI could not read the diff.", "both"),
+        ("~~Verdict: PASS~~", "no verdict"),
+        ("The report says:\nAPPROVED", "no verdict"),
+        ("## Code quality\n- PASS: naming", "no verdict"),
         ("Approved once the leak is fixed", "conditional"),
         ("Verdict: PASS, assuming CI is green", "conditional"),
         ("Verdict: probably pass", "hedged"),
@@ -206,7 +222,7 @@ def test_a_spec_rejection_carries_the_quality_findings():
 def test_one_verdict_for_two_stages():
     assert read("PASS\n- minor: x", BOTH) == [("spec", True), ("quality", True, "minor: x")]
     assert read("FAIL: x", BOTH) == [("spec", False, "important: x")]
-    assert "none for quality" in refusal("✅ Spec compliant", BOTH)
+    assert "none for quality" in refusal("✅ Spec compliant after code inspection", BOTH)
 
 
 def test_two_verdicts_in_json_or_on_one_line():

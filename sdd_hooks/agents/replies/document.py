@@ -152,6 +152,8 @@ def _tidied_finding(item: object, severity: str = "important") -> object:
         item["severity"] = split_grade(item["severity"])[0] or item["severity"]
     if placed := re.fullmatch(r"(.+):(\d{1,9})(?:-\d++)?", str(item.get("path", ""))):
         item = {"line": placed[2], **item, "path": placed[1]}
+    if isinstance(item.get("line"), str) and is_nothing(item["line"]):
+        del item["line"]
     if number := re.fullmatch(r"L?(\d{0,9})(?:\.0|[-–:,] ?\d++)?", str(item.get("line", ""))):
         item["line"] = int(number[1] or 0)
         if not item["line"]:

@@ -2,6 +2,7 @@
 
 import re
 
+from sdd_hooks.agents.replies.lines import INVISIBLE
 from sdd_hooks.model.review import MAX_FINDING_CHARS, Finding
 from sdd_hooks.model.text import one_line
 
@@ -14,7 +15,10 @@ _GRADES = {
 }
 _GRADE = "|".join(f"(?P<{name}>{words})" for name, words in _GRADES.items())
 _ASIDE = r"(?: ?[(（][^()（）]{0,60}[)）])?"
-_NOUN = r"(?: (?:issues?|findings?|problems?|concerns?|notes?|observations?)|问题|問題)?"
+_NOUN = (
+    r"(?: (?:issue|finding|problem|concern|note|observation|bug|defect|gap|risk|item|fixe)s?"
+    r"(?: found)?|问题|問題)?"
+)
 _END = r"\s*+(?:$|[:：|—–]\s*+|-+ )"
 _GRADED = re.compile(rf"(?i)[^\w`]{{0,6}}(?:(?:\d\.|P\d ?-) )?(?:{_GRADE}){_NOUN}{_ASIDE}{_END}")
 _TAG = re.compile(
@@ -28,7 +32,8 @@ _UNGRADED = {
     r"|(?:[发發][现現]的?)?(?:问题|問題)(?:清[单單]|列表)?"
     r"|新[\u4e00-\u9fff]{0,4}(?:破[坏壞]|问题|問題)",
     "gap": r"(?:missing|extra|unneeded|misunderstood|misunderstandings?|misread)"
-    r"(?:/\w+)?(?: requirements?| work| features?)?|缺失(?:的?需求)?|多[余餘](?:的?工作)?|理解偏差",
+    r"(?:/\w+)?(?: requirements?| work| features?)?"
+    r"|缺失(?:的?需求)?|多[余餘](?:的?工作)?|理解偏差",
     "minor": r"out[ -]of[ -]scope(?: observations?)?|[范範][围圍]外的?(?:[观觀]察)?",
     "unverified": r"(?:cannot|can't|could not|unable to) verify(?: from (?:the )?diff(?: alone)?)?"
     r"|[无無]法(?:[从從] ?diff ?中?)?(?:[验驗][证證]|核[实實])",
@@ -40,8 +45,8 @@ _LISTED = re.compile(
 )
 _FIELD = re.compile(
     r"(?i)(?:files?|location|where|lines?|issue|problem|what's wrong|impact|why(?: it matters)?"
-    r"|(?:suggested |how to )?fix|severity|status|evidence|文件|檔案|位置|问题|問題|影[响響]|修[复復])"
-    r" ?[:：]"
+    r"|(?:suggested |how to )?fix|severity|status|evidence"
+    r"|文件|檔案|位置|问题|問題|影[响響]|修[复復]) ?[:：]"
 )
 _PATH = r"(?:[A-Za-z]:\\)?[A-Za-z0-9_.@~/\\+-]++"
 _LINE = r"(?:[:：]L?|#L|`?,? \(?lines? )(?P<line>\d{1,9})(?!\d)(?:[-–:]L?\d++)?"
@@ -59,7 +64,8 @@ _OPEN = re.compile(
 )
 _SETTLED = re.compile(
     r"\bADDRESSED\b|(?:^|[—–:：|(-] ?)\W{0,3}"
-    r"(?:FIXED|RESOLVED|(?i:addressed|fixed|resolved)(?=$|[.,;:)]| [(|—]| at | in )"
+    r"(?:FIXED|RESOLVED|(?i:addressed|resolved)(?=$|[.,;:)]| [(|—]| at | in )"
+    r"|(?i:fixed)(?=$|[.)]| [(|—])"
     r"|已(?:解[决決]|[处處]理|修[复復]))"
 )
 
@@ -122,7 +128,7 @@ def make_finding(severity: str, parts: list[str]) -> Finding:
 
 
 def clipped(text: str) -> str:
-    text = one_line(text)
+    text = one_line(INVISIBLE.sub("", text))
     return text if len(text) <= MAX_FINDING_CHARS else f"{text[: MAX_FINDING_CHARS - 1]}…"
 
 

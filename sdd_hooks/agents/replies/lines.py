@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 MAX_REPLY_BYTES = 1_000_000
 
-_INVISIBLE = re.compile("\x1b\\[[0-9;]*+[A-Za-z]|[\ufeff\ufe0f\u200b]")
+INVISIBLE = re.compile("\x1b\\[[0-9;]*+[A-Za-z]|[\ufeff\ufe0f\u200b]")
+_WITHDRAWN = re.compile(r"(?<!~)~~[^~\n]++~~(?!~)|^<!--[^<>]*+>", re.MULTILINE)
 _FENCE = re.compile(r"\s*+(?:[-*] |\d++\. )?(`{3,}+|~{3,}+)\s*+([^`\s]*+)[^`]*+")
 _MARKER = re.compile(r"(#{1,6})\s+|([-*+•]\s+|\d{1,3}(?:[.)]\s+|[、）]\s*))")
 # The first group is kept: a code span, or stars that are part of a glob.
@@ -44,7 +45,7 @@ class Line(NamedTuple):
 
 
 def read_lines(reply: str) -> list[Line]:
-    rows = _unwrapped(re.split(r"\r\n|[\r\n]", _INVISIBLE.sub("", reply)))
+    rows = _unwrapped(re.split(r"\r\n|[\r\n]", _WITHDRAWN.sub("", INVISIBLE.sub("", reply))))
     lines: list[Line] = []
     fence, kind, in_diff = "", "", False
     for row in rows:
@@ -126,10 +127,12 @@ _PROBLEMS = (
 _GRADES = r"(?:new|other|further|blocking|major|significant|critical|important|minor|open|or|and)"
 _NOTHING = re.compile(
     r"(?i)[^\w`]*+(?:$|(?:none|nothing|n/?a|nil|0|not applicable"
-    rf"|no (?:{_GRADES}[ ,/]{{1,2}}){{0,6}}{_PROBLEMS})"
+    rf"|(?:there (?:are|were) |i (?:found|see|have) )?"
+    rf"no (?:{_GRADES}[ ,/]{{1,2}}){{0,6}}{_PROBLEMS})"
     r"(?: (?:was|were|found|identified|noted|observed|detected|introduced|remaining|blocking|new"
-    r"|missing|extra|here|to report|of note|at this (?:time|level|severity)"
-    r"|in (?:this|the) (?:fix )?(?:diff|change|category))){0,4}"
+    r"|missing|extra|here|to report|of note"
+    r"|worth \w+|at this (?:time|level|severity)"
+    r"|in (?:this|the) (?:fix )?(?:diff|change|category|review))){0,4}"
     r"|(?:[暂暫]?[无無]|[没沒]有|未[发發][现現])(?:[\u4e00-\u9fff]{0,4}(?:问题|問題))?)"
     r"(?:$|\s*+(?:[.!;,](?:\s|$)|[。；，！()（）\]—–✅]|-+ ))"
 )

@@ -12,6 +12,7 @@ from sdd_hooks.agents.replies.statements import (
     PASS,
     STAGE_NAMES,
     Statement,
+    closing_statements,
     is_condition,
     read_statements,
     split_label,
@@ -23,6 +24,12 @@ _SEVERITY = {"gap": "important", "unverified": "minor"}
 _EARLIER = re.compile(r"(?i)\W*+(?:finding verdicts|(?:previous|prior|earlier|original) )")
 _CHECKS = re.compile(
     r"(?i)\b(?:tests?|checks?|checklist|requirements?|lint|build|output)\b|[测測][试試]"
+)
+_CITES = re.compile(r"(?i)\b(?:says|said|wrote|claims|claimed|states|prints|printed):$")
+_OTHER_HEADING = re.compile(
+    r"(?i).*[:：]$|\W*+(?:strengths|recommendations|reasoning|notes?"
+    r"|(?:what I )?(?:checked|verified)"
+    r"|verification|checks|tests|[优優][点點]|建[议議]|理由)$"
 )
 _COUNT = re.compile(r"\d++(?:$|[,，;] | ?[|/(])")
 
@@ -105,6 +112,8 @@ class _Reader:
         found = read_statements(line.text, awaited)
         if not found and line is self.ends[0] and line.kind != "item" and line.text[:1] == "❌":
             found = read_statements(line.text, "verdict")
+        if not found and line is self.ends[-1] and line.kind == "text":
+            self.statements += closing_statements(line.text)
         found = [statement for statement in found if self.counts(statement, line)]
         if not found:
             return False
@@ -124,7 +133,7 @@ class _Reader:
         return True
 
     def counts(self, statement: Statement, line: Line) -> bool:
-        if statement.outcome == PASS and line.indent >= 4:
+        if statement.outcome == PASS and (line.indent >= 4 or _CITES.search(self.previous.text)):
             return False
         if not statement.weak:
             return True
@@ -172,7 +181,7 @@ class _Reader:
             return False
         if line.level:
             return line.level > self.section.level
-        return not re.fullmatch(r"\W*+\w+(?: \w+)?[:：]?", line.text) and not is_nothing(line.text)
+        return not _OTHER_HEADING.match(line.text) and not is_nothing(line.text)
 
     def content(self, line: Line) -> None:
         text = line.text

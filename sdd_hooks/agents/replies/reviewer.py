@@ -4,7 +4,7 @@ from sdd_hooks.agents.replies.document import BadDocumentError, read_documents
 from sdd_hooks.agents.replies.findings import make_finding
 from sdd_hooks.agents.replies.lines import MAX_REPLY_BYTES, is_nothing, read_lines
 from sdd_hooks.agents.replies.prose import Reading, read_prose
-from sdd_hooks.agents.replies.statements import FAIL, OVERALL, PASS, ROUND, Statement
+from sdd_hooks.agents.replies.statements import FAIL, OVERALL, PASS, ROUND, Statement, doubts
 from sdd_hooks.model.errors import Refusal, RefusedError
 from sdd_hooks.model.review import STAGES, Finding, Verdict
 from sdd_hooks.model.text import one_line
@@ -80,6 +80,8 @@ def _read(text: str) -> Reading:
         )
     if lines[-1].kind == "unclosed" and not data.statements and _all_pass(statements):
         raise _UnreadableError("the reply ends inside a code fence, so it may be cut short")
+    if _all_pass(statements) and (doubt := next(filter(doubts, prose.remarks), None)):
+        raise _contradiction(statements[0], Statement(FAIL, "", doubt))
     findings = prose.findings
     if data.findings:  # the prose says the same again, unless the JSON leaves an objection out
         objections = [(stage, finding) for stage, finding in findings if finding.blocks]

@@ -52,7 +52,7 @@ _SPEC_FAIL = r"not spec[ -]compliant|spec non-?compliant|不符合[规規][格�
 _FIXES = r"with (?:\w+ )?(?:fixes|changes)|修完再合|修[复復改][后後](?:再|可以?)?合[并併]"
 _PASSES = (
     rf"(?P<spec_pass>{_SPEC_PASS})|(?P<round_pass>{_ROUND_PASS})"
-    r"|(?P<approval>approved?(?: (?:for|to) merge)?|lgtm|ready (?:to|for) merge"
+    r"|(?P<approval>approved?(?: (?:for|to) merge)?|lgtm|ready (?:to|for) (?:merge|proceed)"
     r"|[审審][查核]通[过過]|批准|核准|可以?合[并併])"
     r"|pass(?:ed|es)?|(?:fully )?compliant|accept(?:ed)?|通[过過]|符合|合格"
 )
@@ -71,8 +71,8 @@ _VALUE = re.compile(
 _DECORATION = re.compile(r"[\W_]*+")
 _ENDS = re.compile(r"(?i)[`\"']?(?:$| ?[^\w\s`\"'-]| -| (?:with|or)\b)")
 _ALTERNATIVE = re.compile(
-    r"(?i)(?:[|/／｜或]|\bor\b)\W{0,8}(?:pass|fail|approve|reject|request|needs|changes|yes|no\W*$"
-    rf"|no ?[|/]|with fixes|findings remain|all findings|[不未]?通[过過]|需要?修|否|[{_YES}{_NO}])"
+    r"(?i)(?:[|｜]|^\W{0,4}(?:[/／或]|or\b))\W{0,8}"
+    rf"(?:{_FAILS}|{_PASSES}|yes|no(?! \w)|否|[{_YES}{_NO}])(?![a-z_])"
 )
 _REJECTION = re.compile(rf"[{_NO}]|\b(?:FAIL(?:ED)?|REQUEST_CHANGES|REJECTED|NOT ADDRESSED)\b")
 _CONDITION = (
@@ -82,15 +82,25 @@ _CONDITION = (
 _HEDGE = re.compile(
     rf"(?i)\b(?:{_CONDITION}|if|once|unless|until|but|however|except|(?:al)?though|probably|maybe"
     r"|likely|mostly|partial(?:ly)?|tentative(?:ly)?|provisional(?:ly)?|conditions|reservations?"
+    r"|with concerns|blocked|inconclusive|undecided|unclear"
     r"|caveats?|i (?:think|guess)|seems?|unsure|not sure|must be fixed|must fix|before merg\w+"
     r"|after (?:\w+ ){0,3}(?:fix|address|resolv|chang|add)\w*"
     r"|(?:not|cannot|can't|unable to) (?:yet |be )?(?:approv|pass|review|ready|really)\w*)\b"
-    r"|^\W*+(?:when|after|not)\b|[?？]$|^[?？]|如果|若|前提|但|[条條]件|基本|部分|修[改复復正][后後]|[吗嗎]"
+    r"|^\W*+(?:when|not|after(?! (?:code|inspect|read|review|check|verif)))\b"
+    r"|[?？]$|^[?？]|如果|若|前提|但|[条條]件|基本|部分|修[改复復正][后後]|[吗嗎]"
 )
 _NEGATED = re.compile(
     r"(?i)\W*+(?:(?:this is |it is )?not (?:yet )?approved|(?:conditionally|tentatively) approved"
     r"|i (?:cannot|can't|do not|don't|won't|am unable to) approve)"
 )
+_DOUBT = re.compile(
+    r"(?i)\b(?:not (?:yet )?ready (?:to|for) merge"
+    r"|(?:do not|don't|should not) (?:be )?merged?\b[.!]"
+    r"|i (?:cannot|can't|do not|don't) approve|(?-i:(?:should|must|to) (?:be a )?FAIL)\b"
+    r"|i (?:could not|couldn't|cannot|can't|did not|was unable to) (?:read|see|access|review) the "
+    r"(?:diff|code|changes?)\b)"
+)
+_CLOSING_WORD = re.compile(r"(?<=\. )(?:Approved|APPROVED|LGTM)[.!]?$")
 _CONDITION_LINE = re.compile(rf"(?i)\W*+(?:(?:{_CONDITION}|but only|once|unless)\b|前提)")
 _WITH_FIXES = re.compile(rf"(?i)\W*+(?!with no)(?:{_FIXES})")
 _NEXT_STATEMENT = re.compile(
@@ -126,6 +136,17 @@ def is_condition(text: str) -> bool:
     return _CONDITION_LINE.match(text) is not None
 
 
+def doubts(text: str) -> bool:
+    """Whether a sentence takes back a pass that the reply gives elsewhere."""
+    return _DOUBT.search(text) is not None
+
+
+def closing_statements(text: str) -> list[Statement]:
+    """The approval with which a last paragraph may end: `Issues: none. Approved.`"""
+    closes = _CLOSING_WORD.search(text) and not _HEDGE.search(text)
+    return [Statement(PASS, "", text)] if closes else []
+
+
 def read_statements(text: str, awaited: str = "") -> list[Statement]:
     """The verdicts that a line gives. `awaited` is the label on the line above, if it had none."""
     first, *others = _NEXT_STATEMENT.split(text, maxsplit=3)
@@ -152,7 +173,10 @@ def _judge(quote: str, label: str, text: str, *, labelled: bool) -> Statement | 
     if value and (value["yes"] or value["no"]) and label in ("", "result"):
         value = None
     tail = words[value.end() :] if value else words
-    if value and not _ENDS.match(tail) and not (labelled and value["fail"]):
+    runs_on = value and (
+        (value["fail"] and labelled and label != "result") or (value["spec_pass"] and ticked)
+    )
+    if value and not (runs_on or _ENDS.match(tail)):
         if (labelled or value["approval"]) and not value["no"] and _HEDGE.search(tail):
             return Statement(HEDGED, stage, quote)
         value, tail = None, words
@@ -176,15 +200,19 @@ def _judge(quote: str, label: str, text: str, *, labelled: bool) -> Statement | 
         return Statement(ECHOED, stage, quote)
     if value and value["listing"] and not (crossed or labelled):
         return None  # a heading over findings of any grade
-    plain = value and any(value[name] for name in ("approval", "spec_pass", "round_pass"))
-    weak = label == "result" or not (label or plain)
+    plain = value and (
+        any(value[name] for name in ("spec_pass", "round_pass", "spec_fail", "round_fail"))
+        or (value["approval"] and not tail.startswith(":"))
+        or (crossed and value["listing"])
+    )
+    weak = label == "result" or not (labelled or plain)
     if value and (value["fail"] or value["no"]):
         if ticked:
             return None if not label else Statement(HEDGED, stage, quote)
         return Statement(FAIL, stage, quote, reason, weak, lists=bool(value["listing"]))
     if _WITH_FIXES.match(tail):
         return Statement(FAIL, stage, quote, reason, weak)
-    if crossed or "[ ]" in lead or _REJECTION.search(tail) or _HEDGE.search(tail):
+    if crossed or "[ ]" in lead or _REJECTION.search(tail) or _HEDGE.search(tail) or doubts(tail):
         return Statement(HEDGED, stage, quote, weak=weak)
     if not label and any(mark in lead for mark in "\"'“`+") and tail.strip("\"'”`."):
         return None  # the reply is talking about the word
