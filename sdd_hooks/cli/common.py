@@ -7,10 +7,15 @@ from collections.abc import Callable
 from typing import Any
 
 import click
+from click.shell_completion import CompletionItem
 
-from sdd_hooks.model.errors import UsageError
+from sdd_hooks.model.errors import CannotRunError, StopError, UsageError
+from sdd_hooks.model.text import one_line
 from sdd_hooks.store.repo import Repo, prefix
 from sdd_hooks.workflow.program import runnable
+
+MAX_WORDS_CHARS = 10_000
+MAX_INPUT_BYTES = 1_000_000
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 actor_option = click.option(
@@ -52,3 +57,56 @@ def repo_path(repo: Repo, typed: str) -> str:
     if path.split(os.sep)[0] == "..":
         raise UsageError(f"{typed!r} is outside the repository")
     return path + "/" * typed.endswith("/")
+
+
+class Words(click.ParamType[str]):
+    """Text for a trailer: one line, not empty, and of a sane length."""
+
+    name = "text"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        if not (text := one_line(value)):
+            self.fail("it must not be empty", param, ctx)
+        if len(text) > MAX_WORDS_CHARS:
+            self.fail(f"it is over the limit of {MAX_WORDS_CHARS:,} characters", param, ctx)
+        return text
+
+
+reason_option = click.option(
+    "--reason", type=Words(), required=True, help="Why. Reviewers and `verify` show it."
+)
+
+
+def read_input(repo: Repo, typed: str) -> str:
+    """The text of a file that the user names, or of standard input for `-`."""
+    try:
+        with click.open_file(typed if typed == "-" else user_file(repo, typed), "rb") as file:
+            content: bytes = file.read(MAX_INPUT_BYTES + 1)
+        if len(content) > MAX_INPUT_BYTES:
+            raise CannotRunError(f"{typed} is over the limit of 1 MB")
+        return content.decode("utf-8-sig")
+    except OSError as error:
+        raise UsageError(f"cannot read {typed}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise CannotRunError(f"{typed} is not UTF-8 text: save it as UTF-8") from error
+
+
+def complete_task(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
+    from sdd_hooks.workflow.branch import Branch
+    from sdd_hooks.workflow.roster import Roster
+
+    try:
+        entries = Roster.of(Branch.open()).shown
+    except StopError:
+        return []
+    matching = (entry for entry in entries if entry.task_id.startswith(typed))
+    return [CompletionItem(entry.task_id, help=one_line(entry.title)) for entry in matching]
+
+
+task_option = click.option(
+    "--task",
+    "name",
+    metavar="TASK",
+    shell_complete=complete_task,
+    help="Default: the task in hand.",
+)

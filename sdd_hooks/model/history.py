@@ -118,6 +118,7 @@ class Edit(NamedTuple):
 class Diff(NamedTuple):
     edits: tuple[Edit, ...]  # in git's order of paths
     fingerprint: str
+    plan_deleted: bool = False  # the plan is left out of the edits, so this is noted apart
 
     @property
     def paths(self) -> tuple[str, ...]:

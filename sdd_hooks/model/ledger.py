@@ -35,6 +35,7 @@ class BranchState(NamedTuple):
     started: Assignment | None = None
     stopped: tuple[Assignment, ...] = ()  # kept so that `stop` widens and unblocks nothing
     plan: str = ""
+    ticked: tuple[str, ...] = ()  # its tasks that were ticked when it came into use
     began: Mark | None = None  # the base of the branch's first task
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import Commit, Diff, Stamp, task_uid
 from sdd_hooks.model.ledger import Assignment
-from sdd_hooks.model.review import Question
+from sdd_hooks.model.review import Finding, Question
 from sdd_hooks.model.scope import Addition
 
 _T = TypeVar("_T")
@@ -78,6 +78,14 @@ class Task(NamedTuple):
     def concerns(self) -> tuple[str, ...]:
         pending = self.assignment.concerns if self.assignment else ()
         return distinct([*(concern for s in self.stamps for concern in s.concerns), *pending])
+
+    @property
+    def minor_findings(self) -> tuple[Finding, ...]:
+        """What reviewers let pass, and left for the final review to weigh."""
+        verdicts = (verdict for stamp in self.stamps for verdict in stamp.verdicts)
+        return distinct(
+            each for verdict in verdicts for each in verdict.findings if not each.blocks
+        )
 
     @property
     def is_open(self) -> bool:

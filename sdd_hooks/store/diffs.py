@@ -135,8 +135,8 @@ def _header_path(line: bytes) -> str:
     return os.fsdecode(name[2:])
 
 
-def whitespace_only(edits: Iterable[Edit]) -> list[str]:
-    """The files whose content changed in nothing but white space."""
+def whitespace_only(edits: Iterable[Edit]) -> list[Edit]:
+    """The edits that change nothing but white space."""
     candidates = [edit for edit in edits if len(set(_blobs(edit))) == 2]
     large = large_edits(candidates)
     if not (candidates := [edit for edit in candidates if edit not in large]):
@@ -147,4 +147,4 @@ def whitespace_only(edits: Iterable[Edit]) -> list[str]:
         def squeezed() -> bytes:
             return output.read(int(output.readline()) + 1).translate(None, b" \t\r\n\f\v")
 
-        return [edit.path for edit in candidates if squeezed() == squeezed()]
+        return [edit for edit in candidates if squeezed() == squeezed()]

@@ -96,6 +96,8 @@ def _read_stamp(sha: str, message: str, landed: bool) -> Stamp:
             f"commit {sha[:7]} was stamped by a newer sdd-hooks (format v{version}): upgrade"
         )
     stamp = stamps.read(message)
+    if not (stamp.base or stamp.fingerprint or stamp.decides):
+        return stamp._replace(task_id="")  # typed, and never seen by the hook
     if landed or stamp.damage or not (faults := reports.faults(stamp)):
         return stamp
     return stamp._replace(damage=tuple(faults))

@@ -5,15 +5,16 @@ import json
 import os
 import tomllib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from types import UnionType
 from typing import Any, get_args, get_origin
 
 from sdd_hooks.model.errors import CannotRunError
-from sdd_hooks.model.ledger import Ledger
+from sdd_hooks.model.ledger import Assignment, Ledger
 from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.text import command_line
-from sdd_hooks.store.repo import Repo
+from sdd_hooks.store import git
+from sdd_hooks.store.repo import Repo, worktrees
 
 LEDGER_VERSION = 1
 _FOLDER = "sdd-hooks"
@@ -24,10 +25,10 @@ def state_path(git_dir: str, *names: str) -> str:
 
 
 def read_ledger(repo: Repo) -> Ledger:
-    return read_ledger_in(repo.git_dir)
+    return _read(repo.git_dir)
 
 
-def read_ledger_in(git_dir: str) -> Ledger:
+def _read(git_dir: str) -> Ledger:
     path = state_path(git_dir, "ledger.toml")
     try:
         with open(path, "rb") as file:
@@ -42,6 +43,17 @@ def read_ledger_in(git_dir: str) -> Ledger:
     except (ValueError, TypeError, KeyError) as error:
         raise _unusable(path, f"is damaged ({type(error).__name__}: {error})") from error
     return ledger
+
+
+def started_elsewhere(repo: Repo) -> Iterator[tuple[str, str, Assignment]]:
+    """The folder, branch and started task of each other worktree that has one."""
+    for folder, branch in worktrees():
+        if folder != repo.root:
+            with suppress(CannotRunError):  # its troubles are its own
+                git_dir = git.run("rev-parse", "--resolve-git-dir", os.path.join(folder, ".git"))
+                state = _read(git_dir).branches.get(branch)
+                if state and state.started:
+                    yield folder, branch, state.started
 
 
 def _unusable(path: str, problem: str) -> CannotRunError:

@@ -4,9 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from sdd_hooks.model.text import quote
 from sdd_hooks.store import stamps, trailers
 from sdd_hooks.store.trailers import BLANK, Trailer
 
+_LONGEST_REPEATED = 200
 _SCISSORS = re.compile(r"(?m)^\S+ -{24} >8 -{24}\r?$")
 
 
@@ -20,6 +22,13 @@ class Message(NamedTuple):
     @property
     def subject(self) -> str:
         return self.text[0] if self.text else ""
+
+    def as_flags(self) -> str:
+        """The flags with which `git commit` would write this message again, less our trailers."""
+        text = "\n".join([*self.text, *([""] * bool(self.theirs)), *self.theirs])
+        if len(text) > _LONGEST_REPEATED:
+            return '-m "<the message>"'
+        return " ".join(f"-m {quote(paragraph)}" for paragraph in text.split("\n\n"))
 
     def with_trailers(self, lines: Sequence[str]) -> str:
         """The message with one last paragraph: the user's trailers, then these."""
@@ -58,13 +67,14 @@ def split(content: str, comment: str | None = None) -> Message:
                 target.append(number)
 
     taken = {*ours, *theirs}
-    text = (lines[n] for paragraph in paragraphs for n in paragraph if n not in taken)
+    prose = ([lines[n] for n in paragraph if n not in taken] for paragraph in paragraphs)
+    text = [line for paragraph in prose if paragraph for line in ("", *paragraph)][1:]
     return Message(
         body=[line for number, line in enumerate(lines) if number not in taken],
         theirs=[lines[number] for number in theirs],
         ours=trailers.unfold([lines[number] for number in ours]),
         below_scissors=below,
-        text=[line for line in text if not line.startswith("Signed-off-by:")],
+        text=text if any(line and not line.startswith("Signed-off-by:") for line in text) else [],
     )
 
 

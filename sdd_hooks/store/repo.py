@@ -1,6 +1,7 @@
 """Where we are: the repository, its branch and its HEAD."""
 
 import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from sdd_hooks.model.errors import CannotRunError
@@ -74,8 +75,25 @@ def resolve_commit(revision: str) -> str | None:
     return git.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
 
 
+def worktrees() -> list[tuple[str, str]]:
+    """The folder of each worktree that is on a branch, with that branch."""
+    listings = git.run("worktree", "list", "--porcelain", "-z").split("\0\0")
+    facts = [dict(line.partition(" ")[::2] for line in each.split("\0")) for each in listings]
+    return [
+        (each["worktree"], each["branch"].removeprefix("refs/heads/"))
+        for each in facts
+        if "branch" in each
+    ]
+
+
 def config(key: str) -> str | None:
     return git.ask("config", "--get", key)
+
+
+def files_among(revision: str, paths: Sequence[str]) -> set[str]:
+    """Those of the paths that the commit has."""
+    listing = ("--literal-pathspecs", "ls-tree", "-rz", "--name-only", revision, "--")
+    return set(git.fields(*listing, *paths)) if paths else set()
 
 
 def read_file(revision: str, path: str) -> bytes | None:

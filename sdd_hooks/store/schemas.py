@@ -53,7 +53,7 @@ def violations(name: str, document: object) -> list[Violation]:
         return []
     from jsonschema import Draft202012Validator  # slower to import than a whole hook is to run
 
-    errors = Draft202012Validator(load(name)).iter_errors(document)  # type: ignore[arg-type]
+    errors = Draft202012Validator(load(name)).iter_errors(document)
     return list(dict.fromkeys(found for error in errors for found in _explain(error)))
 
 

@@ -18,7 +18,7 @@ _OUTCOME = r"(pass|fail)(?: passed=(\d{1,12}) failed=(\d{1,12}) skipped=(\d{1,12
 _OUTCOME_FORM = "pass|fail [passed=N failed=N skipped=N] -- COMMAND"
 _VERDICT = ("pass|fail -- REVIEWER", r"(pass|fail)" + _REST)
 
-# Every key, with the form of its value and the pattern that reads it. No key is a prefix of another.
+# Each key, with the form of its value and the pattern that reads it. None is a prefix of another.
 KEYS = {
     "Sdd-Task": ("TASK", r"(.+)"),
     "Sdd-Plan": ("PATH", _PATH),
@@ -184,7 +184,7 @@ def read_trailers(pairs: Iterable[Trailer], message: str = "") -> Stamp:
         excused=tuple(Excuse(*match.groups()) for match in values.get("Sdd-Excused", ())),
         verdicts=_read_verdicts(values, message),
         damage=tuple(damage),
-        **fields,  # type: ignore[arg-type]
+        **fields,
     )
 
 

@@ -1,0 +1,86 @@
+"""`fold` and `finish`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from sdd_hooks.cli.common import emit, examples, json_option
+from sdd_hooks.cli.markdown import verify_markdown
+from sdd_hooks.model.errors import UsageError
+from sdd_hooks.model.text import command_line, one_line
+from sdd_hooks.store.ledger import state_path
+from sdd_hooks.workflow import finishing, folding
+from sdd_hooks.workflow.branch import Branch
+from sdd_hooks.workflow.program import runnable
+from sdd_hooks.workflow.roster import Roster
+from sdd_hooks.workflow.verifying import Judgement
+
+_CHOICES = {
+    "--merge": "merge into trunk, if the checks pass on the result",
+    "--pr": "print a pull request's text, and the command that opens it",
+    "--keep": "leave the branch as it is",
+}
+
+
+@click.command(epilog=examples("sdd-hooks fold"))
+@click.option("--force", is_flag=True, help="Rewrite commits that have been pushed.")
+@json_option
+def fold(force: bool, as_json: bool) -> None:
+    """Make each complete task one commit that carries its reviews."""
+    folded = folding.fold(force=force)
+    text = "No complete task has more than one commit, so nothing was changed."
+    if folded.tasks:
+        text = f"Folded {', '.join(folded.tasks)}. To undo it: git reset --soft {folded.backup}"
+    emit(as_json, {"folded": folded.tasks, "head_sha": folded.head, "backup": folded.backup}, text)
+
+
+@click.command(epilog=examples("sdd-hooks finish", "sdd-hooks finish --merge"))
+@click.option("--merge", is_flag=True, help=f"{_CHOICES['--merge'].capitalize()}.")
+@click.option("--pr", is_flag=True, help=f"{_CHOICES['--pr'].capitalize()}.")
+@click.option("--keep", is_flag=True, help=f"{_CHOICES['--keep'].capitalize()}.")
+@json_option
+def finish(merge: bool, pr: bool, keep: bool, as_json: bool) -> None:
+    """Check that the branch is ready, and close it."""
+    if merge + pr + keep > 1:
+        raise UsageError("give at most one of --merge, --pr and --keep", "sdd-hooks finish")
+    roster = Roster.of(Branch.open())
+    branch, judgement = roster.branch, finishing.check_ready(roster)
+    if merge:
+        tip = finishing.merge(branch, sys.stderr.buffer)
+        text = f"Merged {branch.name} into {branch.trunk.name}, which is now at {tip[:7]}."
+        emit(as_json, {"ready": True, "merged": tip}, text)
+    elif pr:
+        finishing.close()
+        _pull_request(roster, judgement, as_json)
+    elif keep:
+        finishing.close()
+        emit(as_json, {"ready": True}, f"{branch.name} is finished, and stays as it is.")
+    else:
+        choices = {runnable(f"sdd-hooks finish {flag:7}"): what for flag, what in _CHOICES.items()}
+        lines = [
+            f"{branch.name} is ready. Choose one:",
+            *(f"  {c}  # {w}" for c, w in choices.items()),
+        ]
+        emit(
+            as_json,
+            {"ready": True, "choices": [each.strip() for each in choices]},
+            "\n".join(lines),
+        )
+
+
+def _pull_request(roster: Roster, judgement: Judgement, as_json: bool) -> None:
+    branch = roster.branch
+    title = one_line((roster.plan and roster.plan.title) or branch.name)
+    body = verify_markdown(judgement.document())
+    file = Path(state_path(branch.repo.git_dir, "pull-request.md"))
+    file.write_text(f"{body}\n", encoding="utf-8")
+    base = ["--base", branch.trunk.name] if branch.trunk.name else []
+    create = command_line(["gh", "pr", "create", *base, "--title", title, "--body-file", str(file)])
+    document = {
+        "ready": True,
+        "title": title,
+        "body": body,
+        "next": f"git push -u origin HEAD && {create}",
+    }
+    emit(as_json, document, f"{title}\n\n{body}\n")

@@ -1,0 +1,117 @@
+"""`run`."""
+
+import sys
+from typing import Any
+
+import click
+
+from sdd_hooks.cli.common import Words, emit, examples, json_option, say, user_file
+from sdd_hooks.hooks.output import as_document, render
+from sdd_hooks.model.errors import Refusal, UsageError
+from sdd_hooks.model.text import listed
+from sdd_hooks.rules.evidence import run_step
+from sdd_hooks.store import repo
+from sdd_hooks.workflow import running
+from sdd_hooks.workflow.running import Finished
+
+
+@click.command(
+    context_settings={"allow_interspersed_args": False},
+    epilog=examples(
+        "sdd-hooks run -- pytest -q",
+        "sdd-hooks run                # every command under [checks]",
+        'sdd-hooks run --no-tests "only renames an image"',
+    ),
+)
+@click.argument("command", nargs=-1)
+@click.option("--junit", multiple=True, metavar="FILE", help="Read counts from this JUnit XML.")
+@click.option("--red", is_flag=True, help="Expect failure: the test was written before its code.")
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, min_open=True),
+    metavar="SECONDS",
+    help="End a run that takes longer, as a failure.",
+)
+@click.option("--no-tests", type=Words(), metavar="REASON", help="This content needs no test run.")
+@click.option(
+    "--excuse", type=Words(), metavar="REASON", help="Its failing runs are known failures."
+)
+@json_option
+def run(
+    command: tuple[str, ...],
+    junit: tuple[str, ...],
+    red: bool,
+    timeout: float | None,
+    no_tests: str | None,
+    excuse: str | None,
+    as_json: bool,
+) -> int:
+    """Run tests or checks, and record the result for this content."""
+    where = repo.enter()
+    if no_tests or excuse:
+        if command or red or junit or (no_tests and excuse):
+            raise UsageError("--no-tests and --excuse each stand alone", "sdd-hooks run --help")
+        running.declare(no_tests=no_tests or "", excuse=excuse or "")
+        what = "needs no test run" if no_tests else "has known failures"
+        document = {"ok": True, "runs": [], "no_tests": no_tests, "excuse": excuse}
+        emit(as_json, document, f"Recorded that this content {what}: {no_tests or excuse}")
+        return 0
+    echo = sys.stderr.buffer if as_json else sys.stdout.buffer
+    reports = [user_file(where, path) for path in junit]
+    results = []
+    for finished in running.run(command, echo, red=red, timeout=timeout, junit=reports):
+        results.append(finished)
+        say(_summary(finished), err=True)
+    refusals = _not_red(results) if red else [r for each in results for r in _not_passed(each)]
+    if refusals:
+        say(render(refusals), err=True)
+    if as_json:
+        runs = [_document(finished) for finished in results]
+        emit(
+            True, {"ok": not refusals, "runs": runs, "refusals": [*map(as_document, refusals)]}, ""
+        )
+    return 1 if refusals else 0
+
+
+def _summary(finished: Finished) -> str:
+    outcome = finished.outcome
+    word = click.style("pass", fg="green") if outcome.passed else click.style("fail", fg="red")
+    counts = " ({} passed, {} failed, {} skipped)".format(*outcome.counts) if outcome.counts else ""
+    text = (
+        f"Recorded {'test run' if outcome.is_test else 'check'}: {word}{counts}: {outcome.command}"
+    )
+    if finished.edited:
+        text += f"\nwarning: these changed while it ran, so it is no evidence for them: {listed(finished.edited)}"
+    return text
+
+
+def _not_passed(finished: Finished) -> list[Refusal]:
+    outcome = finished.outcome
+    if outcome.passed:
+        return []
+    if outcome.ran_nothing:
+        cause = f"`{outcome.command}` ran no tests, and zero tests is no pass"
+        return [Refusal("no-tests", cause, ("sdd-hooks run -- <test command>",))]
+    how = f"exited {finished.exit_code}" if finished.exit_code else "reported failures"
+    cause = f"`{outcome.command}` {'timed out' if finished.timed_out else how}"
+    return [Refusal("tests-failed", cause, (run_step(outcome.command),))]
+
+
+def _not_red(results: list[Finished]) -> list[Refusal]:
+    if any(map(running.is_failure, results)):
+        return []
+    cause = "--red expects a test to fail, and none did. Write the failing test first"
+    return [Refusal("red-missing", cause, (run_step(results[0].outcome.command, "--red"),))]
+
+
+def _document(finished: Finished) -> dict[str, Any]:
+    outcome = finished.outcome
+    return {
+        "command": outcome.command,
+        "kind": "test" if outcome.is_test else "check",
+        "result": "pass" if outcome.passed else "fail",
+        "exit_code": finished.exit_code,
+        "timed_out": finished.timed_out,
+        "counts": outcome.counts and outcome.counts._asdict(),
+        "edited": list(finished.edited),
+    }

@@ -1,0 +1,102 @@
+"""`status` and `report`."""
+
+import json
+from typing import Any
+
+import click
+
+from sdd_hooks.cli.common import complete_task, emit, examples, json_option, read_input
+from sdd_hooks.cli.markdown import report_markdown, tests_phrase
+from sdd_hooks.cli.tables import clipped, rejections_cell, status_cell, table
+from sdd_hooks.model.errors import Refusal, RefusedError
+from sdd_hooks.model.text import listed, one_line, shown
+from sdd_hooks.workflow import reporting
+from sdd_hooks.workflow.branch import Branch
+from sdd_hooks.workflow.recap import recap, who_must_act
+from sdd_hooks.workflow.roster import Roster
+
+
+@click.command(epilog=examples("sdd-hooks status", "sdd-hooks status --short"))
+@click.option("--short", is_flag=True, help="A few lines from which to carry on.")
+@json_option
+def status(short: bool, as_json: bool) -> None:
+    """Show every task, and the one command to run next."""
+    roster = Roster.of(Branch.open())
+    document = reporting.status_document(roster)
+    emit(as_json, document, lambda: "\n".join((recap if short else _overview)(roster, document)))
+
+
+def _overview(roster: Roster, document: dict[str, Any]) -> list[str]:
+    to_do = {entry.task_id for entry in roster.to_do}
+    rows = [
+        (
+            f"{'>' if row['task_id'] == document['current'] else ' '} {row['task_id']}",
+            clipped(row["title"]),
+            status_cell(row)
+            + " (ticked)" * (row["status"] == "pending" and row["task_id"] not in to_do),
+            "..".join(sha[:7] for sha in (row["base_sha"], row["head_sha"]) if sha),
+            rejections_cell(row),
+        )
+        for row in document["tasks"]
+    ]
+    lines = [click.style(shown(document["plan"]), bold=True)] if document["plan"] else []
+    if rows:
+        lines += table(("  task", "title", "status", "commits", "rejections"), rows)
+    else:
+        lines.append("No task is started, and no one plan is in use.")
+    if document["final_review"] != "missing":
+        lines.append(f"final review: {document['final_review']}")
+    return [*lines, *who_must_act(roster), *(f"warning: {each}" for each in document["notices"])]
+
+
+@click.command(
+    epilog=examples("sdd-hooks report task-3 --json", "sdd-hooks report --check report.json")
+)
+@click.argument("task", required=False, shell_complete=complete_task)
+@click.option("--check", metavar="FILE", help="Hold this JSON report against git and the runs.")
+@click.option(
+    "--format",
+    "layout",
+    type=click.Choice(["text", "markdown", "json"]),
+    default="text",
+    help="Default: text.",
+)
+@json_option
+def report(task: str | None, check: str | None, layout: str, as_json: bool) -> None:
+    """Show one task's report, or check one that an implementer wrote."""
+    as_json = as_json or layout == "json"
+    roster = Roster.of(Branch.open())
+    if check:
+        try:
+            claimed = json.loads(read_input(roster.branch.repo, check))
+        except (ValueError, RecursionError) as error:
+            cause = f"{check} is not valid JSON: {error}"
+            raise RefusedError(
+                [Refusal("bad-report", cause, ("sdd-hooks report --json",))]
+            ) from error
+        task_id = reporting.check_report(roster, claimed, task)["task_id"]
+        text = f"The report of {task_id} agrees with git and the recorded runs."
+        emit(as_json, {"ok": True, "task_id": task_id}, text)
+        return
+    document = reporting.report(roster.branch, roster.in_hand(task).task)
+    emit(as_json, document, (report_markdown if layout == "markdown" else _report_text)(document))
+
+
+def _report_text(report: dict[str, Any]) -> str:
+    scope = report["scope"]
+    fields = {
+        "base": [report["base_sha"]],
+        "head": [report["head_sha"] or "no commit yet"],
+        "commands": report["commands"],
+        "tests": [tests_phrase(report["tests"])],
+        "files": [listed([path]) for path in report["files_changed"]],
+        "scope": [
+            "confirmed" if scope["confirmed"] else "not confirmed",
+            *(f"added {shown(each['path'])}: {each['reason']}" for each in scope["added"]),
+        ],
+        "reviews": ["{stage} {verdict} by {reviewer}".format(**each) for each in report["reviews"]],
+    }
+    lines = [click.style(f"{report['task_id']}: {one_line(report['title'])}", bold=True)]
+    for name, values in fields.items():
+        lines += (f"  {'' if n else name:10}{value}" for n, value in enumerate(values or ["none"]))
+    return "\n".join(lines)

@@ -1,0 +1,58 @@
+"""Columns that line up in a terminal, whatever the script."""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from sdd_hooks.model.text import one_line
+
+_TITLE_COLUMNS = 48
+_COLOURS = {
+    "in_progress": "cyan",
+    "spec_review": "yellow",
+    "quality_review": "yellow",
+    "complete": "green",
+}
+
+
+def width(text: str) -> int:
+    return sum(
+        0 if unicodedata.category(char) in ("Mn", "Me", "Cf")
+        else 2 if unicodedata.east_asian_width(char) in "WF"
+        else 1
+        for char in click.unstyle(text)
+    )  # fmt: skip
+
+
+def clipped(title: str) -> str:
+    text = one_line(title)
+    if width(text) <= _TITLE_COLUMNS:
+        return text
+    text = text[:_TITLE_COLUMNS]
+    while width(text) >= _TITLE_COLUMNS:
+        text = text[:-1]
+    return f"{text}…"
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
+    lines = [[click.style(cell, dim=True) for cell in header], *rows]
+    widths = [max(map(width, column)) for column in zip(*lines, strict=True)]
+    return [
+        "  ".join(
+            cell + " " * (room - width(cell)) for cell, room in zip(line, widths, strict=True)
+        ).rstrip()
+        for line in lines
+    ]
+
+
+def status_cell(row: dict[str, Any]) -> str:
+    if row["blocked"]:
+        return click.style(f"{row['status']}, blocked: {row['blocked']}", fg="red")
+    return click.style(row["status"], fg=_COLOURS.get(row["status"]))
+
+
+def rejections_cell(row: dict[str, Any]) -> str:
+    cycles = {stage: row[f"{stage}_review_cycles"] for stage in ("spec", "quality")}
+    return ", ".join(f"{count} {stage}" for stage, count in cycles.items() if count)

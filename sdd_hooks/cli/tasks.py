@@ -1,0 +1,135 @@
+"""`start`, `stop`, `advance` and `skip`."""
+
+from typing import Any
+
+import click
+
+from sdd_hooks.cli.common import (
+    actor_option,
+    complete_task,
+    emit,
+    examples,
+    json_option,
+    reason_option,
+    repo_path,
+    say,
+)
+from sdd_hooks.cli.scope import scope_document, scope_lines
+from sdd_hooks.model.history import FINAL
+from sdd_hooks.model.text import one_line
+from sdd_hooks.store import repo
+from sdd_hooks.workflow import progress, reviewing, starting
+from sdd_hooks.workflow.assess import test_step
+from sdd_hooks.workflow.branch import Branch
+from sdd_hooks.workflow.program import runnable
+from sdd_hooks.workflow.reporting import hook_notices
+from sdd_hooks.workflow.roster import Roster
+
+
+@click.command(
+    epilog=examples(
+        "sdd-hooks start task-3",
+        'sdd-hooks start fix-login --files "src/login/**" --title "Fix the redirect"',
+    )
+)
+@click.argument("task", shell_complete=complete_task)
+@click.option(
+    "--plan", type=click.Path(), help="The plan. Default: the one in use, or the only one."
+)
+@click.option("--files", multiple=True, metavar="GLOB", help="Files of an ad hoc task. Repeatable.")
+@click.option("--title", default="", help="The title of an ad hoc task.")
+@click.option("--base", metavar="COMMIT", help="Adopt the unstamped commits made since this one.")
+@actor_option
+@json_option
+def start(
+    task: str,
+    plan: str | None,
+    files: tuple[str, ...],
+    title: str,
+    base: str | None,
+    actor: str | None,
+    as_json: bool,
+) -> None:
+    """Start or resume a task, and record its base and scope."""
+    where = repo.enter()
+    starting.start(
+        task.strip(),
+        plan_path=plan and repo_path(where, plan),
+        files=[repo_path(where, each) for each in files],
+        title=title,
+        base=base,
+        actor=actor,
+    )
+    _show_started(Roster.of(Branch.open()), {}, "", as_json)
+
+
+def _show_started(roster: Roster, document: dict[str, Any], lead: str, as_json: bool) -> None:
+    branch = roster.branch
+    task = roster.in_hand().task
+    base, notices = task.base_sha or branch.repo.empty_tree, hook_notices(branch)
+    stages = ("final",) if task.task_id == FINAL else ("spec", "quality")
+    ahead = [
+        test_step(branch, task),
+        "git commit",
+        *(f'sdd-hooks review {stage} --pass --as "<reviewer>"' for stage in stages),
+        "sdd-hooks finish" if task.task_id == FINAL else "sdd-hooks advance",
+    ]
+    heading = click.style(f"{task.task_id}: {one_line(task.title)}", bold=True)
+    lines = [
+        f"{lead}{'Resumed' if task.commits else 'Started'} {heading}",
+        *([f"  plan   {task.plan}"] if task.plan else []),
+        f"  base   {base}",
+        *scope_lines(branch, task),
+        f"Read it with `{runnable('sdd-hooks brief implementer')}`, do it, and then:",
+        *(f"  {runnable(step)}" for step in ahead),
+    ]
+    document |= {"current": task.task_id, "title": task.title, "base_sha": base}
+    document |= scope_document(branch, task) | {
+        "notices": notices,
+        "next": progress.next_step(roster),
+    }
+    emit(as_json, document, "\n".join(lines))
+    for notice in notices:
+        say(f"warning: {notice}", err=True)
+
+
+def show_next(document: dict[str, Any], text: str, as_json: bool) -> None:
+    """Say what was done, and what comes next now."""
+    emit(as_json, document | {"next": progress.next_step(Roster.of(Branch.open()))}, text)
+
+
+@click.command(epilog=examples("sdd-hooks stop"))
+@json_option
+def stop(as_json: bool) -> None:
+    """Leave the started task. All work is kept."""
+    left = starting.stop()
+    text = f"Left {left.task_id}. Its work is kept." if left else "No task was started."
+    step = f"sdd-hooks start {left.task_id}" if left else "sdd-hooks status"
+    emit(as_json, {"stopped": left and left.task_id, "next": step}, text)
+
+
+@click.command(epilog=examples("sdd-hooks advance"))
+@actor_option
+@json_option
+def advance(actor: str | None, as_json: bool) -> None:
+    """Start the next task, if this one has passed both reviews."""
+    closed = starting.advance(actor)
+    roster = Roster.of(Branch.open())
+    lead = f"{closed} is complete.\n" if closed else ""
+    if roster.branch.started:
+        _show_started(roster, {"completed": closed}, lead, as_json)
+        return
+    due = not roster.final or roster.final.status != "complete"
+    text = f"{lead}No task is left{', so the final review is due' if due else ''}."
+    emit(as_json, {"completed": closed, "current": None, "next": progress.next_step(roster)}, text)
+
+
+@click.command(epilog=examples('sdd-hooks skip task-5 task-6 --reason "dropped from this release"'))
+@click.argument("tasks", nargs=-1, required=True, shell_complete=complete_task)
+@reason_option
+@actor_option
+@json_option
+def skip(tasks: tuple[str, ...], reason: str, actor: str | None, as_json: bool) -> None:
+    """Record that tasks are dropped, or were done elsewhere."""
+    skipped = reviewing.skip(tasks, reason, actor)
+    show_next({"skipped": skipped}, f"Skipped {', '.join(skipped)}.", as_json)

@@ -1,0 +1,83 @@
+"""`verify`."""
+
+import sys
+from typing import Any
+
+import click
+
+from sdd_hooks.cli.common import emit, examples, json_option, say
+from sdd_hooks.cli.markdown import tests_phrase, verify_markdown
+from sdd_hooks.cli.tables import clipped, status_cell, table
+from sdd_hooks.hooks.output import as_document, render
+from sdd_hooks.model.text import one_line, plural
+from sdd_hooks.store import repo
+from sdd_hooks.workflow import ranges, verifying
+
+
+@click.command(
+    epilog=examples(
+        "sdd-hooks verify", "sdd-hooks verify origin/main..HEAD --require-final --format github"
+    )
+)
+@click.argument("span", metavar="[RANGE]", required=False)
+@click.option("--allow-open", is_flag=True, help="Let reviews and test evidence be outstanding.")
+@click.option("--require-final", is_flag=True, help="Demand a current final review too.")
+@click.option("--rerun", is_flag=True, help="Run the policy's checks on the checkout as well.")
+@click.option(
+    "--format",
+    "layout",
+    type=click.Choice(["text", "github", "markdown"]),
+    default="text",
+    help="github: workflow annotations. markdown: a pull-request summary.",
+)
+@json_option
+def verify(
+    span: str | None, allow_open: bool, require_final: bool, rerun: bool, layout: str, as_json: bool
+) -> int:
+    """Judge a range from its commits alone. Default: trunk..HEAD."""
+    where = repo.enter()
+    commits = ranges.parse_range(where, span)
+    judgement = verifying.verify(where, commits, allow_open=allow_open, require_final=require_final)
+    if rerun:
+        judgement = verifying.rerun(judgement, sys.stderr.buffer)
+    document = judgement.document()
+    if as_json:
+        emit(True, document | {"refusals": [*map(as_document, judgement.refusals)]}, "")
+    else:
+        say({"text": _text, "github": _annotations, "markdown": verify_markdown}[layout](document))
+    # A workflow reads commands from stderr too, and the annotations have said it all.
+    if judgement.refusals and (as_json or layout != "github"):
+        say(render(judgement.refusals), err=True)
+    return 1 if judgement.refusals else 0
+
+
+def _verdict(document: dict[str, Any]) -> str:
+    word = click.style("passed", fg="green") if document["ok"] else click.style("refused", fg="red")
+    tasks = plural(len(document["tasks"]), "task")
+    return f"{document['range']} {word}: {tasks}, final review {document['final_review']}"
+
+
+def _text(document: dict[str, Any]) -> str:
+    rows = [
+        (
+            one_line(row["task_id"]),
+            clipped(row["title"]),
+            status_cell(row),
+            tests_phrase(row["tests"]),
+        )
+        for row in document["tasks"]
+    ]
+    lines = table(("task", "title", "status", "tests"), rows) if rows else []
+    notices = (f"notice: {one_line(notice)}" for notice in document["notices"])
+    return "\n".join([*lines, *notices, _verdict(document)])
+
+
+def _annotations(document: dict[str, Any]) -> str:
+    def escaped(text: str) -> str:
+        return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+
+    lines = []
+    for refusal in document["refusals"]:
+        lines.append(f"::error title=sdd-hooks {refusal.rule}::{escaped(render([refusal]))}")
+    lines += (f"::notice title=sdd-hooks::{escaped(notice)}" for notice in document["notices"])
+    return "\n".join([*lines, _verdict(document)])

@@ -1,0 +1,40 @@
+"""`sdd-hooks hook STAGE`, without the command line's imports."""
+
+import os
+
+from sdd_hooks.hooks.output import guarded
+from sdd_hooks.model.errors import UsageError
+
+
+def run(arguments: list[str]) -> int:
+    _, stage, *rest = arguments
+    if probe := os.environ.get("SDD_PROBE"):  # `doctor` is finding out whether git calls us
+        with open(probe, "a") as file:
+            file.write(f"{stage}\n")
+        return 0
+    if stage == "claude-code":  # it answers in its own protocol, faults included
+        from sdd_hooks.hooks.claude_code import claude_code
+
+        return claude_code()
+    return guarded(lambda: _run_git_hook(stage, rest))
+
+
+def _run_git_hook(stage: str, arguments: list[str]) -> int | None:
+    match stage:
+        case "pre-commit":
+            from sdd_hooks.hooks.commit import pre_commit
+
+            return pre_commit()
+        case "commit-msg":
+            from sdd_hooks.hooks.commit import commit_msg
+
+            return commit_msg(arguments[0] if arguments else None)
+        case "pre-push":
+            from sdd_hooks.hooks.push import pre_push
+
+            return pre_push()
+        case "plan":
+            from sdd_hooks.hooks.plan import check_plans
+
+            return check_plans(arguments)
+    raise UsageError(f"there is no hook named {stage!r}", "sdd-hooks hook --help")

@@ -1,0 +1,189 @@
+"""The commit being made: what the pre-commit and commit-msg hooks do about it."""
+
+import os
+from functools import cached_property
+
+from sdd_hooks.model.errors import Refusal, RefusedError, refuse_if_any
+from sdd_hooks.model.evidence import Evidence
+from sdd_hooks.model.history import Commit, Stamp
+from sdd_hooks.model.ledger import Assignment
+from sdd_hooks.model.text import pathspecs, quote
+from sdd_hooks.plans.names import task_id
+from sdd_hooks.plans.places import is_plan_path
+from sdd_hooks.rules import ownership
+from sdd_hooks.rules.status import check_unblocked
+from sdd_hooks.store import diffs, git, reports, stamps, trailers, wiring
+from sdd_hooks.store.message import Message
+from sdd_hooks.store.trailers import Trailer
+from sdd_hooks.workflow.assess import assess, judge_scope, offer_excuses, plan_owners, stamp_of
+from sdd_hooks.workflow.branch import Branch
+
+_UNTESTED = "not tested yet"
+_DECLARE = "Sdd-No-Task: <why>"
+_FIXUPS = ("fixup! ", "squash! ", "amend! ")
+
+
+class Staged:
+    """The index, as the commit that it is about to become."""
+
+    def __init__(self, branch: Branch, tree: str) -> None:
+        self.branch = branch
+        head = branch.repo.head
+        self.commit = Commit("", tree, (head,) if head else (), branch.head_tree)
+
+    @cached_property
+    def paths(self) -> list[str]:
+        pair = (self.commit.parent_tree, self.commit.tree)
+        return list(diffs.changes([pair])[pair])
+
+    def is_exempt(self) -> bool:
+        """Whether the paths alone let it in with no stamp."""
+        book, started = self.branch.chronicle, self.branch.started
+        if not started:
+            return all(map(book.is_free, self.paths))
+        own = set(started.scope.patterns) - {started.scope.plan}
+        return bool(self.paths) and all(book.is_plan(p) and p not in own for p in self.paths)
+
+    def needs_task(self) -> bool:
+        policy = self.branch.policy
+        if ownership.is_exempt_author(os.environ.get("GIT_AUTHOR_EMAIL", ""), policy):
+            return False
+        if policy.require_task == "always" or self.branch.chronicle.has_plan_work():
+            return True
+        pair = (self.commit.parent_tree, self.commit.tree)
+        added = (path for path, change in diffs.changes([pair])[pair].items() if not change.old)
+        return any(is_plan_path(path, policy.plans) for path in added)
+
+    def retry(self, message: str, trailer: str = "") -> str:
+        """`git commit` again, for the same files. `message` is the flags that give it one."""
+        index = os.path.basename(os.environ.get("GIT_INDEX_FILE", ""))
+        words = ["git commit", *["-a"] * (index == "index.lock"), message]
+        words += ["--allow-empty"] * self.commit.is_empty
+        words += [f'--trailer "{trailer}"'] * bool(trailer)
+        if index.startswith("next-index") and self.paths:
+            words += ["--", pathspecs(self.paths)]
+        return " ".join(words)
+
+
+def check_staged(staged: Staged) -> None:
+    """The pre-commit stage. It has no message to read, so it leaves `no-task` to the next."""
+    branch = staged.branch
+    if staged.is_exempt():
+        return
+    refusals = []
+    # Git sets the variable for a real commit, but `pre-commit run` does not.
+    committing = "GIT_INDEX_FILE" in os.environ and (branch.started or staged.needs_task())
+    if committing and not wiring.is_live(branch.repo, "commit-msg"):
+        cause = "the commit-msg hook is not installed, so this commit would go in unstamped"
+        refusals.append(Refusal("hook-missing", cause, ("sdd-hooks install",)))
+    if branch.started:
+        task = branch.as_next_stamped(branch.started, staged.commit)
+        refusals += offer_excuses(
+            branch, judge_scope(task, branch.policy, plan_owners(branch, task))[1]
+        )
+    refuse_if_any(refusals)
+
+
+def check_syntax(typed: list[Trailer], retry: str, *, rebasing: bool = False) -> None:
+    refusals = []
+    for key, value in typed:
+        known = stamps.CANONICAL.get(key.lower())
+        if not known:
+            typable = ", ".join(stamps.TYPED_KEYS)
+            cause = f"{key} is not a trailer of sdd-hooks. A message may have {typable}"
+        elif known in stamps.TYPED_KEYS and not value:
+            cause = f"{known} needs a value: `{known}: {stamps.KEYS[known][0]}`"
+        else:
+            continue
+        refusals.append(Refusal("bad-trailer", cause, (retry,)))
+    if rebasing and not refusals:
+        refusals += (
+            Refusal("bad-trailer", d, (retry,)) for d in stamps.read_trailers(typed).damage
+        )
+    refuse_if_any(refusals)
+
+
+def trailers_for(staged: Staged, message: Message) -> list[str]:
+    """The `Sdd-` lines that the commit must end with."""
+    branch, started = staged.branch, staged.branch.started
+    same_message = message.as_flags()
+    plain = staged.retry(same_message)
+    check_syntax(message.ours, plain)
+    if verdicts := [
+        k for k, _ in message.ours if stamps.CANONICAL[k.lower()] in stamps.RECORD_KEYS
+    ]:
+        cause = (
+            f"{verdicts[0]} can only be written by sdd-hooks, never typed or carried over by "
+            "amending a record. Make a new commit instead"
+        )
+        raise RefusedError([Refusal("bad-trailer", cause, (staged.retry('-m "fix: <what>"'),))])
+    typed = stamps.read_trailers(message.ours)
+    named = {task_id(v) for k, v in message.ours if k.lower() == "sdd-task" and v != _id(started)}
+    others = named - {_id(started)}
+    if (staged.commit.is_empty and others) or staged.is_exempt():
+        if _is_inherited(branch, message.ours):  # an amend that changes nothing of any task's
+            return [f"{key}: {value}" for key, value in message.ours]
+        if not others or not started:
+            return [f"Sdd-No-Task: {typed.no_task}"] * bool(typed.no_task)
+    if not started:
+        return _outside_a_task(staged, typed, same_message)
+    if others:
+        cause = f"Sdd-Task says {', '.join(sorted(others))}, but {started.task_id} is started"
+        raise RefusedError([Refusal("bad-trailer", cause, (plain,))])
+    if typed.no_task:
+        cause = f"Sdd-No-Task cannot be used while {started.task_id} is started"
+        again = f"sdd-hooks stop && {staged.retry(same_message, _DECLARE)}"
+        raise RefusedError([Refusal("bad-trailer", cause, (again, plain))])
+    fixup = message.subject.startswith(_FIXUPS)
+    wip = typed.wip if typed.wip != _UNTESTED else ""
+    return stamps.render(_stamp(staged, started, wip, fixup, same_message))
+
+
+def _id(started: Assignment | None) -> str:
+    return started.task_id if started else ""
+
+
+def _is_inherited(branch: Branch, typed: list[Trailer]) -> bool:
+    return bool(typed) and typed == head_trailers(branch.repo.head)
+
+
+def head_trailers(head: str | None) -> list[Trailer]:
+    message = git.run("cat-file", "commit", head).partition("\n\n")[2] if head else ""
+    return [pair for pair in trailers.parse(message + "\n") if stamps.is_ours(pair[0])]
+
+
+def _outside_a_task(staged: Staged, typed: Stamp, same_message: str) -> list[str]:
+    branch = staged.branch
+    may_declare = "no-task" not in branch.policy.deny
+    if typed.no_task and may_declare:
+        return [f"Sdd-No-Task: {typed.no_task}"]
+    if not staged.needs_task():
+        return []
+    declare = [staged.retry(same_message, _DECLARE)] * may_declare
+    refusal = branch.no_task(*declare, task=quote(typed.task_id) if typed.task_id else "<task>")
+    if typed.no_task:
+        refusal = refusal._replace(message=f"the policy denies Sdd-No-Task, and {refusal.message}")
+    raise RefusedError([refusal])
+
+
+def _stamp(staged: Staged, started: Assignment, wip: str, fixup: bool, same_message: str) -> Stamp:
+    branch = staged.branch
+    task = branch.as_next_stamped(started, staged.commit)
+    assessment = assess(branch, task, staged.commit.tree)
+    refusals = [
+        *check_unblocked(branch.standing(task)),
+        *offer_excuses(branch, assessment.out_of_scope),
+    ]
+    implementer = os.environ.get("SDD_ACTOR", "").strip() or started.actor
+    stamp = stamp_of(branch, assessment, implementer)._replace(wip=wip)
+    if assessment.untested and (wip or fixup or branch.policy.evidence == "at-review"):
+        stamp = stamp._replace(wip=wip or _UNTESTED, evidence=Evidence(red=stamp.evidence.red))
+    else:
+        as_wip = staged.retry(same_message, "Sdd-Wip: <why>")
+        refusals += (each._replace(next=(*each.next, as_wip)) for each in assessment.untested)
+    refuse_if_any(refusals)
+    # What is validated is what will be read back, not what we meant to write.
+    written = stamps.read("\n".join(["subject", "", *stamps.render(stamp)]))
+    faults = [*written.damage, *reports.faults(written, task.diff.paths)]
+    refuse_if_any(Refusal("bad-trailer", fault, ("sdd-hooks report",)) for fault in faults)
+    return stamp

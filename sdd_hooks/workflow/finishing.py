@@ -1,0 +1,123 @@
+"""`finish`: is the branch ready, and if so, merging it."""
+
+from typing import BinaryIO
+
+from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError, UsageError, refuse_if_any
+from sdd_hooks.model.evidence import Evidence
+from sdd_hooks.model.text import listed, quote
+from sdd_hooks.rules import evidence
+from sdd_hooks.store import git, history, merges, records, repo
+from sdd_hooks.workflow import progress, running
+from sdd_hooks.workflow.assess import runs_on, test_step, with_stamped_checks
+from sdd_hooks.workflow.branch import Branch
+from sdd_hooks.workflow.ranges import Range
+from sdd_hooks.workflow.roster import Roster
+from sdd_hooks.workflow.verifying import Judgement, verify
+
+
+def check_ready(roster: Roster) -> Judgement:
+    """Every task done, the final review current, the commits valid, and HEAD itself tested."""
+    branch = roster.branch
+    branch.require_settled()
+    if not (branch.repo.head and branch.chronicle.local_tasks):
+        raise RefusedError(
+            [Refusal("no-task", "this branch has no tasks to finish", ("sdd-hooks status",))]
+        )
+    refuse_if_any(progress.check_all_done(roster))
+    own_start = (branch.base,) if branch.base != branch.repo.empty_tree else ()
+    span = Range(branch.trunk.landed(branch.repo.branch) or own_start, branch.repo.head)
+    judgement = verify(branch.repo, span, require_final=True)
+    final = roster.final and roster.final.standing
+    remembered = final.check_approved() if final else []
+    refuse_if_any([*(judgement.refusals or remembered), *evidence_for_head(branch)[1]])
+    return judgement
+
+
+def evidence_for_head(branch: Branch) -> tuple[Evidence, list[Refusal]]:
+    policy, paths = with_stamped_checks(branch.policy), branch.whole_diff.paths
+    runs, missed = runs_on(branch, branch.ledger.runs, "", paths)
+    found = evidence.gather(Evidence(), runs, (), policy)
+    needs_tests = bool(paths) and not evidence.is_prose(paths, policy)
+    run = test_step(branch)
+    return found, evidence.check_content(
+        "HEAD", found, policy, run, missed, needs_tests=needs_tests
+    )
+
+
+def close() -> None:
+    """The branch is done, so no task is started on it any more."""
+    with Branch.editing() as branch:
+        branch.save(branch.state._replace(started=None))
+
+
+def merge(branch: Branch, echo: BinaryIO) -> str:
+    """Merge into trunk, if the checks pass on the result. Returns trunk's new tip."""
+    trunk, name, head = branch.trunk, branch.repo.branch, branch.repo.head
+    target = trunk.local or next(iter(trunk.remotes), None)
+    if not (target and name and head) or name == trunk.name:
+        raise UsageError(
+            "--merge needs a branch, and a trunk to merge it into", "sdd-hooks finish --keep"
+        )
+    if git.ask("diff", "--quiet", "--no-ext-diff", "HEAD", "--") is None:
+        cause = "there are uncommitted changes, and --merge has to change the checkout"
+        raise RefusedError([Refusal("uncommitted", cause, ("git stash",))])
+    merged = head
+    catch_up = f"git merge {quote(trunk.name if trunk.local else target[:12])}"
+    if history.merge_base(head, [target]) != target:
+        tree, conflicts = merges.automatic_merge(target, head)
+        if conflicts:
+            cause = f"the branch conflicts with {trunk.name} in {listed(conflicts)}"
+            raise RefusedError([Refusal("merge-conflict", cause, (catch_up,))])
+        merged = records.write_commit(tree, [target, head], f"Merge branch '{name}'\n")
+        if tree != branch.head_tree:  # else it is the content that HEAD's evidence is for
+            _test_merged(branch, merged, catch_up, echo)
+    _move_trunk(branch, target, merged)
+    with Branch.editing() as now:
+        others = {key: state for key, state in now.ledger.branches.items() if key != name}
+        now.save(book=now.ledger._replace(branches=others))
+    return merged
+
+
+def _test_merged(branch: Branch, merged: str, catch_up: str, echo: BinaryIO) -> None:
+    """In the checkout itself, since tests need its ignored files and editable installs."""
+    own = [each.command for each in evidence_for_head(branch)[0].outcomes]
+    commands = running.policy_commands(branch.policy)
+    commands = commands or [running.Command(("sh", "-c", line), line) for line in own]
+    steps = (f"{catch_up} && {test_step(branch)}",)
+    if not branch.policy.checks and any("***" in line for line in own):
+        cause = "the merged result needs testing, and the test command holds a masked secret"
+        raise RefusedError([Refusal("untested", cause, steps)])
+    _switch("--detach", merged)
+    try:
+        outcomes = [running.perform(command, echo).outcome for command in commands]
+    finally:
+        _switch(str(branch.repo.branch))
+    refuse_if_any(
+        Refusal(
+            "tests-failed",
+            f"`{each.command}` fails on the merged result, so nothing was merged",
+            steps,
+        )
+        for each in outcomes
+        if not each.passed
+    )
+
+
+def _move_trunk(branch: Branch, expected: str, merged: str) -> None:
+    name = branch.trunk.name
+    if folder := next((f for f, held in repo.worktrees() if held == name), None):
+        # Another worktree has trunk checked out, and its files must move with it.
+        git.run("merge", "-q", "--ff-only", "--no-overwrite-ignore", merged, cwd=folder)
+        return
+    _switch("--detach", merged)  # first, so that trunk moves only if the checkout can follow
+    try:
+        old = expected if branch.trunk.local else ""
+        git.run("update-ref", "-m", "sdd-hooks: finish", f"refs/heads/{name}", merged, old)
+    except CannotRunError:
+        _switch(str(branch.repo.branch))
+        raise
+    _switch(name)
+
+
+def _switch(*target: str) -> None:
+    git.run("switch", "-q", "--no-overwrite-ignore", *target)

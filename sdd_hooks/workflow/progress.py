@@ -1,0 +1,137 @@
+"""What stands between the branch and its end, and the one command to run next."""
+
+from sdd_hooks.model.errors import Refusal
+from sdd_hooks.model.history import FINAL
+from sdd_hooks.model.task import Task
+from sdd_hooks.model.text import pathspecs
+from sdd_hooks.rules import footprint, ownership, status
+from sdd_hooks.rules.reviews import Standing, review_step
+from sdd_hooks.rules.scope import admit
+from sdd_hooks.workflow.assess import assess, test_step
+from sdd_hooks.workflow.branch import Branch
+from sdd_hooks.workflow.roster import Roster
+
+
+def check_strays(branch: Branch) -> list[Refusal]:
+    adopt = ""
+    if (started := branch.started) and branch.adoptable:
+        stage = FINAL if started.task_id == FINAL else "spec"
+        adopt = f"{test_step(branch)} && {review_step(started.task_id, stage)}"
+    return [
+        refusal
+        for commit in branch.strays()
+        for refusal in ownership.check_unowned(
+            [commit], branch.policy, adopt * (commit in branch.adoptable)
+        )
+    ]
+
+
+def check_none_open(roster: Roster) -> list[Refusal]:
+    """Why some task that was begun, or some commit, is not settled."""
+    branch = roster.branch
+    refusals = check_strays(branch)
+    for entry in roster.unfinished:
+        assert entry.standing
+        refusals += _check_complete(branch, entry.standing)
+    return refusals
+
+
+def _check_complete(branch: Branch, standing: Standing) -> list[Refusal]:
+    refusals = [*status.check_undamaged(standing.task), *status.check_unblocked(standing)]
+    if not status.is_skipped(standing.task):
+        first = step_for(branch, standing)
+        for refusal in standing.check_approved():
+            steps = (first, *refusal.next) if refusal.rule != "review-cap" else refusal.next
+            refusals.append(refusal._replace(next=tuple(dict.fromkeys(steps))))
+    return refusals
+
+
+def check_can_advance(roster: Roster) -> list[Refusal]:
+    branch = roster.branch
+    refusals = check_none_open(roster)
+    if branch.started:
+        standing = roster.in_hand()
+        refusals += _check_complete(branch, standing)
+        if not refusals and not status.is_skipped(standing.task):
+            refusals += assess(branch, standing.task).refusals
+    return refusals
+
+
+def check_all_done(roster: Roster) -> list[Refusal]:
+    """Why the final review is not due yet."""
+    refusals = [
+        refusal
+        for refusal in check_none_open(roster)
+        # Under `start final`, the final review is what adopts them.
+        if not (roster.final and refusal.commit in {c.sha for c in roster.branch.adoptable})
+    ]
+    if left := [entry.task_id for entry in roster.to_do]:
+        names = ", ".join(left[:10]) + ", ..." * bool(left[10:])
+        steps = (f"sdd-hooks start {left[0]}", f'sdd-hooks skip {" ".join(left)} --reason "<why>"')
+        refusals.append(Refusal("task-open", f"the plan has tasks left to do: {names}", steps))
+    return refusals
+
+
+def step_for(branch: Branch, standing: Standing) -> str:
+    """The next command for one task that is not finished."""
+    task = standing.task
+    if held := [*status.check_unblocked(standing), *status.check_undamaged(task)]:
+        return held[0].next[0]
+    started = branch.is_started(task)
+    if started and task.assignment and branch.adoptable:
+        standing = branch.standing(task := branch.as_next_stamped(task.assignment))
+    stage = standing.due or "spec"
+    needs_code = standing.is_unfixed(stage) or not task.commits
+    if needs_code and not started:
+        return f"sdd-hooks start {task.task_id}"
+    if started and (commit := _commit_step(branch, task)):
+        return commit
+    if needs_code and (task.commits or not _has_passed_a_run(branch, task)):
+        return test_step(branch, task)
+    refusals = assess(branch, task).refusals
+    if refusals and refusals[0].rule in ("out-of-scope", "format-only") and not started:
+        return f"sdd-hooks start {task.task_id}"
+    return refusals[0].next[0] if refusals else review_step(task.task_id, stage)
+
+
+def _has_passed_a_run(branch: Branch, task: Task) -> bool:
+    runs = [run for run in branch.ledger.runs if run.task_uid == task.uid]
+    return bool(runs) and (runs[-1].outcome is None or runs[-1].outcome.passed)
+
+
+def _commit_step(branch: Branch, task: Task) -> str | None:
+    """If the latest run passed on work that is not committed yet, the way to commit it."""
+    if not _has_passed_a_run(branch, task):
+        return None
+    content = [run for run in branch.ledger.runs if run.task_uid == task.uid][-1].content
+    scope = footprint.scope_of(task, branch.policy)
+    paths = [
+        path
+        for path, state in content.files.items()
+        if path != task.plan and admit(scope, path, is_new=False).allowed
+        if path in scope.patterns or branch.state.dirty.get(path) != state
+    ]
+    if content.tree != branch.head_tree or not paths:
+        return None
+    return f'git add -- {pathspecs(paths)} && git commit -m "<the message>"'
+
+
+def next_step(roster: Roster) -> str:
+    branch = roster.branch
+    if branch.started:
+        standing = roster.in_hand()
+        if standing.due or status.check_unblocked(standing) or branch.adoptable:
+            return step_for(branch, standing)
+    if roster.unfinished and (waiting := roster.unfinished[0].standing):
+        return step_for(branch, waiting)
+    if strays := check_strays(branch):
+        return strays[0].next[0]
+    if branch.started and branch.started.task_id != FINAL:
+        return "sdd-hooks advance"
+    if roster.to_do:
+        return f"sdd-hooks start {roster.to_do[0].task_id}"
+    if not (roster.plan or roster.shown) or not (branch.chronicle.local_tasks or roster.final):
+        return "sdd-hooks start <task> --plan <file>"
+    if not (final := roster.final and roster.final.standing):
+        return review_step(FINAL, FINAL)
+    return step_for(branch, final) if final.due else "sdd-hooks finish"

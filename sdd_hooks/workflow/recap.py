@@ -1,0 +1,72 @@
+"""The state of the work in a few lines, for a controller that has lost its context."""
+
+from typing import Any
+
+from sdd_hooks.model.text import listed, one_line, shown
+from sdd_hooks.rules import footprint, status
+from sdd_hooks.rules.reviews import Standing
+from sdd_hooks.workflow.program import runnable
+from sdd_hooks.workflow.roster import Roster
+
+_MOST_LISTED = 5
+
+
+def _waiting(roster: Roster) -> list[Standing]:
+    entries = [*roster.unfinished, *filter(None, [roster.final])]
+    if roster.branch.started:
+        return [
+            roster.in_hand(),
+            *(
+                e.standing
+                for e in entries
+                if e.task and e.standing and not roster.branch.is_started(e.task)
+            ),
+        ]
+    return [entry.standing for entry in entries if entry.standing]
+
+
+def who_must_act(roster: Roster) -> list[str]:
+    lines = []
+    for standing in _waiting(roster):
+        name = standing.task.task_id
+        if question := status.open_question(standing.task):
+            who = (
+                "the plan's owner must revise it"
+                if question.revise_plan
+                else "a person must answer"
+            )
+            lines.append(f"{name} is blocked, and {who}: {question.text}")
+        elif standing.capped:
+            lines.append(
+                f"{name} is blocked at the {standing.capped} review's cap, and a person must rule"
+            )
+        elif standing.due and standing.is_unfixed(standing.due):
+            lines.append(f"{name} failed its {standing.due} review, and the implementer must fix:")
+            findings = standing.latest[standing.due][0].findings
+            lines += (f"  {str(finding)[:200]}" for finding in findings[:_MOST_LISTED])
+            if more := len(findings[_MOST_LISTED:]):
+                lines.append(f"  and {more} more: `{runnable(f'sdd-hooks brief fixer {name}')}`")
+    return lines
+
+
+def recap(roster: Roster, document: dict[str, Any]) -> list[str]:
+    """`document` is the status, whose `next` is left for the caller to print."""
+    done = sum(row["status"] in status.FINISHED for row in document["tasks"])
+    plan = shown(document["plan"] or "no plan")
+    lines = [f"{plan}: {done} of {len(document['tasks'])} tasks done, on {roster.branch.name}"]
+    for standing in _waiting(roster)[:1]:
+        task = standing.task
+        span = "..".join(sha[:7] for sha in (task.base_sha, task.head_sha) if sha)
+        lines.append(
+            f"{task.task_id} ({one_line(task.title)[:80]}): {status.status_of(standing)} {span}".rstrip()
+        )
+        if roster.branch.is_started(task):
+            patterns = footprint.scope_of(task, roster.branch.policy).patterns
+            lines.append(
+                f"scope: {listed(patterns[:_MOST_LISTED])}{', ...' * bool(patterns[_MOST_LISTED:])}"
+            )
+        if standing.due:
+            role = "fixer" if standing.is_unfixed(standing.due) else standing.due
+            role = role if task.commits else "implementer"
+            lines.append(f"brief: {runnable(f'sdd-hooks brief {role} {task.task_id}')}")
+    return [*lines, *who_must_act(roster), *(f"warning: {each}" for each in document["notices"])]

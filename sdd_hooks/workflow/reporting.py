@@ -1,0 +1,136 @@
+"""`status` and `report`: the state of the work, as documents."""
+
+from typing import Any
+
+from sdd_hooks.model.errors import Refusal, refuse_if_any
+from sdd_hooks.model.task import Task
+from sdd_hooks.model.text import listed
+from sdd_hooks.rules import status
+from sdd_hooks.rules.reviews import Standing
+from sdd_hooks.store import reports, schemas, wiring
+from sdd_hooks.workflow import progress
+from sdd_hooks.workflow.assess import assess, stamp_of, stamped_form
+from sdd_hooks.workflow.branch import Branch
+from sdd_hooks.workflow.program import runnable
+from sdd_hooks.workflow.roster import Roster
+
+Document = dict[str, Any]
+
+
+def task_row(task_id: str, title: str, state: str, standing: Standing | None) -> Document:
+    return {
+        "task_id": task_id,
+        "title": title,
+        "status": state,
+        "base_sha": standing and standing.task.base_sha,
+        "head_sha": standing and standing.task.head_sha,
+        "spec_review_cycles": standing.cycles["spec"] if standing else 0,
+        "quality_review_cycles": standing.cycles["quality"] if standing else 0,
+        "blocked": standing and status.blocked_by(standing),
+    }
+
+
+def status_document(roster: Roster) -> Document:
+    branch = roster.branch
+    rows = [task_row(e.task_id, e.title, e.status, e.standing) for e in roster.shown]
+    for row in rows:
+        if row["status"] == "in_progress" and not row["base_sha"]:
+            row["base_sha"] = branch.repo.empty_tree
+    elsewhere = [
+        f"{entry.task_id} of {entry.task.plan or 'no plan'} is unfinished ({entry.status})"
+        for entry in roster.unfinished
+        if entry.task and entry not in roster.shown
+    ]
+    return {
+        "plan": roster.plan and roster.plan.path,
+        "current": branch.started and branch.started.task_id,
+        "next": progress.next_step(roster),
+        "tasks": rows,
+        "final_review": status.final_state(roster.final and roster.final.standing),
+        "notices": [
+            *hook_notices(branch),
+            *elsewhere,
+            *(refusal.message for refusal in progress.check_strays(branch)),
+            *(
+                r.message
+                for e in roster.unfinished
+                if e.task
+                for r in status.check_undamaged(e.task)
+            ),
+        ],
+    }
+
+
+def hook_notices(branch: Branch) -> list[str]:
+    if dead := [s for s in ("pre-commit", "commit-msg") if not wiring.is_live(branch.repo, s)]:
+        mend = runnable("sdd-hooks install")
+        return [
+            f"the hooks are not live here ({', '.join(dead)}), so commits go unchecked: run `{mend}`"
+        ]
+    return []
+
+
+def report(branch: Branch, task: Task) -> Document:
+    assessment = assess(branch, task)
+    if task.evidence.outcomes and not branch.is_started(task):
+        assessment = assessment._replace(evidence=task.evidence)  # later runs are of later work
+    stamp = stamp_of(branch, assessment)._replace(head=task.head_sha or "")
+    reviews = [
+        reports.review_document(commit.stamp, verdict, commit.sha)
+        for commit in task.commits
+        if commit.stamp.task_id and not commit.stamp.damage
+        for verdict in commit.stamp.verdicts
+    ]
+    in_scope = not assessment.out_of_scope
+    return reports.report_document(stamp, task.diff.paths, in_scope=in_scope, reviews=reviews)
+
+
+def check_report(roster: Roster, claimed: Any, name: str | None = None) -> Document:
+    """Hold an implementer's report against the schema, git and the recorded runs."""
+    named = claimed.get("task_id") if isinstance(claimed, dict) else None
+    known = isinstance(named, str) and (entry := roster.named(named)) and entry.standing
+    task = roster.in_hand(name or (named if known else None)).task
+    actual = report(roster.branch, task)
+    violations = schemas.violations("report", claimed)
+    faults = [str(violation) for violation in violations]
+    if isinstance(claimed, dict):
+        unsound = {violation.path[0] for violation in violations if violation.path}
+        sound = {key: value for key, value in claimed.items() if key not in unsound}
+        if "task_id" in sound and known and entry and entry.task_id == task.task_id:
+            del sound["task_id"]
+        faults += _contradictions(sound, actual, task)
+    step = f"sdd-hooks report {task.task_id} --json"
+    refuse_if_any(Refusal("bad-report", f"the report's {fault}", (step,)) for fault in faults)
+    return actual
+
+
+def _contradictions(claimed: Document, actual: Document, task: Task) -> list[str]:
+    def differing(
+        said: Document, known: Document, keys: tuple[str, ...], at: str = ""
+    ) -> list[str]:
+        return [
+            f"{at}{key} is {said[key]!r}, but the record has {known[key]!r}"
+            for key in keys
+            if key in said and said[key] != known[key]
+        ]
+
+    faults = differing(claimed, actual, ("task_id", "base_sha", "head_sha", "fingerprint"))
+    faults += differing(claimed.get("tests", {}), actual["tests"], (*actual["tests"],), "tests.")
+    faults += differing(claimed.get("scope", {}), actual["scope"], ("confirmed",), "scope.")
+    if "files_changed" in claimed:
+        said, changed = set(claimed["files_changed"]) - {task.plan}, set(task.diff.paths)
+        if missing := sorted(changed - said):
+            faults.append(f"files_changed leaves out {listed(missing)}")
+        if extra := sorted(said - changed):
+            faults.append(f"files_changed has {listed(extra)}, which the task did not change")
+    commands = claimed.get("commands", ())
+    if unseen := [each for each in commands if stamped_form(each) not in actual["commands"]]:
+        faults.append(f"commands has {listed(unseen)}, which no run on this content recorded")
+    if "added" in claimed.get("scope", {}):
+        said, added = ({each["path"] for each in d["scope"]["added"]} for d in (claimed, actual))
+        if said != added:
+            faults.append(f"scope.added must list exactly: {listed(sorted(added)) or 'nothing'}")
+    passed_off = {(each["stage"], each["verdict"]) for each in claimed.get("reviews", ())}
+    if passed_off - {(each["stage"], each["verdict"]) for each in actual["reviews"]}:
+        faults.append("reviews has a verdict that is not on record")
+    return faults

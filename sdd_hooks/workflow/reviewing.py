@@ -1,0 +1,241 @@
+"""`review`, `resolve` and `skip`: decisions, written to history as records."""
+
+from collections.abc import Callable, Sequence
+
+from sdd_hooks.model.errors import Refusal, RefusedError, UsageError, refuse_if_any
+from sdd_hooks.model.history import FINAL, Commit, Excuse, Stamp
+from sdd_hooks.model.ledger import Rejection
+from sdd_hooks.model.review import Verdict
+from sdd_hooks.model.task import Task, distinct
+from sdd_hooks.rules import ownership, status
+from sdd_hooks.rules.reviews import Standing, review_step
+from sdd_hooks.store import records, repo, reports, stamps
+from sdd_hooks.workflow import planning, progress
+from sdd_hooks.workflow.assess import Assessment, assess, offer_excuses, stamp_of
+from sdd_hooks.workflow.branch import Branch
+from sdd_hooks.workflow.chronicle import diffs_of
+from sdd_hooks.workflow.roster import Entry, Roster
+from sdd_hooks.workflow.starting import final_target
+
+_REJECTIONS_KEPT = 50
+
+
+def record_message(subject: str, stamp: Stamp) -> str:
+    findings = stamps.render_findings(f for verdict in stamp.verdicts for f in verdict.findings)
+    header = f"chore({stamp.task_id or 'sdd'}): {subject}"
+    return "\n\n".join(filter(None, [header, findings, "\n".join(stamps.render(stamp))])) + "\n"
+
+
+def task_under_review(roster: Roster, final: bool, name: str | None) -> Task:
+    """The task as its next record will have it."""
+    branch = roster.branch
+    if final:
+        task = roster.final.task if roster.final else None
+        task = task or _unbegun(*final_target(roster)[:3], roster.plan.path if roster.plan else "")
+    else:
+        task = roster.in_hand(name).task
+    if branch.started and branch.is_started(task):
+        return branch.as_next_stamped(branch.started)
+    return task
+
+
+def _unbegun(task_id: str, key: str, title: str, plan: str) -> Task:
+    return Task(task_id, key, plan, title, (), diffs_of([((), ())])[0])
+
+
+def check_reviewable(roster: Roster, task: Task) -> tuple[Assessment, list[Refusal]]:
+    branch = roster.branch
+    assessment = assess(branch, task)
+    refusals = status.check_unblocked(branch.standing(task))
+    if task.task_id == FINAL:
+        refusals += progress.check_all_done(roster)
+    elif task.commits and not branch.is_started(task):
+        # Nothing adopts them here, and they may undo or add to what is under review.
+        earlier = ownership.ancestors(task.commits[0].sha, branch.chronicle.by_sha)
+        later = [c for c in branch.strays() if c.sha not in earlier and c not in branch.adoptable]
+        refusals += ownership.check_unowned(later, branch.policy)
+    out_of_scope = offer_excuses(branch, assessment.out_of_scope)
+    if not branch.is_started(task):
+        resume = "sdd-hooks stop && " * bool(branch.started) + f"sdd-hooks start {task.task_id}"
+        out_of_scope = [
+            r._replace(next=tuple(f"{resume} && {s}" for s in r.next)) for r in out_of_scope
+        ]
+    return assessment, [*refusals, *out_of_scope, *assessment.untested]
+
+
+def review(
+    stages: tuple[str, ...],
+    verdicts_for: Callable[[tuple[str, ...]], Sequence[Verdict]],
+    name: str | None = None,
+    actor: str | None = None,
+) -> list[tuple[str, Stamp]]:
+    """Record the verdicts, all or none. `verdicts_for` is told which stages stand rejected."""
+    with Branch.editing() as branch:
+        branch.require_settled()
+        roster = Roster.of(branch)
+        task = task_under_review(roster, FINAL in stages, name)
+        if task.task_id == FINAL and FINAL not in stages:
+            raise UsageError(
+                "fixes for the final review need only that review", review_step(FINAL, FINAL)
+            )
+        assessment, refusals = check_reviewable(roster, task)
+        stamp = _review_stamp(branch, assessment)
+        # The record may name implementers that no commit has named yet.
+        unwritten = Commit("", "", (), "", stamp=stamp)
+        standing = branch.standing(task._replace(commits=(*task.commits, unwritten)))
+        rejected = tuple(verdict.stage for verdict in standing.rejections)
+        reviewer, written = branch.actor(actor), []
+        for verdict in verdicts_for(rejected):
+            verdict = verdict._replace(reviewer=reviewer)
+            if objections := standing.check_verdict(verdict):
+                refusals += objections
+                break
+            standing.add(verdict, standing.fingerprint, stamp.additions)
+            written.append(stamp._replace(verdicts=(verdict,)))
+            stamp = stamp._replace(questions=(), concerns=())
+        refuse_if_any(refusals)
+        commits = _append(branch, [(_subject(each.verdicts[0]), each) for each in written])
+        _remember_rejection(branch, task, written[-1].verdicts[0], standing.fingerprint)
+        return list(zip(commits, written, strict=True))
+
+
+def _subject(verdict: Verdict) -> str:
+    return f"{verdict.stage} review {'passed' if verdict.passed else 'failed'}"
+
+
+def _review_stamp(branch: Branch, assessment: Assessment) -> Stamp:
+    task = assessment.task
+    on_record = task._replace(assignment=None)
+    stamp = stamp_of(branch, assessment)._replace(
+        head=task.head_sha or "",
+        questions=tuple(each for each in task.questions if each not in on_record.questions),
+        concerns=tuple(each for each in task.concerns if each not in on_record.concerns),
+    )
+    if task.task_id != FINAL:
+        return stamp
+    earlier = ownership.ancestors(branch.base, branch.chronicle.by_sha)
+    covered = [each for each in branch.chronicle.open if each.sha not in earlier]
+    names = (name for commit in covered for name in commit.stamp.implementers)
+    return stamp._replace(
+        base=branch.base,
+        head=next((each.sha for each in reversed(covered) if not each.is_record), ""),
+        branch_fingerprint=branch.whole_diff.fingerprint,
+        implementers=distinct([*names, *stamp.implementers]),
+    )
+
+
+def _append(branch: Branch, decisions: Sequence[tuple[str, Stamp]]) -> list[str]:
+    messages = [record_message(subject, stamp) for subject, stamp in decisions]
+    for stamp in map(stamps.read, messages):
+        faults = [*stamp.damage, *reports.faults(stamp)]
+        refuse_if_any(Refusal("bad-trailer", fault, ("sdd-hooks report",)) for fault in faults)
+    return records.append_records(branch.repo, messages)
+
+
+def _remember_rejection(branch: Branch, task: Task, verdict: Verdict, fingerprint: str) -> None:
+    """So that a reset or an amend which drops the record lifts nothing."""
+    if not verdict.passed:
+        findings = tuple(map(str, verdict.findings))
+        new = Rejection(task.uid, verdict.stage, fingerprint, verdict.reviewer, findings)
+        older = (
+            each._replace(findings=()) for each in branch.ledger.rejections[-_REJECTIONS_KEPT:]
+        )
+        branch.save(book=branch.ledger._replace(rejections=(*older, new)))
+
+
+def forget_rejections(branch: Branch, uids: Sequence[str]) -> None:
+    kept = tuple(each for each in branch.ledger.rejections if each.uid not in uids)
+    branch.save(book=branch.ledger._replace(rejections=kept))
+
+
+def _bare_stamp(branch: Branch, task: Task, actor: str | None) -> Stamp:
+    return Stamp(
+        task_id=task.task_id,
+        plan=task.plan,
+        title=task.title[:100],
+        key=task.key,
+        base=task.base_sha or branch.repo.head or branch.repo.empty_tree,
+        fingerprint=task.diff.fingerprint,
+        by=branch.actor(actor),
+    )
+
+
+def resolve(reason: str, name: str | None = None, actor: str | None = None) -> str:
+    """Record a ruling. It lifts the cap and `unfixed`, and approves nothing."""
+    with Branch.editing() as branch:
+        branch.require_settled()
+        roster = Roster.of(branch)
+        final = roster.final.standing if roster.final else None
+        if final and final.rejections and not (name or roster.unfinished):
+            return _rule_on(branch, final, reason, actor)
+        return _rule_on(branch, roster.in_hand(name), reason, actor)
+
+
+def _rule_on(branch: Branch, standing: Standing, reason: str, actor: str | None) -> str:
+    task = standing.task
+    if not (standing.cycles.total() or status.check_undamaged(task)):
+        cause = f"{task.task_id} has no rejection and no damaged record to rule on"
+        raise UsageError(cause, "sdd-hooks status")
+    stamp = _bare_stamp(branch, task, actor)._replace(rulings=(reason,))
+    (commit,) = _append(branch, [("record a ruling", stamp)])
+    forget_rejections(branch, [task.uid])
+    return commit
+
+
+def excuse(revision: str, reason: str, actor: str | None = None) -> str:
+    """Excuse one commit that has no task, or one merge's resolution."""
+    with Branch.editing() as branch:
+        branch.require_settled()
+        book = branch.chronicle
+        commit = book.by_sha.get(repo.resolve_commit(revision) or "")
+        if not commit:
+            raise UsageError(f"{revision} is not a commit of this branch", "git log --oneline")
+        if owner := next((task for task in book.local_tasks if commit in task.commits), None):
+            if commit.stamp.damage:
+                return _rule_on(branch, branch.standing(owner), reason, actor)
+            cause = f"commit {commit.sha[:7]} belongs to {owner.task_id}, whose reviews cover it"
+            raise UsageError(cause, "sdd-hooks status")
+        if not ownership.excuse_step(commit, branch.policy):
+            adopt = f"sdd-hooks start <task> --base {commit.before[:12]}"
+            step = review_step(FINAL, FINAL) if commit.is_merge else adopt
+            raise RefusedError([planning.denied("excuse", "excusing a commit", step)])
+        fingerprint = diffs_of([([commit], ())])[0].fingerprint
+        stamp = Stamp(excused=(Excuse(commit.sha, fingerprint, reason),), by=branch.actor(actor))
+        return _append(branch, [(f"excuse commit {commit.sha[:7]}", stamp)])[0]
+
+
+def skip(names: Sequence[str], reason: str, actor: str | None = None) -> list[str]:
+    """Record that tasks with no net change here are dropped, or were done elsewhere."""
+    with Branch.editing() as branch:
+        branch.require_settled()
+        roster = Roster.of(branch)
+        entries = {entry.task_id: entry for entry in map(roster.require, names)}
+        tasks = [_task_to_skip(roster, e) for e in entries.values() if e.status != "skipped"]
+        refuse_if_any(_has_changes(branch, task) for task in tasks if status.has_changes_here(task))
+        decisions = []
+        for task in tasks:
+            adopts = tuple(ownership.mark_of(c) for c in task.commits if c in branch.adoptable)
+            stamp = _bare_stamp(branch, task, actor)._replace(skip=reason, adopts=adopts)
+            decisions.append(("skip the task", stamp))
+        if decisions:
+            _append(branch, decisions)
+        gone = {task.uid for task in tasks}
+        if any(map(branch.assignment, gone)):
+            started = branch.started if branch.started and branch.started.uid not in gone else None
+            stopped = tuple(each for each in branch.state.stopped if each.uid not in gone)
+            branch.save(branch.state._replace(started=started, stopped=stopped))
+        return list(entries)
+
+
+def _task_to_skip(roster: Roster, entry: Entry) -> Task:
+    if entry.task:
+        return task_under_review(roster, entry.task_id == FINAL, entry.task_id)
+    assert roster.plan and entry.planned
+    return _unbegun(entry.task_id, roster.key_for(entry.planned), entry.title, roster.plan.path)
+
+
+def _has_changes(branch: Branch, task: Task) -> Refusal:
+    cause = f"{task.task_id} has changes here, so it must be reviewed, or reverted and then skipped"
+    commits = " ".join(each.sha[:12] for each in reversed(task.work) if not each.is_empty)
+    revert = f"sdd-hooks start {task.task_id} && git revert --no-edit {commits}"
+    return Refusal("task-open", cause, (revert, progress.step_for(branch, branch.standing(task))))

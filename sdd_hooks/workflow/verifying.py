@@ -1,0 +1,187 @@
+"""`verify`: a range judged from its commits alone, with no ledger and no plan."""
+
+from collections.abc import Sequence
+from typing import Any, BinaryIO, NamedTuple
+
+from sdd_hooks.model.errors import CannotRunError, Refusal
+from sdd_hooks.model.history import FINAL, Commit
+from sdd_hooks.model.policy import POLICY_FILE, PRE_COMMIT_CONFIG, Policy
+from sdd_hooks.model.task import Task
+from sdd_hooks.model.text import listed, one_line
+from sdd_hooks.rules import evidence, exceptions, ownership, status
+from sdd_hooks.rules.reviews import Standing, review_step
+from sdd_hooks.store import diffs, git, history, merges, reports
+from sdd_hooks.store.repo import Repo
+from sdd_hooks.workflow.assess import judge_scope, with_stamped_checks
+from sdd_hooks.workflow.chronicle import Chronicle
+from sdd_hooks.workflow.ranges import Range
+from sdd_hooks.workflow.reporting import task_row
+
+
+class Judgement(NamedTuple):
+    range: Range
+    tasks: list[Standing]
+    final: Standing | None
+    refusals: list[Refusal]
+    notices: list[str]
+
+    def document(self) -> dict[str, Any]:
+        rows = []
+        for standing in self.tasks:
+            task = standing.task
+            passes = {stage: standing.approval(stage) for stage in ("spec", "quality")}
+            rows.append(
+                task_row(task.task_id, task.title, status.status_of(standing), standing)
+                | {"tests": reports.tests_document(task.evidence)}
+                | {"reviewers": {stage: v and v.reviewer for stage, v in passes.items()}}
+            )
+        return {
+            "ok": not self.refusals,
+            "range": str(self.range),
+            "tasks": rows,
+            "final_review": status.final_state(self.final),
+            "refusals": self.refusals,
+            "notices": self.notices,
+        }
+
+
+def verify(
+    where: Repo, span: Range, *, allow_open: bool = False, require_final: bool = False
+) -> Judgement:
+    policy = with_stamped_checks(span.policy())
+    commits = history.read_history(where, span.tip, span.bases)
+    book = Chronicle(commits, policy)
+    if where.shallow and not history.cut_off(where).isdisjoint(each.sha for each in book.open):
+        raise history.missing_history()
+    base = (span.bases and history.merge_base(span.tip, span.bases)) or where.empty_tree
+    needs_tasks = policy.require_task == "always" or book.has_plan_work()
+    strays = book.strays(book.unowned) if needs_tasks else []
+    refusals = ownership.check_unowned(strays, policy)
+    notices = [*exceptions.branch_exceptions(book.unowned), *_policy_changes(base, span.tip)]
+    standings = []
+    for task in book.local_tasks:
+        if not task.is_open and task.task_id != FINAL:
+            notices.append(f"{task.task_id}: its records are here, but its code has already landed")
+            continue
+        standing = Standing(task, policy, task.diff.fingerprint)
+        refusals += _check_task(book, standing, allow_open)
+        notices += (
+            f"{task.task_id}: {line}" for line in exceptions.task_exceptions(task, task.evidence)
+        )
+        standings += [standing] * (task.task_id != FINAL)
+    edited = _hand_edited_merges(book) if needs_tasks else []
+    final = _final_standing(book, base, span.tip, [merge for merge, _ in edited])
+    if not allow_open and not (final and not final.due):
+        refusals += (_unreviewed(merge, paths, policy) for merge, paths in edited)
+    if require_final and book.open:
+        missing = Refusal(
+            "review-missing", "the branch has no final review", (review_step(FINAL, FINAL),)
+        )
+        refusals += final.check_approved() if final else [missing]
+    if not book.open:
+        notices.append(f"the range {span} has no commits")
+    return Judgement(span, standings, final, list(dict.fromkeys(refusals)), notices)
+
+
+def _check_task(book: Chronicle, standing: Standing, allow_open: bool) -> list[Refusal]:
+    task, policy = standing.task, book.policy
+    refusals = status.check_undamaged(task)
+    if status.is_skipped(task):
+        return refusals
+    resume = f"sdd-hooks start {task.task_id}"
+    for refusal in judge_scope(task, policy)[1]:
+        refusals.append(refusal._replace(next=tuple(f"{resume} && {s}" for s in refusal.next)))
+    if allow_open:
+        return refusals
+    final = task.task_id == FINAL
+    # A run is in history only once a record carries it.
+    record = review_step(task.task_id, FINAL if final else standing.due or "quality")
+    run = evidence.test_step(policy, [each for s in task.stamps for each in s.evidence.outcomes])
+    for refusal in evidence.check_evidence(task, task.evidence, policy, run):
+        refusals.append(refusal._replace(next=tuple(f"{s} && {record}" for s in refusal.next)))
+    if not final:
+        refusals += standing.check_approved()
+    elif task.diff.edits and not book.has_final_approval(task):
+        cause = "the fixes for the final review have not passed it"
+        refusals.append(Refusal("review-missing", cause, (record,), task.head_sha))
+    return refusals
+
+
+def _policy_changes(base: str, tip: str) -> list[str]:
+    pair = (history.tree_of(base), history.tree_of(tip))
+    changed = diffs.changes([pair])[pair]
+    notices = []
+    if change := changed.get(POLICY_FILE):
+        whose = "the base's policy judged it" if change.old else "its own policy judged it"
+        notices.append(f"the range changes the policy, {POLICY_FILE}; {whose}")
+    if PRE_COMMIT_CONFIG in changed:
+        notices.append(f"the range changes the hooks, {PRE_COMMIT_CONFIG}")
+    return notices
+
+
+def _hand_edited_merges(book: Chronicle) -> list[tuple[Commit, list[str]]]:
+    found = []
+    for merge in book.unexcused([commit for commit in book.open if commit.is_merge]):
+        if paths := [path for path in merges.hand_edits(merge) if not book.is_plan(path)]:
+            found.append((merge, paths))
+    return found
+
+
+def _unreviewed(merge: Commit, paths: list[str], policy: Policy) -> Refusal:
+    cause = (
+        f"merge {merge.sha[:7]} ({one_line(merge.subject)}) differs from git's own merge in "
+        f"{listed(paths)}, and no current final review covers it"
+    )
+    steps = (review_step(FINAL, FINAL), *ownership.excuse_step(merge, policy))
+    return Refusal("unreviewed-merge", cause, steps, merge.sha)
+
+
+def _final_standing(
+    book: Chronicle, base: str, tip: str, edited: Sequence[Commit]
+) -> Standing | None:
+    if not (task := book.final_task(base)):
+        return None
+    standing = Standing(task, book.policy, book.whole_diff(base, tip).fingerprint)
+    if standing.due and (other := _own_base(book, task, edited)):
+        alternative = Standing(task, book.policy, book.whole_diff(other, tip).fingerprint)
+        return standing if alternative.due else alternative
+    return standing
+
+
+def _own_base(book: Chronicle, final: Task, edited: Sequence[Commit]) -> str | None:
+    """Where the final review began, if the range begins elsewhere but holds no work before it."""
+    base = next((stamp.base for stamp in reversed(final.stamps) if stamp.verdicts), "")
+    if base not in book.by_sha:
+        return None
+    before = ownership.ancestors(base, book.by_sha)
+    work = [*edited, *(c for task in book.local_tasks for c in task.work if not c.landed)]
+    return None if any(commit.sha in before for commit in work) else base
+
+
+def rerun(judgement: Judgement, echo: BinaryIO) -> Judgement:
+    """Run the policy's checks on the range's head. A command in a trailer is never run."""
+    from sdd_hooks.workflow.running import perform, policy_commands
+
+    span = judgement.range
+    commands = policy_commands(span.policy())
+    if not commands:
+        raise CannotRunError(f"--rerun has nothing to run: {POLICY_FILE} lists no [checks]")
+    if git.ask("diff", "--quiet", "--no-ext-diff", span.tip, "--") is None:
+        raise CannotRunError(
+            "--rerun tests the working tree, which differs from the head of the range",
+            f"git stash && git switch --detach {span.tip[:12]}",
+        )
+    refusals, notices = list(judgement.refusals), list(judgement.notices)
+    for command in commands:
+        outcome = perform(command, echo).outcome
+        if outcome.passed:
+            notices.append(f"`{outcome.command}` was run again, and passed")
+        else:
+            rule, what = (
+                ("no-tests", "ran no tests") if outcome.ran_nothing else ("tests-failed", "failed")
+            )
+            step = evidence.run_step(outcome.command)
+            refusals.append(
+                Refusal(rule, f"`{outcome.command}` was run again, and {what}", (step,), span.tip)
+            )
+    return judgement._replace(refusals=refusals, notices=notices)
