@@ -105,7 +105,7 @@ def _fence_end(prose: list[str], start: int, fence: re.Match[str], *, nesting: b
             opens = depth == 1 and quotes_markdown and introduced and following[:1] not in "#"
         if opens and nesting and len(line) - len(info) == len(fence[2]):
             depth += 1
-        elif not info and not (depth := depth - 1):
+        elif (not info or depth > 1) and not (depth := depth - 1):
             return number
     return None
 

@@ -12,7 +12,7 @@ _MOVE = r"\b(?:mov|renam|copy)|移动|移動|迁移|重命名|改名"
 _MODIFY = r"\b(?:modif|edit|updat|chang|extend)|修改|更新|改动|改造|编辑|編輯|変更|修正|編集"
 _WRITE = re.compile(
     rf"(?i){_CREATE}|{_MOVE}|{_MODIFY}|\b(?:delet|remov|(?:re|over)?writ|replac|fix)"
-    r"|删除|刪除|削除|移除|重写|替换"
+    r"|删除|刪除|削除|移除|重写|替换|扩展"
 )
 _UNCHANGED = (
     r"read[- ]?only|unchanged|untouched|no (?:\w+ )?(?:changes?|modifications?|edits?)\b"
@@ -28,7 +28,15 @@ _REMARK_UNCHANGED = re.compile(
     r"|do not (?:modify|edit|touch|change)|仅?供?参考|不修改|无需修改)"
     r"(?: needed| required)?\s*(?:[)）,，;；.。—]|$)"
 )
-_NONE = re.compile(r"(?i)\W*(?:none\b|n/a\b|no\b|无|無|なし)")
+_TEST = re.compile(r"(?i)tests?$|测试|測試|テスト")
+_NONE = re.compile(r"(?i)\W*(?:none\b|n/a\b|no\b|verif|无|無|なし)")
+
+_CITATION = re.compile(
+    r"(?i)(?:\b(?:see|per|like|unlike|reference:?|according to|based on|similar to|mirroring"
+    r"|(?:described|defined|specified|pattern|as) in|following) (?:the )?"
+    r"|(?:参考|參考|参照|参见|按照?) ?)"
+    r"(?:`[^`]*`|[!-~]+)"
+)
 
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+(\[.\]\s+)?")
 _LIST_LABEL = re.compile(
@@ -42,14 +50,21 @@ _LABELLED = re.compile(
     r"((?:[^`:：.(（]|[(（][^`()（）]{0,80}[)）]){1,60}+)[:：](?!\d|[/\\])[*_]*\s*"
 )
 _REMARK = re.compile(r"[(（][^()（）]*[)）]")
+_REMARK_NEW = re.compile(r"(?i)[(（](?:new|create|新建|新增|新規)(?: file)?[)）]")
 _PIECE = re.compile(
-    paths.CODE_SPAN + r"|((?:(?<![^\s`,])\((?![^\s()]*\)/)|（))|([)）])"
-    r"|([,，、;；]|→|->|=>|[—–]|(?:[^\s`,，、;；（）()→—–]|\([^\s()]*\)(?=/))+)"
+    paths.CODE_SPAN + r"|((?<![^\s`,])\((?![^\s()]*\)/)|（)|([)）])|([,，、;；。：→—–]"
+    r"|(?:\{[^\s`{}]*\}|[^\s`,，、;；。：（）()→—–]|\([^\s()]*\)(?=/))+)"
 )
-_SEPARATORS = frozenset(",，、;；")
-_JOINERS = _SEPARATORS | {"/", "+", "&", "and", "or", "和", "与", "與", "及", "以及", "或", "と"}
+_STOPS = frozenset(",，、;；。.")
+_JOINERS = _STOPS | {"/", "+", "&", "and", "or", "和", "与", "與", "及", "以及", "或", "と"}
 _ARROWS = frozenset({"→", "->", "=>"})
+_MOVED_TO = frozenset({"to", "into", "到", "为", "至"})
 _DASHES = frozenset({"—", "–", "-", "--", "#", ":", "："})
+
+
+class _Piece(NamedTuple):
+    span: str  # the inside of a code span, or else
+    word: str
 
 
 class Entry(NamedTuple):
@@ -84,8 +99,21 @@ def mentioned_paths(lines: Iterable[str]) -> Iterator[str]:
         reading = None
         if _action(verb) == "read" and len(verb.split()) <= 2:
             reading = None if rest else indent(line) - (not _BULLET.match(line))
-        elif not _REMARK_UNCHANGED.search(line):
-            yield from paths.paths_in(paths.NEGATION.split(line, maxsplit=1)[0])
+        else:
+            unchanged = _remarked(_REMARK_UNCHANGED, line)
+            for sentence in re.split(r"[.;] |[。；]", line):
+                wanted = paths.NEGATION.split(sentence, maxsplit=1)[0]
+                found = paths.paths_in(_CITATION.sub(" ", wanted))
+                yield from (path for path in found if path not in unchanged)
+
+
+def headline_paths(headline: str) -> list[str]:
+    """The files that a one-sentence task declares: the surest of the paths that it mentions."""
+    found = list(mentioned_paths([headline]))
+    outside_remarks = set(mentioned_paths([re.sub(r" \([^()]*\)|（[^（）]*）", " ", headline)]))
+    for is_surer in (outside_remarks.__contains__, paths.is_unmistakable):
+        found = list(filter(is_surer, found)) or found
+    return found
 
 
 def read_entries(lines: Iterable[str], verb: str = "") -> Iterator[Entry]:
@@ -176,14 +204,14 @@ def _names_a_change(line: str) -> bool:
     if ":" not in line and "：" not in line:
         return False
     verb, rest = _split_label(line)
-    is_verb = _WRITE.match(verb) or verb.lower() in ("test", "tests", "测试", "測試", "テスト")
-    if (
-        not is_verb
-        or len(verb.split()) > 1
-        or not re.search(rf"{re.escape(verb)}\W{{0,3}}[:：]", line)
-    ):
+    has_colon = re.search(rf"{re.escape(verb)}\W{{0,3}}[:：]", line)
+    if not (has_colon and len(verb.split()) == 1 and _is_change(verb)):
         return False
     return any(paths.paths_in(rest.partition(" ")[0]))
+
+
+def _is_change(verb: str) -> bool:
+    return bool(_WRITE.match(verb.removeprefix("re")) or _WRITE.match(verb) or _TEST.match(verb))
 
 
 def _action(verb: str) -> str:
@@ -193,53 +221,80 @@ def _action(verb: str) -> str:
     if re.search(f"(?i){_UNCHANGED}", verb) or paths.NEGATION.search(plain):
         return "read"
     if not _WRITE.search(plain):
-        return "read" if _READ.search(plain) and not re.search("(?i)test|^spec$", plain) else ""
+        return "read" if _READ.search(plain) and not re.search("(?i)^test|^spec$", plain) else ""
     creates, modifies = (re.search(f"(?i){kind}", plain) for kind in (_CREATE, _MODIFY))
     return "create" if creates and not modifies else "modify" if modifies and not creates else ""
 
 
 def _line_entries(verb: str, text: str) -> Iterator[Entry]:
-    """The paths at the head of an entry. Those in its remarks and description are not its own."""
-    action = "read" if _REMARK_UNCHANGED.search(text) else _action(verb)
-    if action != "read" and re.search(
-        r"(?i)[(（](?:new|create|新建|新增|新規)(?: file)?[)）]", text
-    ):
-        action = "create"
-    moves = re.search(f"(?i){_MOVE}", verb) is not None
-    at_head, previous, found = True, "", False
-    for span, word in _pieces(text):
-        if word in _ARROWS or (moves and word in ("to", "into", "到", "为", "至")):
-            action = action if action == "read" else "create"
-            at_head = at_head and (moves or not found)
-            word = ","
-        elif word in _DASHES or word.startswith((":", "：")):
-            if found and not re.match(r":\d", word):
-                return
-        elif word.lower() not in _JOINERS:
-            if span and at_head and (not found or "/" in span or moves):
-                path = paths.listed_path(span)
-            elif at_head or previous in _SEPARATORS or (span and not found):
-                path = paths.evident_path(span or paths.trim(word), quoted=bool(span))
+    """The paths of a line such as "`a`, `b`; test `c`", but not those in its description."""
+    unchanged, new = _remarked(_REMARK_UNCHANGED, text), _remarked(_REMARK_NEW, text)
+    evident = [*paths.paths_in(text)]
+    for index, (own, pieces) in enumerate(_clauses(list(_pieces(text)))):
+        action = _action(own or verb)
+        moves = re.search(f"(?i){_MOVE}", own or verb) is not None
+        leading = list(_leading_paths(pieces, moves=moves, lenient=not evident))
+        if not (leading or index) and any(piece.span for piece in pieces):
+            leading = [(path, False) for path in evident[:1]]  # "`User.save` (`src/user.py`)"
+        for path, is_target in leading:
+            if action == "read" or path in unchanged:
+                yield Entry(path, "read")
             else:
-                path = None
+                yield Entry(path, "create" if is_target or path in new else action)
+
+
+def _remarked(remark: re.Pattern[str], text: str) -> set[str]:
+    """The paths that stand right before such a remark."""
+    return {path for part in remark.split(text)[:-1] for path in [*paths.paths_in(part)][-1:]}
+
+
+def _clauses(pieces: list[_Piece]) -> Iterator[tuple[str, list[_Piece]]]:
+    """Split where a verb follows punctuation. A dash after a path starts the description."""
+    verb, start, has_path = "", 0, False
+    for index, (span, word) in enumerate(pieces):
+        if has_path and word in _DASHES and not pieces[index - 1].word.isalpha():
+            pieces = pieces[:index]
+            break
+        has_path = has_path or bool(span) or any(paths.paths_in(word))
+        follows_stop = not index or pieces[index - 1].word in _STOPS
+        name = word.strip("*_:")
+        if follows_stop and name.isalpha() and (_is_change(name) or _READ.match(name)):
+            yield verb, pieces[start:index]
+            verb, start = name, index + 1
+    yield verb, pieces[start:]
+
+
+def _leading_paths(
+    pieces: list[_Piece], *, moves: bool, lenient: bool
+) -> Iterator[tuple[str, bool]]:
+    """Each path of the run that opens a clause or follows a comma, and whether it is moved to.
+
+    `lenient` lets a name such as `gradlew` pass for a file, where the line has no likelier one.
+    """
+    at_head, after_comma, found, is_target = True, False, False, False
+    for span, word in pieces:
+        if word in _ARROWS or (moves and word in _MOVED_TO):
+            at_head, is_target = at_head or moves, True
+        elif word.lower() not in _JOINERS and word not in _DASHES:
+            path = None
+            if span and at_head and (lenient or (found and re.search(r"\.[a-z]+$", span))):
+                path = paths.listed_path(span)
+            elif at_head or after_comma or (span and not found):
+                path = paths.evident_path(span or paths.trim(word), quoted=bool(span))
             if path:
-                found = True
-                yield Entry(path, action)
-            elif word.endswith((":", "：")) and not found:
-                action = _action(word) or action
-            elif word.endswith((":", "：")) and previous in _SEPARATORS:
-                action, word = _action(word), ","  # a second entry on the same line
-            at_head = bool(path) or word == "," or (bool(span) and at_head)
-            if path and word.endswith((":", "：")):
-                return
-        previous = word
+                yield path, is_target
+                if word.endswith(":"):
+                    return
+            found = found or bool(path)
+            at_head = bool(path) or (bool(span) and at_head)
+        after_comma = word in _STOPS or (after_comma and word.lower() in _JOINERS)
 
 
-def _pieces(text: str) -> Iterator[tuple[str, str]]:
+def _pieces(text: str) -> Iterator[_Piece]:
     """Code spans and words, without what stands in brackets."""
     depth = 0
     for span, opening, closing, word in _PIECE.findall(paths.without_links(text)):
         if opening or closing:
             depth = max(0, depth + (1 if opening else -1))
         elif not depth and (span or word.strip("*_")):
-            yield span, word
+            yield _Piece(span, word)

@@ -20,7 +20,8 @@ from sdd_hooks.plans.tasks import (
 
 _NUMERALS = "一二三四五六七八九"
 _LABEL = (
-    r"(?P<label>(?:[a-z]{1,4}[-.]?)?\d{1,6}[a-z]{0,2}(?:[.-](?:\d{1,6}[a-z]?|[a-z]\d{0,3}(?![a-z])))"
+    r"(?P<label>(?:[a-z]{1,4}[-.]?)?\d{1,6}[a-z]{0,2}"
+    r"(?:[.-](?:\d{1,6}[a-z]?|[a-z]\d{0,3}(?![a-z])))"
     rf"{{0,6}}+|[a-z]|[{_NUMERALS}]?十[{_NUMERALS}]?|[{_NUMERALS}])(?![a-z\d])"
 )
 _TITLE = (
@@ -35,7 +36,7 @@ _ABOUT_A_TASK = re.compile(
     r"(?: criteria)?|(?:and|to|through|vs|&) .*|完成.*|总结|验收.*"
 )
 _PART_OF_A_TASK = re.compile(
-    r"(?i)\W*(?:steps?\b|步骤|步驟|ステップ|(?:files?|文件)\W*?(?:$|[:：]))"
+    r"(?i)\W*(?:steps?\b|步[骤驟]|ステップ|(?:files?|文件)\W*?(?:$|[:：]))"
 )
 _CLOSING = re.compile(
     r"(?i)\W*(?:self[- ]review(?! *:)|execution (?:handoff|options|order)|post[- ](?:completion|impl)"

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator
 
 MAX_PATH_CHARS = 500
-CODE_SPAN = r"`+([^`]+)`+"
+CODE_SPAN = r"(?<!`)`++([^`]++)`++"
 NEGATION = re.compile(
     r"(?i)\b(?:do(?:es)? ?n[o'’]t|never|must not|without)\s+(?:\w+\s+)?"
     r"(?:touch|modif|chang|edit|add|stag|commit|rewrit|run|use|`?git\b)"
@@ -42,9 +42,9 @@ _GIT_ADD = re.compile(r"(?:^\s*(?:[-*$>] +)?|[`;:：(] *|&& *)git +add +([^`;&|]
 def clean(written: str) -> str | None:
     """The path without line numbers or `./`. None if it is no path inside the repository."""
     path = re.sub(r"\\(?=[\[\]()]|_(?<=\w\\_)_)", "", written.strip()).replace("\\", "/")
-    if len(path) > MAX_PATH_CHARS or re.match(r"[/~$%@-]|\w+:/|[A-Za-z]:$", path):
+    if len(path) > MAX_PATH_CHARS or re.match(r"[/~$%-]|@(?!types/)|\w+:/|[A-Za-z]:$", path):
         return None
-    path = re.split(r"[:：]|#L?\d|(?<=\w)#| +\(| +L\d", path, maxsplit=1)[0].rstrip()
+    path = re.split(r"[:：]|#(?!/)| +\(| +L\d", path, maxsplit=1)[0].rstrip()
     normal = posixpath.normpath(path)
     if normal.split("/")[0].lower() in ("..", ".git") or not re.search(r"\w", normal):
         return None
@@ -71,6 +71,12 @@ def evident_path(written: str, *, quoted: bool) -> str | None:
         return path
     has_extension = re.search(r"\w\.[a-z]\w*$", name)
     return path if "/" in path and (quoted or has_extension or _SOURCE_ROOT.match(path)) else None
+
+
+def is_unmistakable(path: str) -> bool:
+    """`Asia/Tokyo` and `text/html` only look like paths."""
+    name = path.rpartition("/")[2]
+    return bool(not name or "." in name or _WELL_KNOWN.fullmatch(name) or _SOURCE_ROOT.match(path))
 
 
 def trim(word: str) -> str:

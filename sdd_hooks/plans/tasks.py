@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sdd_hooks.model.plan import Plan, PlanTask
 from sdd_hooks.plans.document import Document, Passage
-from sdd_hooks.plans.files import Entry, file_list, mentioned_paths
+from sdd_hooks.plans.files import Entry, file_list, headline_paths, mentioned_paths
 from sdd_hooks.plans.names import task_id
 from sdd_hooks.plans.paths import staged_paths
 
@@ -77,7 +77,7 @@ def _make_task(found: Found, passage: Passage) -> PlanTask:
     mentioned: Iterable[str] = ()
     if entries is None:
         mentioned = mentioned_paths([*passage.prose, *found.parents])
-        entries = [Entry(path, "") for path in mentioned_paths([found.headline])]
+        entries = [Entry(path, "") for path in headline_paths(found.headline)]
     text = _without_rule(passage.text)
     return PlanTask(
         task_id=task_id(found.label),

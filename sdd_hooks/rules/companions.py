@@ -34,7 +34,7 @@ _FAMILIES = (
     *("swift", "dart", "lua", "ps1", "hs", "clj", "zig", "r", "jl", "sol", "gd"),
 )
 _LANGUAGES = {extension: family for family in _FAMILIES for extension in family.split()}
-_INDEXES = frozenset({"__init__.py", "index.ts", "index.js", "index.mjs", "mod.rs", "lib.rs"})
+_INDEXES = frozenset({"__init__.py", "index.ts", "index.js", "index.mjs", "mod.rs"})
 _TEST_FOLDER = r"(?i:(?:.*[._-])?tests?|__tests__|spec|e2e)|\w+[a-z]Tests?|\w+UITests"
 _TEST_DATA = frozenset({"testdata", "fixtures", "__fixtures__", "__snapshots__", "snapshots"})
 _TEST_NAME = (

@@ -67,18 +67,20 @@ def _repeated(plan: Plan) -> Iterator[Advice]:
 def _missing(plan: Plan, layout: Layout) -> Iterator[Advice]:
     earlier: set[str] = set()
     for task in plan.tasks:
-        modified = set(task.modified)
+        modified = set(task.modified).difference(task.created)
         earlier.update(
             canonical(spelling)
             for path in task.files
-            if path not in modified or path in task.created
+            if path not in modified
             for spelling in spelled_out(path)
         )
+        moved = layout.elsewhere(task.files, ()) if task.modified else []
+        found_elsewhere = {place.rpartition("/")[2] for place in moved if layout.has(place)}
         for path in () if task.ticked else task.modified:
-            places = spelled_out(path)
-            if not any(
-                is_glob(place) or _is_within(earlier, place) for place in places
-            ) and not any(map(layout.has, [*places, *layout.elsewhere(places, ())])):
+            if path.rpartition("/")[2] not in found_elsewhere and not any(
+                is_glob(place) or layout.has(place) or _is_within(earlier, place)
+                for place in spelled_out(path)
+            ):
                 message = f"modifies {path}, which neither exists nor is created by an earlier task"
                 yield _advice("missing-file", task, message, path)
 

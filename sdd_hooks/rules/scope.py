@@ -74,8 +74,9 @@ def spelled_out(path: str) -> list[str]:
             break
         spellings = [text.replace(choice[0], option, 1) for text in spellings for option in options]
     globs = (
-        re.sub(r"(?<=/)(?:\.\.\.|…)(?=/|$)", "**", re.sub(_PLACEHOLDER, "*", spelling))
+        re.sub(r"(?<![^/])(?:\.\.\.|…)(?=/|$)", "**", re.sub(_PLACEHOLDER, "*", spelling))
         for spelling in spellings
     )
     # A placeholder for the first folder, as in `<repo>/a.py`, could stand for anywhere.
-    return [*spellings, *(glob for glob in globs if glob not in spellings and glob[:1] != "*")]
+    anchored = (glob for glob in globs if not glob.startswith("*/") and glob != "*")
+    return list(dict.fromkeys([*spellings, *anchored]))

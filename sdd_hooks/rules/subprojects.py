@@ -1,6 +1,6 @@
 """Plans often give paths from a sub-project's folder. This finds where they belong."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 from sdd_hooks.model.patterns import canonical, fixed_part
 from sdd_hooks.rules.companions import is_manifest
@@ -15,11 +15,9 @@ class Layout:
     def __init__(self, tracked: Iterable[str]) -> None:
         self.files = set(map(canonical, tracked))
         self.folders: set[str] = set()
-        self.by_name: dict[str, list[str]] = {}
         projects = set()
         for path in self.files:
             folder, _, name = path.rpartition("/")
-            self.by_name.setdefault(name, []).append(path)
             if is_manifest(name) and _NOT_OURS.isdisjoint(folder.split("/")):
                 projects.add(folder)
             while folder and folder not in self.folders:
@@ -49,13 +47,20 @@ class Layout:
         for path, projects in fits.items():
             projects = sorted(homes.intersection(projects)) or projects or sorted(homes)
             found = [f"{project}/{path}" for project in projects or self._guesses(path)]
-            if path in new:
-                places += [place for place in found if canonical(place) not in self.files]
-            elif len(namesakes := self.by_name.get(path, [])) == 1:
-                places += namesakes  # a bare name, which only one file has
-            else:
-                places += found
-        return places
+            places += [place for place in found if path not in new or place not in self.files]
+        return [*places, *self._siblings(paths, new)]
+
+    def _siblings(self, paths: Iterable[str], new: Collection[str]) -> Iterator[str]:
+        """In a list such as `src/a.c`, `a.h`, `b.c`, a bare name goes with the path before it."""
+        folder = stem = ""
+        for path in paths:
+            if "/" in path:
+                folder, _, name = path.rpartition("/")
+                stem = name.partition(".")[0]
+            elif folder and not self.has(path):
+                exists = f"{folder}/{path}" in self.files
+                if path not in new if exists else path.partition(".")[0] == stem:
+                    yield f"{folder}/{path}"
 
     def _best_fits(self, path: str, *, is_new: bool) -> list[str]:
         """The sub-projects that hold the most of the path, if that is more than the root holds."""

@@ -1,0 +1,51 @@
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sdd_hooks.model.patterns import matches
+
+
+@pytest.mark.parametrize(
+    ("pattern", "covered", "not_covered"),
+    [
+        ("a.py", "a.py", "src/a.py"),
+        ("src", "src/deep/a.py", "src2/a.py"),
+        ("./src/", "src/a.py", "lib/src/a.py"),
+        ("*.md", "README.md", "docs/a.md"),
+        ("src/*", "src/deep/a.py", "src"),
+        ("src/**", "src/deep/a.py", "lib/a.py"),
+        ("src/**/*.py", "src/a.py", "src/a.pyc"),
+        ("src/*/", "src/deep/a.py", "src/a.py"),
+        ("**/test_*.py", "a/b/test_c.py", "a/b/c_test.py"),
+        ("src/a?.py", "src/a1.py", "src/a/.py"),
+        ("app/[id]/page.tsx", "app/[id]/page.tsx", "app/i/page.tsx"),
+        ("app/(shop)/[...slug]/*.tsx", "app/(shop)/[...slug]/page.tsx", "app/shop/x/page.tsx"),
+        ("v[12]/*.sql", "v2/a.sql", "v3/a.sql"),
+        ("!a*b", "!a-b", "a-b"),
+        ("a[*", "a[b", "ab"),
+        ("src/*a*", "src/\nan\udcff", "src/b"),
+    ],
+)
+def test_patterns_are_anchored_at_the_root(pattern, covered, not_covered):
+    assert matches(pattern, covered)
+    assert not matches(pattern, not_covered)
+
+
+def test_a_dot_is_everything_and_the_empty_pattern_nothing():
+    assert matches(".", "a/b.py")
+    assert not matches("", "a/b.py")
+
+
+@pytest.mark.parametrize("pattern", ["café/é.py", "café", "café/é*.py"])
+@pytest.mark.parametrize(("written", "stored"), [("NFC", "NFD"), ("NFD", "NFC")])
+def test_accents_match_however_they_are_encoded(pattern, written, stored):
+    spell = unicodedata.normalize
+    assert matches(spell(written, pattern), spell(stored, "café/é.py"))
+
+
+@given(st.text("ab*?[]!-\\/^:", min_size=1), st.text("ab/[]"))
+def test_any_pattern_gives_an_answer_and_covers_its_own_spelling(pattern, path):
+    assert matches(pattern, path) in (True, False)
+    assert matches(pattern, pattern)

@@ -1,0 +1,112 @@
+import pytest
+
+from sdd_hooks.model.plan import Plan, PlanTask
+from sdd_hooks.model.scope import Addition, Scope
+from sdd_hooks.rules.scope import admit, owners, task_patterns
+
+
+def task(*files, **fields):
+    return PlanTask("task-1", "1", "Work", "", files, **fields)
+
+
+def allows(pattern, path, *, is_new=False):
+    return admit(Scope(patterns=(pattern,)), path, is_new=is_new).allowed
+
+
+def test_each_source_of_scope_says_why_and_an_exact_name_wins():
+    scope = Scope("plan.md", ("src/",), ("NEWS.md",), (Addition("src/db.py", "an index"),))
+    paths = ("plan.md", "src/a.py", "NEWS.md", "src/db.py", "b.py")
+    assert [admit(scope, path, is_new=False)[1:] for path in paths] == [
+        (True, "the plan file", "plan.md", True),
+        (True, "matches src/, named by the task", "src/", False),
+        (True, "in the policy's scope.always", "NEWS.md", True),
+        (True, "added to the scope (an index)", "src/db.py", True),
+        (False, "the task does not name it", "", False),
+    ]
+
+
+@pytest.mark.parametrize("path", [".sdd-hooks.toml", ".pre-commit-config.yaml"])
+def test_our_configuration_must_be_named_exactly(path):
+    assert [allows(pattern, path) for pattern in (".", "*", "**", path)] == [*[False] * 3, True]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "companion", "stranger"),
+    [
+        ("package.json", "pnpm-lock.yaml", "web/pnpm-lock.yaml"),
+        ("crates/a/Cargo.toml", "Cargo.lock", "uv.lock"),
+        ("web/", "web/yarn.lock", "api/yarn.lock"),
+        ("src/login.py", "tests/unit/test_login.py", "tests/test_logout.py"),
+        ("src/login.py", "tests/login_test.py", "tests/login.test.ts"),
+        ("pkg/a/run.go", "pkg/a/run_test.go", "pkg/b/run_test.go"),
+        ("a/src/userStore.ts", "a/test/user-store.test.ts", "b/test/user-store.test.ts"),
+        ("src/Card.tsx", "src/__tests__/Card.a11y.test.tsx", "src/Cards.test.tsx"),
+        ("src/main/java/x/Foo.java", "src/test/java/x/FooTest.java", "src/test/java/BarTest.java"),
+        ("shop/models.py", "tests/shop/test_models.py", "tests/auth/test_models.py"),
+        ("src/auth/", "tests/auth/test_login.py", "tests/shop/test_cart.py"),
+        ("src/a/b.py", "src/a/__init__.py", "src/__init__.py"),
+        ("src/a.tsx", "src/index.ts", "src/mod.rs"),
+    ],
+)
+def test_companions(pattern, companion, stranger):
+    assert allows(pattern, companion)
+    assert not allows(pattern, stranger)
+
+
+@pytest.mark.parametrize(
+    "path", ["tests/test_b.py", "b_test.go", "ui/b.spec.ts", "tests/b.rs", "pkg/testdata/in.txt"]
+)
+def test_any_test_may_be_added_but_not_changed(path):
+    assert allows("a.py", path, is_new=True)
+    assert not allows("a.py", path)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        *("tests/conftest.py", "tests/pytest.ini", "test/jest.config.js", "spec/spec_helper.rb"),
+        *("tests/debug.log", "tests/.env", "src/latest.py", "src/Contest.java", "run-tests.sh"),
+    ],
+)
+def test_runner_configuration_and_strays_are_no_new_tests(path):
+    assert not allows("a.py", path, is_new=True)
+
+
+TRACKED = [
+    *("README.md", "package.json", "tools/lint.py", "plain/src/app.ts", "vendor/x/package.json"),
+    *("web/package.json", "web/README.md", "web/src/app.ts", "vendor/x/src/app.ts"),
+    *("api/go.mod", "api/src/db/conn.go", "api/tools/lint.py"),
+]
+
+
+@pytest.mark.parametrize(
+    ("declared", "found"),
+    [
+        (["src/app.ts"], ["web/src/app.ts"]),
+        (["src/db/new.go"], ["api/src/db/new.go"]),
+        (["src/app.ts", "src/new.ts"], ["web/src/app.ts", "web/src/new.ts"]),
+        (["README.md", "tools/lint.py", "tools/new.py", "NOTES.md"], []),
+        (["api/src/db/pool.go", "conn.go"], ["api/src/db/conn.go"]),
+        (["tools/<date>_up.sql", "tools/.../A.java"], ["tools/*_up.sql", "tools/**/A.java"]),
+    ],
+)
+def test_paths_are_found_under_sub_projects_and_behind_shorthand(declared, found):
+    assert sorted(task_patterns(task(*declared), TRACKED)) == sorted(declared + found)
+
+
+def test_braces_are_alternatives():
+    assert task_patterns(task("{a,b}.{c,h}"), []) == ("a.c", "a.h", "b.c", "b.h")
+
+
+def test_a_new_file_is_not_a_sub_project_s_existing_one():
+    new = task("src/app.ts", created=("src/app.ts",))
+    assert task_patterns(new, TRACKED) == ("src/app.ts",)
+
+
+def test_mentioned_and_staged_paths_are_scope():
+    assert task_patterns(task(mentioned=("a.py",), staged=("b",)), []) == ("a.py", "b")
+
+
+def test_owners_declare_the_path():
+    tasks = (task("src/"), task("a.py", staged=("src",))._replace(task_id="task-2"))
+    assert owners(Plan("plan.md", "superpowers", "", "", tasks), "src/b.py") == ["task-1"]
