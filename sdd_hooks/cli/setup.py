@@ -1,16 +1,83 @@
-"""`install`."""
+"""`install`, `uninstall` and `doctor`."""
+
+import os
 
 import click
 
-from sdd_hooks.setup import native
+from sdd_hooks.cli.common import emit, examples, json_option, user_file
+from sdd_hooks.model.policy import POLICY_FILE
+from sdd_hooks.model.text import plural, shown
+from sdd_hooks.setup import doctor as diagnosis
+from sdd_hooks.setup import install as installation
+from sdd_hooks.setup import uninstall as removal
+from sdd_hooks.setup.checks import as_toml
+from sdd_hooks.setup.source import find_source
 from sdd_hooks.store.repo import enter
-from sdd_hooks.store.wiring import STAGES
+from sdd_hooks.workflow.program import runnable
 
 
-@click.command()
-@click.option("--native", "plain", is_flag=True, required=True, help="Write plain git hooks.")
-def install(plain: bool) -> None:
-    """Set up the hooks in this repository."""
+@click.command(epilog=examples("sdd-hooks install", "sdd-hooks install --native --claude-code"))
+@click.option("--native", is_flag=True, help="Write plain git hooks, not pre-commit's.")
+@click.option("--repo", "url", metavar="URL", help="Where pre-commit and CI fetch sdd-hooks.")
+@click.option("--rev", metavar="REV", help="The tag or commit to fetch. Default: the latest.")
+@click.option("--github", is_flag=True, help="Add a workflow that verifies pull requests.")
+@click.option("--claude-code", is_flag=True, help="Add hooks and a skill for Claude Code.")
+@json_option
+def install(
+    native: bool, url: str | None, rev: str | None, github: bool, claude_code: bool, as_json: bool
+) -> None:
+    """Set up the hooks, keeping those that are there.
+
+    Uses pre-commit, unless the repository already uses prek, husky, lefthook or our plain hooks.
+    Run it again to mend a set-up that is incomplete.
+    """
     repo = enter()
-    for stage in STAGES:
-        native.install(repo, stage)
+    if url and os.path.isdir(folder := user_file(repo, url)):
+        url = folder
+    outcome = installation.install(
+        repo, find_source(url, rev), plain=native, with_github=github, with_claude_code=claude_code
+    )
+    lines = [f"{stage:<10}  installed ({way})" for stage, way in outcome.hooks.items()]
+    lines += _changes(outcome)
+    if outcome.checks:
+        verb = "uncomment them in" if POLICY_FILE in outcome.files else "put them in"
+        lines.append(f"These checks fit the project. To require them, {verb} {POLICY_FILE}:")
+        lines += [f"  {line}" for line in as_toml(outcome.checks).splitlines()]
+    if outcome.next and outcome.next.startswith("git "):
+        lines.append(f"Commit the changes. Then `{runnable('sdd-hooks status')}` leads the way.")
+    emit(as_json, outcome._asdict(), "\n".join(lines))
+
+
+@click.command(epilog=examples("sdd-hooks uninstall"))
+@json_option
+def uninstall(as_json: bool) -> None:
+    """Remove the hooks, and put earlier ones back. The policy and the ledger stay."""
+    outcome = removal.uninstall(enter())
+    lines = ["Git no longer calls sdd-hooks here.", *_changes(outcome)]
+    emit(as_json, outcome._asdict(), "\n".join(lines))
+
+
+@click.command(epilog=examples("sdd-hooks doctor"))
+@json_option
+def doctor(as_json: bool) -> int:
+    """Prove that the hooks fire, and name the fix for each fault. Changes nothing."""
+    findings = [
+        finding._replace(next=tuple(map(runnable, finding.next)))
+        for finding in diagnosis.examine(enter())
+    ]
+    faults = sum(not finding.ok for finding in findings)
+    width = max(len(finding.name) for finding in findings)
+    lines = []
+    for finding in findings:
+        verdict = click.style("ok   ", "green") if finding.ok else click.style("FAULT", "red")
+        lines.append(f"{verdict} {shown(finding.name):<{width}}  {finding.message}")
+        lines += [f"  next: {step}" for step in finding.next]
+    lines.append(f"{plural(faults, 'fault')} found." if faults else "No faults found.")
+    document = {"ok": not faults, "findings": [finding._asdict() for finding in findings]}
+    emit(as_json, document, "\n".join(lines))
+    return 1 if faults else 0
+
+
+def _changes(outcome: installation.Outcome) -> list[str]:
+    files = [f"{'wrote' if os.path.exists(path) else 'removed'} {path}" for path in outcome.files]
+    return [*map(shown, files), *(f"note: {notice}" for notice in outcome.notices)]

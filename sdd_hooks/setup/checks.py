@@ -1,0 +1,83 @@
+"""`[checks]` proposed from the project's own files."""
+
+import json
+import os
+import re
+from glob import glob
+
+import tomli_w
+
+from sdd_hooks.store.wiring import read_text
+
+_PYTHON_FILES = ("pyproject.toml", "setup.cfg", "tox.ini", "setup.py", "requirements*.txt")
+_PYTHON_RUNNERS = {"uv.lock": "uv run ", "poetry.lock": "poetry run ", "pdm.lock": "pdm run "}
+_NODE_RUNNERS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock*": "bun"}
+# The first file that is there decides each check.
+_BY_FILE = {
+    "go.mod": {"test": "go test -v ./...", "lint": "go vet ./..."},
+    "Cargo.toml": {"test": "cargo test"},
+    "mvnw": {"test": "./mvnw test"},
+    "pom.xml": {"test": "mvn test"},
+    "gradlew": {"test": "./gradlew test"},
+    "build.gradle*": {"test": "gradle test"},
+    "mix.exs": {"test": "mix test"},
+    ".rspec": {"test": "bundle exec rspec"},
+    "phpunit.xml*": {"test": "vendor/bin/phpunit"},
+    "*.sln*": {"test": "dotnet test"},
+    "*.csproj": {"test": "dotnet test"},
+    "Package.swift": {"test": "swift test"},
+    "deno.json*": {"test": "deno test"},
+}
+
+
+def propose() -> dict[str, str]:
+    """A Makefile's targets come first, as they usually wrap the rest."""
+    by_file = [checks for name, checks in _BY_FILE.items() if glob(name)]
+    proposal: dict[str, str] = {}
+    for checks in (_make(), _node(), _python(), *by_file):
+        proposal |= {name: line for name, line in checks.items() if name not in proposal}
+    return proposal
+
+
+def as_toml(checks: dict[str, str]) -> str:
+    return tomli_w.dumps({"checks": checks})
+
+
+def new_policy(checks: dict[str, str]) -> str:
+    """Commented out, so that installing alone makes no command mandatory."""
+    lines = ["Uncomment the checks that every commit must have passed.", "", as_toml(checks)]
+    return "".join(f"# {line}".rstrip() + "\n" for line in "\n".join(lines).splitlines())
+
+
+def _make() -> dict[str, str]:
+    text = next(filter(None, map(read_text, ("GNUmakefile", "makefile", "Makefile"))), "")
+    targets = (name for name in ("test", "lint") if re.search(rf"^{name} *:(?!=)", text, re.M))
+    return {name: f"make {name}" for name in targets}
+
+
+def _node() -> dict[str, str]:
+    try:
+        scripts = dict(json.loads(read_text("package.json"))["scripts"])
+    except (ValueError, KeyError, TypeError):
+        return {}
+    runner = next((name for lock, name in _NODE_RUNNERS.items() if glob(lock)), "npm")
+    return {
+        name: "npm test" if (runner, name) == ("npm", "test") else f"{runner} run {name}"
+        for name in ("test", "lint", "typecheck")
+        if name in scripts and "no test specified" not in str(scripts[name])
+    }
+
+
+def _python() -> dict[str, str]:
+    text = "".join(read_text(path) for name in _PYTHON_FILES for path in glob(name))
+    tests = [path for folder in ("", "test*/") for path in glob(f"{folder}test*.py")]
+    uses_pytest = "pytest" in text or any(map(os.path.exists, ("pytest.ini", "conftest.py")))
+    checks = {}
+    if not uses_pytest and tests and all("unittest" in read_text(path) for path in tests):
+        checks["test"] = f"python3 -m unittest discover -s {os.path.dirname(tests[0]) or '.'}"
+    elif uses_pytest or tests:
+        checks["test"] = "pytest -q"
+    if "[tool.ruff" in text or glob("ruff.toml") or glob(".ruff.toml"):
+        checks["lint"] = "ruff check ."
+    runner = next((words for lock, words in _PYTHON_RUNNERS.items() if os.path.exists(lock)), "")
+    return {name: runner + line for name, line in checks.items()}

@@ -1,0 +1,85 @@
+"""Edits to the user's files. All are worked out before any is made: bad input changes nothing."""
+
+import os
+import shutil
+from contextlib import suppress
+
+from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.store.repo import Repo
+
+Edits = dict[str, str | None]  # each file's new text, or None to remove it
+MARK = "# sdd-hooks"  # ends each line that we add to a file of the user's
+
+
+def read(path: str) -> str | None:
+    try:
+        with open(path, encoding="utf-8", errors="surrogateescape", newline="") as file:
+            return file.read()
+    except FileNotFoundError:
+        return None
+
+
+def newline_of(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"
+
+
+def with_lines(text: str, at: int, lines: list[str]) -> str:
+    """The text with whole lines put in at the start of a line, or at the end."""
+    newline = newline_of(text)
+    unended = text[:at].lstrip("\ufeff")[-1:] not in ("", "\n")
+    return text[:at] + newline * unended + "".join(line + newline for line in lines) + text[at:]
+
+
+def without_marked_lines(text: str) -> str:
+    bom = "\ufeff" * text.startswith("\ufeff")
+    lines = text.removeprefix(bom).splitlines(keepends=True)
+    return bom + "".join(line for line in lines if not line.rstrip().endswith(f"  {MARK}"))
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Whether writing to the path lands in the folder, wherever links lead."""
+    folder = os.path.realpath(folder)
+    return os.path.commonpath([os.path.realpath(path), folder]) == folder
+
+
+def check_writable(repo: Repo, edits: Edits) -> None:
+    for path in edits:
+        if not is_within(path, repo.root):
+            raise CannotRunError(
+                f"{path} leads to {os.path.realpath(path)}, outside the repository, "
+                "where sdd-hooks writes nothing"
+            )
+
+
+def apply(edits: Edits) -> list[str]:
+    """Make the edits, and name the files that changed."""
+    changed = [path for path, text in edits.items() if text != read(path)]
+    for path in changed:
+        if (text := edits[path]) is not None:
+            write(os.path.realpath(path), text)
+            continue
+        os.remove(path)
+        with suppress(OSError):  # the folder holds other files
+            os.removedirs(os.path.dirname(path))
+    return changed
+
+
+def write(path: str, text: str) -> None:
+    """Replace the file in one step. A new script is made executable."""
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    draft = f"{path}.sdd-new"
+    mode = 0o777 if text.startswith("#!") else 0o666
+    try:
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
+            file.write(text.encode(errors="surrogateescape"))
+        with suppress(FileNotFoundError):
+            shutil.copymode(path, draft)
+        os.replace(draft, path)
+    finally:
+        with suppress(FileNotFoundError):
+            os.remove(draft)
+
+
+def make_executable(path: str) -> None:
+    mode = os.stat(path).st_mode
+    os.chmod(path, mode | (mode & 0o444) >> 2)

@@ -1,0 +1,175 @@
+"""`install`: have git call us at every stage, in the way that the repository already uses."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+from sdd_hooks.model.errors import Refusal, RefusedError
+from sdd_hooks.model.policy import POLICY_FILE
+from sdd_hooks.model.text import command_line, pathspecs, shown
+from sdd_hooks.rules.ownership import is_set_up
+from sdd_hooks.setup import (
+    checks,
+    claude_code,
+    files,
+    github,
+    hook_config,
+    lefthook,
+    native,
+    scripts,
+)
+from sdd_hooks.setup.files import Edits
+from sdd_hooks.setup.managers import Manager, find_manager
+from sdd_hooks.setup.source import Source
+from sdd_hooks.setup.yaml_text import LayoutError
+from sdd_hooks.store import git, wiring
+from sdd_hooks.store.ledger import state_path
+from sdd_hooks.store.repo import Repo, config
+from sdd_hooks.store.wiring import ALIAS, STAGES
+from sdd_hooks.workflow.program import absolute_command
+
+
+class Outcome(NamedTuple):
+    hooks: dict[str, str | None]  # the way in which git reaches us at each stage
+    files: list[str]  # changed in the working tree
+    checks: dict[str, str]
+    notices: list[str]
+    next: str | None
+
+
+class _Work(NamedTuple):
+    """What there is to do. Nothing is done until all of it is known."""
+
+    edits: Edits
+    actions: list[Callable[[], None]]
+    notices: list[str]
+
+
+def install(
+    repo: Repo, source: Source | None, *, plain: bool, with_github: bool, with_claude_code: bool
+) -> Outcome:
+    work = _Work({}, [], [])
+    _plan_hooks(repo, work, source, plain)
+    if with_github:
+        work.edits.update(github.added(source))
+    if with_claude_code:
+        work.edits.update(claude_code.added())
+    # A repair may come in mid-task, where a new file would be a stray.
+    mending = any(ways(repo).values()) or os.path.exists(state_path(repo.git_dir))
+    proposal = {} if os.path.lexists(POLICY_FILE) else checks.propose()
+    if proposal and not mending:
+        work.edits[POLICY_FILE] = checks.new_policy(proposal)
+    files.check_writable(repo, work.edits)
+
+    git.run("config", "--replace-all", ALIAS, f"!{command_line(absolute_command())}")
+    changed = files.apply(work.edits)
+    for action in work.actions:
+        action()
+    hooks = ways(repo)
+    if dead := [stage for stage, way in hooks.items() if not way]:
+        raise RefusedError([_what_to_add(repo, dead)])
+    if with_github and github.lacks_source():
+        work.notices.append(
+            f"{github.WORKFLOW} needs a git URL of sdd-hooks that GitHub can reach: "
+            "fill in SDD_HOOKS there, or install again with --github --repo URL"
+        )
+    step = commit_step(changed, "chore: set up sdd-hooks") or "sdd-hooks status"
+    return Outcome(hooks, changed, proposal, work.notices, step)
+
+
+def ways(repo: Repo) -> dict[str, str | None]:
+    routes = {stage: wiring.find_route(repo, stage) for stage in STAGES}
+    return {stage: route.way if route else None for stage, route in routes.items()}
+
+
+def commit_step(paths: list[str], subject: str) -> str | None:
+    """The command that commits these files and no others."""
+    if not paths:
+        return None
+    listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--")
+    real = [os.path.relpath(os.path.realpath(path)) for path in paths]
+    if not (known := sorted(set(git.fields("--literal-pathspecs", *listing, *real)))):
+        return None
+    words = ["git", "commit", "-m", subject]
+    if not all(map(is_set_up, known)):
+        words += ["-m", "Sdd-No-Task: setting up the hooks"]
+    return f"git add {pathspecs(known)} && {command_line(words)} {pathspecs(known)}"
+
+
+def _plan_hooks(repo: Repo, work: _Work, source: Source | None, plain: bool) -> None:
+    if scripts.is_huskys(repo) and not os.path.isdir(repo.hooks_dir):
+        problem = "core.hooksPath names husky's folder, but husky is not set up in this worktree"
+        raise RefusedError([Refusal("hook-missing", problem, ("npx husky && sdd-hooks install",))])
+    live = ways(repo)
+    missing = [stage for stage in STAGES if not live[stage]]
+    private = files.is_within(repo.hooks_dir, repo.common_dir)
+    plain = plain or any(way in ("native", "script") for way in live.values())
+    plain = plain or any(native.is_ours(os.path.join(repo.hooks_dir, stage)) for stage in STAGES)
+    if owned := [stage for stage in STAGES if lefthook.owns(repo, stage)]:
+        # Even if asked for plain hooks: lefthook takes its hook files back whenever it syncs.
+        joined = [stage for stage in missing if stage in owned and _join_lefthook(work, stage)]
+        missing = [stage for stage in missing if stage not in joined]
+    elif missing and private and not plain and config("core.hooksPath") is None:
+        missing = _join_manager(repo, work, find_manager(repo), source, missing)
+
+    for stage in STAGES:
+        if private and (stage in missing or live[stage] == "native"):  # the program may have moved
+            work.actions.append(partial(native.install, repo, stage))
+        elif stage in missing and scripts.can_edit(repo, stage):
+            work.edits.update(scripts.added(repo, stage))
+            if not scripts.is_huskys(repo):
+                path = scripts.script_path(repo, stage)
+                work.actions.append(partial(files.make_executable, path))
+
+
+def _join_lefthook(work: _Work, stage: str) -> bool:
+    for path in lefthook.yaml_configs():
+        with suppress(LayoutError):
+            if text := lefthook.added(path, work.edits.get(path) or files.read(path) or "", stage):
+                work.edits[path] = text
+                return True
+    return False
+
+
+def _join_manager(
+    repo: Repo, work: _Work, manager: Manager, source: Source | None, missing: list[str]
+) -> list[str]:
+    """Plan what pre-commit or prek can do, and return the stages that are left."""
+    if not manager.command:
+        work.notices.append("prek is not on the PATH, so these are plain git hooks")
+        return missing
+    path = manager.config
+    text = files.read(path)
+    if any(map(hook_config.is_ours, hook_config.hooks_in(hook_config.load(path, text or "")))):
+        # An edit would have to be committed before any other commit could be made.
+        stages = [stage for stage in missing if wiring.lists_us(path, stage)]
+    else:
+        try:
+            work.edits[path] = hook_config.added(path, text, source, manager.hooks)
+        except LayoutError:
+            work.notices.append(f"{path} cannot be edited safely, so these are plain git hooks")
+            return missing
+        stages = missing
+    work.actions.append(partial(manager.install, repo, stages))
+    return [stage for stage in missing if stage not in stages]
+
+
+def _what_to_add(repo: Repo, stages: list[str]) -> Refusal:
+    own = os.path.join(repo.common_dir, "hooks")
+    if not files.is_within(own, repo.common_dir):
+        own += ".local"
+    lines = "".join(
+        f"\n    {shown(os.path.join(repo.hooks_dir, stage))}:\n      {scripts.line_to_add(stage)}"
+        for stage in stages
+    )
+    inside = files.is_within(repo.hooks_dir, repo.root)
+    why = "are not plain, executable shell scripts" if inside else "lie outside the repository"
+    return Refusal(
+        "hook-missing",
+        f"the hooks that git runs here (see core.hooksPath) {why}, so they are yours to edit. "
+        f"Add these lines, making each file an executable script:{lines}\n"
+        "  Or give this repository hooks of its own, after which those no longer run in it:",
+        (command_line(["git", "config", "core.hooksPath", own]) + " && sdd-hooks install",),
+    )

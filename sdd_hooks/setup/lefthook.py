@@ -1,0 +1,68 @@
+"""Our commands in lefthook's configuration."""
+
+import os
+from typing import Any
+
+from sdd_hooks.setup import files, yaml_text
+from sdd_hooks.store.repo import Repo
+from sdd_hooks.store.wiring import LEFTHOOK_CONFIGS, STAGES, calls_us, manager_of, read_text
+
+_COMMANDS: dict[str, dict[str, Any]] = {
+    "pre-commit": {"run": "git sdd-hooks hook pre-commit"},
+    "commit-msg": {"run": 'git sdd-hooks hook commit-msg "{1}"'},
+    "pre-push": {"run": 'git sdd-hooks hook pre-push "{1}" "{2}"', "use_stdin": True},
+}
+
+
+def yaml_configs() -> list[str]:
+    names = (name for name in LEFTHOOK_CONFIGS if name.endswith((".yml", ".yaml")))
+    return list(filter(os.path.exists, names))
+
+
+def owns(repo: Repo, stage: str) -> bool:
+    path = os.path.join(repo.hooks_dir, stage)
+    return os.access(path, os.X_OK) and manager_of(read_text(path)) == "lefthook"
+
+
+def added(path: str, text: str, stage: str) -> str | None:
+    """None if the stage has no command of the user's to join, or has ours switched off."""
+    section = yaml_text.load(text, path).get(stage)
+    if not isinstance(section, dict) or section.get("skip") is True or _ours(section, stage):
+        return None
+    return yaml_text.added(text, (stage, "commands"), {"sdd-hooks": _COMMANDS[stage]})
+
+
+def removed(path: str, text: str) -> str:
+    for stage in STAGES:
+        while ours := _ours(section := yaml_text.load(text, path).get(stage, {}), stage):
+            kind, key = ours[0]
+            depth = 3 if len(section[kind]) > 1 else 2 if len(section) > 1 else 1
+            text = yaml_text.removed(text, (stage, kind, key)[:depth])
+    return text
+
+
+def only_us(path: str, stage: str) -> list[str]:
+    """Options that make lefthook run our command alone, and even with nothing staged."""
+    options = ["--force", "--no-auto-install"]
+    if path in yaml_configs():
+        section = yaml_text.load(files.read(path) or "", path)[stage]
+        for kind, key in _ours(section, stage):
+            if name := key if kind == "commands" else section[kind][key].get("name"):
+                options.append(f"--{kind[:-1]}={name}")
+    return options
+
+
+def _ours(section: Any, stage: str) -> list[tuple[str, str | int]]:
+    """Where a stage's section calls us: among its commands by name, or its jobs by number."""
+    if not isinstance(section, dict):
+        return []
+    entries: list[tuple[str, str | int, Any]] = []
+    if isinstance(commands := section.get("commands"), dict):
+        entries += [("commands", name, command) for name, command in commands.items()]
+    if isinstance(jobs := section.get("jobs"), list):
+        entries += [("jobs", number, job) for number, job in enumerate(jobs)]
+    return [
+        (kind, key)
+        for kind, key, entry in entries
+        if isinstance(entry, dict) and calls_us(str(entry.get("run")), stage)
+    ]

@@ -1,0 +1,97 @@
+"""The git hooks of pre-commit and prek, installed and removed by those programs themselves."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from typing import NamedTuple
+
+from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.model.text import one_line
+from sdd_hooks.setup import files, native
+from sdd_hooks.store import git, wiring
+from sdd_hooks.store.repo import Repo
+
+_ADDED = "sdd-hooks.added"  # in git's config: the stages whose hooks were installed for our sake
+
+
+class Manager(NamedTuple):
+    name: str  # pre-commit or prek
+    hooks: dict[str, str]  # the code that git runs to start it, by stage
+
+    @property
+    def _code(self) -> str:
+        return next(iter(self.hooks.values()), "")
+
+    @property
+    def config(self) -> str:
+        return wiring.config_of(self.name, self._code)
+
+    @property
+    def command(self) -> list[str] | None:
+        """The user's own copy if the hooks name one: ours may be in a cache that gets cleaned."""
+        named = re.search(r"\b(?:INSTALL_PYTHON|PREK)=('[^']+'|\"[^\"]+\"|[^\s;'\"]+)", self._code)
+        program = shutil.which(shlex.split(named[1])[0]) if named else None
+        if self.name == "pre-commit":
+            return [program or sys.executable, "-m", "pre_commit"]
+        program = program or shutil.which("prek")
+        return [program] if program else None
+
+    def install(self, repo: Repo, stages: list[str]) -> None:
+        for stage in stages:
+            if stage in self.hooks and os.path.exists(path := os.path.join(repo.hooks_dir, stage)):
+                files.make_executable(path)
+        if not (missing := [stage for stage in stages if stage not in self.hooks]):
+            return
+        options = ["--config", self.config] if "--config" in self._code else []
+        if not self.hooks or "--skip-on-missing-config" in self._code:
+            options.append("--allow-missing-config")  # older branches have none
+        for stage in missing:
+            git.run("config", "--replace-all", _ADDED, stage, f"^{stage}$")
+            if self.name == "pre-commit":
+                native.shelter(repo, stage)
+        self._run("install", missing, *options)
+
+    def uninstall(self, stages: list[str]) -> None:
+        if stages and self.command:
+            self._run("uninstall", stages)
+
+    def _run(self, verb: str, stages: list[str], *options: str) -> None:
+        types = [f"--hook-type={stage}" for stage in stages]
+        with tempfile.TemporaryDirectory() as home:  # both write to their caches on any call
+            done = subprocess.run(
+                [*(self.command or []), verb, *types, *options],
+                env=os.environ
+                | {"PRE_COMMIT_HOME": home, "PREK_HOME": home, "PYTHONSAFEPATH": "1"},
+                capture_output=True,
+                text=True,
+                errors="replace",
+            )
+        if done.returncode:
+            problem = f"{self.name} {verb} failed: {one_line(done.stdout + done.stderr)}"
+            raise CannotRunError(problem, *["sdd-hooks install --native"] * (verb == "install"))
+
+
+def find_manager(repo: Repo) -> Manager:
+    """The one whose hooks are installed, else the one whose configuration is there."""
+    found: dict[str, dict[str, str]] = {}
+    others = os.listdir(repo.hooks_dir) if os.path.isdir(repo.hooks_dir) else []
+    for stage in dict.fromkeys([*wiring.STAGES, *sorted(others)]):
+        commands = wiring.config_hooks(stage).values() if stage in wiring.STAGES else ()
+        for code in (*commands, wiring.read_text(os.path.join(repo.hooks_dir, stage))):
+            name = wiring.manager_of(code)
+            if name and re.search(rf"--hook-type[= ]{re.escape(stage)}\b", code):
+                found.setdefault(name, {}).setdefault(stage, code)
+    default = "prek" if os.path.exists("prek.toml") else "pre-commit"
+    return Manager(*next(iter(found.items()), (default, {})))
+
+
+def stages_added() -> list[str]:
+    return (git.ask("config", "--local", "--get-all", _ADDED) or "").split()
+
+
+def forget_stages_added() -> None:
+    git.Call("config", "--unset-all", _ADDED).finish(5)

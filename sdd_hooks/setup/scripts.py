@@ -1,0 +1,71 @@
+"""Hook scripts that a team shares in the working tree: husky's, or a `core.hooksPath` folder's."""
+
+import os
+import re
+
+from sdd_hooks.setup import files
+from sdd_hooks.setup.files import MARK, Edits
+from sdd_hooks.setup.native import READ_TWICE
+from sdd_hooks.store.repo import Repo
+from sdd_hooks.store.wiring import ALIAS, STAGES
+
+_NEW = "#!/bin/sh\n"
+_SHELL = re.compile(r"#!.*\b(ba|da|k|z)?sh\b")
+_PREAMBLE = re.compile(r"(#!.*\n?)?((\s*\n)?\. .*husky\.sh.*\n?)?")
+
+
+def is_huskys(repo: Repo) -> bool:
+    return os.path.basename(repo.hooks_dir) == "_"
+
+
+def script_path(repo: Repo, stage: str) -> str:
+    """husky rewrites the folder that git calls, and runs the scripts in the one above."""
+    folder = os.path.realpath(repo.hooks_dir)
+    if is_huskys(repo):
+        folder = os.path.dirname(folder)
+    return os.path.relpath(os.path.join(folder, stage), repo.root)
+
+
+def can_edit(repo: Repo, stage: str) -> bool:
+    """Only a shell script of this stage's own, and never one that the user has switched off."""
+    path = script_path(repo, stage)
+    if not files.is_within(repo.hooks_dir, repo.root) or os.path.islink(path):
+        return False
+    if (text := files.read(path)) is None:
+        return True
+    runs = MARK in text or os.access(os.path.join(repo.hooks_dir, stage), os.X_OK)
+    return runs and "\0" not in text and (bool(_SHELL.match(text)) or text[:2] != "#!")
+
+
+def added(repo: Repo, stage: str) -> Edits:
+    path = script_path(repo, stage)
+    text = files.without_marked_lines(files.read(path) or _NEW)
+    top = preamble.end() if (preamble := _PREAMBLE.match(text)) else 0
+    call = _call(stage)
+    first = [f'[ -z "${{SDD_PROBE-}}" ] || exec {call}']
+    if stage == "pre-push":
+        first += [READ_TWICE, f"{call} <&3 || exit"]
+    elif re.search(r"\b(exit|exec)\b", text):
+        first += [f"{call} || exit"]
+    else:  # last is best: formatters have had their turn, and linters see no trailers
+        text = files.with_lines(text, len(text), [f"[ $? = 0 ] && {call} || exit  {MARK}"])
+    return {path: files.with_lines(text, top, [f"{line}  {MARK}" for line in first])}
+
+
+def removed(repo: Repo) -> Edits:
+    edits: Edits = {}
+    for stage in STAGES:
+        path = script_path(repo, stage)
+        if files.is_within(path, repo.root) and MARK in (text := files.read(path) or ""):
+            rest = files.without_marked_lines(text)
+            edits[path] = None if rest == _NEW else rest
+    return edits
+
+
+def line_to_add(stage: str) -> str:
+    """For a script that other repositories run too: it acts only where we are installed."""
+    return f"if git config {ALIAS} >/dev/null; then {_call(stage)} || exit; fi"
+
+
+def _call(stage: str) -> str:
+    return f'git sdd-hooks hook {stage} "$@"'

@@ -1,0 +1,103 @@
+"""`uninstall`: take out what is ours, and leave ordinary commits working at once."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+
+from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError
+from sdd_hooks.model.policy import PRE_COMMIT_CONFIG
+from sdd_hooks.model.text import quote, shown
+from sdd_hooks.setup import claude_code, files, github, hook_config, lefthook, native, scripts
+from sdd_hooks.setup.files import Edits
+from sdd_hooks.setup.install import Outcome
+from sdd_hooks.setup.managers import Manager, find_manager, forget_stages_added, stages_added
+from sdd_hooks.setup.yaml_text import LayoutError
+from sdd_hooks.store import git, wiring
+from sdd_hooks.store.repo import Repo
+from sdd_hooks.store.wiring import ALIAS, STAGES
+
+
+def uninstall(repo: Repo) -> Outcome:
+    # Hooks that core.hooksPath hides today would come back without it.
+    hidden = repo._replace(hooks_dir=os.path.join(repo.common_dir, "hooks"))
+    places = [each for each in {repo, hidden} if files.is_within(each.hooks_dir, repo.common_dir)]
+    manager = find_manager(repo if repo in places else hidden)
+    edits = claude_code.removed() | github.removed() | scripts.removed(repo)
+    for path in (manager.config, PRE_COMMIT_CONFIG):
+        edits |= _without_us(path, hook_config.removed)
+    for path in lefthook.yaml_configs():
+        edits |= _without_us(path, lefthook.removed)
+    edits = {path: text for path, text in edits.items() if files.is_within(path, repo.root)}
+
+    changed = files.apply(edits)
+    notices = _release(manager, manager.config in changed, own_hooks=repo in places)
+    for place in places:
+        for stage in STAGES:
+            native.uninstall(place, stage)
+    if os.path.exists(github.WORKFLOW):
+        notices.append(f"{github.WORKFLOW} has edits of yours, so it stays")
+    _forget_alias(repo)
+    return Outcome(dict.fromkeys(STAGES), changed, {}, notices, None)
+
+
+def _without_us(path: str, remove: Callable[[str, str], str | None]) -> Edits:
+    text = files.read(path)
+    if text and "sdd" in text:
+        with suppress(LayoutError):  # it is named at the end, if git still reaches us through it
+            return {path: remove(path, text)}
+    return {}
+
+
+def _release(manager: Manager, edited: bool, *, own_hooks: bool) -> list[str]:
+    """Remove the manager's hooks that only we needed, and keep the others working."""
+    added = stages_added()
+    if not edited and not added:
+        return []
+    config = hook_config.load(manager.config, files.read(manager.config) or "")
+    hooks = hook_config.hooks_in(config)
+    needed = {stage for hook in hooks for stage in hook.get("stages") or ["pre-commit"]}
+    needed.update(config.get("default_install_hook_types") or [])
+    idle = [stage for stage in manager.hooks if not hooks or stage in set(added) - needed]
+    if own_hooks or manager.name == "pre-commit":  # prek may follow core.hooksPath
+        manager.uninstall(idle)
+    forget_stages_added()
+    if edited and hooks and _stage_removal(manager.config):
+        return [f"the edit to {manager.config} is staged: {manager.name} refuses an unstaged one"]
+    return []
+
+
+def _stage_removal(path: str) -> bool:
+    """Take our hooks out of the index's copy too, and stage none of the user's own edits."""
+    path = os.path.relpath(os.path.realpath(path))
+    if not (entry := git.run("--literal-pathspecs", "ls-files", "--stage", "--", path)):
+        return False
+    mode, blob = entry.split()[:2]
+    staged = git.Call("cat-file", "blob", blob).finish()[1]
+    try:
+        text = hook_config.removed(path, staged)
+    except (LayoutError, CannotRunError):
+        return False
+    if text is None or text == staged:
+        return False
+    blob = git.run("hash-object", "-w", "--stdin", stdin=text)
+    git.run("update-index", "--cacheinfo", f"{mode},{blob},{path}")
+    return True
+
+
+def _forget_alias(repo: Repo) -> None:
+    """Unless something that is not ours to edit still calls us, and would fail without it."""
+    alias = git.ask("config", "--local", "--get", ALIAS)
+    git.Call("config", "--unset-all", ALIAS).finish(5)
+    routes = filter(None, (wiring.find_route(repo, stage) for stage in STAGES))
+    if not (callers := sorted({route.file for route in routes})):
+        return
+    if alias:
+        git.run("config", ALIAS, alias)
+    raise RefusedError(
+        Refusal(
+            "hook-remains",
+            f"{shown(path)} still calls sdd-hooks, in lines that only you can safely remove",
+            (f"${{EDITOR:-vi}} {quote(os.path.abspath(path))} && sdd-hooks uninstall",),
+        )
+        for path in callers
+    )

@@ -1,0 +1,308 @@
+"""Plain hooks, hook folders, and what `install` and `uninstall` do besides."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+import yaml
+
+from harness import BIN, Repo
+from sdd_hooks.setup.source import Source, without_credentials
+from sdd_hooks.store import schemas
+
+BARE_PATH = os.pathsep.join([os.path.dirname(shutil.which("git")), "/usr/bin", "/bin"])
+WORKFLOW = ".github/workflows/sdd-hooks.yml"
+SETTINGS = ".claude/settings.json"
+SKILL = ".claude/skills/sdd-hooks/SKILL.md"
+
+
+def script(repo, path, text):
+    repo.write({path: text})
+    (repo.path / path).chmod(0o755)
+
+
+def snapshot(folder):
+    """Every file but git's objects, with its mode."""
+    paths = (path for path in Path(folder).rglob("*") if "objects" not in path.parts)
+    return {
+        path: (path.lstat().st_mode, os.readlink(path) if path.is_symlink() else path.read_bytes())
+        for path in paths
+        if path.is_symlink() or path.is_file()
+    }
+
+
+def heard(repo, *command, **env):
+    """The stages at which git reaches us during this command."""
+    log = Path(repo.env["HOME"]).parent / "heard"
+    log.write_text("")
+    repo.sh(["git", *command], SDD_PROBE=str(log), **env).ok()
+    return log.read_text().split()
+
+
+def commit_is_heard(repo, **env):
+    stages = heard(repo, "commit", "-q", "--allow-empty", "-m", "chore: probe", **env)
+    return stages == ["pre-commit", "commit-msg"]
+
+
+def stray_commit(repo, **env):
+    repo.write({"stray.py": "x = 1\n"})
+    repo.git("add", "stray.py")
+    return repo.commit(**env)
+
+
+def test_plain_hooks_work_in_an_empty_repository_with_a_bare_path(blank):
+    report = blank.sdd("install --native --json").ok().json
+    assert schemas.violations("install", report) == []
+    assert set(report["hooks"].values()) == {"native"}
+    stray_commit(blank, PATH=BARE_PATH).refused("no-task")
+
+
+@pytest.mark.parametrize("flags", ["--native", "--github --claude-code"])
+def test_install_is_idempotent_and_uninstall_undoes_it(blank, flags):
+    script(blank, ".git/hooks/commit-msg", "#!/bin/sh\n")
+    before, home = snapshot(blank.path), snapshot(blank.env["HOME"])
+    blank.sdd(f"install {flags}").ok()
+    installed = snapshot(blank.path)
+    assert blank.sdd(f"install {flags} --json").ok().json["files"] == []
+    assert snapshot(blank.path) == installed != before
+    assert schemas.violations("install", blank.sdd("uninstall --json").ok().json) == []
+    assert (snapshot(blank.path), snapshot(blank.env["HOME"])) == (before, home)
+
+
+def test_an_earlier_hook_keeps_its_name_neighbours_arguments_input_and_veto(blank, tmp_path):
+    script(blank, ".git/hooks/lib.sh", 'echo "${0##*/} $# $(grep -c .)" >>log; test ! -e veto\n')
+    script(blank, "tools/hook", '#!/bin/sh\n. "$(dirname "$0")/lib.sh"\n')
+    for stage in ("commit-msg", "pre-push"):
+        (blank.path / ".git/hooks" / stage).symlink_to("../../tools/hook")
+    tools = snapshot(blank.path / "tools")
+    blank.sdd("install --native").ok()
+    assert snapshot(blank.path / "tools") == tools
+
+    blank.commit("chore: a", "--allow-empty", "--no-verify").ok()
+    blank.write({".gitignore": "log\n"})
+    blank.git("add", ".gitignore")
+    blank.write({"veto": ""})
+    assert blank.commit().code == 1
+    os.remove(blank.path / "veto")
+    blank.commit().ok()
+    blank.git("init", "-q", "--bare", str(tmp_path / "remote"))
+    blank.git("remote", "add", "origin", str(tmp_path / "remote"))
+    blank.git("checkout", "-qb", "topic")
+    blank.write({"stray.py": ""})
+    blank.git("add", "stray.py")
+    blank.commit("feat: sneak", "--no-verify").ok()
+    # We refuse the push, so we too were given the refs.
+    assert "no-task" in blank.sh("git push origin topic").rules
+    assert blank.read("log") == "commit-msg 1 0\ncommit-msg 1 0\npre-push 2 1\n"
+
+
+def test_uninstall_in_mid_task_frees_commits_and_keeps_the_ledger(repo):
+    repo.sdd("start task-1").ok()
+    repo.sdd("uninstall").ok()
+    stray_commit(repo).ok()
+    assert repo.trailers() == {}
+    assert repo.sdd("status --json").ok().json["current"] == "task-1"
+
+
+def test_install_from_a_linked_worktree_serves_every_worktree(blank, tmp_path):
+    blank.commit("base", "--allow-empty").ok()
+    blank.git("worktree", "add", "-q", "--detach", str(tmp_path / "it's linked"))
+    linked = Repo(tmp_path / "it's linked", blank.env)
+    linked.sdd("install --native").ok()
+    assert commit_is_heard(linked) and commit_is_heard(blank)
+
+
+@pytest.mark.parametrize("damage", ["rm", "chmod -x"])
+def test_install_mends_plain_hooks_as_plain_hooks(repo, damage):
+    repo.sdd("start task-1").ok()
+    repo.write({"src/login.py": "x = 1\n"})
+    repo.test().ok()
+    repo.sh(f"git add src && {damage} .git/hooks/commit-msg").ok()
+    repo.follow(repo.commit().refused("hook-missing").steps[0]).ok()
+    repo.commit().ok()
+    assert repo.trailers()["Sdd-Task"] == ["task-1"]
+    assert repo.git("status", "--porcelain") == ""
+
+
+def test_a_hook_whose_program_is_gone_says_so(repo):
+    hook = repo.path / ".git/hooks/pre-commit"
+    hook.write_text(hook.read_text().replace(str(BIN), "/gone"))
+    assert commit_is_heard(repo)  # through the PATH
+    assert "/gone/sdd-hooks is gone" in stray_commit(repo, PATH=BARE_PATH).err
+
+
+def test_a_shared_hooks_folder_is_left_alone_and_the_lines_to_add_work(repo, tmp_path):
+    shared = tmp_path / "shared"
+    shared.mkdir()
+    repo.git("config", "--global", "core.hooksPath", str(shared))
+    refusal = repo.sdd("install").refused("hook-missing")
+    assert list(shared.iterdir()) == []
+
+    lines = [line.strip() for line in refusal.err.splitlines() if "if git config" in line]
+    for stage, line in zip(("pre-commit", "commit-msg", "pre-push"), lines, strict=True):
+        script(repo, shared / stage, f"#!/bin/sh\n{line}\n")
+    repo.sdd("install").ok()
+    assert commit_is_heard(repo, PATH=BARE_PATH)
+    repo.sdd("uninstall").ok()
+    stray_commit(repo).ok()
+
+
+def test_a_changed_hooks_path_is_reported_and_has_a_way_out(repo):
+    assert "not live" not in repo.sdd("status").ok().text
+    repo.git("config", "core.hooksPath", "/dev/null")
+    for command in ("start task-1", "status"):
+        assert "not live" in repo.sdd(command).text
+    repo.follow(repo.sdd("install").refused("hook-missing").steps[0]).ok()
+    assert commit_is_heard(repo)
+
+
+def test_husky_that_was_never_set_up_in_this_worktree(blank):
+    blank.git("config", "core.hooksPath", ".husky/_")
+    assert "husky" in blank.sdd("install").refused("hook-missing").steps[0]
+    assert not (blank.path / ".husky").exists()
+
+
+@pytest.mark.parametrize(
+    "own", ["echo ran >>log\ntest ! -e veto", "test -e veto && exit 1\nexit 0"]
+)
+def test_scripts_in_the_working_tree_gain_portable_lines(blank, own):
+    script(blank, ".githooks/pre-commit", f"#!/bin/sh\n{own}\n")
+    blank.git("config", "core.hooksPath", ".githooks")
+    before = snapshot(blank.path)
+    step = blank.sdd("install --json").ok().json["next"]
+    assert str(BIN) not in blank.read(".githooks/pre-commit")
+    blank.write({"veto": ""})
+    assert blank.follow(step).code == 1
+    os.remove(blank.path / "veto")
+    blank.follow(step).ok()
+    stray_commit(blank, PATH=BARE_PATH).refused("no-task")
+    blank.sdd("uninstall").ok()
+    assert snapshot(blank.path / ".githooks") == {
+        path: state for path, state in before.items() if ".githooks" in path.parts
+    }
+
+
+def test_uninstall_names_a_script_of_the_users_that_still_calls_us(blank):
+    script(blank, ".git/hooks/commit-msg", '#!/bin/sh\nsdd-hooks hook commit-msg "$1"\n')
+    assert blank.sdd("install --json").ok().json["hooks"]["commit-msg"] == "script"
+    assert "commit-msg still calls" in blank.sdd("uninstall").refused("hook-remains").err
+
+
+@pytest.mark.parametrize(
+    ("files", "checks"),
+    [
+        ({"pyproject.toml": "[tool.pytest.ini_options]\n", "uv.lock": ""}, "uv run pytest -q"),
+        ({"tests/test_a.py": "import unittest\n"}, "python3 -m unittest discover -s tests"),
+        ({"package.json": '{"scripts": {"test": "jest"}}', "yarn.lock": ""}, "yarn run test"),
+        ({"package.json": '{"scripts": {"test": "echo no test specified"}}'}, None),
+        ({"package.json": "{"}, None),
+        ({"Cargo.toml": "", "Makefile": "test: build\n"}, "make test"),
+        ({"pom.xml": "", "mvnw": ""}, "./mvnw test"),
+    ],
+)
+def test_checks_are_proposed_but_not_imposed(blank, files, checks):
+    blank.write(files)
+    assert blank.sdd("install --native --json").ok().json["checks"].get("test") == checks
+    if checks:
+        lines = blank.read(".sdd-hooks.toml").splitlines()
+        assert all(line.startswith("#") for line in lines) and f'# test = "{checks}"' in lines
+
+
+def test_a_policy_is_never_touched(blank):
+    blank.write({"go.mod": "", ".sdd-hooks.toml": "# mine\n"})
+    blank.sdd("install --native").ok()
+    blank.sdd("uninstall").ok()
+    assert blank.read(".sdd-hooks.toml") == "# mine\n"
+
+
+def test_the_workflow_verifies_the_head_with_full_history_and_holds_no_credentials(blank):
+    blank.sdd("install --native --github --repo https://me:secret@example.com/s.git --rev v1").ok()
+    job = yaml.safe_load(blank.read(WORKFLOW))["jobs"]["verify"]
+    assert job["env"]["SDD_HOOKS"] == "git+https://example.com/s.git@v1"
+    checkout = job["steps"][0]["with"]
+    assert checkout["fetch-depth"] == 0 and "pull_request.head.sha" in checkout["ref"]
+    if shutil.which("actionlint"):
+        blank.sh(["actionlint", WORKFLOW]).ok()
+
+
+def test_a_workflow_keeps_the_users_edits(blank):
+    blank.sdd("install --native --github --repo https://example.com/s.git --rev v1").ok()
+    blank.write({WORKFLOW: (edited := blank.read(WORKFLOW).replace("ubuntu-latest", "ours"))})
+    blank.sdd("install --github --repo https://example.com/s.git --rev v2").ok()
+    blank.sdd("uninstall").ok()
+    assert blank.read(WORKFLOW) == edited.replace("@v1", "@v2")
+
+
+def test_the_source_is_where_pip_got_us(blank, tmp_path):
+    origin = {"url": "https://token@example.com/s", "vcs_info": {"vcs": "git", "commit_id": "abc"}}
+    info = tmp_path / "site/sdd_hooks-1.dist-info"
+    blank.write({info / "METADATA": "Name: sdd-hooks\n"})
+    blank.write({info / "direct_url.json": json.dumps(origin)})
+    blank.sh("sdd-hooks install", PYTHONPATH=str(info.parent)).ok()
+    (entry,) = yaml.safe_load(blank.read(".pre-commit-config.yaml"))["repos"]
+    assert (entry["repo"], entry["rev"]) == ("https://example.com/s", "abc")
+
+    blank.write({info / "direct_url.json": json.dumps({"url": "file:///s", "dir_info": {}})})
+    result = blank.sh("sdd-hooks install --github", PYTHONPATH=str(info.parent)).ok()
+    assert "fill in SDD_HOOKS" in result.out and 'SDD_HOOKS: ""' in blank.read(WORKFLOW)
+
+
+@pytest.mark.parametrize(
+    ("url", "requirement"),
+    [
+        ("https://a:b@c@example.com/s?token=t", "git+https://example.com/s@v1"),
+        ("ssh://git:secret@example.com/s", "git+ssh://git@example.com/s@v1"),
+        ("git@example.com:org/s.git", "git+ssh://git@example.com/org/s.git@v1"),
+        ("/srv/my tools", "git+file:///srv/my%20tools@v1"),
+    ],
+)
+def test_urls_as_pip_takes_them(url, requirement):
+    assert Source(without_credentials(url), "v1").requirement == requirement
+
+
+def test_claude_code_settings_are_merged_and_restored(blank):
+    mine = {"matcher": "Bash", "hooks": [{"type": "command", "command": "./审计"}]}
+    text = json.dumps({"model": "x", "hooks": {"PreToolUse": [mine]}}, indent=4, ensure_ascii=False)
+    blank.write({SETTINGS: text + "\n"})
+    blank.sdd("install --native --claude-code").ok()
+    settings = json.loads(blank.read(SETTINGS))
+    assert settings["model"] == "x" and settings["hooks"]["PreToolUse"][0] == mine
+    commands = {
+        event: groups[-1]["hooks"][0]["command"] for event, groups in settings["hooks"].items()
+    }
+    assert commands == dict.fromkeys(
+        ("PreToolUse", "SessionStart", "Stop"), "sdd-hooks hook claude-code"
+    )
+    assert yaml.safe_load(blank.read(SKILL).split("---")[1])["name"] == "sdd-hooks"
+    blank.sdd("uninstall").ok()
+    assert blank.read(SETTINGS) == text + "\n" and not (blank.path / ".claude/skills").exists()
+
+
+@pytest.mark.parametrize(
+    ("path", "content"),
+    [
+        (SETTINGS, '{"a": 1,}'),
+        (SETTINGS, '{"hooks": []}'),
+        (SETTINGS, "{}".encode("utf-16")),
+        (".pre-commit-config.yaml", "repos: [\n"),
+        (".pre-commit-config.yaml", "repos: 3\n"),
+        (".pre-commit-config.yaml", "repos: []".encode("utf-16")),
+    ],
+)
+def test_a_malformed_file_is_named_and_nothing_changes(blank, path, content):
+    blank.write({path: content})
+    before = snapshot(blank.path)
+    result = blank.sdd("install --claude-code --github")
+    assert result.code == 3 and path in result.err
+    assert snapshot(blank.path) == before
+
+
+def test_nothing_is_written_through_a_link_that_leaves_the_repository(blank, tmp_path):
+    (outside := tmp_path / "outside").mkdir()
+    (blank.path / ".claude").symlink_to(outside)
+    (blank.path / ".git/hooks").symlink_to(outside)
+    assert "outside the repository" in blank.sdd("install --native --claude-code").err
+    blank.follow(blank.sdd("install").refused("hook-missing").steps[0]).ok()
+    assert commit_is_heard(blank) and list(outside.iterdir()) == []

@@ -1,0 +1,158 @@
+"""Reading whether git calls us, and editing configuration as text."""
+
+import os
+import shutil
+
+import pytest
+import yaml
+
+from sdd_hooks.setup import hook_config, lefthook
+from sdd_hooks.setup.source import Source
+from sdd_hooks.store import wiring
+from sdd_hooks.store.repo import Repo
+from test_install import BARE_PATH, commit_is_heard, heard, script, snapshot, stray_commit
+
+CALL = 'sdd-hooks hook commit-msg "$1"'
+LOCAL = "repos:\n- repo: local\n  hooks:\n  - id: mine\n    entry: sdd-hooks hook commit-msg\n"
+REMOTE = "repos:\n- repo: x\n  hooks:\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "live"),
+    [
+        (CALL, True),
+        (f"# {CALL}", False),
+        (f"true # {CALL}", False),
+        (f"echo 'run {CALL}'", False),
+        ("sdd-hooks hook pre-push", False),
+        (f"exit 0\n{CALL}", False),
+        (f"exec true\n{CALL}", False),
+        (f"if false; then\nexit 1\nfi\n{CALL}", True),
+        (f"die() {{\nexit 1\n}}\ntrue ||\nexit 1\n{CALL}", True),
+        (f"true ||\nexit 1\nexit 0\n{CALL}", False),
+        ('SDD=sdd-hooks\n"$SDD" hook \\\n  commit-msg "$1"', True),
+        ('sdd-hooks hook "$(basename "$0")" "$@"', True),
+        ('exec "$(git rev-parse --show-toplevel)/tools/ours" "$@"', True),
+        ('for hook in "$0.d"/*; do "$hook" "$@"; done', True),
+        (f"if git config alias.sdd-hooks; then git {CALL}; fi", False),
+    ],
+)
+def test_our_reading_of_a_script_agrees_with_git(blank, monkeypatch, body, live):
+    script(blank, ".git/hooks/commit-msg", f"#!/bin/sh\n{body}\n")
+    for path in ("tools/ours", ".git/hooks/commit-msg.d/ours"):
+        script(blank, path, f"#!/bin/sh\n{CALL}\n")
+    assert ("commit-msg" in heard(blank, "hook", "run", "commit-msg", "--", "file")) == live
+    monkeypatch.chdir(blank.path)
+    monkeypatch.setattr(os, "environ", blank.env)
+    git_dir = str(blank.path / ".git")
+    repo = Repo(str(blank.path), git_dir, git_dir, f"{git_dir}/hooks", False, "", None, None)
+    assert wiring.is_live(repo, "commit-msg") == live
+
+
+@pytest.mark.parametrize(
+    ("text", "listed"),
+    [
+        (REMOTE + "  - id: sdd-report\n", True),
+        (REMOTE + "  -   id: 'sdd-report'  # ours\r\n", True),
+        (REMOTE + "  - id: sdd-scope\n  # - id: sdd-report\n", False),
+        (REMOTE + "  - id: sdd-report-other\n", False),
+        (REMOTE + "  - id: sdd-report\n    stages: [manual]\n", False),
+        (REMOTE + "  - stages:\n    - manual\n    id: sdd-report\n", False),
+        (REMOTE + "  - id: sdd-report\n    stages:\n      - commit-msg\n  - id: b\n", True),
+        (REMOTE + "  - id: a\n    stages: [push]\n  - id: sdd-report\n", True),
+        (REMOTE + "  - id: sdd-report\n  - id: b\n    stages: [push]", True),
+        ("default_stages: [pre-commit]\n" + REMOTE + "  - id: sdd-report\n", True),
+        ("repos: [{repo: x, hooks: [{id: sdd-scope, stages: [manual]}, {id: sdd-report}]}]", True),
+        ('{"repos": [{"hooks": [{"id": "sdd-report", "stages": ["manual"]}]}]}', False),
+        (LOCAL, True),
+        (LOCAL.replace(" hook commit-msg", "\n    args: [hook, commit-msg]"), True),
+        (LOCAL.replace("sdd-hooks", "python -m sdd_hooks"), True),
+        ("default_stages: [commit]\n" + LOCAL, False),
+        ("default_stages: [commit]\n" + LOCAL + "    stages: [commit-msg]\n", True),
+        ('hooks = [\n  { id = "a", stages = ["manual"] },\n  { id = "sdd-report" },\n]', True),
+        ('[[repos.hooks]]\nid = "sdd-report"\n[[repos.hooks]]\nid = "b"\nstages = ["push"]', True),
+        ('[[repos.hooks]]\nid = "sdd-report"\nstages = ["manual"]\n', False),
+    ],
+)  # fmt: skip
+def test_whether_a_configuration_runs_us(tmp_path, text, listed):
+    (tmp_path / "config").write_text(text)
+    assert wiring.lists_us(str(tmp_path / "config"), "commit-msg") == listed
+
+
+@pytest.mark.parametrize("source", [None, Source("https://example.com/s #1", "1234567")])
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("c.yaml", "repos: []\n"),
+        ("c.yaml", "# a\n---\nrepos:\n-   repo: a  # b\n    hooks:\n    -   id: b\n# c\nci: {}\n"),
+        ("c.yaml", "\ufeffrepos:\r\n  - repo: a\r\n    hooks: [{id: b}]\r\n"),
+        ("c.yaml", "repos:\n- repo: a\n  hooks:\n  - id: b\n    entry: |\n      # c\n\n"),
+        ("c.yaml", "x: &x [a]\nrepos:\n  - repo: a\n    hooks:\n      - id: b\n        args: *x\n"),
+        ("c.yaml", "default_stages: [push]\nrepos: [{repo: a, hooks: [{id: b}]}]\n"),
+        ("c.yaml", '{"repos": [{"repo": "a", "hooks": [{"id": "b"}]}]}'),
+        ("prek.toml", '# top\n[[repos]]\nrepo = "builtin"\nhooks = [{ id = "b" }]\n'),
+        ("prek.toml", "repos = []\n"),
+    ],
+)  # fmt: skip
+def test_an_edit_keeps_the_rest_of_the_text_and_can_be_undone(tmp_path, path, text, source):
+    edited = hook_config.added(path, text, source, ["pre-commit"])
+    (tmp_path / path).write_text(edited, newline="")
+    assert all(wiring.lists_us(str(tmp_path / path), stage) for stage in wiring.STAGES)
+    assert ("\r\n" in text) == ("\n" not in edited.replace("\r\n", "") and "\n" in edited)
+    assert hook_config.removed(path, edited) == text
+
+
+def test_our_hooks_leave_a_repo_that_has_others():
+    others = "  - id: mine  # stays\n    entry: x\n"
+    text = LOCAL.replace("mine", "sdd-report") + others
+    assert hook_config.removed("c.yaml", text) == "repos:\n- repo: local\n  hooks:\n" + others
+
+
+@pytest.mark.parametrize(
+    "section", ["  commands:\n    a:\n      run: b\n", "  jobs:\n    - run: b\n"]
+)
+def test_lefthook_commands_come_and_go(section):
+    text = f"# ours\ncommit-msg:\n{section}\nother: 1\n"
+    edited = lefthook.added("lefthook.yml", text, "commit-msg")
+    assert "hook commit-msg" in yaml.safe_load(edited)["commit-msg"]["commands"]["sdd-hooks"]["run"]
+    assert lefthook.removed("lefthook.yml", edited) == text
+
+
+@pytest.mark.parametrize(
+    ("program", "setup", "config"),
+    [
+        ("husky", "husky", {".husky/pre-commit": "echo ran >>.git/log\n"}),
+        (
+            "lefthook",
+            "lefthook install",
+            {
+                "lefthook.yml": "".join(
+                    f"{stage}:\n  commands:\n    mine:\n      run: echo ran >>.git/log\n"
+                    for stage in ("pre-commit", "commit-msg", "pre-push")
+                )
+            },
+        ),
+    ],
+)
+def test_real_hook_managers(repo, program, setup, config):
+    if not shutil.which(program):
+        pytest.skip(f"{program} is not installed")
+    repo.sdd("uninstall").ok()
+    repo.write(config)
+    repo.sh(f"git add -A && git commit -qm hooks && {setup}").ok()
+    report = repo.sdd("install --json").ok().json
+    assert set(report["hooks"].values()) == {program}
+    before = snapshot(repo.path)
+    repo.sdd("doctor").ok()
+    assert snapshot(repo.path) == before  # so the user's commands did not run
+    repo.follow(report["next"]).ok()
+    assert "ran" in repo.read(".git/log")
+    repo.sh(setup).ok()
+
+    repo.complete("task-1", {"src/login.py": "x = 1\n"})
+    assert repo.status() == "complete"
+    assert "error[" in stray_commit(repo, PATH=BARE_PATH).text
+    repo.sdd("uninstall").ok()
+    assert {path: repo.read(path) for path in config} == config
+    repo.commit().ok()
+    assert not commit_is_heard(repo)
