@@ -86,7 +86,7 @@ def ancestors(sha: str, commits: Mapping[str, Commit]) -> set[str]:
 def first_parents(tip: str | None, commits: Mapping[str, Commit]) -> list[Commit]:
     """The branch's own line of commits that are not on trunk, oldest first."""
     line = []
-    while tip in commits and not commits[tip].landed:
+    while tip and tip in commits and not commits[tip].landed:
         line.append(commits[tip])
         tip = line[-1].before
     return line[::-1]
