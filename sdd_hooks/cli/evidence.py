@@ -81,7 +81,7 @@ def _summary(finished: Finished) -> str:
         f"Recorded {'test run' if outcome.is_test else 'check'}: {word}{counts}: {outcome.command}"
     )
     if finished.edited:
-        text += f"\nwarning: these changed while it ran, so it is no evidence for them: {listed(finished.edited)}"
+        text += f"\nwarning: edited while it ran, and so not tested: {listed(finished.edited)}"
     return text
 
 

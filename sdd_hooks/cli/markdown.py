@@ -40,7 +40,8 @@ def report_markdown(report: dict[str, Any]) -> str:
             for each in review["findings"]
         )
         reviews.append(
-            f"{review['stage']}: {review['verdict']} by {literal(review['reviewer'])}{''.join(findings)}"
+            f"{review['stage']}: {review['verdict']} by {literal(review['reviewer'])}"
+            + "".join(findings)
         )
     added = [
         f"{code(each['path'])}: {literal(each['reason'])}" for each in report["scope"]["added"]

@@ -23,7 +23,7 @@ from sdd_hooks.workflow import amending, reviewing
 @click.command(
     epilog=examples(
         "sdd-hooks review spec --pass --as ana",
-        'sdd-hooks review quality --fail --as bo --finding "important: src/login.py:12: magic number"',
+        'sdd-hooks review quality --fail --as bo --finding "src/login.py:12: magic number"',
         "sdd-hooks review both --from reply.md --as reviewer-1",
     )
 )
@@ -56,6 +56,8 @@ def review(
         raise UsageError("give exactly one of --pass, --fail and --from", "sdd-hooks review --help")
     stages = TASK_STAGES if stage == "both" else (stage,)
     findings = tuple(map(parse_finding, typed))
+    if not all(finding.text for finding in findings):
+        raise UsageError("a --finding must say what is wrong", "sdd-hooks review --help")
     text = None if reply is None else read_input(repo.enter(), reply)
 
     def verdicts_for(rejected: tuple[str, ...]) -> Sequence[Verdict]:
@@ -75,7 +77,7 @@ def review(
         verdict = stamp.verdicts[0]
         word = click.style("pass", fg="green") if verdict.passed else click.style("fail", fg="red")
         lines.append(
-            f"Recorded {sha[:7]}: {verdict.stage} review of {stamp.task_id} by {verdict.reviewer}: {word}"
+            f"Recorded {sha[:7]}: {stamp.task_id} {verdict.stage} {word} by {verdict.reviewer}"
         )
         lines += (f"  {finding}" for finding in verdict.findings)
     show_next(documents[-1] | {"reviews": documents}, "\n".join(lines), as_json)

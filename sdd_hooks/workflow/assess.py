@@ -64,9 +64,12 @@ def plan_owners(branch: Branch, task: Task) -> Callable[[str], list[str]]:
     """Tells which other tasks declare a path. The plan is loaded only to word a refusal."""
     name = task.assignment.plan_copy if task.assignment else ""
     plan = cache(lambda: ledger.read_plan_copy(branch.repo, name))
-    return lambda path: [
-        each for each in (owners(found, path) if (found := plan()) else []) if each != task.task_id
-    ]
+
+    def other_owners(path: str) -> list[str]:
+        found = plan()
+        return [each for each in owners(found, path) if each != task.task_id] if found else []
+
+    return other_owners
 
 
 def offer_excuses(branch: Branch, refusals: list[Refusal]) -> list[Refusal]:

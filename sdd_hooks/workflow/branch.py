@@ -26,7 +26,7 @@ class Branch:
     """A snapshot: open it again after anything has changed."""
 
     def __init__(self, where: Repo, *, narrow: bool = False) -> None:
-        """`narrow` reads history back to the started task's base only, which is all a hook needs."""
+        """`narrow` reads history only back to the started task's base: all that a hook needs."""
         self.repo = where
         self.ledger = ledger.read_ledger(where)
         self.name = where.branch or DETACHED

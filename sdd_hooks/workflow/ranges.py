@@ -62,7 +62,7 @@ def since_trunk(where: Repo, tip: str, branch: str | None) -> Range:
         return Range(bases, tip)
     if branch != trunk.name and git.run("for-each-ref", "--count=1", "refs/remotes"):
         raise CannotRunError(
-            f"this clone has no trunk ({trunk.name or 'main or master'}) to compare the branch with",
+            f"this clone has no trunk ({trunk.name or 'main or master'}) to compare with",
             _FETCH,
             "sdd-hooks verify <base>..HEAD",
         )

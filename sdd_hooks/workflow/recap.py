@@ -56,10 +56,9 @@ def recap(roster: Roster, document: dict[str, Any]) -> list[str]:
     lines = [f"{plan}: {done} of {len(document['tasks'])} tasks done, on {roster.branch.name}"]
     for standing in _waiting(roster)[:1]:
         task = standing.task
+        title = one_line(task.title)[:80]
         span = "..".join(sha[:7] for sha in (task.base_sha, task.head_sha) if sha)
-        lines.append(
-            f"{task.task_id} ({one_line(task.title)[:80]}): {status.status_of(standing)} {span}".rstrip()
-        )
+        lines.append(f"{task.task_id} ({title}): {status.status_of(standing)} {span}".rstrip())
         if roster.branch.is_started(task):
             patterns = footprint.scope_of(task, roster.branch.policy).patterns
             lines.append(

@@ -65,7 +65,7 @@ def hook_notices(branch: Branch) -> list[str]:
     if dead := [s for s in ("pre-commit", "commit-msg") if not wiring.is_live(branch.repo, s)]:
         mend = runnable("sdd-hooks install")
         return [
-            f"the hooks are not live here ({', '.join(dead)}), so commits go unchecked: run `{mend}`"
+            f"the hooks are not live ({', '.join(dead)}), so commits go unchecked: run `{mend}`"
         ]
     return []
 
