@@ -131,6 +131,7 @@ def test_each_format_is_told_by_its_content(format):
         lambda text: "\ufeff" + text,
         lambda text: text.replace("\n", "\r\n"),
         lambda text: text.replace("\n", "\r"),
+        lambda text: text.replace("\n", "\n\x1b[0m"),
         lambda text: text.replace("\n", " \t\n"),
         lambda text: text.replace(" ", "\u00a0"),
         lambda text: "---\ntitle: x\n# Task 9: a comment\n---\n" + text,
@@ -302,6 +303,17 @@ def test_a_leaf_knows_its_parent_and_keeps_its_code():
     (task,) = read("- [ ] 1.1 Write `a.py`\n  - [ ] 1.1.1 Parse\n    ```\n    x\n    ```\n").tasks
     assert task.text.endswith("x\n    ```\n\nPart of: 1.1 Write `a.py`")
     assert task.mentioned == ("a.py",)
+
+
+def test_a_gsd_checkpoint_takes_no_other_task_s_number():
+    plan = read(
+        "<task>\n<name>Task 1: A</name>\n<action>```sh\nls\n```</action>\n</task>\n"
+        '<task type="checkpoint:human-verify">\n<what-built>`a.py`</what-built>\n</task>\n'
+        "<task>\n<name>Task 2: B</name>\n<files>bin/b, gradlew</files>\n```\nls\n```\n</task>"
+    )
+    assert [(task.label, task.files + task.mentioned) for task in plan.tasks] == [
+        *(("1", ()), ("1a", ()), ("2", ("bin/b", "gradlew")))
+    ]
 
 
 def test_the_name_settles_a_file_that_fits_two_formats():

@@ -7,9 +7,9 @@ from typing import NamedTuple
 # Structure and paths are read from the start of a line. The task's text keeps all of it.
 MAX_PROSE_CHARS = 4000
 _STRUCTURE_CHARS = 80
-_FENCE = re.compile(r"(\s*(?:(?:[-*+]|\d{1,3}\.)\s+)?)(`{3,}+(?!.*`)|~{3,}+)\s*(.*)")
+_FENCE = re.compile(r"(\s*(?:(?:[-*+]|\d{1,3}\.)\s+|<\w+>)?)(`{3,}+(?!.*`)|~{3,}+)\s*(.*)")
 _SPACES = re.compile("[\u00a0\u2002-\u200a\u202f\u3000]")
-_INVISIBLE = re.compile("[\u200b\u2060\ufeff]")
+_INVISIBLE = re.compile("[\u200b\u2060\ufeff]|\x1b\\[[0-9;]*m")
 
 
 class Heading(NamedTuple):
@@ -39,7 +39,6 @@ class Passage(NamedTuple):
 
 class Document(NamedTuple):
     body: Passage
-    front_matter: list[str]
     headings: list[Heading]
     items: list[Item]
 
@@ -51,7 +50,7 @@ def parse_document(text: str) -> Document:
     lines[: len(front_matter)] = [""] * len(front_matter)
     prose = [unicodedata.normalize("NFC", line[:MAX_PROSE_CHARS]) for line in lines]
     _blank_code(prose)
-    return Document(Passage(lines, prose), front_matter, *_outline(prose))
+    return Document(Passage(lines, prose), *_outline(prose))
 
 
 def indent(line: str) -> int:
@@ -97,7 +96,7 @@ def _fence_end(prose: list[str], start: int, fence: re.Match[str], *, nesting: b
         line = prose[number].lstrip()
         if not line.startswith(fence[2]) or indent(prose[number]) > len(fence[1].expandtabs(4)) + 3:
             continue
-        if info := line.lstrip(fence[2][0]):
+        if info := re.sub(r"</\w+>$", "", line).lstrip(fence[2][0]):
             opens = re.fullmatch(r" ?\w[^`]*", info) is not None
         else:
             following = prose[number + 1] if number + 1 < len(prose) else ""

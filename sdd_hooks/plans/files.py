@@ -39,6 +39,7 @@ _CITATION = re.compile(
 )
 
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+(\[.\]\s+)?")
+_FILE_WORD = re.compile("(?i)file|文件|檔案|ファイル|archivo|arquivo|fichier|datei|файл|파일")
 _LIST_LABEL = re.compile(
     r"(?i)(?:(?:new|modified|changed|target|affected|key|test|related|relevant|owned) )?"
     r"file(?:s|\(s\))?(?: (?:to [a-z/ ]{3,25}|(?:chang|modifi|creat|involv|touch|affect)ed|list"
@@ -135,7 +136,7 @@ def read_entries(lines: Iterable[str], verb: str = "") -> Iterator[Entry]:
 
 
 def _list_label(line: str) -> tuple[str, str] | None:
-    if not line:
+    if not _FILE_WORD.search(line, 0, 100):
         return None
     label, rest = _split_label(line)
     if not label and line.lstrip().startswith(("#", "**")):
@@ -189,7 +190,8 @@ def _split_label(line: str) -> tuple[str, str]:
 
 def _is_bare_path(label: str) -> bool:
     word = label.strip("*_ ")
-    return " " not in word and paths.evident_path(word, quoted=False) is not None
+    could_be = " " not in word and re.search("[./]|file$", word) is not None
+    return could_be and paths.evident_path(word, quoted=False) is not None
 
 
 def _table_row(line: str) -> tuple[str, str]:

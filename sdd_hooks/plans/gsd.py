@@ -19,18 +19,25 @@ def read(path: str, document: Document) -> Plan | None:
         return None
     found = []
     limits = [*starts[1:], len(document.body.lines)]
-    for position, (start, limit) in enumerate(zip(starts, limits, strict=True), 1):
+    for start, limit in zip(starts, limits, strict=True):
         closings = (n for n in range(start, limit) if "</task>" in document.body.prose[n].lower())
         end = next(closings, limit - 1) + 1
         text = "\n".join(document.body.prose[start:end])
         name = _element(text, "name", "title", "n", "what-built", "decision") or ""
         label, title = _NAME.findall(undecorated(name))[0]
         done = is_marked_done(name) or re.search(r'status="(?:done|complete)', text) is not None
-        entries = _entries(text)
-        found.append(Found(label or str(position), title, start, end, done, entries))
-    plan = make_plan(path, "gsd", document, found)
+        found.append(Found(label, title, start, end, done, _entries(text)))
+    plan = make_plan(path, "gsd", document, list(_all_labelled(found)))
     objective = _element("\n".join(document.body.prose[: starts[0]]), "objective") or ""
     return plan._replace(title=undecorated(objective.strip().partition("\n")[0]) or plan.title)
+
+
+def _all_labelled(tasks: list[Found]) -> Iterator[Found]:
+    """A task with no number takes that of its place, unless another has it: 2, 2a, 3."""
+    taken = {task.label for task in tasks}
+    for place, task in enumerate(tasks, 1):
+        spare = f"{place - 1}a" if str(place) in taken else str(place)
+        yield task._replace(label=task.label or spare)
 
 
 def _element(text: str, *names: str) -> str | None:

@@ -39,8 +39,8 @@ _PART_OF_A_TASK = re.compile(
     r"(?i)\W*(?:steps?\b|步[骤驟]|ステップ|(?:files?|文件)\W*?(?:$|[:：]))"
 )
 _CLOSING = re.compile(
-    r"(?i)\W*(?:self[- ]review(?! *:)|execution (?:handoff|options|order)|post[- ](?:completion|impl)"
-    r"|plan complete|appendix|task (?:summary|dependenc)|自检|自审|执行交接|附录)"
+    r"(?i)\W*(?:self[- ]review(?! *:)|execution (?:handoff|options|order)|plan complete"
+    r"|post[- ](?:completion|impl)|appendix|task (?:summary|dependenc)|自检|自审|执行交接|附录)"
 )
 _BOLD_LEVEL = 7
 

@@ -3,8 +3,6 @@
 from sdd_hooks.model.errors import CannotRunError, UsageError
 from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.text import from_root, shown
-from sdd_hooks.plans import checklists, gsd, headings
-from sdd_hooks.plans.document import parse_document
 
 MAX_PLAN_BYTES = 10 * 2**20
 MAX_PLAN_LINES = 500_000
@@ -55,14 +53,21 @@ def parse_plan(path: str, text: str) -> Plan:
         raise UnreadablePlanError(path, "holds NUL bytes, as UTF-16 does: save it as UTF-8")
     if max(text.count("\n"), text.count("\r")) > MAX_PLAN_LINES:
         raise UnreadablePlanError(path, f"is over the limit of {MAX_PLAN_LINES:,} lines: split it")
+    # Compiling the readers' expressions takes time that most commands need not spend.
+    from sdd_hooks.plans import checklists, gsd, headings
+    from sdd_hooks.plans.document import parse_document
+
     document = parse_document(text)
-    either = [headings.read, checklists.read]
     if path.lower().rpartition("/")[2] == "tasks.md":
-        last_resort = [checklists.read_unlabelled]
-        either.reverse()
+        readers = [
+            checklists.read,
+            headings.read,
+            headings.read_loosely,
+            checklists.read_unlabelled,
+        ]
     else:
-        last_resort = []
-    for reader in (gsd.read, *either, headings.read_loosely, *last_resort):
+        readers = [headings.read, checklists.read, headings.read_loosely]
+    for reader in (gsd.read, *readers):
         if plan := reader(path, document):
             return plan
     raise NoTasksError(path, document.headings[0].text if document.headings else "")

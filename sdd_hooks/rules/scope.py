@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
 
 from sdd_hooks.model.patterns import matches, names_exactly
 from sdd_hooks.model.plan import Plan, PlanTask
@@ -23,8 +24,13 @@ def task_patterns(task: PlanTask, tracked: Collection[str]) -> tuple[str, ...]:
     """What the task's own text allows, given the files that the repository has."""
     written = (*task.files, *task.mentioned, *task.staged)
     patterns = [pattern for path in written for pattern in spelled_out(path)]
-    elsewhere = Layout(tracked).elsewhere(patterns, task.created)
+    elsewhere = _layout(tuple(tracked)).elsewhere(patterns, task.created)
     return tuple(dict.fromkeys([*patterns, *elsewhere]))
+
+
+@lru_cache(maxsize=1)  # the final task asks about every task, with the same files
+def _layout(tracked: tuple[str, ...]) -> Layout:
+    return Layout(tracked)
 
 
 def admit(scope: Scope, path: str, *, is_new: bool) -> Admission:
