@@ -102,6 +102,13 @@ def test_an_edit_keeps_the_rest_of_the_text_and_can_be_undone(tmp_path, path, te
     assert hook_config.removed(path, edited) == text
 
 
+@pytest.mark.parametrize("text", ["", "# soon", "---\n", "repos:  # none", "ci: {}\n"])
+def test_a_configuration_with_no_repos_yet(text):
+    edited = hook_config.added("c.yaml", text, None, [])
+    assert text in edited or text.strip() in edited.splitlines()
+    assert len(hook_config.hooks_in(yaml.safe_load(edited))) == 3
+
+
 def test_our_hooks_leave_a_repo_that_has_others():
     others = "  - id: mine  # stays\n    entry: x\n"
     text = LOCAL.replace("mine", "sdd-report") + others

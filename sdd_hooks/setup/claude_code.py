@@ -25,7 +25,11 @@ def added() -> Edits:
     command = f"{program()} hook claude-code"
     for event, matcher in _EVENTS.items():
         groups = settings.setdefault("hooks", {}).setdefault(event, [])
-        if not any(_is_ours(handler) for group in groups for handler in group.get("hooks", [])):
+        ours = [each for group in groups for each in group.get("hooks", []) if _is_ours(each)]
+        for handler in ours:
+            if os.path.isabs(handler["command"].lstrip("'")):  # the program may have moved
+                handler["command"] = command
+        if not ours:
             handler = {"type": "command", "command": command, "timeout": 30}
             groups.append(matcher | {"hooks": [handler]})
     skill = files.read(os.path.join(os.path.dirname(__file__), "SKILL.md"))

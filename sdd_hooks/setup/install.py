@@ -169,7 +169,7 @@ def _what_to_add(repo: Repo, stages: list[str]) -> Refusal:
     return Refusal(
         "hook-missing",
         f"the hooks that git runs here (see core.hooksPath) {why}, so they are yours to edit. "
-        f"Add these lines, making each file an executable script:{lines}\n"
+        f"Have each be an executable script that runs this line, or the like:{lines}\n"
         "  Or give this repository hooks of its own, after which those no longer run in it:",
         (command_line(["git", "config", "core.hooksPath", own]) + " && sdd-hooks install",),
     )

@@ -44,7 +44,7 @@ def dump(value: object) -> str:
 
 def added(text: str, path: Path, more: list[Any] | dict[str, Any]) -> str:
     """The text with more items in the list, or more keys in the mapping, at this path."""
-    expected = {"": yaml.safe_load(text)}
+    expected = {"": yaml.safe_load(text) or {}}
     parent, key = _holder(expected, ("", *path))
     if key not in parent:
         return added(text, path[:-1], {str(key): more})
@@ -54,7 +54,7 @@ def added(text: str, path: Path, more: list[Any] | dict[str, Any]) -> str:
     parent[key] = [*old, *more] if isinstance(more, list) else dict(old) | more
 
     lines = dump(more).splitlines()
-    if (root := yaml.compose(text)) is None:
+    if (root := yaml.compose(text)) is None or root.value == "":
         return _checked(files.with_lines(text, len(text), lines), expected[""])
     name, node = _find(root, path)
     start, end = node.start_mark.index, _end(text, node)
