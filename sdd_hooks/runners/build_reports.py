@@ -29,17 +29,20 @@ def counts_left_by_build(
         return None
     # Maven's own lines, if it printed any, have counted its reports already.
     outputs = ("build",) if tally.counts else ("build", "target")
-    reused = [task for task, outcome in tasks.items() if outcome in ("UP-TO-DATE", "FROM-CACHE")]
+    reports = list(_reports(cwd, outputs))
+    folders = sorted(set(map(os.path.dirname, reports)), key=lambda path: (path.count("/"), path))
+    reused = {
+        next((folder for folder in folders if _belongs_to(task, folder, cwd)), None)
+        for task, outcome in tasks.items()
+        if outcome in ("UP-TO-DATE", "FROM-CACHE")
+    }
     counts = read_reports(
         path
-        for path in _reports(cwd, outputs)
-        if os.stat(path).st_mtime_ns >= started_ns or _belongs_to_any(reused, path, cwd)
+        for path in reports
+        if os.stat(path).st_mtime_ns >= started_ns or os.path.dirname(path) in reused
     )
-    idle = any(
-        task.endswith(":test") and outcome in ("NO-SOURCE", "SKIPPED")
-        for task, outcome in tasks.items()
-    )
-    return counts or (Counts() if idle else None)
+    outcomes = {outcome for task, outcome in tasks.items() if task.endswith(":test")}
+    return counts or (Counts() if outcomes and outcomes <= {"NO-SOURCE", "SKIPPED"} else None)
 
 
 def _reports(cwd: str, outputs: Sequence[str]) -> Iterator[str]:
@@ -55,21 +58,16 @@ def _reports(cwd: str, outputs: Sequence[str]) -> Iterator[str]:
         ]
 
 
-def _belongs_to_any(tasks: Sequence[str], report: str, cwd: str) -> bool:
-    """Whether one of these tasks owns the report: `:app:test` owns app/build/test-results/test."""
-    owner, _, rest = report.rpartition("/test-results/")
-    module = owner.removesuffix("/build")
-    for task in tasks:
-        project, _, name = task.rpartition(":")
-        if name != os.path.dirname(rest):
-            continue
-        if not project:
-            if module == cwd or _has_any(module, (*_GRADLE_ROOTS, "gradlew")):
-                return True
-        # Builds often give the folder libs/core the flat name :libs-core.
-        elif re.sub("[/-]", ":", module).endswith(project.replace("-", ":")):
-            return True
-    return False
+def _belongs_to(task: str, folder: str, cwd: str) -> bool:
+    """`:app:test` owns app/build/test-results/test."""
+    project, _, name = task.rpartition(":")
+    if not folder.endswith(f"/test-results/{name}"):
+        return False
+    module = folder.rpartition("/test-results/")[0].removesuffix("/build")
+    if not project:
+        return module == cwd or _has_any(module, (*_GRADLE_ROOTS, "gradlew"))
+    # Builds often give the folder libs/core the flat name :libs-core.
+    return re.sub("[/-]", ":", module).endswith(project.replace("-", ":"))
 
 
 def _has_any(folder: str, names: Sequence[str]) -> bool:

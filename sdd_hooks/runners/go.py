@@ -29,7 +29,7 @@ class Go(Parser):
         if self.ran_nothing or "[no tests to run]" in note:
             self.end_package(Counts())
         else:
-            self.end_package(self.tests if self.verbose else Counts(passed=1))
+            self.end_package(self.tests if self.verbose and any(self.tests) else Counts(passed=1))
 
     @on(r"FAIL[\t ]+\S+[\t ]+(?:\d+\.\d+s$|\[(?:build|setup) failed\])")
     def package_failed(self) -> None:

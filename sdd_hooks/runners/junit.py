@@ -60,7 +60,7 @@ def read_report(path: str) -> Counts | None:
     return report.counts
 
 
-def _versions(pattern: str) -> dict[str, tuple[int, ...]]:
+def _versions(pattern: str) -> dict[str, tuple[int, int, int]]:
     versions = {}
     for found in [pattern] if os.path.exists(pattern) else _glob(pattern):
         inside = os.path.join(glob.escape(found), "**", "*.[xX][mM][lL]")

@@ -26,7 +26,7 @@ class Maven(Parser):
     def crash(self) -> None:
         self.stream.tally.crashed = True
 
-    @on(r"\[ERROR\] COMPILATION ERROR")
+    @on(r"\[ERROR\] COMPILATION ERROR|\[INFO\] BUILD FAILURE$")
     def build_error(self) -> None:
         self.stream.tally.build_failed = True
 
@@ -38,13 +38,12 @@ class Gradle(Parser):
             self.stream.tally.gradle_tasks[path] = outcome
         if outcome == "FAILED":
             name = path.rpartition(":")[2]
-            self.stream.tally.build_failed |= name.startswith("compile")
             self.stream.tally.crashed |= name == "test" or name.startswith("compileTest")
 
     @on(rf"{N} tests? completed, {N} failed")
     def tests_failed(self) -> None:
         self.stream.tally.crashed = True
 
-    @on(r"> Compilation (?:failed|error)[;.] [Ss]ee ")
+    @on(r"BUILD FAILED in \d")
     def build_error(self) -> None:
         self.stream.tally.build_failed = True

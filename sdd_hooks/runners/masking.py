@@ -12,7 +12,7 @@ MASK = "REDACTED"  # unlike ***, it means nothing to a shell, quoted or not
 _MAX_NESTING = 8
 _QUOTE_MARKS = {"bare": "", "single": "'", "printf": "'", "ansi": "$'", "double": '"'}
 _RUNS_SCRIPT = re.compile(r"-[a-z]*c|--command|--run|eval")
-_ASSIGNMENT = re.compile(r"(?:(?:--?[\w-]+|/p)[=:])??([\w.-]+)=")
+_ASSIGNMENTS = (re.compile(r"(?:[-/]p:)?([\w.-]+)="), re.compile(r"-[\w-]+=([\w.-]+)="))
 # Options whose name does not tell, by the program that has them.
 _PASSWORD_OPTIONS = {"sshpass": "-p", "login": "-p", "mongosh": "-p", "redis-cli": "-a"}
 _USER_OPTIONS = ("-u", "--user", "--proxy-user", "--auth")
@@ -50,7 +50,9 @@ def _in_line(line: str, known: list[re.Pattern[str]], depth: int) -> Iterator[Sp
         if depth and re.search(r"\s", word.text):
             spans += _in_line(word.text, known, depth - 1)
         for start, end in spans:
-            yield from ((each.start, each.end) for each in word.characters[start:end])
+            for each in word.characters[start:end]:
+                if each.quoting != "bare" or not line.startswith("$(", each.start):
+                    yield each.start, each.end
         previous = word.text
         earlier.add(previous.rpartition("/")[2])
 
@@ -58,7 +60,7 @@ def _in_line(line: str, known: list[re.Pattern[str]], depth: int) -> Iterator[Sp
 def _whole_value(word: str, previous: str, earlier: set[str]) -> Iterator[Span]:
     """A secret that runs to the end of its word, whatever characters it holds."""
     start = None
-    named = (found for found in (_ASSIGNMENT.match(word), re.match(r".*?=([\w.-]+)=", word)))
+    named = (pattern.match(word) for pattern in _ASSIGNMENTS)
     if pair := next((found for found in named if found and secrets.is_secret_name(found[1])), None):
         start = pair.end()
     elif word.startswith("-"):
@@ -70,7 +72,7 @@ def _whole_value(word: str, previous: str, earlier: set[str]) -> Iterator[Span]:
         start = 0
     elif previous in _USER_OPTIONS and ":" in word and not earlier.isdisjoint(("curl", "http")):
         start = word.index(":") + 1
-    elif header := re.match(r"(?i)(?:cookie: *|authorization: *(?:[a-z]+ +)?)", word):
+    elif header := re.match(r"(?i)cookie: +|authorization:(?: *[a-z]+ +| +)", word):
         start = header.end()
     if start is not None and not secrets.is_setting(word[start:]):
         yield start, len(word)

@@ -114,7 +114,8 @@ def on(pattern: str) -> Callable[[Handler], Handler]:
     """Call this method, with the pattern's groups, for each line that starts with a match.
 
     All patterns are joined into one, and the first that matches takes the line. One that
-    begins with a literal character costs next to nothing on other lines.
+    begins with a literal character costs next to nothing on other lines. None may spell out
+    a digit other than 0 and 1: lines are first tried with the others replaced.
     """
 
     def mark(method: Handler) -> Handler:

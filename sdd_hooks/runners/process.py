@@ -42,6 +42,8 @@ def execute(
     tally = transcript.finish()
     try:
         if junit:
+            # The reports may cover only one of the suites that ran.
+            tally.crashed |= bool(tally.counts and tally.counts.failed)
             tally.counts = expected.counts()
         elif left := counts_left_by_build(tally, argv, cwd, started_ns):
             tally.add(left)

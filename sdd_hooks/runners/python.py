@@ -24,6 +24,15 @@ _DURATION = r" in \d+\.\d+(?:s| seconds)(?: \([^)\n]*\))?"
 _MAX_OPEN = 100
 
 
+def _counts(text: str) -> Counts:
+    found = numbers(text)
+    return Counts(
+        pick(found, "passed", "xpassed"),
+        pick(found, "failed", "error", "errors") or pick(found, "subtests failed"),
+        pick(found, "skipped", "xfailed"),
+    )
+
+
 class _Session:
     def __init__(self, *, quiet: bool) -> None:
         self.quiet = quiet  # no header, and a summary without a frame, or with -qq none at all
@@ -32,8 +41,12 @@ class _Session:
         self.reports_failures = False
         self.quote = 0
 
-    def could_end_with(self, counts: Counts, *, quiet: bool) -> bool:
-        return quiet == self.quiet and (counts.failed > 0 or not self.reports_failures)
+    def could_end_with(self, counts: Counts, *, framed: bool) -> bool:
+        return (
+            (framed or self.quiet)
+            and counts.passed + counts.failed >= self.progress.passed
+            and (counts.failed > 0 or not self.reports_failures)
+        )
 
 
 class Pytest(Parser):
@@ -41,6 +54,7 @@ class Pytest(Parser):
         super().__init__(stream)
         self.open: list[_Session] = []
         self.cut_short = False
+        self.listing = False
 
     def begin(self, *, quiet: bool) -> None:
         if len(self.open) == _MAX_OPEN:
@@ -72,21 +86,30 @@ class Pytest(Parser):
 
     @on(rf"(=++ )?({_SUMMARY}){_DURATION}(?: =+)?$")
     def summary(self, frame: str, text: str) -> None:
-        found = numbers(text)
-        counts = Counts(
-            pick(found, "passed", "xpassed"),
-            pick(found, "failed", "error", "errors") or pick(found, "subtests failed"),
-            pick(found, "skipped", "xfailed"),
-        )
-        for index in reversed(range(len(self.open))):
-            if self.open[index].could_end_with(counts, quiet=not frame):
-                if quote := self.open[index].quote:
-                    self.stream.end_quote(quote)
-                del self.open[index:]
+        framed, counts = bool(frame), _counts(text)
+        # A session whose header was cut off, as by `| tail`, only seems quiet.
+        for session in sorted(self.open[::-1], key=lambda session: session.quiet and framed):
+            if session.could_end_with(counts, framed=framed):
+                if session.quote:
+                    self.stream.end_quote(session.quote)
+                del self.open[self.open.index(session) :]
                 break
         self.stream.tally.crashed |= self.cut_short
         self.cut_short = False
         self.add(counts)
+
+    @on(r"Results \(\d+\.\d+s\):$")
+    def plugin_summary(self) -> None:
+        """pytest-pretty and pytest-sugar end a session with this, then one count to a line."""
+        if self.open and (quote := self.open.pop().quote):
+            self.stream.end_quote(quote)
+        self.listing = True
+        self.add(Counts())
+
+    @on(rf"   ++({N} {_OUTCOME})$")
+    def plugin_count(self, text: str) -> None:
+        if self.listing:
+            self.add(_counts(text))
 
     @on(r"ImportError while loading conftest |INTERNALERROR> ")
     def crash(self) -> None:
@@ -94,7 +117,9 @@ class Pytest(Parser):
 
     @on(r"!++ (?:KeyboardInterrupt|_pytest\.outcomes\.Exit)\b")
     def interruption(self) -> None:
-        self.cut_short = True  # the summary that follows leaves out the tests that never ran
+        # The summary leaves out the tests that never ran.
+        self.cut_short = self.stream.quoting  # kept until that summary has ended the quote
+        self.crash()
 
     def without_summary(self, session: _Session) -> None:
         if session.quiet and any(session.progress):

@@ -14,7 +14,7 @@ _SWITCHES = {"no", "skip", "use", "with", "without", "ask", "prompt", "max", "mi
 _SWITCHES |= {"disable", "detect", "check", "show", "include", "require", "must", "should", "run"}
 _PROPERTIES = {"file", "path", "dir", "url", "uri", "endpoint", "name", "id", "type", "stdin"}
 _PROPERTIES |= {"ttl", "length", "limit", "count", "size", "timeout", "expiry", "seconds", "env"}
-_PROPERTIES |= {"minutes", "enabled", "tests", "test", "mode", "backend", "store", "helper"}
+_PROPERTIES |= {"minutes", "enabled", "tests", "mode", "backend", "store", "helper"}
 _SETTINGS = {"", "0", "1", "true", "false", "yes", "no", "on", "off", "none", "null"}
 
 _SHAPES = re.compile(
@@ -34,19 +34,21 @@ _IN_CONTEXT = [
         r"://[^\s:/]{0,200}:(?!\d+/)([^\s]{1,500})@(?=[\w.\[$/-])",
         r"https?://([\w.~%+-]+)(?::(?:x-oauth-basic)?)?@",
         r"hooks\.slack\.com/services/([\w/]+)",
-        r"\bauthorization[\"']?\s*[:=]\s*+[\"']?+(?:(?:bearer|basic|token)\s+)?+([^\s\"']+)",
-        r"\bbearer\s+((?=[a-z]*[\d_.=-]\w)[\w.~+/=-]{8,})",
+        r"\bauthorization[\"']?: *+[\"']?+(?:bearer|basic|token) +([^\s\"']+)",
+        r"\bbearer +((?=[a-z_.-]{0,40}\d)[\w.~+/=-]{8,})",
     )
 ]
-_NAMED = [
-    re.compile(pattern)
-    for pattern in (
-        r"""(?<![\w.-])([\w.-]++)=(?!=)(?:"([^"]*)"|'([^']*)'|([^\s&;"']+))""",
-        r"""["']([\w.-]+)["']\s*:\s*(?:"([^"]*)"|'([^']*)')""",  # JSON
-        r"""(?<![\w.-])([A-Za-z]++(?:-[A-Za-z]++)++|Cookie): *+([^\s"':]+)""",  # a header
-        r"\$\{(\w+):?[-=]([^}]+)\}",  # a default value
-    )
-]
+_NAME = re.compile(
+    r"""(?<![\w.-])(?:
+        ([\w.-]++)=(?!=)
+      | (?<=["'])([\w.-]++)["']\s*:\s*(?=["'])  # JSON
+      | ((?i:x-[\w-]++|private-token|api-key)): \ *+  # headers; :user-auth:test is a Gradle task
+      | ([A-Za-z]++(?:-[A-Za-z]++)++|Cookie|Authorization): \ ++(?!(?i:bearer|basic|token)\ )
+    )""",
+    re.VERBOSE,
+)
+_VALUE = re.compile(r""""([^"]*)"|'([^']*)'|([^\s&;"']+)""")
+_DEFAULT_VALUE = re.compile(r"\$\{(\w+):?[-=]([^${}]+)\}")
 
 
 def is_secret_name(name: str) -> bool:
@@ -54,7 +56,7 @@ def is_secret_name(name: str) -> bool:
     words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
     if not words or name in ("PWD", "--key") or words[0] in _SWITCHES:
         return False
-    if words[-1] in _PROPERTIES and not (name.isupper() and words[-1] == "test"):
+    if words[-1] in _PROPERTIES and words[-2:] != ["secret", "id"]:
         return False
     if any(map(_ANYWHERE.fullmatch, words)) or re.search("(?i)(api|access|private)_key", name):
         return True
@@ -100,12 +102,13 @@ def by_context(text: str) -> Iterator[Span]:
     """Values in URLs, headers, JSON and `name=value` pairs. They may be mere references."""
     for pattern in _IN_CONTEXT:
         yield from (found.span(1) for found in pattern.finditer(text))
-    for pattern in _NAMED:
-        position = 0
-        while found := pattern.search(text, position):
-            value = found.lastindex or 0
-            if is_secret_name(found[1]) and not is_setting(found[value]):
-                yield found.span(value)
-                position = found.end()
-            else:
-                position = found.end(1)  # its value may hold another pair: --env=TOKEN=x
+    yield from (
+        found.span(2) for found in _DEFAULT_VALUE.finditer(text) if is_secret_name(found[1])
+    )
+    position = 0
+    while name := _NAME.search(text, position):
+        position = name.end()
+        if is_secret_name(name[name.lastindex or 0]) and (value := _VALUE.match(text, position)):
+            position = value.end()
+            if not is_setting(value[value.lastindex or 0]):
+                yield value.span(value.lastindex or 0)

@@ -18,7 +18,6 @@ class Tap(Parser):
     def reset(self) -> None:
         self.declared = False
         self.planned: int | None = None
-        self.plan_came_last = False
         self.points = Counts()
         self.totals: dict[str, int] = {}
 
@@ -33,11 +32,10 @@ class Tap(Parser):
         if self.planned is not None or (stray_points and not self.points.failed):
             self.finish()
         self.planned = int(count)
-        self.plan_came_last = any(self.points)
 
     @on(rf"(not )?ok(?: {N}\b| -| #|$)(.*)")
     def point(self, failed: str, description: str) -> None:
-        if self.plan_came_last or self.totals:
+        if self.totals or (sum(self.points) == self.planned and not failed):
             self.finish()
         if _DIRECTIVE.search(description) and (not failed or "todo" in description.lower()):
             point = Counts(skipped=1)
@@ -47,28 +45,30 @@ class Tap(Parser):
 
     @on(rf"[#ℹ] (tests|pass|fail|cancelled|skip|skipped|todo) +({N})$")
     def total(self, kind: str, count: str) -> None:
-        if kind in self.totals:
+        if kind in self.totals or not (self.totals or kind == "tests"):
             self.finish()
         self.totals[kind] = int(count)
 
     @on(r"# duration_ms |ℹ duration_ms ")
     def finish(self) -> None:
-        if {"tests", "pass"} <= self.totals.keys():
-            failed = max(pick(self.totals, "fail", "cancelled"), self.points.failed)
-            skipped = pick(self.totals, "skip", "skipped", "todo")
-            if not skipped and sum(self.points) == self.totals["pass"] + failed:
-                self.add(self.points)  # tape's totals have skipped tests among the passes
-            else:
-                self.add(Counts(self.totals["pass"], failed, skipped or self.points.skipped))
-        elif self.planned is not None:
+        if "pass" in self.totals and len(self.totals) > 1:
+            self.add(self.from_totals())
+        elif self.planned is not None and (self.declared or any(self.points) or not self.planned):
             missing = max(0, self.planned - sum(self.points))
             self.add(total(self.points, Counts(failed=missing)))
-        elif self.declared:
+        elif self.declared or self.points.failed:
             self.add(self.points)
             self.stream.tally.crashed = True  # the plan never came
         self.reset()
 
-    @on(r"Bail out!")
+    def from_totals(self) -> Counts:
+        passed, failed = self.totals["pass"], pick(self.totals, "fail", "cancelled")
+        if self.points.skipped and sum(self.points) == self.totals.get("tests") == passed + failed:
+            return self.points  # tape's totals have skipped tests among the passes
+        skipped = pick(self.totals, "skip", "skipped", "todo") or self.points.skipped
+        return Counts(passed, max(failed, self.points.failed), skipped)
+
+    @on(r"Bail out!|# bats warning: Executed ")
     def bail(self) -> None:
         self.stream.tally.crashed = True
 

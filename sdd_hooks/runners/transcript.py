@@ -1,6 +1,7 @@
 """Read counts from output as it streams by, in constant memory."""
 
 import codecs
+import functools
 import re
 from collections.abc import Callable
 from typing import NamedTuple
@@ -29,6 +30,7 @@ PARSERS: tuple[type[Parser], ...] = (
 TAIL = 6000
 _LONGEST_LINE = 4096  # of a line that spans chunks, only this much of its start is kept
 _MAX_STREAMS = 2000
+_FEWER_DIGITS = bytes.maketrans(b"23456789", b"1" * 8)  # patterns spell out only 0 and 1
 
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\(B)")
 # What tools that run several commands at once put before each line.
@@ -47,6 +49,7 @@ class _Rule(NamedTuple):
     first_group: int
 
 
+@functools.cache
 def _join_patterns() -> tuple[re.Pattern[str], dict[int, _Rule]]:
     """One pattern for all lines of interest. An empty last group tells which rule matched."""
     patterns, rules, group = [], {}, 1
@@ -57,9 +60,6 @@ def _join_patterns() -> tuple[re.Pattern[str], dict[int, _Rule]]:
                 rules[group] = _Rule(parser, handler, first)
                 patterns.append(f"(?:{pattern})()")
     return re.compile(rf"\n(?:({_LABEL}) )??(?:{'|'.join(patterns)})", re.MULTILINE), rules
-
-
-_LINE, _RULES = _join_patterns()
 
 
 class _Source:
@@ -108,11 +108,17 @@ class Transcript:
         return tally
 
     def _read(self, lines: str) -> None:
-        if " " not in lines and "\t" not in lines and "OK" not in lines and ".." not in lines:
-            return  # no runner's line is without all of these, but floods often are
-        for match in _LINE.finditer("\n" + _plain(lines)):
+        if not any(mark in lines for mark in " \tK.{"):
+            return  # every line that we read has one: a gap, "OK", "1..3" or JSON
+        pattern, rules = _join_patterns()
+        lines = _plain(lines)
+        # A flood is the same few lines with other numbers, so try each shape once first.
+        shapes = set(lines.encode().translate(_FEWER_DIGITS).split(b"\n"))
+        if not pattern.search("\n" + b"\n".join(shapes).decode()):
+            return
+        for match in pattern.finditer("\n" + lines):
             assert match.lastindex
-            rule = _RULES[match.lastindex]
+            rule = rules[match.lastindex]
             groups = tuple(match[n] or "" for n in range(rule.first_group, match.lastindex))
             self._source(match[1] or "").read(rule, groups)
 
