@@ -88,7 +88,8 @@ class Pytest(Parser):
     def summary(self, frame: str, text: str) -> None:
         framed, counts = bool(frame), _counts(text)
         # A session whose header was cut off, as by `| tail`, only seems quiet.
-        for session in sorted(self.open[::-1], key=lambda session: session.quiet and framed):
+        innermost_first = self.open[::-1]
+        for session in sorted(innermost_first, key=lambda session: session.quiet and framed):
             if session.could_end_with(counts, framed=framed):
                 if session.quote:
                     self.stream.end_quote(session.quote)
