@@ -167,11 +167,15 @@ class Repo:
             err.seek(0)
             return Result(code, out.read().decode(), err.read().decode())
 
-    def follow(self, step, **options):
-        """Run a `next:` line as printed, with its placeholders filled in."""
+    @staticmethod
+    def filled(step):
         for placeholder, value in PLACEHOLDERS.items():
             step = step.replace(placeholder, value)
-        return self.sh(step, **options)
+        return step
+
+    def follow(self, step, **options):
+        """Run a `next:` line as printed, with its placeholders filled in."""
+        return self.sh(self.filled(step), **options)
 
     def test(self):
         return self.sdd(f"run -- {TEST}")

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+MASK = "REDACTED"  # stands for a secret. Asterisks would glob when the command is pasted
+
 
 class Counts(NamedTuple):
     passed: int = 0
@@ -14,6 +16,11 @@ class Outcome(NamedTuple):
     passed: bool
     is_test: bool
     counts: Counts | None = None
+
+    @property
+    def is_masked(self) -> bool:
+        """If so, the command cannot be run again as it is written."""
+        return MASK in self.command
 
     @property
     def ran_nothing(self) -> bool:

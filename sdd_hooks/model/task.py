@@ -55,7 +55,7 @@ class Task(NamedTuple):
     @property
     def evidence(self) -> Evidence:
         """What was last stamped about this very diff."""
-        stamped = (stamp.evidence for stamp in reversed(self.current_stamps))
+        stamped = (stamp.evidence for stamp in reversed(self.current_stamps) if not stamp.damage)
         latest = next((each for each in stamped if each.outcomes or each.no_tests), Evidence())
         return latest._replace(red=distinct(r for s in self.stamps for r in s.evidence.red))
 

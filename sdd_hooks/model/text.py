@@ -43,7 +43,7 @@ def from_root(paths: Iterable[str]) -> str:
 def pathspecs(paths: Iterable[str]) -> str:
     """Arguments that name exactly these paths to git from any subdirectory."""
     return command_line(
-        f":(top,literal){path}" if re.search(r"[*?\[\\]|^[:!^]", path) else f":/{path}"
+        f":(top,literal){path}" if re.search(r"[*?\[\\]|^[^\w.]", path) else f":/{path}"
         for path in paths
     )
 

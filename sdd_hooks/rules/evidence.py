@@ -66,8 +66,7 @@ def test_step(policy: Policy, known: Sequence[Outcome]) -> str:
     usable = [each for each in known if each.is_test and not each.ran_nothing]
     if policy.checks and any(each.command in policy.checks.values() for each in usable):
         return "sdd-hooks run"
-    # A masked secret cannot be run again as it is.
-    last = next((each.command for each in reversed(usable) if "***" not in each.command), None)
+    last = next((each.command for each in reversed(usable) if not each.is_masked), None)
     tests = run_step(last) if last else "sdd-hooks run -- <test command>"
     return f"sdd-hooks run && {tests}" if policy.checks else tests
 

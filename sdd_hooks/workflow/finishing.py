@@ -80,11 +80,11 @@ def merge(branch: Branch, echo: BinaryIO) -> str:
 
 def _test_merged(branch: Branch, merged: str, catch_up: str, echo: BinaryIO) -> None:
     """In the checkout itself, since tests need its ignored files and editable installs."""
-    own = [each.command for each in evidence_for_head(branch)[0].outcomes]
+    own = evidence_for_head(branch)[0].outcomes
     commands = running.policy_commands(branch.policy)
-    commands = commands or [running.Command(("sh", "-c", line), line) for line in own]
+    commands = commands or [running.Command(("sh", "-c", o.command), o.command) for o in own]
     steps = (f"{catch_up} && {test_step(branch)}",)
-    if not branch.policy.checks and any("***" in line for line in own):
+    if not branch.policy.checks and any(each.is_masked for each in own):
         cause = "the merged result needs testing, and the test command holds a masked secret"
         raise RefusedError([Refusal("untested", cause, steps)])
     _switch("--detach", merged)
