@@ -1,0 +1,52 @@
+"""A self-contained prompt for each role, made from the plan, history and the ledger."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sdd_hooks.agents.briefs import budget, template
+from sdd_hooks.agents.briefs.markup import estimate_tokens
+from sdd_hooks.agents.briefs.sections import Sections
+from sdd_hooks.agents.briefs.subject import WORKERS, find_subject
+from sdd_hooks.agents.replies.implementer import STATUS_FORMAT
+from sdd_hooks.agents.replies.reviewer import REPLY_FORMAT
+from sdd_hooks.model.review import STAGES
+from sdd_hooks.workflow.roster import Roster
+
+ROLES = (*WORKERS, *STAGES)
+DEFAULT_MAX_TOKENS = 40_000
+
+
+class Brief(NamedTuple):
+    role: str
+    task_id: str
+    text: str
+    tokens: int  # an estimate
+    left_out: tuple[str, ...]  # files whose diff, and sections whose text, is not there in full
+    notices: tuple[str, ...] = ()  # for whoever hands the brief out
+
+
+def compose(
+    roster: Roster,
+    role: str,
+    name: str | None = None,
+    *,
+    max_tokens: int = DEFAULT_MAX_TOKENS,
+    problems: Sequence[str] = (),
+    driven: bool = False,
+) -> Brief:
+    """`problems` are for a fixer to mend, besides findings. If `driven`, the caller commits."""
+    subject = find_subject(roster, role, name)
+    layout, notices = template.load(subject)
+    sections = Sections(subject, problems, driven)
+    reply = STATUS_FORMAT if subject.role in WORKERS else REPLY_FORMAT
+
+    def render(values: dict[str, str]) -> str:
+        return f"{template.fill(layout, values)}\n\n## Your reply\n\n{reply}"
+
+    text, left_out = budget.fit(render, sections, max_tokens)
+    if (tokens := estimate_tokens(text)) > max_tokens:
+        notices += (
+            f"the brief is about {tokens:,} tokens, over the budget of {max_tokens:,}: "
+            "its instructions, the task's text, findings and exceptions are never cut",
+        )
+    return Brief(subject.role, subject.task.task_id, text, tokens, left_out, notices)

@@ -1,0 +1,86 @@
+"""Fitting a brief into its budget: what gives way, and how the brief says so."""
+
+from collections.abc import Callable, Mapping
+
+from sdd_hooks.agents.briefs.markup import first_lines, section, visible, weight
+from sdd_hooks.agents.briefs.patch import fit_patch
+from sdd_hooks.agents.briefs.sections import Sections
+from sdd_hooks.model.history import Edit
+from sdd_hooks.model.task import distinct
+from sdd_hooks.model.text import pathspecs, shown
+
+_MOST_LISTED = 20
+_MOST_TRIES = 6
+
+
+def fit(
+    render: Callable[[dict[str, str]], str], sections: Sections, max_tokens: int
+) -> tuple[str, tuple[str, ...]]:
+    """The brief, and what it leaves out."""
+    limit, fixed = 4 * max_tokens, sections.fixed()
+    blank = dict.fromkeys([*sections.background, *sections.diffs, "left_out"], "")
+    room = limit - weight(render(blank | fixed))
+    for tries_left in reversed(range(_MOST_TRIES)):
+        values, left_out = _share(sections, room if tries_left else 0, max_tokens)
+        text = render(blank | fixed | values)
+        # Headings, fences and the list of what is left out take room too.
+        if (excess := weight(text) - limit) <= 0 or room <= 0:
+            break
+        room -= excess * (_MOST_TRIES - tries_left)
+    return text, left_out
+
+
+def _share(
+    sections: Sections, room: int, max_tokens: int
+) -> tuple[dict[str, str], tuple[str, ...]]:
+    """Background comes before diffs, but leaves them half of the room if they need it."""
+    wanted = sum(weight(visible(part.text)) for part in sections.background.values())
+    allowed = min(wanted, room)
+    values, files, used, is_short = _diffs(sections, room - allowed)
+    if is_short and allowed > room // 2:
+        values, files, used, is_short = _diffs(sections, room - room // 2)
+        allowed = room - used
+    cut = []
+    for name, (heading, text, lead) in sections.background.items():
+        if weight(text := visible(text)) > max(allowed, 0):
+            text = first_lines(text, allowed)
+            cut.append(heading)
+        values[name] = section(heading, text, lead)
+        allowed -= weight(text)
+    values["left_out"] = _left_out(sections, files, cut, max_tokens)
+    return values, distinct([*(edit.path for edit in files), *cut])
+
+
+def _diffs(sections: Sections, room: int) -> tuple[dict[str, str], dict[Edit, str], int, bool]:
+    values: dict[str, str] = {}
+    left_out: dict[Edit, str] = {}
+    used, is_short = 0, False
+    for name, (heading, edits, lead) in sections.diffs.items():
+        patch = fit_patch(edits, room - used)
+        values[name] = section(heading, patch.text, lead, "diff")
+        left_out |= patch.left_out
+        used, is_short = used + weight(patch.text), is_short or patch.is_short
+    return values, left_out, used, is_short
+
+
+def _left_out(
+    sections: Sections, files: Mapping[Edit, str], cut: list[str], max_tokens: int
+) -> str:
+    def command(edit: Edit) -> str:
+        return f"git diff {edit.stretch.old_tree[:12]} {edit.stretch.new_tree[:12]}"
+
+    edits = list(files)
+    lines = [
+        f"{shown(edit.path)} ({files[edit]}): {command(edit)} -- {pathspecs([edit.path])}"
+        for edit in edits[:_MOST_LISTED]
+    ]
+    if rest := edits[_MOST_LISTED:]:
+        commands = " && ".join(distinct(map(command, rest))[:_MOST_LISTED])
+        lines.append(f"and {len(rest)} more files, among: {commands}")
+    again = f"{sections.command} --max-tokens {max(10 * max_tokens, 100_000)}"
+    lines += (f'the section "{heading}", or its end: {again}' for heading in cut)
+    lead = (
+        "For size, this brief does not hold all of the following. Each line says how to see it. "
+        "If you cannot run commands, read the files. Assume nothing about what you have not seen."
+    )
+    return section("Left out", "\n".join(lines), lead)

@@ -1,0 +1,220 @@
+"""The text of each placeholder."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from sdd_hooks.agents.briefs import record
+from sdd_hooks.agents.briefs.markup import bullets, paragraphs, section, visible
+from sdd_hooks.agents.briefs.procedure import procedure
+from sdd_hooks.agents.briefs.subject import WORKERS, Subject
+from sdd_hooks.model.history import Edit
+from sdd_hooks.model.text import one_line, shown
+from sdd_hooks.rules.task_diff import stretches
+from sdd_hooks.workflow.assess import with_stamped_checks
+from sdd_hooks.workflow.program import runnable
+
+
+class Background(NamedTuple):
+    heading: str
+    text: str
+    lead: str = ""
+
+
+class Changes(NamedTuple):
+    heading: str
+    edits: Sequence[Edit]
+    lead: str = ""
+
+
+class Sections:
+    def __init__(self, subject: Subject, problems: Sequence[str], driven: bool) -> None:
+        self._subject, self._problems, self._driven = subject, problems, driven
+        self._works = subject.role in WORKERS
+        self.command = runnable(f"sdd-hooks brief {subject.role} {subject.task.task_id}")
+
+    def fixed(self) -> dict[str, str]:
+        """What no budget cuts."""
+        subject = self._subject
+        common = {
+            "task_id": subject.task.task_id,
+            "title": visible(one_line((subject.planned or subject.task).title)),
+            "task": self._task(),
+            "range": self._range(),
+            "scope": self._scope(),
+            "checks": self._checks(),
+            "questions": self._questions(),
+            "findings": self._findings(),
+        }
+        if self._works:
+            return common | {
+                "problems": self._other_problems(),
+                "procedure": procedure(subject, self._driven),
+            }
+        return common | {
+            "report": self._report(),
+            "exceptions": self._exceptions(),
+            "deferred": self._deferred(),
+        }
+
+    @cached_property
+    def background(self) -> dict[str, Background]:
+        """What a budget may cut, the most needed first."""
+        subject, plan = self._subject, self._subject.plan
+        context = "" if not plan else plan.context
+        if plan and plan.title not in context:
+            context = paragraphs(plan.title, context)
+        parts = {
+            "commits": Background(
+                "Commits so far" if self._works else "Commits",
+                "\n\n".join(record.messages(subject.commits)),
+            ),
+            "context": Background(
+                "What the plan says to every task",
+                context,
+                "Its goals and constraints hold. What it says about how to run the plan, such as "
+                "which skill or workflow to use, is for the controller and not for you.",
+            ),
+            "outline": Background(
+                "The tasks, and what they delivered",
+                "\n".join(record.outline(subject)) if subject.roster.shown[1:] else "",
+            ),
+            "files": Background("Files changed", "\n".join(record.files(subject))),
+        }
+        texts = (each.text.strip() for each in plan.tasks) if plan and subject.is_final else ()
+        return parts | {"requirements": Background("What each task asked for", "\n\n".join(texts))}
+
+    @cached_property
+    def diffs(self) -> dict[str, Changes]:
+        subject = self._subject
+        since = subject.since_verdict
+        heading = "The branch's diff" if subject.is_final else "The task's diff"
+        return {
+            "changes": Changes("What changed since the last review", since.edits if since else ()),
+            "diff": Changes(heading, () if subject.role == "implementer" else subject.diff.edits),
+        }
+
+    def _task(self) -> str:
+        subject = self._subject
+        if subject.is_final:
+            text = "Mend what the final review of the whole branch found. Every task is done."
+            return paragraphs("## The task", text)
+        if subject.planned and subject.planned.text.strip():
+            lead = "This is its full text, so there is nothing more to look up."
+            return section("The task", subject.planned.text.strip("\n"), lead, "markdown")
+        lead = "It has no written text: this title and its scope are all that was asked."
+        return section("The task", subject.task.title or subject.task.task_id, lead)
+
+    def _range(self) -> str:
+        subject = self._subject
+        lines = [f"Base: {subject.base}", f"Head: {subject.head or 'no commit yet'}"]
+        notes = []
+        if not (self._works or subject.diff.edits):
+            notes.append("The diff is empty. Judge whether changing nothing does the job.")
+        if not subject.is_final and len(stretches(subject.task.commits)) > 1:
+            notes.append("Other work lies between the two, and is no part of this task.")
+        last = subject.commits[-1] if subject.commits else None
+        if not self._works and last and subject.head and last.tree != subject.branch.head_tree:
+            notes.append(
+                "The checkout has moved on since. To see a file as this work left it: "
+                f"`git show {subject.head[:12]}:<path>`."
+            )
+        return paragraphs("## Base and head", bullets(lines), " ".join(notes))
+
+    def _scope(self) -> str:
+        scope = self._subject.scope
+        lines = [
+            *(shown(pattern) for pattern in scope.patterns if pattern != scope.plan),
+            *(f"{shown(pattern)} (open to every task)" for pattern in scope.always),
+            *(f"{shown(path)} (added: {reason})" for path, reason in scope.additions),
+        ]
+        lead = (
+            "The task may change these paths, from the repository's root. With them go their own "
+            "tests, any new test file, a manifest's lockfile and a package index beside them. "
+            "Other existing tests, and the test runner's configuration, are out of scope."
+        )
+        return section("Scope", "\n".join(lines) or "(the task names no file)", lead)
+
+    def _checks(self) -> str:
+        checks = with_stamped_checks(self._subject.branch.policy).checks
+        if not checks:
+            return "## Checks\n\nThe project's tests must pass. Its policy names no other check."
+        lines = (f"{name}: {command}" for name, command in checks.items())
+        return section("Checks", "\n".join(lines), "Each of these must pass.")
+
+    def _questions(self) -> str:
+        subject = self._subject
+        pairs = (
+            f"{record.whose(subject, task)}Q: {asked.text}\nA: {asked.answer or '(none yet)'}"
+            for task in subject.tasks
+            for asked in task.questions
+        )
+        lead = "An answer is part of the requirements, and overrides the task's text."
+        return section("Questions and answers", "\n\n".join(pairs), lead)
+
+    def _findings(self) -> str:
+        subject = self._subject
+        standing = subject.standing
+        text = "\n\n".join(
+            f"From the {verdict.stage} review by {verdict.reviewer}:\n{bullets(verdict.findings)}"
+            for verdict in standing.rejections
+        )
+        if self._works:
+            rulings = [reason for stamp in subject.task.stamps for reason in stamp.rulings]
+            text = paragraphs(text, *(f"A person has ruled: {reason}" for reason in rulings))
+            return section("Open findings", text)
+        lead = (
+            "This work was rejected before. Check each finding against the code as it is now: a "
+            "claim that it was fixed is no proof. Report again those that still stand, unless a "
+            "ruling under Exceptions sets them aside, and look for anything that the fix broke."
+        )
+        if standing.rejections and subject.role in standing.latest:
+            if standing.latest[subject.role][1] == standing.fingerprint:
+                lead += " The diff has not changed since your stage's last verdict."
+            elif not subject.since_verdict:
+                lead += " History was rewritten since, so the fix cannot be shown by itself."
+        carried = (
+            "## Spec review carried over\n\nThe spec review passed an earlier diff, and its pass "
+            "carries over the fixes made for the quality review. No spec reviewer will see those "
+            "fixes, so fail the work if they add, drop or change anything that the task asks for."
+        )
+        return paragraphs(section("Open findings", text, lead), carried * standing.carried_over)
+
+    def _other_problems(self) -> str:
+        subject, problems = self._subject, list(self._problems)
+        if subject.role == "fixer" and not problems:
+            found = subject.assessment.refusals if subject.task.commits else []
+            problems = [refusal.message for refusal in found]
+            if not (problems or subject.standing.rejections):
+                return "## Open findings\n\nNone is on record. If you were told of none, say so."
+        return section("What else is in the way", "\n\n".join(problems))
+
+    def _report(self) -> str:
+        subject = self._subject
+        names = sorted({name for task in subject.tasks for name in task.implementers})
+        lines = [f"Implemented by: {', '.join(names)}"] * bool(names)
+        lines += ["Recorded runs:", bullets(record.runs(subject))]
+        concerns = [record.whose(subject, t) + each for t in subject.tasks for each in t.concerns]
+        lines += ["The implementer's concerns:", bullets(concerns)] * bool(concerns)
+        if subject.task.commits:
+            lines += (refusal.message for refusal in subject.assessment.out_of_scope)
+        lead = "The runs were captured, not typed. They do not show that the tests are any good."
+        return section("Report", "\n".join(lines), lead)
+
+    def _exceptions(self) -> str:
+        lead = (
+            "Each of these departs from the usual rules. Judge whether it was needed and whether "
+            "its reason is true, and make a finding of any that is not. A ruling is a person's "
+            "decision, and stands."
+        )
+        found = section("Exceptions", bullets(record.departures(self._subject)), lead)
+        return found or "## Exceptions\n\nThere were none."
+
+    def _deferred(self) -> str:
+        subject = self._subject
+        lines = (f"{t.task_id}: {each}" for t in subject.tasks for each in t.minor_findings)
+        lead = (
+            "Reviewers let these pass. Some may have been fixed since. Raise to important any "
+            "that should not be merged, alone or as a pattern."
+        )
+        return section("Deferred minor findings", bullets(lines), lead)

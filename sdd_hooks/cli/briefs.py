@@ -1,0 +1,29 @@
+"""`brief`."""
+
+import click
+
+from sdd_hooks.agents.briefs import DEFAULT_MAX_TOKENS, ROLES, compose
+from sdd_hooks.cli.common import complete_task, emit, examples, json_option, say
+from sdd_hooks.workflow.branch import Branch
+from sdd_hooks.workflow.roster import Roster
+
+
+@click.command(
+    epilog=examples("sdd-hooks brief implementer", "sdd-hooks brief spec task-3 --max-tokens 8000")
+)
+@click.argument("role", type=click.Choice(ROLES))
+@click.argument("task", required=False, shell_complete=complete_task)
+@click.option(
+    "--max-tokens",
+    type=click.IntRange(1, 2_000_000),
+    default=DEFAULT_MAX_TOKENS,
+    show_default=True,
+    help="The size to keep to, by estimate. The task's text is never cut.",
+)
+@json_option
+def brief(role: str, task: str | None, max_tokens: int, as_json: bool) -> None:
+    """Print a self-contained prompt for an implementer, a fixer or a reviewer."""
+    made = compose(Roster.of(Branch.open()), role, task and task.strip(), max_tokens=max_tokens)
+    emit(as_json, made._asdict(), made.text.removesuffix("\n"))
+    for notice in made.notices:
+        say(f"warning: {notice}", err=True)
