@@ -12,8 +12,9 @@ from sdd_hooks.plans.places import find_plans
 from sdd_hooks.plans.reader import UnreadablePlanError, read_plan
 from sdd_hooks.store.repo import enter
 from sdd_hooks.workflow import plan_check
+from sdd_hooks.workflow.amending import reload_plan
 from sdd_hooks.workflow.branch import Branch
-from sdd_hooks.workflow.planning import NoPlanError, choose_plan, reload_plan
+from sdd_hooks.workflow.planning import NoPlanError, choose_plan
 
 _TASK_KEYS = ("task_id", "label", "title", "files", "text", "ticked", "line")
 
@@ -73,7 +74,7 @@ def check(paths: tuple[str, ...], as_json: bool) -> None:
 @json_option
 def reload(as_json: bool) -> None:
     """Reread the plan and the policy in mid-task. A wider scope shows as additions."""
-    additions = reload_plan(Branch.open())
+    additions = reload_plan()
     lines = [f"  added {shown(path)}: {reason}" for path, reason in additions]
     text = "\n".join(["Reread the plan and the policy.", *(lines or ["  The scope is no wider."])])
     emit(as_json, {"added": [addition._asdict() for addition in additions]}, text)

@@ -12,6 +12,7 @@ from sdd_hooks.rules.footprint import scope_of
 from sdd_hooks.store import repo
 from sdd_hooks.workflow import amending, explaining
 from sdd_hooks.workflow.branch import Branch
+from sdd_hooks.workflow.roster import require_started
 
 
 def scope_document(branch: Branch, task: Task) -> dict[str, Any]:
@@ -38,7 +39,7 @@ def scope_lines(branch: Branch, task: Task) -> list[str]:
 
 def _show(as_json: bool) -> None:
     branch = Branch.open()
-    task = branch.task_of(branch.require_started())
+    task = branch.task_of(require_started(branch))
     lines = [f"{task.task_id} may change these, with their tests and lockfiles:"]
     emit(as_json, scope_document(branch, task), "\n".join(lines + scope_lines(branch, task)))
 

@@ -2,10 +2,16 @@
 
 from collections.abc import Iterable
 
+from sdd_hooks.model.errors import Refusal
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import Commit
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import one_line, shown
+
+
+def denied(exception: str, what: str, *steps: str) -> Refusal:
+    cause = f'the policy does not allow {what}: its `deny` lists "{exception}"'
+    return Refusal("denied", cause, steps or ("sdd-hooks status",))
 
 
 def task_exceptions(task: Task, evidence: Evidence) -> list[str]:

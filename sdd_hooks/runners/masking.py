@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
+from sdd_hooks.model.evidence import MASK
 from sdd_hooks.runners import secrets
 from sdd_hooks.runners.secrets import Span
 from sdd_hooks.runners.words import Word, split
-
-MASK = "REDACTED"  # unlike ***, it means nothing to a shell, quoted or not
 
 _MAX_NESTING = 8
 _QUOTE_MARKS = {"bare": "", "single": "'", "printf": "'", "ansi": "$'", "double": '"'}

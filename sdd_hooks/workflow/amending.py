@@ -1,29 +1,36 @@
-"""What the started task takes on along the way: more scope, questions and their answers."""
+"""What the started task takes on along the way: more scope, questions, a revised plan."""
 
 from collections.abc import Sequence
 
 from sdd_hooks.model.errors import RefusedError, UsageError
+from sdd_hooks.model.history import FINAL
 from sdd_hooks.model.ledger import Assignment
 from sdd_hooks.model.review import Question
 from sdd_hooks.model.scope import Addition
 from sdd_hooks.model.task import distinct
+from sdd_hooks.model.text import listed
+from sdd_hooks.plans.reader import read_plan
+from sdd_hooks.rules.exceptions import denied
+from sdd_hooks.store import ledger
+from sdd_hooks.store.policy import read_policy
 from sdd_hooks.workflow import planning
 from sdd_hooks.workflow.branch import Branch
+from sdd_hooks.workflow.roster import require_started
 
 
 def add_scope(additions: Sequence[Addition]) -> None:
     with Branch.editing() as branch:
-        started = branch.require_started()
+        started = require_started(branch)
         if "scope-add" in started.policy.deny:
             step = 'sdd-hooks ask --revise-plan "<what the plan lacks>"'
-            raise RefusedError([planning.denied("scope-add", "widening a task's scope", step)])
+            raise RefusedError([denied("scope-add", "widening a task's scope", step)])
         scope = started.scope._replace(additions=distinct([*started.scope.additions, *additions]))
         branch.save(branch.state_with(started._replace(scope=scope)))
 
 
 def ask(text: str, *, revise_plan: bool = False) -> Assignment:
     with Branch.editing() as branch:
-        started = branch.require_started()
+        started = require_started(branch)
         questions = distinct([*started.questions, Question(text, revise_plan=revise_plan)])
         branch.save(branch.state_with(started._replace(questions=questions)))
         return started
@@ -38,7 +45,7 @@ def answer(text: str) -> tuple[Assignment, Question]:
                     questions = list(asker.questions)
                     questions[position] = question._replace(answer=text)
                     if question.revise_plan:
-                        asker = planning.reloaded(branch, asker)
+                        asker = _reloaded(branch, asker)
                     branch.save(branch.state_with(asker._replace(questions=tuple(questions))))
                     return asker, questions[position]
     raise UsageError("no question is waiting for an answer", "sdd-hooks status")
@@ -47,7 +54,46 @@ def answer(text: str) -> tuple[Assignment, Question]:
 def note_concern(text: str) -> None:
     """Keep an implementer's doubt for the reviewers and the next record."""
     with Branch.editing() as branch:
-        started = branch.require_started()
+        started = require_started(branch)
         branch.save(
             branch.state_with(started._replace(concerns=distinct([*started.concerns, text])))
         )
+
+
+def reload_plan() -> tuple[Addition, ...]:
+    """Read the plan and the policy again. What they now allow besides becomes an addition."""
+    with Branch.editing() as branch:
+        started = require_started(branch)
+        fresh = _reloaded(branch, started)
+        branch.save(branch.state_with(fresh)._replace(plan=fresh.scope.plan or branch.state.plan))
+    return fresh.scope.additions[len(started.scope.additions) :]
+
+
+def _reloaded(branch: Branch, started: Assignment) -> Assignment:
+    policy, scope = read_policy(), started.scope
+    patterns, fresh = scope.patterns, started._replace(policy=policy)
+    if scope.plan:
+        key = "" if started.task_id == FINAL else started.key
+        plan = planning.follow(branch, scope.plan, key) or read_plan(scope.plan)
+        tasks = (
+            plan.tasks
+            if started.task_id == FINAL
+            else [planning.require_task(plan, started.task_id)]
+        )
+        patterns, scope = planning.patterns_of(*tasks), scope._replace(plan=plan.path)
+        fresh = fresh._replace(plan_copy=ledger.write_plan_copy(branch.repo, plan))
+    known = {*scope.patterns, *scope.always, *(added.path for added in scope.additions)}
+    wider = [
+        *(Addition(path, "the plan was revised") for path in patterns if path not in known),
+        *(Addition(path, "the policy was revised") for path in policy.always if path not in known),
+    ]
+    if wider and "scope-add" in policy.deny:
+        raise RefusedError(
+            [denied("scope-add", f"widening the scope to {listed(p for p, _ in wider)}")]
+        )
+    scope = scope._replace(
+        patterns=tuple(each for each in scope.patterns if each in patterns),
+        always=tuple(each for each in scope.always if each in policy.always),
+        additions=(*scope.additions, *wider),
+    )
+    return fresh._replace(scope=scope)

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 
-from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError
+from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.history import FINAL, Commit, Diff
 from sdd_hooks.model.ledger import Assignment, BranchState, Ledger
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.task import Task
-from sdd_hooks.model.text import one_line, quote
+from sdd_hooks.model.text import one_line
 from sdd_hooks.rules import ownership
 from sdd_hooks.rules.reviews import Standing
 from sdd_hooks.store import history, ledger, repo
@@ -167,24 +167,6 @@ class Branch:
         earlier = set.intersection(*(ownership.ancestors(base, book.by_sha) for base in bases))
         later = book.strays([commit for commit in book.unowned if commit.sha not in earlier])
         return list({commit.sha: commit for commit in (*later, *self.adoptable)}.values())
-
-    def require_started(self) -> Assignment:
-        if self.started:
-            return self.started
-        raise RefusedError([self.no_task()])
-
-    def no_task(self, *more_steps: str, task: str = "<task>") -> Refusal:
-        """Say that no task is started here, and where one is."""
-        here = f"branch {self.repo.branch}" if self.repo.branch else "this detached HEAD"
-        cause, steps = f"no task is started on {here}", [f"sdd-hooks start {task}"]
-        for name, state in self.ledger.branches.items():
-            if state.started and name != DETACHED and repo.resolve_commit(f"refs/heads/{name}"):
-                cause += f"; {state.started.task_id} is started on branch {name}"
-                steps.append(f"git switch {quote(name)}")
-        for folder, name, started in ledger.started_elsewhere(self.repo):
-            cause += f"; {started.task_id} is started on branch {name} in the worktree {folder}"
-            steps.append(f"cd {quote(folder)}")
-        return Refusal("no-task", cause, (*steps, *more_steps))
 
     def require_settled(self) -> None:
         """Records and starts hang on HEAD, so git must not be in the middle of moving it."""

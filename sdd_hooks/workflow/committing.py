@@ -1,13 +1,14 @@
 """The commit being made: what the pre-commit and commit-msg hooks do about it."""
 
 import os
+from contextlib import suppress
 from functools import cached_property
 
-from sdd_hooks.model.errors import Refusal, RefusedError, refuse_if_any
+from sdd_hooks.model.errors import Refusal, RefusedError, StopError, refuse_if_any
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import Commit, Stamp
 from sdd_hooks.model.ledger import Assignment
-from sdd_hooks.model.text import pathspecs, quote
+from sdd_hooks.model.text import pathspecs
 from sdd_hooks.plans.names import task_id
 from sdd_hooks.plans.places import is_plan_path
 from sdd_hooks.rules import ownership
@@ -17,6 +18,7 @@ from sdd_hooks.store.message import Message
 from sdd_hooks.store.trailers import Trailer
 from sdd_hooks.workflow.assess import assess, judge_scope, offer_excuses, plan_owners, stamp_of
 from sdd_hooks.workflow.branch import Branch
+from sdd_hooks.workflow.whereabouts import no_task
 
 _UNTESTED = "not tested yet"
 _DECLARE = "Sdd-No-Task: <why>"
@@ -160,10 +162,18 @@ def _outside_a_task(staged: Staged, typed: Stamp, same_message: str) -> list[str
     if not staged.needs_task():
         return []
     declare = [staged.retry(same_message, _DECLARE)] * may_declare
-    refusal = branch.no_task(*declare, task=quote(typed.task_id) if typed.task_id else "<task>")
+    refusal = no_task(branch, typed.task_id or _likely_task(staged), declare)
     if typed.no_task:
         refusal = refusal._replace(message=f"the policy denies Sdd-No-Task, and {refusal.message}")
     raise RefusedError([refusal])
+
+
+def _likely_task(staged: Staged) -> str | None:
+    from sdd_hooks.workflow.roster import Roster  # reads the plan, which only a refusal can afford
+
+    with suppress(StopError):
+        return Roster.of(staged.branch).likely_next(staged.paths)
+    return None
 
 
 def _stamp(staged: Staged, started: Assignment, wip: str, fixup: bool, same_message: str) -> Stamp:

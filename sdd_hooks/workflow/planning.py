@@ -1,14 +1,13 @@
-"""Which plan is in use, and what `start` and `plan reload` take from it."""
+"""Which plan is in use, and what a task takes from it."""
 
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError, UsageError
+from sdd_hooks.model.errors import CannotRunError, UsageError
 from sdd_hooks.model.history import FINAL
 from sdd_hooks.model.ledger import Assignment
 from sdd_hooks.model.plan import Plan, PlanTask
-from sdd_hooks.model.scope import Addition
 from sdd_hooks.model.task import distinct
 from sdd_hooks.model.text import from_root, listed
 from sdd_hooks.plans.names import find_task
@@ -17,7 +16,6 @@ from sdd_hooks.plans.reader import parse_plan, read_plan
 from sdd_hooks.rules.identity import PlanOutline
 from sdd_hooks.rules.scope import task_patterns
 from sdd_hooks.store import git, ledger, repo, worktree
-from sdd_hooks.store.policy import read_policy
 from sdd_hooks.workflow.branch import Branch
 
 _MOST_LISTED = 10
@@ -94,25 +92,25 @@ def _plan_in_use(branch: Branch) -> Plan | None:
         started = branch.started if branch.started and branch.started.scope.plan == path else None
         keys = [each.key for each in (started, *stamps) if each and each.task_id != FINAL]
         try:
-            plan = _follow(branch, path, keys[0] if keys else "")
+            plan = follow(branch, path, keys[0] if keys else "")
         except CannotRunError:
             if not (plan := started and plan_at_start(branch, started)):
                 raise
         if plan := plan or (started and plan_at_start(branch, started)):
             return plan
     stamps.sort(key=lambda stamp: stamp.task_id == FINAL)
-    return _follow(branch, stamps[0].plan, stamps[0].key) if stamps else None
+    return follow(branch, stamps[0].plan, stamps[0].key) if stamps else None
 
 
 def last_landed(branch: Branch) -> Plan | None:
     stamps = (commit.stamp for commit in reversed(branch.chronicle.commits))
     stamp = next((each for each in stamps if each.plan and each.task_id != FINAL), None)
     with suppress(CannotRunError):
-        return stamp and _follow(branch, stamp.plan, stamp.key)
+        return stamp and follow(branch, stamp.plan, stamp.key)
     return None
 
 
-def _follow(branch: Branch, path: str, key: str) -> Plan | None:
+def follow(branch: Branch, path: str, key: str) -> Plan | None:
     """The plan at this path or, if it was moved, wherever it is now."""
     if os.path.isfile(path):
         return read_plan(path)
@@ -159,43 +157,3 @@ def ticked_at_outset(branch: Branch, plan: Plan) -> set[str]:
                 return ticked & {task.task_id for task in then.tasks if task.ticked}
     # Git has no copy from back then.
     return ticked & set(branch.state.ticked) if branch.state.plan or begun else ticked
-
-
-def reload_plan(branch: Branch) -> tuple[Addition, ...]:
-    """Read the plan and the policy again. What they now allow besides becomes an addition."""
-    with Branch.editing() as branch:
-        started = branch.require_started()
-        fresh = reloaded(branch, started)
-        branch.save(branch.state_with(fresh)._replace(plan=fresh.scope.plan or branch.state.plan))
-    return fresh.scope.additions[len(started.scope.additions) :]
-
-
-def reloaded(branch: Branch, started: Assignment) -> Assignment:
-    policy, scope = read_policy(), started.scope
-    patterns, fresh = scope.patterns, started._replace(policy=policy)
-    if scope.plan:
-        key = "" if started.task_id == FINAL else started.key
-        plan = _follow(branch, scope.plan, key) or read_plan(scope.plan)
-        tasks = plan.tasks if started.task_id == FINAL else [require_task(plan, started.task_id)]
-        patterns, scope = patterns_of(*tasks), scope._replace(plan=plan.path)
-        fresh = fresh._replace(plan_copy=ledger.write_plan_copy(branch.repo, plan))
-    known = {*scope.patterns, *scope.always, *(added.path for added in scope.additions)}
-    wider = [
-        *(Addition(path, "the plan was revised") for path in patterns if path not in known),
-        *(Addition(path, "the policy was revised") for path in policy.always if path not in known),
-    ]
-    if wider and "scope-add" in policy.deny:
-        raise RefusedError(
-            [denied("scope-add", f"widening the scope to {listed(p for p, _ in wider)}")]
-        )
-    scope = scope._replace(
-        patterns=tuple(each for each in scope.patterns if each in patterns),
-        always=tuple(each for each in scope.always if each in policy.always),
-        additions=(*scope.additions, *wider),
-    )
-    return fresh._replace(scope=scope)
-
-
-def denied(exception: str, what: str, *steps: str) -> Refusal:
-    cause = f'the policy does not allow {what}: its `deny` lists "{exception}"'
-    return Refusal("denied", cause, steps or ("sdd-hooks status",))

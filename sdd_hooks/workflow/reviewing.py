@@ -8,9 +8,10 @@ from sdd_hooks.model.ledger import Rejection
 from sdd_hooks.model.review import Verdict
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.rules import ownership, status
+from sdd_hooks.rules.exceptions import denied
 from sdd_hooks.rules.reviews import Standing, review_step
 from sdd_hooks.store import records, repo, reports, stamps
-from sdd_hooks.workflow import planning, progress
+from sdd_hooks.workflow import progress
 from sdd_hooks.workflow.assess import Assessment, assess, offer_excuses, stamp_of
 from sdd_hooks.workflow.branch import Branch
 from sdd_hooks.workflow.chronicle import diffs_of
@@ -198,7 +199,7 @@ def excuse(revision: str, reason: str, actor: str | None = None) -> str:
         if not ownership.excuse_step(commit, branch.policy):
             adopt = f"sdd-hooks start <task> --base {commit.before[:12]}"
             step = review_step(FINAL, FINAL) if commit.is_merge else adopt
-            raise RefusedError([planning.denied("excuse", "excusing a commit", step)])
+            raise RefusedError([denied("excuse", "excusing a commit", step)])
         fingerprint = diffs_of([([commit], ())])[0].fingerprint
         stamp = Stamp(excused=(Excuse(commit.sha, fingerprint, reason),), by=branch.actor(actor))
         return _append(branch, [(f"excuse commit {commit.sha[:7]}", stamp)])[0]

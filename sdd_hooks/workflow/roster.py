@@ -1,19 +1,23 @@
 """The plan's tasks, each matched with its commits."""
 
 import os
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from sdd_hooks.model.errors import RefusedError, UsageError
 from sdd_hooks.model.history import FINAL, task_uid
+from sdd_hooks.model.ledger import Assignment
 from sdd_hooks.model.plan import Plan, PlanTask
 from sdd_hooks.model.task import Task
 from sdd_hooks.plans.names import find_task, task_id
 from sdd_hooks.rules.identity import PlanOutline
 from sdd_hooks.rules.reviews import Standing
+from sdd_hooks.rules.scope import owners
 from sdd_hooks.rules.status import FINISHED, check_undamaged, status_of
 from sdd_hooks.workflow import planning
 from sdd_hooks.workflow.branch import Branch
+from sdd_hooks.workflow.whereabouts import no_task
 
 
 class Entry(NamedTuple):
@@ -194,4 +198,20 @@ class Roster:
             entry = next(iter([*self.unfinished, *waiting, *begun]), None)
         if entry and entry.standing:
             return entry.standing
-        raise RefusedError([self.branch.no_task(task=entry.task_id if entry else "<task>")])
+        raise RefusedError([no_task(self.branch, entry.task_id if entry else self.likely_next())])
+
+    def likely_next(self, paths: Sequence[str] = ()) -> str | None:
+        """The task that someone who has changed these files most probably means to start."""
+        if self.unfinished:
+            return self.unfinished[0].task_id
+        if self.final and self.final.status != "complete":
+            return FINAL
+        owning = [each for path in paths[:20] if self.plan for each in owners(self.plan, path)]
+        pending = [entry.task_id for entry in self.to_do]
+        return next(iter([*(each for each in pending if each in owning), *owning, *pending]), None)
+
+
+def require_started(branch: Branch) -> Assignment:
+    if branch.started:
+        return branch.started
+    raise RefusedError([no_task(branch, Roster.of(branch).likely_next())])

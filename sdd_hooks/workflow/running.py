@@ -11,6 +11,7 @@ from sdd_hooks.model.errors import CannotRunError, RefusedError, UsageError
 from sdd_hooks.model.evidence import Outcome, Run
 from sdd_hooks.model.policy import POLICY_FILE, Policy
 from sdd_hooks.model.text import command_line, one_line, quote
+from sdd_hooks.rules.exceptions import denied
 from sdd_hooks.rules.runs import is_litter
 from sdd_hooks.runners.masking import mask
 from sdd_hooks.runners.process import execute
@@ -18,7 +19,6 @@ from sdd_hooks.store import diffs, git, repo, worktree
 from sdd_hooks.store.worktree import Snapshot
 from sdd_hooks.workflow.assess import stamped_form, test_step
 from sdd_hooks.workflow.branch import Branch
-from sdd_hooks.workflow.planning import denied
 
 _CONTENTS_KEPT = 8
 _NOT_FOUND = 127  # the shell's code for a missing program

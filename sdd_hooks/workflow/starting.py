@@ -12,6 +12,7 @@ from sdd_hooks.model.scope import Addition, Scope
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import one_line
 from sdd_hooks.plans.names import find_task
+from sdd_hooks.rules.exceptions import denied
 from sdd_hooks.rules.footprint import stamped_patterns
 from sdd_hooks.rules.identity import ad_hoc_key
 from sdd_hooks.rules.runs import is_litter
@@ -20,6 +21,7 @@ from sdd_hooks.store.policy import read_policy
 from sdd_hooks.workflow import planning, progress
 from sdd_hooks.workflow.branch import Branch
 from sdd_hooks.workflow.roster import Roster
+from sdd_hooks.workflow.whereabouts import no_task
 
 FINAL_TITLE = "Final review"
 
@@ -149,7 +151,7 @@ def take_up(
     if extra := [Addition(path, "named at start") for path in files if path not in covered]:
         if "scope-add" in assignment.policy.deny:
             step = f"sdd-hooks start {target.task_id}"
-            raise RefusedError([planning.denied("scope-add", "adding files to a task", step)])
+            raise RefusedError([denied("scope-add", "adding files to a task", step)])
         scope = assignment.scope._replace(additions=(*assignment.scope.additions, *extra))
         assignment = assignment._replace(scope=scope)
     branch.save(state._replace(started=assignment, began=state.began or assignment.base))
@@ -228,5 +230,5 @@ def advance(actor: str | None = None) -> str | None:
         elif branch.started:
             branch.save(branch.state._replace(started=None))
         elif not (roster.shown or roster.final):
-            raise RefusedError([branch.no_task()])
+            raise RefusedError([no_task(branch, None)])
         return branch.started.task_id if branch.started else None
