@@ -41,9 +41,12 @@ def _share(
         values, files, used, is_short = _diffs(sections, room - room // 2)
         allowed = room - used
     cut = []
-    for name, (heading, text, lead) in sections.background.items():
-        if weight(text := visible(text)) > max(allowed, 0):
-            text = first_lines(text, allowed)
+    # Each gets an equal share, and what a short one does not need goes to the longer ones.
+    by_length = sorted(sections.background.items(), key=lambda item: weight(item[1].text))
+    for done, (name, (heading, text, lead)) in enumerate(by_length):
+        share = max(allowed, 0) // (len(by_length) - done)
+        if weight(text := visible(text)) > share:
+            text = first_lines(text, share)
             cut.append(heading)
         values[name] = section(heading, text, lead)
         allowed -= weight(text)

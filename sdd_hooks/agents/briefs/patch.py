@@ -31,16 +31,17 @@ def fit_patch(edits: Sequence[Edit], room: int) -> Patch:
     generated = _generated([edit.path for edit in edits])
     written = [edit for edit in edits if edit not in left_out and edit.path not in generated]
     made = [edit for edit in edits if edit not in left_out and edit.path in generated]
-    texts, cut = _read(written, room)
+    texts = _read(written, room)
     room -= sum(map(weight, texts.values()))
     if missing := [edit for edit in written if edit.path not in texts]:
         left_out |= dict.fromkeys(missing, "no room")
-        path, start = next(iter(cut.items()), ("", ""))
+        path = missing[0].path
+        start = _stream(missing[:1], room).get(path, "")
         if "\n@@ " in (start := first_lines(start, room - weight(_CUT) - 1)):
             texts[path] = f"{start}\n{_CUT}"
-            left_out |= {edit: "shown in part" for edit in missing if edit.path == path}
+            left_out[missing[0]] = "shown in part"
     else:
-        texts |= _read(made, room)[0]
+        texts |= _read(made, room)
     left_out |= {edit: "lockfile or generated" for edit in made if edit.path not in texts}
     in_order = {edit: left_out[edit] for edit in edits if edit in left_out}
     return Patch("".join(texts.values()), in_order, bool(missing))
@@ -55,24 +56,29 @@ def _generated(paths: list[str]) -> set[str]:
     return {path for path in paths if marks.get(path) in ("set", "true") or _GENERATED.search(path)}
 
 
-def _read(edits: list[Edit], room: int) -> tuple[dict[str, str], dict[str, str]]:
-    """The patches that fit, and the beginnings of those that were tried and do not."""
+def _read(edits: list[Edit], room: int) -> dict[str, str]:
+    """The patches that fit."""
     whole: dict[str, str] = {}
-    cut: dict[str, str] = {}
-    while edits and room > 0 and len(cut) < _MOST_RESTARTS:
-        for path, text in _stream(edits, room).items():
-            if weight(text) > room:
-                cut[path] = text
-            else:
+    growth = _growth(edits) if edits else {}
+    for _ in range(_MOST_RESTARTS):
+        # The big ones go last, and are worth a try only because a binary file takes one line.
+        big = {edit.path for edit in edits if growth[edit] > room}
+        small = [edit for edit in edits if edit.path not in big]
+        for path, text in (streamed := _stream(small or edits, room)).items():
+            if weight(text) <= room:
                 whole[path], room = text, room - weight(text)
-            if path == edits[-1].path:
-                return whole, cut
-        if len(rest := [e for e in edits if e.path not in whole and e.path not in cut]) == len(
-            edits
-        ):
-            break
-        edits = rest
-    return whole, cut
+        edits = [edit for edit in edits if edit.path not in streamed]
+    return whole
+
+
+def _growth(edits: list[Edit]) -> dict[Edit, int]:
+    """By how many bytes each file grew or shrank: no patch of text is shorter."""
+    blobs = [
+        state[7:] or "0" * len(edit.stretch.new_tree) for edit in edits for state in edit.change
+    ]
+    answers = git.run("cat-file", "--batch-check=%(objectsize)", "--buffer", stdin="\n".join(blobs))
+    sizes = iter(int(answer) if answer.isdigit() else 0 for answer in answers.split("\n"))
+    return {edit: abs(next(sizes) - next(sizes)) for edit in edits}
 
 
 def _stream(edits: list[Edit], room: int) -> dict[str, str]:

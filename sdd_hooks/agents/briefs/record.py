@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from difflib import unified_diff
 from textwrap import indent
 
 from sdd_hooks.agents.briefs.subject import Subject
@@ -14,6 +15,7 @@ from sdd_hooks.store import merges
 
 _MOST_FILES = 12
 _NEIGHBOURS = 20
+_TICK = re.compile(r"\[[xX]\]")
 _OUR_TRAILER = re.compile(r"(?im)^Sdd-[\w-]+:.*\n?")
 
 
@@ -89,6 +91,14 @@ def departures(subject: Subject) -> tuple[str, ...]:
             lines.append(f"{name} was resolved by hand in {listed(paths)}")
     lines += (f"{path} is changed, and it configures the checks" for path in subject.changes_checks)
     return distinct(lines)
+
+
+def revision(subject: Subject) -> list[str]:
+    """How the task's text differs from what it was at the base, ticked boxes aside."""
+    if not subject.planned or (before := subject.text_at_base) is None:
+        return []
+    old, new = (_TICK.sub("[ ]", text).splitlines() for text in (before, subject.planned.text))
+    return list(unified_diff(old, new, n=1, lineterm=""))[2:]
 
 
 def whose(subject: Subject, task: Task) -> str:

@@ -59,7 +59,7 @@ class Sections:
 
     @cached_property
     def background(self) -> dict[str, Background]:
-        """What a budget may cut, the most needed first."""
+        """What a budget may cut."""
         subject, plan = self._subject, self._subject.plan
         context = "" if not plan else plan.context
         if plan and plan.title not in context:
@@ -97,7 +97,7 @@ class Sections:
     def _task(self) -> str:
         subject = self._subject
         if subject.is_final:
-            text = "Mend what the final review of the whole branch found. Every task is done."
+            text = "Mend what the final review of the whole branch found."
             return paragraphs("## The task", text)
         if subject.planned and subject.planned.text.strip():
             lead = "This is its full text, so there is nothing more to look up."
@@ -157,7 +157,7 @@ class Sections:
         standing = subject.standing
         text = "\n\n".join(
             f"From the {verdict.stage} review by {verdict.reviewer}:\n{bullets(verdict.findings)}"
-            for verdict in standing.rejections
+            for verdict in subject.rejections
         )
         if self._works:
             rulings = [reason for stamp in subject.task.stamps for reason in stamp.rulings]
@@ -168,7 +168,7 @@ class Sections:
             "claim that it was fixed is no proof. Report again those that still stand, unless a "
             "ruling under Exceptions sets them aside, and look for anything that the fix broke."
         )
-        if standing.rejections and subject.role in standing.latest:
+        if subject.role in standing.latest:
             if standing.latest[subject.role][1] == standing.fingerprint:
                 lead += " The diff has not changed since your stage's last verdict."
             elif not subject.since_verdict:
@@ -185,7 +185,7 @@ class Sections:
         if subject.role == "fixer" and not problems:
             found = subject.assessment.refusals if subject.task.commits else []
             problems = [refusal.message for refusal in found]
-            if not (problems or subject.standing.rejections):
+            if not (problems or subject.rejections):
                 return "## Open findings\n\nNone is on record. If you were told of none, say so."
         return section("What else is in the way", "\n\n".join(problems))
 
@@ -208,7 +208,14 @@ class Sections:
             "decision, and stands."
         )
         found = section("Exceptions", bullets(record.departures(self._subject)), lead)
-        return found or "## Exceptions\n\nThere were none."
+        revised = section(
+            "The task's text was changed",
+            "\n".join(record.revision(self._subject)),
+            "The text that you were given differs so from the one at the base. Make a finding of "
+            "it if that drops a requirement which the work does not meet, and no answer allows it.",
+            "diff",
+        )
+        return paragraphs(found, revised) or "## Exceptions\n\nThere were none."
 
     def _deferred(self) -> str:
         subject = self._subject

@@ -2,14 +2,17 @@
 
 from functools import cached_property
 
-from sdd_hooks.model.errors import UsageError
+from sdd_hooks.model.errors import CannotRunError, UsageError
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import FINAL, Commit, Diff
 from sdd_hooks.model.plan import Plan, PlanTask
+from sdd_hooks.model.review import Verdict
 from sdd_hooks.model.scope import Scope
 from sdd_hooks.model.task import Task
+from sdd_hooks.plans.reader import parse_plan
 from sdd_hooks.rules import footprint, ownership
 from sdd_hooks.rules.scope import PROTECTED
+from sdd_hooks.store import repo
 from sdd_hooks.workflow import planning
 from sdd_hooks.workflow.assess import Assessment, assess
 from sdd_hooks.workflow.chronicle import diffs_of, plans_of
@@ -79,6 +82,19 @@ class Subject:
         if planned or (plan and self.is_final):
             self.plan, self.planned = plan, planned
 
+    @property
+    def text_at_base(self) -> str | None:
+        """The task's text before its first commit. The plan is in no diff, so edits could hide."""
+        if not (self.plan and self.planned and self.task.commits):
+            return None
+        if (content := repo.read_file(self.base, self.plan.path)) is None:
+            return None
+        try:
+            then = parse_plan(self.plan.path, content.decode("utf-8-sig", "replace"))
+        except CannotRunError:
+            return None
+        return next((each.text for each in then.tasks if each.task_id == self.task.task_id), None)
+
     @cached_property
     def assessment(self) -> Assessment:
         return assess(self.branch, self.task)
@@ -119,6 +135,12 @@ class Subject:
         covered = (t for t in self.branch.chronicle.local_tasks if t.commits[-1].sha in shas)
         others = (self.branch.with_ledger(t) for t in covered if t.uid != self.task.uid)
         return [*others, self.task]
+
+    @property
+    def rejections(self) -> list[Verdict]:
+        """Those whose findings are still open."""
+        standing = self.standing
+        return [each for each in standing.rejections if not standing.approval(each.stage)]
 
     @property
     def changes_checks(self) -> list[str]:
