@@ -1,6 +1,7 @@
 """What the hooks let into a commit: scope and test evidence."""
 
 import os
+import re
 import sys
 
 import pytest
@@ -150,6 +151,16 @@ def test_a_file_edited_during_the_run_was_not_tested(task):
     task.commit("feat: x", "-a").refused("untested")
 
 
+def test_a_file_that_becomes_a_folder_or_stops_being_tracked(task):
+    task.sdd("scope add other.py README.md .gitignore --reason reshape").ok()
+    task.sh(
+        "git rm -q other.py && git rm -q --cached README.md && echo README.md >> .gitignore"
+    ).ok()
+    task.write({"other.py/inner.py": "x = 1\n"})
+    task.test().ok()
+    task.sh("git add -A && git commit -qm reshape").ok()
+
+
 def test_half_of_a_tested_change_goes_in_as_wip(task):
     stage(task)
     task.write({"src/login.py": "one = 1\ntwo = 2\n"})
@@ -295,6 +306,14 @@ def test_odd_paths_and_reasons_stay_text(task):
     assert "Sdd-Skip" not in task.trailers()
     assert sorted(task.sdd("report --json").json["files_changed"]) == sorted(names)
     task.sdd("verify").ok()
+
+
+def test_a_passing_hook_loads_no_heavy_library(task):
+    stage(task)
+    task.test().ok()
+    loaded = task.commit(PYTHONPROFILEIMPORTTIME="1").ok().err
+    assert "sdd_hooks.workflow.committing" in loaded
+    assert not re.findall(r"click|jsonschema|markdown_it|dulwich|yaml|dataclasses", loaded)
 
 
 def test_a_missing_commit_msg_hook_lets_nothing_in_unstamped(task):

@@ -209,6 +209,7 @@ def test_a_rejection_outlives_its_record(repo):
     repo.commit().ok()
     repo.sdd("review spec --pass --as bo").refused("unfixed")
     repo.sdd("review spec --fail --as ana --finding 'still wrong'").ok()
+    assert "still wrong" in repo.sdd("status --short").out
     repo.write({"src/login.py": "one = 11\n"})
     repo.test().ok()
     repo.follow(repo.sh("git commit -a --amend --no-edit").refused("bad-trailer").steps[0]).ok()

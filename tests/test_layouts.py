@@ -98,6 +98,8 @@ def test_a_shallow_clone_is_never_a_pass(repo, tmp_path):
     goes_through(repo)
     clone = repo.clone(tmp_path / "clone", "--no-local", "--depth=1")
     assert clone.sdd("status").code == 3
+    clone.sdd("install --native").ok()
+    clone.sh("echo y > other.py && git commit -qam fix -m 'Sdd-No-Task: small'").ok()
     failure = clone.sdd("verify")
     assert failure.code == 3
     clone.follow(failure.steps[0]).ok()

@@ -136,5 +136,14 @@ def test_pre_push_is_strict_only_toward_trunk(repo, tmp_path):
     repo.sh("git push origin feature").refused("no-task")
 
 
+def test_a_broken_policy_on_trunk_can_be_mended(repo):
+    repo.write({".sdd-hooks.toml": "deny = ["})
+    repo.sh("git add -A && git commit -qnm broken && git branch -f main").ok()
+    assert repo.sdd("verify").code == 3
+    repo.write({".sdd-hooks.toml": "deny = []"})
+    repo.commit("chore: mend the policy", "-a").ok()
+    repo.sdd("verify").ok()
+
+
 def test_an_unknown_base_is_never_a_pass(repo):
     assert repo.sdd("verify nowhere..HEAD").code == 3

@@ -17,7 +17,7 @@ class Assignment(NamedTuple):
     title: str
     base: Mark
     started_at: Mark  # later than the base if the task was resumed, or started with --base
-    actor: str
+    actor: str  # empty unless one was declared
     scope: Scope
     policy: Policy
     plan_copy: str = ""  # names the stored copy of the plan
@@ -44,7 +44,7 @@ class Rejection(NamedTuple):
     stage: str
     fingerprint: str
     reviewer: str
-    findings: tuple[str, ...]
+    findings: tuple[str, ...]  # emptied by the stage's next verdict
 
 
 class Ledger(NamedTuple):

@@ -38,7 +38,7 @@ class PlanOutline:
         """Whether the key was made from this plan, as it was then, and for this task."""
         hashes = [key[start : start + _WIDTH] for start in range(2 * _WIDTH, len(key), _WIDTH)]
         if len(hashes) < 2:
-            return not key
+            return True  # a plain key tells nothing
         title, own, *others = hashes
         if task and own in self._tasks and own != _title_hash(task.title):
             return False  # the plan was renumbered, and the label now names other work
@@ -46,5 +46,6 @@ class PlanOutline:
         return all(survivors[:2]) or 2 * sum(survivors) > len(survivors)
 
 
-def ad_hoc_key(base: str) -> str:
-    return _digest(base)[: 2 * _WIDTH]
+def plain_key(origin: str) -> str:
+    """A key with no titles in it, for a task that is in no plan."""
+    return _digest(origin)[: 2 * _WIDTH]

@@ -8,16 +8,22 @@ from sdd_hooks.model.history import Commit, Mark, task_uid
 from sdd_hooks.model.patterns import matches
 from sdd_hooks.model.policy import POLICY_FILE, PRE_COMMIT_CONFIG, Policy
 from sdd_hooks.model.text import one_line
+from sdd_hooks.rules.identity import plain_key
 
-_SET_UP = (
+_CONFIGURATION = (
     *(POLICY_FILE, PRE_COMMIT_CONFIG, "prek.toml", ".husky", ".github/workflows/sdd-hooks.yml"),
     *("lefthook.yml", "lefthook.yaml", ".lefthook.yml", ".lefthook.yaml"),
-    *(".claude/settings.json", ".claude/skills/sdd-hooks"),
+    *(".claude/settings.json", ".claude/skills/sdd-hooks", ".sdd-hooks/templates"),
 )
 
 
+def is_configuration(path: str) -> bool:
+    """Whether it is the policy, or a file through which the hooks are called."""
+    return any(matches(each, path) for each in _CONFIGURATION)
+
+
 def is_set_up(path: str) -> bool:
-    return path.rpartition("/")[2] == ".gitignore" or any(matches(each, path) for each in _SET_UP)
+    return path.rpartition("/")[2] == ".gitignore" or is_configuration(path)
 
 
 def is_exempt_author(author: str, policy: Policy) -> bool:
@@ -56,9 +62,8 @@ def group_by_task(commits: Sequence[Commit]) -> tuple[dict[str, list[Commit]], l
         if not stamp.task_id:
             unowned += [] if commit.is_merge else [commit]
             continue
-        uid = task_uid(
-            stamp.task_id, stamp.key or keys.get((stamp.task_id, stamp.plan), stamp.plan)
-        )
+        key = stamp.key or keys.get((stamp.task_id, stamp.plan)) or plain_key(stamp.plan)
+        uid = task_uid(stamp.task_id, key)
         owner[commit.sha] = uid
         # Every stamp repeats the task's adoptions, so that an amend cannot drop them.
         for mark in stamp.adopts:

@@ -58,10 +58,13 @@ class Standing:
             if lost.uid == task.uid:
                 on_record[lost.stage, lost.fingerprint] -= 1
                 if on_record[lost.stage, lost.fingerprint] < 0:
-                    findings = tuple(map(parse_finding, lost.findings))
-                    self._reject(
-                        Verdict(lost.stage, False, lost.reviewer, findings), lost.fingerprint
-                    )
+                    self._restore(lost)
+
+    def _restore(self, lost: Rejection) -> None:
+        self._count_rejection(lost.stage, lost.fingerprint)
+        if lost.findings:  # no verdict has come since
+            findings = tuple(map(parse_finding, lost.findings))
+            self._note(Verdict(lost.stage, False, lost.reviewer, findings), lost.fingerprint)
 
     def _replay(self, stamp: Stamp) -> list[tuple[str, str]]:
         self.cycles.update(dict(zip(TASK_STAGES, stamp.cycles, strict=True)))
@@ -92,19 +95,21 @@ class Standing:
                     self._carry = (spec, {added.path for added in additions})
         if verdict.passed:
             self._passes[verdict.stage, fingerprint] = verdict
-            self.latest[verdict.stage] = (verdict, fingerprint)
             if verdict.stage == "spec" and self._carry:
                 self._carry = (verdict, {added.path for added in additions})
         else:
-            self._reject(verdict, fingerprint)
+            self._count_rejection(verdict.stage, fingerprint)
+        self._note(verdict, fingerprint)
 
-    def _reject(self, verdict: Verdict, fingerprint: str) -> None:
-        self.cycles[verdict.stage] += 1
-        self._since_ruling[verdict.stage] += 1
-        self._rejected.add((verdict.stage, fingerprint))
-        self._passes.pop((verdict.stage, fingerprint), None)
+    def _count_rejection(self, stage: str, fingerprint: str) -> None:
+        self.cycles[stage] += 1
+        self._since_ruling[stage] += 1
+        self._rejected.add((stage, fingerprint))
+        self._passes.pop((stage, fingerprint), None)
+
+    def _note(self, verdict: Verdict, fingerprint: str) -> None:
         self.latest[verdict.stage] = (verdict, fingerprint)
-        if verdict.stage == "spec":
+        if verdict.stage == "spec" and not verdict.passed:
             self._carry = None
 
     def _spec_pass(self, fingerprint: str, additions: Sequence[Addition]) -> Verdict | None:
@@ -133,8 +138,9 @@ class Standing:
 
     @property
     def rejections(self) -> list[Verdict]:
-        """Each stage's latest verdict, where that is a rejection."""
-        return [verdict for verdict, _ in self.latest.values() if not verdict.passed]
+        """Those whose findings are still open."""
+        latest = (verdict for verdict, _ in self.latest.values())
+        return [each for each in latest if not (each.passed or self.approval(each.stage))]
 
     def is_unfixed(self, stage: str) -> bool:
         return (stage, self.fingerprint) in self._rejected

@@ -1,7 +1,7 @@
 """Reading commits: all that are not on trunk, and a bounded look back along trunk."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.history import Commit, Mark, Stamp
@@ -29,8 +29,6 @@ def read_history(
         found, _ = _read(repo, [tip, *below])
     else:
         found = _look_back(repo, [tip], [], landed=False)
-    if repo.shallow and not floor:
-        _require_whole(repo, found)
     return _parents_first(found)
 
 
@@ -41,16 +39,12 @@ def missing_history() -> CannotRunError:
     )
 
 
-def cut_off(repo: Repo) -> set[str]:
-    """The commits of a shallow clone whose parents are missing."""
-    with open(os.path.join(repo.common_dir, "shallow")) as file:
-        return set(file.read().split())
-
-
-def _require_whole(repo: Repo, commits: list[Commit]) -> None:
-    edge = cut_off(repo)
-    if any(commit.sha in edge and commit.stamp.task_id for commit in commits):
-        raise missing_history()
+def require_whole(repo: Repo, commits: Iterable[Commit]) -> None:
+    """The last commits of a shallow clone have lost their parents, and seem to add every file."""
+    if repo.shallow:
+        with open(os.path.join(repo.common_dir, "shallow")) as file:
+            if not set(file.read().split()).isdisjoint(commit.sha for commit in commits):
+                raise missing_history()
 
 
 def _look_back(repo: Repo, revisions: list[str], later: list[Commit], landed: bool) -> list[Commit]:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
@@ -30,20 +31,23 @@ def snapshot(repo: Repo, is_litter: Callable[[str], bool]) -> Snapshot:
     """HEAD's tree and the files that differ from it. Untracked litter is passed over."""
     head = resolve_commit("HEAD")
     committed: dict[str, str] = {}
-    indexed, untracked = [], {}
+    present, indexed, untracked = [], [], {}
     for entry in git.fields(*_STATUS):
         if entry[0] == "1":
-            *_, head_mode, index_mode, _, head_blob, index_blob, path = entry.split(" ", 8)
-            committed[path] = file_state(head_mode, head_blob)
-            if int(index_mode):
+            *_, head_mode, index_mode, mode, head_blob, index_blob, path = entry.split(" ", 8)
+            if int(index_mode) and int(mode):
                 indexed.append(f"{index_mode} {index_blob}\t{path}\0")
-        elif entry[0] == "u":
-            _, _, _, _, ours_mode, _, _, _, ours_blob, _, path = entry.split(" ", 10)
-            committed[path] = file_state(ours_mode, ours_blob)
-        elif entry[0] == "?" and not (path := entry[2:]).endswith("/") and not is_litter(path):
-            committed.setdefault(path, "")
-            untracked[path] = os.lstat(path).st_mtime_ns
-    states = _hash(list(committed), indexed)
+        elif entry[0] == "u":  # in conflict: "ours" is HEAD's side
+            *_, head_mode, _, mode, _, head_blob, _, path = entry.split(" ", 10)
+        else:
+            if entry[0] == "?" and not (path := entry[2:]).endswith("/") and not is_litter(path):
+                with suppress(FileNotFoundError):  # some program's scratch file, gone already
+                    untracked[path] = os.lstat(path).st_mtime_ns
+            continue
+        committed[path] = file_state(head_mode, head_blob)
+        present += [path] * bool(int(mode))
+    committed = dict.fromkeys(untracked, "") | committed
+    states = _hash([*present, *untracked], indexed)
     files = {path: states.get(path, "") for path in committed}
     files = {path: state for path, state in files.items() if state != committed[path]}
     return Snapshot(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sdd_hooks.model.errors import Refusal
 from sdd_hooks.model.evidence import Evidence, Run
-from sdd_hooks.model.history import Stamp
+from sdd_hooks.model.history import Commit, Stamp
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.scope import Admission
 from sdd_hooks.model.task import Task, distinct
@@ -17,7 +17,7 @@ from sdd_hooks.rules.evidence import Missed
 from sdd_hooks.rules.runs import Comparison
 from sdd_hooks.rules.scope import owners
 from sdd_hooks.store import diffs, ledger, repo
-from sdd_hooks.workflow.branch import Branch
+from sdd_hooks.workflow.branch import Branch, own_address
 
 
 class Assessment(NamedTuple):
@@ -147,16 +147,22 @@ def runs_on(
     return matching, missed
 
 
-def stamp_of(branch: Branch, assessment: Assessment, implementer: str = "") -> Stamp:
+def _implementers(
+    task: Task, unstamped: Sequence[Commit], committer: str | None
+) -> tuple[str, ...]:
+    """`committer` is None for a record, whose maker implements nothing."""
+    names = list(task.implementers)
+    if task.assignment and (committer is not None or unstamped or not names):
+        names += [*filter(None, [task.assignment.actor, committer])] or [own_address()]
+    # Our own address is accounted for already, under whatever name we declared.
+    names += (commit.author for commit in unstamped if commit.author != repo.config("user.email"))
+    return distinct(filter(None, map(one_line, names)))
+
+
+def stamp_of(branch: Branch, assessment: Assessment, committer: str | None = None) -> Stamp:
     """The task's report, as trailers. It repeats all that earlier stamps said of the whole task."""
     task = assessment.task
     unstamped = [commit for commit in task.commits if commit in branch.adoptable]
-    authors = {commit.author for commit in unstamped}
-    if authors:  # our own address is already accounted for, under whatever name we declared
-        authors -= {repo.config("user.email")}
-    known = task.implementers
-    if not implementer and task.assignment and (unstamped or not known):
-        implementer = task.assignment.actor
     added = {addition.path for addition in task.additions}
     return Stamp(
         task_id=task.task_id,
@@ -165,7 +171,7 @@ def stamp_of(branch: Branch, assessment: Assessment, implementer: str = "") -> S
         key=task.key,
         base=task.base_sha or branch.repo.empty_tree,
         fingerprint=task.diff.fingerprint,
-        implementers=distinct(filter(None, map(one_line, [*known, implementer, *sorted(authors)]))),
+        implementers=_implementers(task, unstamped, committer),
         scope=distinct(
             each.pattern
             for each in assessment.admissions

@@ -22,6 +22,20 @@ from sdd_hooks.workflow.chronicle import Chronicle, diffs_of, plans_of
 DETACHED = "HEAD"  # no branch can have this name
 
 
+def declared_actor(typed: str | None = None) -> str:
+    return one_line(typed or "") or one_line(os.environ.get("SDD_ACTOR", ""))
+
+
+def own_address() -> str:
+    fallback = os.environ.get("GIT_AUTHOR_EMAIL") or os.environ.get("EMAIL") or ""
+    if address := one_line(repo.config("user.email") or fallback):
+        return address
+    raise CannotRunError(
+        "nothing says who you are: there is no --as, $SDD_ACTOR or user.email",
+        'git config user.email "<your address>"',
+    )
+
+
 class Branch:
     """A snapshot: open it again after anything has changed."""
 
@@ -32,7 +46,7 @@ class Branch:
         self.name = where.branch or DETACHED
         self.state = self.ledger.branches.get(self.name, BranchState({}))
         self.started = self.state.started
-        self._floor = self.started.base.sha if narrow and self.started else ""
+        self._narrow = narrow
 
     @classmethod
     def open(cls) -> "Branch":
@@ -69,7 +83,10 @@ class Branch:
     @cached_property
     def chronicle(self) -> Chronicle:
         trunks = self.trunk.landed(self.repo.branch)
-        commits = history.read_history(self.repo, self.repo.head, trunks, self._floor)
+        floor = self.started.base.sha if self._narrow and self.started else ""
+        commits = history.read_history(self.repo, self.repo.head, trunks, floor)
+        if not self._narrow:
+            history.require_whole(self.repo, (each for each in commits if each.stamp.task_id))
         return Chronicle(commits, self.policy, self.state.plan)
 
     @cached_property
@@ -90,15 +107,7 @@ class Branch:
         return self.chronicle.whole_diff(self.base, self.repo.head or self.repo.empty_tree)
 
     def actor(self, declared: str | None = None) -> str:
-        name = one_line(declared or "") or one_line(os.environ.get("SDD_ACTOR", ""))
-        if name := name or one_line(repo.config("user.email") or ""):
-            return name
-        if name := one_line(os.environ.get("GIT_AUTHOR_EMAIL") or os.environ.get("EMAIL") or ""):
-            return name
-        raise CannotRunError(
-            "nothing says who you are: there is no --as, $SDD_ACTOR or user.email",
-            'git config user.email "<your address>"',
-        )
+        return declared_actor(declared) or own_address()
 
     def assignment(self, uid: str) -> Assignment | None:
         known = (self.started, *self.state.stopped)

@@ -17,7 +17,7 @@ from sdd_hooks.store import diffs, git, reports, stamps, trailers, wiring
 from sdd_hooks.store.message import Message
 from sdd_hooks.store.trailers import Trailer
 from sdd_hooks.workflow.assess import assess, judge_scope, offer_excuses, plan_owners, stamp_of
-from sdd_hooks.workflow.branch import Branch
+from sdd_hooks.workflow.branch import Branch, declared_actor
 from sdd_hooks.workflow.whereabouts import no_task
 
 _UNTESTED = "not tested yet"
@@ -40,11 +40,14 @@ class Staged:
 
     def is_exempt(self) -> bool:
         """Whether the paths alone let it in with no stamp."""
-        book, started = self.branch.chronicle, self.branch.started
+        started = self.branch.started
+        if not self.paths:
+            return not started
+        book = self.branch.chronicle
         if not started:
             return all(map(book.is_free, self.paths))
         own = set(started.scope.patterns) - {started.scope.plan}
-        return bool(self.paths) and all(book.is_plan(p) and p not in own for p in self.paths)
+        return all(book.is_plan(path) and path not in own for path in self.paths)
 
     def needs_task(self) -> bool:
         policy = self.branch.policy
@@ -184,8 +187,7 @@ def _stamp(staged: Staged, started: Assignment, wip: str, fixup: bool, same_mess
         *check_unblocked(branch.standing(task)),
         *offer_excuses(branch, assessment.out_of_scope),
     ]
-    implementer = os.environ.get("SDD_ACTOR", "").strip() or started.actor
-    stamp = stamp_of(branch, assessment, implementer)._replace(wip=wip)
+    stamp = stamp_of(branch, assessment, declared_actor())._replace(wip=wip)
     if assessment.untested and (wip or fixup or branch.policy.evidence == "at-review"):
         stamp = stamp._replace(wip=wip or _UNTESTED, evidence=Evidence(red=stamp.evidence.red))
     else:

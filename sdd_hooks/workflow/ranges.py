@@ -1,5 +1,6 @@
 """Which commits `verify` judges, and under whose policy."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from sdd_hooks.model.errors import CannotRunError, UsageError
@@ -21,8 +22,20 @@ class Range(NamedTuple):
         return f"{self.bases[0][:7]}..{self.tip[:7]}" if self.bases else self.tip[:7]
 
     def policy(self) -> Policy:
-        found = (committed_policy(commit) for commit in (*self.bases[:1], self.tip))
-        return next((policy for policy in found if policy), Policy({}, {}))
+        return _trusted_policy(self.bases[:1], self.tip)
+
+
+def _trusted_policy(bases: Sequence[str], tip: str) -> Policy:
+    """A base's, else the tip's. A broken one yields, or no branch could ever mend it."""
+    for base in bases:
+        try:
+            if policy := committed_policy(base):
+                return policy
+        except CannotRunError:
+            if not (mended := committed_policy(tip)):
+                raise
+            return mended
+    return committed_policy(tip) or Policy({}, {})
 
 
 def parse_range(where: Repo, typed: str | None) -> Range:
@@ -51,9 +64,8 @@ def _commit(revision: str) -> str:
 def trusted_trunk(tip: str) -> Trunk:
     """Trunk's own policy says what trunk is, so that a branch cannot name itself."""
     usual = find_trunk()
-    found = (committed_policy(c) for c in (*usual.remotes[:1], usual.local, tip) if c)
-    policy = next((each for each in found if each), None)
-    return find_trunk(policy.trunk) if policy and policy.trunk else usual
+    named = _trusted_policy([*usual.remotes[:1], *filter(None, [usual.local])], tip).trunk
+    return find_trunk(named) if named else usual
 
 
 def since_trunk(where: Repo, tip: str, branch: str | None) -> Range:

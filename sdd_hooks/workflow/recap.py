@@ -42,7 +42,7 @@ def who_must_act(roster: Roster) -> list[str]:
             )
         elif standing.due and standing.is_unfixed(standing.due):
             lines.append(f"{name} failed its {standing.due} review, and the implementer must fix:")
-            findings = standing.latest[standing.due][0].findings
+            findings = [each for verdict in standing.rejections for each in verdict.findings]
             lines += (f"  {str(finding)[:200]}" for finding in findings[:_MOST_LISTED])
             if more := len(findings[_MOST_LISTED:]):
                 lines.append(f"  and {more} more: `{runnable(f'sdd-hooks brief fixer {name}')}`")

@@ -96,7 +96,7 @@ def review(
             stamp = stamp._replace(questions=(), concerns=())
         refuse_if_any(refusals)
         commits = _append(branch, [(_subject(each.verdicts[0]), each) for each in written])
-        _remember_rejection(branch, task, written[-1].verdicts[0], standing.fingerprint)
+        _remember(branch, task, [each.verdicts[0] for each in written], standing.fingerprint)
         return list(zip(commits, written, strict=True))
 
 
@@ -133,15 +133,19 @@ def _append(branch: Branch, decisions: Sequence[tuple[str, Stamp]]) -> list[str]
     return records.append_records(branch.repo, messages)
 
 
-def _remember_rejection(branch: Branch, task: Task, verdict: Verdict, fingerprint: str) -> None:
-    """So that a reset or an amend which drops the record lifts nothing."""
-    if not verdict.passed:
-        findings = tuple(map(str, verdict.findings))
-        new = Rejection(task.uid, verdict.stage, fingerprint, verdict.reviewer, findings)
-        older = (
-            each._replace(findings=()) for each in branch.ledger.rejections[-_REJECTIONS_KEPT:]
-        )
-        branch.save(book=branch.ledger._replace(rejections=(*older, new)))
+def _remember(branch: Branch, task: Task, verdicts: Sequence[Verdict], fingerprint: str) -> None:
+    """Keep rejections, so that a reset or an amend which drops the record lifts nothing."""
+    settled = {(task.uid, verdict.stage) for verdict in verdicts}
+    rejections = [
+        each._replace(findings=()) if (each.uid, each.stage) in settled else each
+        for each in branch.ledger.rejections[-_REJECTIONS_KEPT:]
+    ]
+    for stage, passed, reviewer, findings in verdicts:
+        if not passed:
+            rejections.append(
+                Rejection(task.uid, stage, fingerprint, reviewer, (*map(str, findings),))
+            )
+    branch.save(book=branch.ledger._replace(rejections=tuple(rejections)))
 
 
 def forget_rejections(branch: Branch, uids: Sequence[str]) -> None:

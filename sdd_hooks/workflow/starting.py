@@ -14,12 +14,12 @@ from sdd_hooks.model.text import one_line
 from sdd_hooks.plans.names import find_task
 from sdd_hooks.rules.exceptions import denied
 from sdd_hooks.rules.footprint import stamped_patterns
-from sdd_hooks.rules.identity import ad_hoc_key
+from sdd_hooks.rules.identity import plain_key
 from sdd_hooks.rules.runs import is_litter
 from sdd_hooks.store import history, ledger, repo, worktree
 from sdd_hooks.store.policy import read_policy
 from sdd_hooks.workflow import planning, progress
-from sdd_hooks.workflow.branch import Branch
+from sdd_hooks.workflow.branch import Branch, declared_actor
 from sdd_hooks.workflow.roster import Roster
 from sdd_hooks.workflow.whereabouts import no_task
 
@@ -76,7 +76,7 @@ def _find(
         if not re.fullmatch(r"\w[\w.+/#-]{0,63}", name):
             raise UsageError(f"{name!r} cannot be a task's id: use one word, such as fix-login")
         task_id = f"task-{name}" if name[0].isdigit() else name
-        key = ad_hoc_key(branch.repo.head or "")
+        key = plain_key(branch.repo.head or "")
         return roster, Target(task_id, key, title or task_id, tuple(files), None, "")
     plan = planning.choose_plan(branch, plan_path)
     roster = roster if plan == roster.plan else Roster(branch, plan)
@@ -106,7 +106,7 @@ def final_target(roster: Roster) -> Target:
             *(path for task in branch.chronicle.local_tasks for path in task.diff.paths),
         ]
     )
-    key = begun.key if begun else ad_hoc_key(branch.base)
+    key = begun.key if begun else plain_key(branch.base)
     return Target(FINAL, key, FINAL_TITLE, patterns, plan, plan.path if plan else "")
 
 
@@ -169,7 +169,7 @@ def _assign(branch: Branch, target: Target, actor: str | None) -> Assignment:
     policy = read_policy()
     additions = stopped.scope.additions if stopped else ()
     return Assignment(
-        *(target.task_id, target.key, target.title, base, here, branch.actor(actor)),
+        *(target.task_id, target.key, target.title, base, here, declared_actor(actor)),
         scope=Scope(target.plan_path, target.patterns, policy.always, additions),
         policy=policy,
         plan_copy=ledger.write_plan_copy(branch.repo, target.plan) if target.plan else "",

@@ -5,7 +5,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from sdd_hooks.model.errors import CannotRunError, Refusal
 from sdd_hooks.model.history import FINAL, Commit
-from sdd_hooks.model.policy import POLICY_FILE, PRE_COMMIT_CONFIG, Policy
+from sdd_hooks.model.policy import POLICY_FILE, Policy
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import listed, one_line
 from sdd_hooks.rules import evidence, exceptions, ownership, status
@@ -51,8 +51,7 @@ def verify(
     policy = with_stamped_checks(span.policy())
     commits = history.read_history(where, span.tip, span.bases)
     book = Chronicle(commits, policy)
-    if where.shallow and not history.cut_off(where).isdisjoint(each.sha for each in book.open):
-        raise history.missing_history()
+    history.require_whole(where, book.open)
     base = (span.bases and history.merge_base(span.tip, span.bases)) or where.empty_tree
     needs_tasks = policy.require_task == "always" or book.has_plan_work()
     strays = book.strays(book.unowned) if needs_tasks else []
@@ -110,13 +109,10 @@ def _check_task(book: Chronicle, standing: Standing, allow_open: bool) -> list[R
 def _policy_changes(base: str, tip: str) -> list[str]:
     pair = (history.tree_of(base), history.tree_of(tip))
     changed = diffs.changes([pair])[pair]
-    notices = []
-    if change := changed.get(POLICY_FILE):
-        whose = "the base's policy judged it" if change.old else "its own policy judged it"
-        notices.append(f"the range changes the policy, {POLICY_FILE}; {whose}")
-    if PRE_COMMIT_CONFIG in changed:
-        notices.append(f"the range changes the hooks, {PRE_COMMIT_CONFIG}")
-    return notices
+    paths = [path for path in changed if ownership.is_configuration(path)]
+    return [
+        f"the range changes the {'policy' if p == POLICY_FILE else 'hooks'}: {p}" for p in paths
+    ]
 
 
 def _hand_edited_merges(book: Chronicle) -> list[tuple[Commit, list[str]]]:

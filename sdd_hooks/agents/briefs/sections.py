@@ -157,7 +157,7 @@ class Sections:
         standing = subject.standing
         text = "\n\n".join(
             f"From the {verdict.stage} review by {verdict.reviewer}:\n{bullets(verdict.findings)}"
-            for verdict in subject.rejections
+            for verdict in subject.standing.rejections
         )
         if self._works:
             rulings = [reason for stamp in subject.task.stamps for reason in stamp.rulings]
@@ -185,7 +185,7 @@ class Sections:
         if subject.role == "fixer" and not problems:
             found = subject.assessment.refusals if subject.task.commits else []
             problems = [refusal.message for refusal in found]
-            if not (problems or subject.rejections):
+            if not (problems or subject.standing.rejections):
                 return "## Open findings\n\nNone is on record. If you were told of none, say so."
         return section("What else is in the way", "\n\n".join(problems))
 

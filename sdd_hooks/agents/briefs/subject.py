@@ -137,12 +137,6 @@ class Subject:
         return [*others, self.task]
 
     @property
-    def rejections(self) -> list[Verdict]:
-        """Those whose findings are still open."""
-        standing = self.standing
-        return [each for each in standing.rejections if not standing.approval(each.stage)]
-
-    @property
     def changes_checks(self) -> list[str]:
         return [path for path in self.diff.paths if path in PROTECTED]
 
