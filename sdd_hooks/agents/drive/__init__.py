@@ -1,0 +1,1 @@
+"""The controller: it takes a plan through implementers and reviewers that are command lines."""

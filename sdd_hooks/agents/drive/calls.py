@@ -1,0 +1,146 @@
+"""One agent's go at a role: its brief, its reply, and a second try if the first came to nothing."""
+
+import os
+from collections.abc import Callable, Sequence
+
+from sdd_hooks.agents.briefs import compose
+from sdd_hooks.agents.drive import cast, leash, turns
+from sdd_hooks.agents.drive.journal import RETURNED, Journal
+from sdd_hooks.agents.drive.leash import Reply
+from sdd_hooks.agents.drive.log import Log
+from sdd_hooks.agents.replies.implementer import read_status
+from sdd_hooks.agents.replies.reviewer import read_review
+from sdd_hooks.model.errors import CannotRunError, RefusedError, refuse_if_any
+from sdd_hooks.model.history import FINAL
+from sdd_hooks.model.patterns import canonical
+from sdd_hooks.model.scope import Addition
+from sdd_hooks.model.text import command_line, one_line, plural
+from sdd_hooks.rules.status import open_question
+from sdd_hooks.store import git
+from sdd_hooks.workflow import amending, reviewing
+from sdd_hooks.workflow.branch import Branch
+from sdd_hooks.workflow.roster import Roster, require_started
+
+_TRIES = 2
+_REPLYS_FAULTS = {"no-verdict", "open-findings"}
+
+
+class _VoidError(Exception):
+    """Why a try counts for nothing."""
+
+
+class Caller:
+    def __init__(self, agents: dict[str, str], journal: Journal, log: Log, timeout: float) -> None:
+        self._agents, self._journal, self._log, self._timeout = agents, journal, log, timeout
+        self.last_words = ""  # the gist of the latest worker's reply
+
+    def work(self, roster: Roster, task_id: str, role: str, problems: Sequence[str]) -> None:
+        """The journal's job is returned afterwards, unless the worker asked a question."""
+        self._engage(roster, task_id, role, problems, self._take_work)
+
+    def review(self, roster: Roster, task_id: str, stage: str) -> None:
+        self._engage(roster, task_id, stage, (), lambda reply: _record(reply, stage, task_id))
+
+    def _engage(
+        self,
+        roster: Roster,
+        task_id: str,
+        role: str,
+        problems: Sequence[str],
+        take: Callable[[Reply], str],
+    ) -> None:
+        faults: list[str] = []
+        while len(faults) < _TRIES:
+            roster = Roster(Branch.open(), roster.plan) if faults else roster
+            brief = compose(roster, role, task_id, problems=problems, driven=True).text
+            brief += "".join(
+                f"\nAn earlier try counted for nothing: {fault}. See that yours does not.\n"
+                for fault in faults
+            )
+            with self._log.step(role) as step, step.open("stderr.log") as errors:
+                step.keep("brief.md", brief)
+                env = git.environment_for_children() | {"PWD": os.getcwd(), "SDD_ROLE": role}
+                env |= {"SDD_TASK": task_id, "SDD_ACTOR": cast.actor(role, task_id)}
+                env.pop("GIT_PREFIX", None)
+                argv = cast.arguments(self._agents[role])
+                turns.begin(self._journal, roster.branch, role, task_id)
+                reply = leash.call(self._journal, argv, brief, env, self._timeout, errors)
+                step.keep("reply.md", reply.text)
+                aftermath = turns.close(self._journal)
+                try:
+                    self._require_sound(reply, aftermath.undone * (role not in cast.WORKERS))
+                    step.outcome = take(reply)
+                    faults.clear()
+                except _VoidError as error:
+                    faults.append(str(error))
+                    step.outcome = f"void: {error}"
+            if aftermath.undone and role in cast.WORKERS:
+                self._log.console.note(f"The {role} overstepped: {aftermath.undone}.")
+            refuse_if_any(aftermath.refusals)
+            if not faults:
+                return
+        raise CannotRunError(
+            f"the {role} agent failed twice on {task_id}, and no cycle was spent: "
+            + ", then ".join(dict.fromkeys(faults)),
+            command_line(["tail", f"{step.prefix}.reply.md", f"{step.prefix}.stderr.log"]),
+            "sdd-hooks drive",
+        )
+
+    def _require_sound(self, reply: Reply, tampering: str) -> None:
+        if tampering:
+            raise _VoidError(tampering)
+        if reply.timed_out:
+            raise _VoidError(f"it timed out after {self._timeout:g} s")
+        if reply.exit_code:
+            raise _VoidError(f"it exited with code {reply.exit_code}")
+
+    def _take_work(self, reply: Reply) -> str:
+        said, job = read_status(reply.text), self._journal.notes.job
+        assert job
+        branch = Branch.open()
+        asked = open_question(branch.task_of(require_started(branch)))  # with `sdd-hooks ask`
+        if not (said.status or asked):
+            raise _VoidError("its reply has no `Status:` line")
+        self.last_words = said.detail
+        self._widen_scope(said.scope_requests)
+        if said.status == "DONE_WITH_CONCERNS":
+            amending.note_concern(said.detail or f"the {job.role} has concerns, and names none")
+        if not asked and (said.revise_plan or not said.status.startswith("DONE")):
+            question = said.detail or f"the {job.role} says {said.status}, and gives no reason"
+            amending.ask(question, revise_plan=said.revise_plan)
+        elif not asked:
+            subject = job.subject or one_line(said.subject)
+            self._journal.save(job=job._replace(phase=RETURNED, subject=subject))
+        return said.status or "NEEDS_CONTEXT"
+
+    def _widen_scope(self, requests: Sequence[Addition]) -> None:
+        inside = [
+            each._replace(path=canonical(path) + "/" * path.endswith("/"))
+            for each in requests
+            if canonical(path := each.path.removeprefix(os.getcwd() + "/"))
+            if not path.startswith("/") and ".." not in path.split("/")
+        ]
+        if inside:
+            try:
+                amending.add_scope(inside)
+            except RefusedError as error:  # the scope rule will now send the files to a fixer
+                self._log.console.note(f"A request for more scope was turned down: {error}.")
+
+
+def _record(reply: Reply, stage: str, task_id: str) -> str:
+    if reply.over_limit:  # its end alone may not tell all
+        raise _VoidError("its reply is over the limit of 1 MB")
+    try:
+        ((_, stamp),) = reviewing.review(
+            (stage,),
+            lambda rejected: read_review(reply.text, (stage,), rejected),
+            None if stage == FINAL else task_id,
+            cast.actor(stage, task_id),
+        )
+    except RefusedError as error:
+        if {each.rule for each in error.refusals} <= _REPLYS_FAULTS:
+            raise _VoidError(one_line(str(error))) from None
+        raise
+    verdict = stamp.verdicts[0]
+    findings = f", {plural(len(verdict.findings), 'finding')}" * bool(verdict.findings)
+    return ("pass" if verdict.passed else "fail") + findings

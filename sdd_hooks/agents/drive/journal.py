@@ -1,0 +1,97 @@
+"""What drive must remember across a kill, and cannot derive from history or the ledger."""
+
+import fcntl
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError
+from sdd_hooks.model.ledger import Ledger
+from sdd_hooks.model.plan import Plan
+from sdd_hooks.model.task import Task
+from sdd_hooks.model.text import command_line
+from sdd_hooks.store.ledger import _decode, _encode, _replace_file, state_path
+from sdd_hooks.store.repo import Repo
+
+OWED, RETURNED, LANDED = "owed", "returned", "landed"
+
+
+class Job(NamedTuple):
+    """A worker's part in a task: owed by it, returned by it, then tested and committed by us."""
+
+    uid: str
+    role: str
+    phase: str
+    mark: str  # the task's commits when we last looked; others mean that a person has stepped in
+    work: dict[str, str]  # the files that workers left uncommitted, as they left them
+    subject: str = ""
+    problems: tuple[str, ...] = ()
+    given: str = ""  # a digest of the content that the fixer was given
+    tested: str = ""  # a digest of the content on which the checks passed
+
+
+class Turn(NamedTuple):
+    """How things stood when the agent now running was started."""
+
+    role: str
+    task_id: str
+    branch: str  # empty on a detached HEAD
+    head: str
+    tree: str  # the working tree
+    staged: str  # the index
+    theirs: tuple[str, ...]  # the user's uncommitted files
+    ledger: Ledger
+    plan: Plan | None = None  # the started task's copy
+
+
+class Notes(NamedTuple):
+    job: Job | None = None
+    turn: Turn | None = None
+    made: tuple[str, ...] = ()  # uncommitted files that are only there because checks ran
+    rewritten: tuple[str, ...] = ()  # files of the user's that checks write over
+
+
+def mark_of(task: Task) -> str:
+    return f"{len(task.commits)} {task.diff.fingerprint}"
+
+
+class Journal:
+    def __init__(self, repo: Repo) -> None:
+        self.folder = state_path(repo.git_dir, "drive")
+        self.path = path = self.file("journal.json")
+        try:
+            with open(path, "rb") as file:
+                self.notes: Notes = _decode(Notes, json.load(file))
+        except FileNotFoundError:
+            self.notes = Notes()
+        except (ValueError, TypeError) as error:
+            raise CannotRunError(
+                f"{path} is damaged. Without it, every uncommitted file counts as yours",
+                command_line(["mv", path, f"{path}.old"]),
+            ) from error
+
+    def file(self, name: str) -> str:
+        return os.path.join(self.folder, name)
+
+    def save(self, **changes: Any) -> None:
+        if (notes := self.notes._replace(**changes)) != self.notes:
+            _replace_file(self.path, json.dumps(_encode(notes)).encode())
+            self.notes = notes
+
+
+@contextmanager
+def sole_driver(repo: Repo) -> Iterator[Journal]:
+    """The journal, which one driver holds at a time. The kernel frees it if we are killed."""
+    os.makedirs(state_path(repo.git_dir, "drive"), exist_ok=True)
+    with open(state_path(repo.git_dir, "drive", "lock"), "a+") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            lock.seek(0)
+            cause = f"another drive (process {lock.read()}) is running in this worktree"
+            raise RefusedError([Refusal("drive-running", cause, ("sdd-hooks status",))]) from None
+        lock.truncate(0)
+        print(os.getpid(), end="", file=lock, flush=True)
+        yield Journal(repo)

@@ -1,0 +1,209 @@
+"""From what a worker left to a tested commit, with the user's own files kept out of it."""
+
+import re
+import shutil
+from collections.abc import Iterable
+from hashlib import sha256
+from typing import NamedTuple
+
+from sdd_hooks.agents.drive import leash, trees
+from sdd_hooks.agents.drive.cast import actor
+from sdd_hooks.agents.drive.journal import Job, Journal
+from sdd_hooks.agents.drive.log import Log
+from sdd_hooks.agents.drive.turns import is_tasks_own, written_at
+from sdd_hooks.model.errors import Refusal, RefusedError
+from sdd_hooks.model.history import FINAL
+from sdd_hooks.model.ledger import Assignment
+from sdd_hooks.model.task import distinct
+from sdd_hooks.model.text import listed, one_line, pathspecs
+from sdd_hooks.rules.runs import is_litter
+from sdd_hooks.rules.scope import admit
+from sdd_hooks.store import git, worktree
+from sdd_hooks.store.worktree import Snapshot
+from sdd_hooks.workflow import running
+from sdd_hooks.workflow.branch import Branch
+from sdd_hooks.workflow.roster import require_started
+from sdd_hooks.workflow.running import Finished
+
+_MOST_QUOTED = 8000  # characters of a command's output that a fixer is shown
+
+
+class Setback(NamedTuple):
+    summary: str
+    details: tuple[str, ...]  # for the fixer
+    steps: tuple[str, ...]  # for a person, if no fixer mends it
+    rule: str = "escalated"
+
+
+def disown_changed_files(journal: Journal, branch: Branch) -> None:
+    """Whatever has changed since the last drive is the user's, whoever wrote it first."""
+    notes, job = journal.notes, None
+    if notes.job and branch.started and branch.started.uid == notes.job.uid:
+        files = worktree.snapshot(branch.repo, is_litter).content.files
+        work = {path: state for path, state in notes.job.work.items() if files.get(path) == state}
+        job = notes.job._replace(work=work)
+    since = written_at(journal.path)
+    changed = [path for path in notes.made if written_at(path) > since]
+    made = tuple(path for path in notes.made if path not in changed)
+    journal.save(job=job, made=made, rewritten=distinct([*notes.rewritten, *changed]))
+
+
+def digest(branch: Branch, job: Job) -> str:
+    """Stands for the task's content, committed or not."""
+    started = require_started(branch)
+    work = sorted(item for item in job.work.items() if item[0] != started.scope.plan)
+    fingerprint = branch.as_next_stamped(started).diff.fingerprint
+    return sha256(ascii((fingerprint, work)).encode()).hexdigest()
+
+
+def spare_users_files(journal: Journal, job: Job) -> None:
+    """Refuse if the task may need one. Else they count as they do when dirty at `start`."""
+    with Branch.editing() as branch:
+        started = require_started(branch)
+        snapshot = worktree.snapshot(branch.repo, is_litter)
+        theirs = snapshot.committed.keys() - job.work.keys()
+        own = started.scope._replace(always=())
+        suspects = theirs - {*journal.notes.made, own.plan}
+        if needed := sorted(p for p in suspects if admit(own, p, is_new=False).allowed):
+            raise RefusedError([_in_the_way(started, needed)])
+        dirty = {path: state for path, state in snapshot.content.files.items() if path in theirs}
+        branch.save(branch.state._replace(dirty=dirty))
+
+
+def _in_the_way(started: Assignment, paths: list[str]) -> Refusal:
+    cause = (
+        f"you have uncommitted changes in {started.task_id}'s scope, which drive never commits: "
+        f"{listed(paths)}. Set them aside, or commit them as part of the task, then drive again"
+    )
+    named = pathspecs(paths)
+    commit = 'git commit -m "chore: hand over my changes" --trailer "Sdd-Wip: for drive to go on"'
+    steps = (f"git stash push -qu -- {named}", f"git add -- {named} && {commit} -- {named}")
+    return Refusal("dirty-file", cause, steps)
+
+
+def note_outputs(journal: Journal, before: Snapshot, after: Snapshot) -> list[str]:
+    """Remember what the checks wrote, so that it is taken for nobody's edit. Returns the paths."""
+    files, notes = before.content.files, journal.notes
+    wrote = [
+        path
+        for path, state in after.content.files.items()
+        if files.get(path) != state or before.untracked.get(path) != after.untracked.get(path)
+    ]
+    work = notes.job.work if notes.job else {}
+    journal.save(
+        made=distinct([*notes.made, *(path for path in wrote if path not in files)]),
+        rewritten=distinct([*notes.rewritten, *(p for p in wrote if p in files and p not in work)]),
+    )
+    return wrote
+
+
+def failure(finished: Finished) -> str:
+    outcome = finished.outcome
+    if finished.timed_out or outcome.ran_nothing:
+        return f"`{outcome.command}` {'timed out' if finished.timed_out else 'ran no tests'}"
+    return f"`{outcome.command}` failed"
+
+
+def _quoted(heading: str, output: str) -> str:
+    lines = output[-_MOST_QUOTED:].strip("\n").splitlines()
+    return "\n".join([f"{heading}:", "", *(f"    {line}" for line in lines)])
+
+
+class Landing:
+    """The journal's job, on its way into history."""
+
+    def __init__(self, journal: Journal, log: Log, timeout: float) -> None:
+        self._journal, self._log, self._timeout = journal, log, timeout
+
+    @property
+    def _job(self) -> Job:
+        assert self._journal.notes.job
+        return self._journal.notes.job
+
+    def land(self) -> Setback | None:
+        spare_users_files(self._journal, self._job)
+        work = self._job.work
+        setback = self._check() or self._commit()
+        if setback and self._job.work != work:  # a formatter may have mended what it objected to
+            setback = self._check() or self._commit()
+        return setback
+
+    def _check(self) -> Setback | None:
+        branch = Branch.open()
+        content, before = digest(branch, self._job), worktree.snapshot(branch.repo, is_litter)
+        latest = branch.ledger.runs[-1] if branch.ledger.runs else None
+        # Only a person's waiver is left in the ledger once a turn is closed.
+        waived = latest and not latest.outcome and latest.content == before.content
+        if waived or (latest and self._job.tested == content):
+            return None
+        with self._log.step("checks") as step, step.open("output.log") as output:
+            results = list(running.run((), output, timeout=self._timeout))
+            failed = [each for each in results if not each.outcome.passed]
+            step.outcome = ", ".join(map(failure, failed)) or "passed"
+        after = worktree.snapshot(branch.repo, is_litter)
+        self._take_in(require_started(branch), before, after)
+        self._journal.save(job=self._job._replace(tested="" if failed else content))
+        details = tuple(_quoted(failure(each), each.tail) for each in failed)
+        excuse = ['sdd-hooks run --excuse "<why>"'] * ("excuse" not in branch.policy.deny)
+        return Setback(step.outcome, details, ("sdd-hooks run", *excuse)) if failed else None
+
+    def _take_in(self, started: Assignment, before: Snapshot, after: Snapshot) -> None:
+        """Of the files that the checks wrote, the task gets those that are its own."""
+        paths = set(self._job.work)
+        for path in note_outputs(self._journal, before, after):
+            tracked = path not in after.untracked
+            if path not in before.content.files:
+                if is_tasks_own(started.scope, path, tracked=tracked):
+                    paths.add(path)
+            elif path in paths and not (tracked or admit(started.scope, path, is_new=True).allowed):
+                paths.remove(path)  # the worker's own test run left it
+                self._journal.save(made=(*self._journal.notes.made, path))
+        self._own(paths, after)
+
+    def _own(self, paths: Iterable[str], snapshot: Snapshot) -> None:
+        files = snapshot.content.files
+        work = {path: files[path] for path in sorted(paths) if path in files}
+        made = tuple(path for path in self._journal.notes.made if path not in work)
+        self._journal.save(job=self._job._replace(work=work), made=made)
+
+    def _commit(self) -> Setback | None:
+        if not (job := self._job).work:
+            return None
+        branch = Branch.open()
+        started = require_started(branch)
+        subject = job.subject or _default_subject(branch, started)
+        with self._log.step("commit") as step, step.open("output.log") as output:
+            code, said = self._git_commit(branch, subject, actor(job.role, started.task_id))
+            output.write(said.encode())
+            step.outcome = "refused" if code else subject
+        if not code:
+            self._journal.save(job=job._replace(work={}, subject=""))
+            return None
+        self._own(job.work, worktree.snapshot(branch.repo, is_litter))
+        if "error[" not in said:  # another hook objects, perhaps to the subject
+            self._journal.save(job=self._job._replace(subject=""))
+        # The hooks' next steps are for someone who commits by hand.
+        causes = re.sub(r"(?m)^  next: .*\n?", "", said)
+        refusal = _quoted(f"the commit `{subject}` was refused", causes)
+        return Setback(refusal, (refusal,), ("git status",))
+
+    def _git_commit(self, branch: Branch, subject: str, name: str) -> tuple[int, str]:
+        """From a copy of the index, less what the user has staged."""
+        work = self._job.work
+        trees.stage(work)
+        copy = shutil.copy2(f"{branch.repo.git_dir}/index", self._journal.file("index"))
+        env = {"GIT_INDEX_FILE": copy, "SDD_ACTOR": name}
+        staged = git.fields("diff-index", "--cached", "--name-only", "-z", "HEAD", "--")
+        trees.restore_index("HEAD", set(staged) - work.keys(), env)
+        # If we are killed, git goes on: ended in mid-hook, pre-commit would not undo its stash.
+        with leash.busy(self._journal) as lock:
+            process = git.Call("commit", "-m", subject, stdin=lock, env=env).process
+            said = b"".join(process.communicate())
+        trees.restore_index("HEAD", work)
+        return process.returncode, said.decode(errors="replace")
+
+
+def _default_subject(branch: Branch, started: Assignment) -> str:
+    if started.task_id == FINAL or branch.task_of(started).commits:
+        return f"fix({started.task_id}): address what was found"
+    return f"feat({started.task_id}): {one_line(started.title)[:60]}".rstrip()

@@ -1,0 +1,88 @@
+"""The working tree as a git tree, so that what an agent did to it can be seen, kept and undone."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from tempfile import TemporaryDirectory
+
+from sdd_hooks.model.history import Change
+from sdd_hooks.store import diffs, git
+from sdd_hooks.store.worktree import _PLAIN_INDEX
+
+ASIDE = "refs/sdd-hooks/aside"
+
+
+def between(old: str, new: str) -> dict[str, Change]:
+    return diffs.changes([(old, new)]).get((old, new), {})
+
+
+def _listing(paths: Iterable[str]) -> str:
+    return "".join(f"{path}\0" for path in paths)
+
+
+@contextmanager
+def _scratch_index(tree: str) -> Iterator[dict[str, str]]:
+    with TemporaryDirectory() as folder:
+        env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
+        git.run(*_PLAIN_INDEX, "read-tree", tree, env=env)
+        yield env
+
+
+def stage(paths: Collection[str], env: Mapping[str, str] | None = None) -> None:
+    """Make the index have these paths as the working tree has them, or lacks them."""
+    update = (*(_PLAIN_INDEX if env else ()), "update-index", "-z")
+    gone = set(filter(_is_gone, paths))
+    for flags, some in ((["--force-remove"], gone), (["--add", "--replace"], set(paths) - gone)):
+        if some:
+            git.run(*update, *flags, "--stdin", stdin=_listing(some), env=env)
+
+
+def _is_gone(path: str) -> bool:
+    """To git, so is a file that became a folder, or whose folder became a link."""
+    folder = os.path.dirname(os.path.abspath(path))
+    if not os.path.lexists(path) or os.path.realpath(folder) != folder:
+        return True
+    return os.path.isdir(path) and not (os.path.islink(path) or os.path.exists(f"{path}/.git"))
+
+
+def photograph(base: str, paths: Collection[str]) -> str:
+    """The base tree, with these files as they are now."""
+    if not paths:
+        return base
+    with _scratch_index(base) as env:
+        stage(paths, env)
+        return git.run(*_PLAIN_INDEX, "write-tree", env=env)
+
+
+def index_tree() -> str:
+    """Empty if the index has conflicts."""
+    return git.Call("write-tree").finish(128)[1].strip()
+
+
+def restore_index(
+    source: str, paths: Collection[str], env: Mapping[str, str] | None = None
+) -> None:
+    if paths:
+        from_stdin = ("--pathspec-from-file=-", "--pathspec-file-nul")
+        reset = ("--literal-pathspecs", "reset", "-q", source, *from_stdin)
+        git.run(*reset, stdin=_listing(paths), env=env)
+
+
+def restore_files(tree: str, changes: Mapping[str, Change]) -> None:
+    """Undo changes that lead from the tree to the working tree."""
+    for path in (path for path, change in changes.items() if not change.old):
+        os.remove(path)
+        with suppress(OSError):
+            os.removedirs(os.path.dirname(path))
+    if paths := [path for path, change in changes.items() if change.old]:
+        with _scratch_index(tree) as env:
+            command = (*_PLAIN_INDEX, "checkout-index", "-fz", "--stdin")
+            git.run(*command, stdin=_listing(paths), env=env)
+
+
+def set_aside(tree: str, parent: str, subject: str) -> str:
+    """Keep a tree, and the commits up to its parent, under a ref that no ordinary push sends."""
+    commit = git.run("commit-tree", "--no-gpg-sign", "-p", parent, "-m", subject, tree)
+    ref = f"{ASIDE}/{commit[:12]}"
+    git.run("update-ref", ref, commit)
+    return ref

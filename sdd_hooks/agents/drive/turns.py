@@ -1,0 +1,256 @@
+"""Before and after an agent runs: what it changed, and undoing what its role does not allow."""
+
+import os
+from collections.abc import Collection
+from contextlib import suppress
+from typing import NamedTuple
+
+from sdd_hooks.agents.drive import leash, trees
+from sdd_hooks.agents.drive.cast import WORKERS
+from sdd_hooks.agents.drive.journal import RETURNED, Journal, Turn, mark_of
+from sdd_hooks.model.errors import CannotRunError, Refusal
+from sdd_hooks.model.history import Change, Commit, task_uid
+from sdd_hooks.model.ledger import Assignment, BranchState
+from sdd_hooks.model.scope import Scope
+from sdd_hooks.model.text import listed, pathspecs
+from sdd_hooks.rules import ownership
+from sdd_hooks.rules.runs import is_litter
+from sdd_hooks.rules.scope import admit
+from sdd_hooks.rules.status import open_question
+from sdd_hooks.store import git, history, ledger, repo, worktree
+from sdd_hooks.store.repo import Repo
+from sdd_hooks.workflow import planning
+from sdd_hooks.workflow.branch import DETACHED, Branch
+from sdd_hooks.workflow.roster import require_started
+
+
+class Aftermath(NamedTuple):
+    undone: str = ""  # what the agent did out of turn, and where that is kept
+    refusals: tuple[Refusal, ...] = ()  # what only a person can put right
+
+
+def begin(journal: Journal, branch: Branch, role: str, task_id: str) -> None:
+    where, notes = branch.repo, journal.notes
+    if not (where.head and (index := trees.index_tree())):
+        raise CannotRunError("the index has conflicts: settle them first", "git status")
+    dirty = worktree.snapshot(where, is_litter).committed
+    ours = {*notes.made, *(notes.job.work if notes.job else ())}
+    leash.forget_span(journal)
+    turn = Turn(
+        *(role, task_id, where.branch or "", where.head),
+        tree=trees.photograph(branch.head_tree, dirty),
+        staged=index,
+        theirs=tuple(path for path in dirty if path not in ours),
+        ledger=branch.ledger,
+        plan=planning.plan_at_start(branch, branch.started) if branch.started else None,
+    )
+    outputs = {*notes.rewritten, *(path for run in branch.ledger.runs for path in run.untracked)}
+    journal.save(
+        turn=turn,
+        made=tuple(path for path in notes.made if path in dirty),
+        rewritten=tuple(path for path in turn.theirs if path in outputs),
+    )
+
+
+def close(journal: Journal, *, cut_short: bool = False) -> Aftermath:
+    """End the turn on record, which may be that of a drive that was killed. Safe to repeat."""
+    turn, span = journal.notes.turn, leash.last_span(journal)
+    if not (turn and span):
+        journal.save(turn=None)
+        return Aftermath()
+    where = repo.enter()
+    ref = f"refs/heads/{where.branch}" if where.branch else DETACHED
+    if span.position and span.position != [where.head, ref]:
+        aftermath = _after_a_person(turn, where, span.position[0])
+        journal.save(turn=None)
+        return aftermath
+    scene = _Scene(journal, turn, span, where)
+    return scene.after_worker(cut_short) if turn.role in WORKERS else scene.after_reviewer()
+
+
+def is_tasks_own(scope: Scope, path: str, *, tracked: bool) -> bool:
+    """Whether a file that the checks wrote belongs in the commit, as a lockfile does."""
+    admission = admit(scope, path, is_new=not tracked)
+    return admission.allowed and (tracked or admission.exact or admission.pattern == path)
+
+
+def _started(turn: Turn) -> Assignment:
+    started = turn.ledger.branches[turn.branch or DETACHED].started
+    assert started, "workers only run on a started task"
+    return started
+
+
+def _last_fair_commit(turn: Turn, where: Repo, tip: str | None) -> str:
+    """How far the agent's commits may stay. Decisions, and the user's files, are not its own."""
+    if turn.role not in WORKERS or tip == turn.head:
+        return turn.head
+    commits = history.read_history(where, tip, [], turn.head)
+    fair = turn.head
+    for commit in ownership.first_parents(tip, {each.sha: each for each in commits}):
+        if commit.parents != (fair,) or not _is_fair(turn, commit):
+            break
+        fair = commit.sha
+    return fair
+
+
+def _is_fair(turn: Turn, commit: Commit) -> bool:
+    stamp = commit.stamp
+    foreign = stamp.task_id and task_uid(stamp.task_id, stamp.key) != _started(turn).uid
+    if foreign or stamp.decides or stamp.no_task or stamp.damage:
+        return False
+    return trees.between(commit.parent_tree, commit.tree).keys().isdisjoint(turn.theirs)
+
+
+def _after_a_person(turn: Turn, where: Repo, tip: str) -> Aftermath:
+    """HEAD has moved since the agent ended, so to move it back would drop somebody's work."""
+    fair = _last_fair_commit(turn, where, tip)
+    if fair == tip or history.merge_base(tip, [fair]) == tip:
+        return Aftermath()
+    if not where.head or history.merge_base(where.head, [tip]) != tip:
+        return Aftermath()
+    cause = (
+        f"the {turn.role} agent of an interrupted drive made commits that are not its to make "
+        f"({fair[:7]}..{tip[:7]}), and others have come since. Drop its commits, then drive again"
+    )
+    steps = (f"git rebase --onto {fair[:12]} {tip[:12]}",)
+    return Aftermath(refusals=(Refusal("escalated", cause, steps),))
+
+
+class _Scene:
+    """The repository as an agent left it."""
+
+    def __init__(self, journal: Journal, turn: Turn, span: leash.Span, where: Repo) -> None:
+        self._journal, self._turn, self._span, self._where = journal, turn, span, where
+        snapshot = worktree.snapshot(where, is_litter)
+        # The user's files are named, since the agent may have had git ignore them.
+        self._tree = trees.photograph(snapshot.content.tree, {*snapshot.committed, *turn.theirs})
+        changes = trees.between(turn.tree, self._tree)
+        self._unveiled: set[str] = set()
+        if any(os.path.basename(path) == ".gitignore" for path in changes):
+            added = (path for path, change in changes.items() if not change.old)
+            self._unveiled = {path for path in added if written_at(path) < span.began}
+        outputs = {*journal.notes.made, *journal.notes.rewritten}
+        self._changes = {path: each for path, each in changes.items() if self._is_agents(path)}
+        self._edits = {path: each for path, each in self._changes.items() if path not in outputs}
+        self._staged = trees.between(turn.staged, trees.index_tree() or turn.staged)
+
+    def _is_agents(self, path: str) -> bool:
+        return path not in self._unveiled and written_at(path) <= self._span.ended
+
+    def after_reviewer(self) -> Aftermath:
+        turn, undone = self._turn, ""
+        self._restore_ledger()
+        if (moved := self._has_left(turn.head)) or self._edits or self._staged:
+            what = listed(list(self._edits or self._staged)[:10])
+            what = " and ".join(filter(None, ["HEAD" * moved, what]))
+            undone = f"it changed {what}. That is undone, and kept as {self._keep()}"
+            trees.restore_files(turn.tree, self._edits)
+            trees.restore_index(turn.staged, self._staged)
+            self._return_to(turn.head)
+        self._journal.save(turn=None)
+        return Aftermath(undone)
+
+    def after_worker(self, cut_short: bool) -> Aftermath:
+        turn, job, undone = self._turn, self._journal.notes.job, ""
+        assert job
+        self._restore_ledger()
+        fair = _last_fair_commit(turn, self._where, self._where.head)
+        job = job._replace(work=self._work(trees.between(history.tree_of(fair), self._tree)))
+        self._journal.save(job=job)
+        trees.restore_index(turn.staged, self._staged.keys() & set(turn.theirs))
+        if self._has_left(fair):
+            undone = (
+                "it made commits that are not its to make. The changes in them stay in the "
+                f"working tree, and the commits are kept as {self._keep()}"
+            )
+            self._return_to(fair)
+        branch = Branch.open()
+        task = branch.as_next_stamped(require_started(branch))
+        last = task.commits[-1].stamp if task.commits and fair != turn.head else None
+        delivered = last and last.task_id and not (last.wip or job.work or open_question(task))
+        if cut_short and delivered:  # only its reply is lost
+            job = job._replace(phase=RETURNED)
+        touched = [path for path in turn.theirs if path in self._edits and path != task.plan]
+        refusals = (self._clash(touched),) if touched else ()
+        self._journal.save(turn=None, job=job._replace(mark=mark_of(task)))
+        return Aftermath(undone, refusals)
+
+    def _work(self, uncommitted: dict[str, Change]) -> dict[str, str]:
+        notes, scope = self._journal.notes, _started(self._turn).scope
+        edited = (path for path in notes.made if path in self._changes and path in uncommitted)
+        taken = {p for p in edited if is_tasks_own(scope, p, tracked=bool(uncommitted[p].old))}
+        outputs = set(notes.made) - taken
+        others = {*self._turn.theirs, *outputs} - (notes.job.work.keys() if notes.job else set())
+        return {
+            path: change.new
+            for path, change in uncommitted.items()
+            if path not in others and self._is_agents(path)
+        }
+
+    def _clash(self, paths: Collection[str]) -> Refusal:
+        turn = self._turn
+        subject = f"Uncommitted files before the {turn.role} of {turn.task_id} ran"
+        before = trees.set_aside(turn.tree, turn.head, subject)
+        cause = (
+            f"files with uncommitted changes of yours changed while the {turn.role} ran: "
+            f"{listed(paths)}. Drive never commits them. Put your version back, or drive again "
+            "if the edits are your own"
+        )
+        restore = f"git restore --source={before} -- {pathspecs(paths)}"
+        return Refusal("dirty-file", cause, (restore, "sdd-hooks drive"))
+
+    def _has_left(self, commit: str) -> bool:
+        return (self._where.branch or "", self._where.head) != (self._turn.branch, commit)
+
+    def _keep(self) -> str:
+        turn = self._turn
+        subject = f"What the {turn.role} agent of {turn.task_id} left"
+        parent = self._where.head or turn.head
+        return trees.set_aside(
+            trees.photograph(history.tree_of(parent), self._changes), parent, subject
+        )
+
+    def _return_to(self, commit: str) -> None:
+        """Move HEAD, and nothing else."""
+        branch, why = self._turn.branch, ("-m", f"sdd-hooks: undo the {self._turn.role} agent")
+        git.run(
+            "update-ref", *why, "--no-deref", f"refs/heads/{branch}" if branch else "HEAD", commit
+        )
+        if branch and branch != self._where.branch:
+            git.run("symbolic-ref", *why, "HEAD", f"refs/heads/{branch}")
+
+    def _restore_ledger(self) -> None:
+        """A worker may test, ask and widen its scope. It may not waive, answer or move on."""
+        turn, where = self._turn, self._where
+        with ledger.locked(where):
+            now, book = ledger.read_ledger(where), turn.ledger
+            path = ledger.state_path(where.git_dir, "ledger.toml")
+            if now == book or written_at(path) > self._span.ended:
+                return
+            if turn.role in WORKERS:
+                name = turn.branch or DETACHED
+                started = _with_requests(_started(turn), now.branches.get(name, BranchState({})))
+                book = book._replace(
+                    branches=book.branches | {name: book.branches[name]._replace(started=started)},
+                    runs=tuple(run for run in now.runs if run.outcome or run in book.runs),
+                )
+            if turn.plan:
+                ledger.write_plan_copy(where, turn.plan)
+            ledger.write_ledger(where, book)
+
+
+def _with_requests(before: Assignment, state: BranchState) -> Assignment:
+    known = (each for each in (state.started, *state.stopped) if each and each.uid == before.uid)
+    after = next(known, before)
+    asked = (each._replace(answer="") for each in after.questions[len(before.questions) :])
+    return before._replace(
+        scope=before.scope._replace(additions=after.scope.additions),
+        questions=(*before.questions, *asked),
+    )
+
+
+def written_at(path: str) -> int:
+    """Zero for a file that is gone."""
+    with suppress(OSError):
+        return os.lstat(path).st_ctime_ns
+    return 0
