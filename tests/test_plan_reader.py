@@ -268,6 +268,15 @@ def test_marks_of_progress_tick_a_task_and_leave_its_title(heading):
         ("**Files:** `a.go`, `b.go` (unchanged)\n- Reference tests: `c.go`", "a.go"),
         ("**Files:**\n- Modify: `a.go`, add `Run`\n- Test: `TestRun` in `b.go`", "a.go b.go"),
         ("**Files:**\n- Modify: `User.save` (`C#/a.cs`)\n- Create: `gradlew`", "C#/a.cs gradlew"),
+        ("**文件：** 修改a/b.go中的入口；必要时新增 `c.go`。不修改 `d.go`、`e.go`", "a/b.go c.go"),
+        ("**Files:** 修改`a.go`；\n新增`b.go`和`c.go`。", "a.go b.go c.go"),
+        ("**Files:** edit `a.go`; optionally update `b.go`", "a.go b.go"),
+        ("**需要修改的文件**：a.go(空) / b.go", "a.go b.go"),
+        ("**Files / 文件:** `a.odd`, `b.go, c.go`, `d.go（新增）`", "a.odd b.go c.go d.go"),
+        ("**異動檔案：**\n- 調整：`a.go`\n- 讀取：`b.go`", "a.go"),
+        ("**Create:**\n- `a.go`\n\n**Modify:**\n- `b.go`", "a.go b.go"),
+        ("**Files:**\n- Edit: `a.go`\n- Edit: `/home/me/other/src/b.go`", "a.go"),
+        ("允许修改：\n```\nshop/cart/**\n```", "shop/cart/**"),
         ("**Modify:** `a.go`\n\nSee `b.go`.", "a.go"),
         ("**Files:** none\n\nLook at `a.go`.", ""),
         ("**Files:**\n- Edit: `../a`, `/etc/a`, `~/a`, `b/../../a`, `C:\\a`, `.git/config`", ""),
@@ -288,6 +297,44 @@ def test_without_a_list_the_text_gives_paths_but_not_what_is_only_read_or_run():
         "Run: `pytest tests/`\nReference: `d.py`\n\nSee https://example.com/e.py or `cat f.py`."
     )
     assert (task.files, task.mentioned) == ((), ("src/a.py", "b.toml"))
+
+
+def test_a_chinese_name_in_a_sentence_is_not_cut_down_to_its_folder():
+    assert only_task("更新docs/使用说明.md中的示例").mentioned == ("docs/使用说明.md",)
+
+
+def test_a_title_may_begin_like_a_remark_about_a_task():
+    assert labels("### 任务 1 完成购物车\n### 任务 2 完成标准\n### Task 2bis: Till") == [
+        "1",
+        "2bis",
+    ]
+
+
+@pytest.mark.parametrize(
+    "note",
+    ["All paths here are relative to `api/`.", "**工作目录：** `api`", "路径均相对于 `api/`"],
+)
+def test_a_plan_may_say_where_its_paths_start(note):
+    (task,) = read(f"{note}\n### Task 1: A\n**Files:** `a.go`, `api/b.go`").tasks
+    assert task.files == ("a.go", "api/b.go")
+    assert task_patterns(task, []) == ("a.go", "api/b.go", "api/a.go")
+
+
+@pytest.mark.parametrize(
+    ("listed", "scope"),
+    [
+        ("`/home/me/shop/src/a.py:3`, `/home/me/shop/NEWS.md`", ("src/a.py", "NEWS.md")),
+        ("`D:\\code\\shop\\src\\new.py`", ("src/new.py",)),
+        ("`/home/me/src/shop/src/new.py`", ("src/new.py",)),
+        ("`/home/me/shop/.worktrees/x/src/a.py`, `/home/me/blog/b.py`", ("src/a.py",)),
+        ("`/home/me/blog/README.md`", ()),
+        ("`/home/me/.config/tool/src/a.py`, `/usr/share/tool/src/a.py`, `/x/src/a.py`", ()),
+        ("`/home/me/shop/src/../../a.py`", ()),
+    ],
+)
+def test_an_absolute_path_gives_scope_only_if_it_leads_into_a_checkout(listed, scope):
+    task = only_task(f"**Files:** {listed}")
+    assert (task.files, task_patterns(task, ["src/a.py", "README.md"])) == ((), scope)
 
 
 def test_git_add_lines():

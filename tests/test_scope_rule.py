@@ -46,6 +46,20 @@ def test_our_configuration_must_be_named_exactly(path):
         ("src/auth/", "tests/auth/test_login.py", "tests/shop/test_cart.py"),
         ("src/a/b.py", "src/a/__init__.py", "src/__init__.py"),
         ("src/a.tsx", "src/index.ts", "src/mod.rs"),
+        ("src/a/b/mod.rs", "src/a/mod.rs", "src/mod.rs"),
+        ("shop.gemspec", "Gemfile.lock", "yarn.lock"),
+        ("ui/Card/index.tsx", "ui/Card/Card.test.tsx", "ui/Card/Row.test.tsx"),
+        ("ui/Card.tsx", "ui/__snapshots__/Card.test.tsx.snap", "ui/__snapshots__/A.test.tsx.snap"),
+        ("src/cart.rs", "src/cart/tests.rs", "src/tests.rs"),
+        ("shop/views.py", "shop/tests.py", "auth/tests.py"),
+        ("api/users.py", "tests/test_api_users.py", "tests/test_db_users.py"),
+        ("shop/utils.py", "tests/test_shop/test_utils.py", "tests/test_db/test_utils.py"),
+        ("a/run.go", "a/run_internal_test.go", "a/run_all_test.go"),
+        (
+            "a/src/main/x/y/Bag.java",
+            "c/src/test/java/x/y/TestBag.java",
+            "c/src/test/x/z/TestBag.java",
+        ),
     ],
 )
 def test_companions(pattern, companion, stranger):
@@ -92,6 +106,37 @@ TRACKED = [
 )
 def test_paths_are_found_under_sub_projects_and_behind_shorthand(declared, found):
     assert sorted(task_patterns(task(*declared), TRACKED)) == sorted(declared + found)
+
+
+@pytest.mark.parametrize(
+    ("declared", "text", "allowed", "refused"),
+    [
+        ("src/app.ts package.json README.md", "", "web/package.json", "web/README.md"),
+        ("src/app.ts README.md", "cd web", "web/README.md", "api/README.md"),
+        ("package.json README.md", "Run `cd web && npm i`", "web/package.json", "web/README.md"),
+        ("package.json web/src/app.ts", "cd web", "package.json", "web/package.json"),
+        ("tools/new.py", "cd ./api/", "api/tools/new.py", "web/tools/new.py"),
+        ("Cargo.toml x/a.rs", "mkdir cli && cd cli", "cli/Cargo.lock", "plain/Cargo.lock"),
+        ("cli/Cargo.toml x/a.rs", "cd cli", "cli/x/a.rs", "plain/x/a.rs"),
+        ("tools/new.py", "cd plain", "tools/new.py", "plain/tools/new.py"),
+        ("db/conn.go", "", "api/src/db/conn_test.go", "api/src/db/pool.go"),
+    ],
+)
+def test_signs_of_where_a_task_works(declared, text, allowed, refused):
+    scope = Scope(patterns=task_patterns(task(*declared.split())._replace(text=text), TRACKED))
+    assert admit(scope, allowed, is_new=False).allowed
+    assert not admit(scope, refused, is_new=False).allowed
+
+
+def test_among_many_sub_projects_a_new_file_goes_to_those_that_the_task_names():
+    tracked = [f"crates/c{number}/Cargo.toml" for number in range(30)]
+    new = task("src/a.rs")._replace(text="cargo test -p c7")
+    assert task_patterns(new, tracked) == ("src/a.rs", "crates/c7/src/a.rs")
+
+
+def test_a_new_file_may_bring_new_python_packages():
+    assert allows("shop/a/b.py", "shop/__init__.py", is_new=True)
+    assert not allows("shop/a/b.py", "auth/__init__.py", is_new=True)
 
 
 def test_braces_are_alternatives():

@@ -16,6 +16,10 @@ def canonical(path: str) -> str:
     return "" if path == "." else path
 
 
+def is_absolute(path: str) -> bool:
+    return path.startswith("/")
+
+
 def is_glob(pattern: str) -> bool:
     return "*" in pattern or "?" in pattern
 

@@ -2,33 +2,18 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from sdd_hooks.plans import paths
 from sdd_hooks.plans.document import Passage, indent
+from sdd_hooks.plans.verbs import MOVE, REMARK, UNCHANGED, WRITE, action_of, is_change, opens_clause
 
-_CREATE = r"\b(?:creat|new\b|add\b|generat)|新建|新增|创建|創建|建立|添加|生成|作成|新規|追加"
-_MOVE = r"\b(?:mov|renam|copy)|移动|移動|迁移|重命名|改名"
-_MODIFY = r"\b(?:modif|edit|updat|chang|extend)|修改|更新|改动|改造|编辑|編輯|変更|修正|編集"
-_WRITE = re.compile(
-    rf"(?i){_CREATE}|{_MOVE}|{_MODIFY}|\b(?:delet|remov|(?:re|over)?writ|replac|fix)"
-    r"|删除|刪除|削除|移除|重写|替换|扩展"
-)
-_UNCHANGED = (
-    r"read[- ]?only|unchanged|untouched|no (?:\w+ )?(?:changes?|modifications?|edits?)\b"
-    r"|not modified|只读|唯讀|不变|不變|无改动|无变更|変更なし"
-)
-_READ = re.compile(
-    r"(?i)\b(?:ref(?:erences?|s)?|read|check|verify|validate|inspect|review|audit|keep|see|run"
-    r"|reuse|uses?|consumes?|depends|dependenc\w+|context|candidates?|existing|expected|specs?)\b"
-    r"|参考|參考|参照|参见|阅读|读取|查看|检查|檢查|验证|驗證|核对|确认|確認|保留|复用|依赖|运行|执行"
-)
 _REMARK_UNCHANGED = re.compile(
-    rf"(?i)(?:[(（—–]| -)\s*(?:existing[ ,—-]+)?(?:{_UNCHANGED}|(?:for )?reference(?: only)?"
+    rf"(?i)(?:[(（—–]| -)\s*(?:existing[ ,—-]+)?(?:{UNCHANGED}|(?:for )?reference(?: only)?"
     r"|do not (?:modify|edit|touch|change)|仅?供?参考|不修改|无需修改)"
     r"(?: needed| required)?\s*(?:[)）,，;；.。—]|$)"
 )
-_TEST = re.compile(r"(?i)tests?$|测试|測試|テスト")
 _NONE = re.compile(r"(?i)\W*(?:none\b|n/a\b|no\b|verif|无|無|なし)")
 
 _CITATION = re.compile(
@@ -39,25 +24,34 @@ _CITATION = re.compile(
 )
 
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+(\[.\]\s+)?")
-_FILE_WORD = re.compile("(?i)file|文件|檔案|ファイル|archivo|arquivo|fichier|datei|файл|파일")
+_FILE_WORD = re.compile(
+    "(?i)file|文件|檔案|ファイル|允许修改|archivo|arquivo|fichier|datei|файл|파일"
+)
 _LIST_LABEL = re.compile(
     r"(?i)(?:(?:new|modified|changed|target|affected|key|test|related|relevant|owned) )?"
     r"file(?:s|\(s\))?(?: (?:to [a-z/ ]{3,25}|(?:chang|modifi|creat|involv|touch|affect)ed|list"
-    r"|paths?|scope))?|(?:涉及|相关|相關|修改|新建|新增|创建|改动|变更|變更|目标|影响|测试|対象|変更"
-    r"|関連)?的?(?:文件|檔案|ファイル)(?:清单|列表|范围|路径|变更|改动|一覧)?"
+    r"|paths?|scope))?|(?:涉及|相[关關]|修改|新[建增]|创建|建立|删除|刪除|改[动動]|[变變]更|異動"
+    r"|目[标標]|影[响響]|测试|測試|主要|关键|核心|需要?|要|待|预计|允许|产出|交付|対象|変更|作成|関連"
+    r"|[/或的]){0,5}(?:文件|檔案|ファイル)(?:清[单單]|列表|范围|路径|[变變]更|改动|一覧)?"
+    r"|只?允许修改"
     r"|archivos?|arquivos?|fichiers?|dateien|файлы?|파일"
 )
+_VERB_LABEL = re.compile(r"(?i)\*\*(create|modify|delete|新[建增]|创建|修改|删除)[*:：]+")
 _LABELLED = re.compile(
     r"((?:[^`:：.(（]|[(（][^`()（）]{0,80}[)）]){1,60}+)[:：](?!\d|[/\\])[*_]*\s*"
 )
-_REMARK = re.compile(r"[(（][^()（）]*[)）]")
 _REMARK_NEW = re.compile(r"(?i)[(（](?:new|create|新建|新增|新規)(?: file)?[)）]")
 _PIECE = re.compile(
-    paths.CODE_SPAN + r"|((?<![^\s`,])\((?![^\s()]*\)/)|（)|([)）])|([,，、;；。：→—–]"
+    paths.CODE_SPAN + r"|((?<!/)\((?![^\s()]*\)/)|（)|([)）])|([,，、;；。：→—–]"
     r"|(?:\{[^\s`{}]*\}|[^\s`,，、;；。：（）()→—–]|\([^\s()]*\)(?=/))+)"
 )
 _STOPS = frozenset(",，、;；。.")
 _JOINERS = _STOPS | {"/", "+", "&", "and", "or", "和", "与", "與", "及", "以及", "或", "と"}
+_BEFORE_A_VERB = _STOPS | {"also", "then", "optionally", "possibly", "maybe"}
+_GLUED = re.compile(
+    r"(?<![^\s、，；。])(修改|新[建增]|创建|删除|更新|测试|参考|[和及与])(?=\.?[A-Za-z])"
+    r"|(\.[a-z]{1,5})(?=[\u4e00-\u9fff])"
+)
 _ARROWS = frozenset({"→", "->", "=>"})
 _MOVED_TO = frozenset({"to", "into", "到", "为", "至"})
 _DASHES = frozenset({"—", "–", "-", "--", "#", ":", "："})
@@ -78,6 +72,9 @@ def file_list(task: Passage) -> list[Entry] | None:
     labels = [(n, label) for n, line in enumerate(task.prose) if (label := _list_label(line))]
     # A plain "Files:" further down is more often part of a summary than a second list.
     labels = [(n, label) for n, label in labels if re.search(r"\*\*|#", task.prose[n])] or labels
+    if not labels:
+        verbs = enumerate(map(_VERB_LABEL.fullmatch, task.prose))
+        labels = [(n, (verb[1], "")) for n, verb in verbs if verb]
     entries: list[Entry] = []
     says_none = False
     for index, (start, (verb, rest)) in enumerate(labels):
@@ -98,7 +95,7 @@ def mentioned_paths(lines: Iterable[str]) -> Iterator[str]:
             continue
         verb, rest = _split_label(line)
         reading = None
-        if _action(verb) == "read" and len(verb.split()) <= 2:
+        if action_of(verb) == "read" and len(verb.split()) <= 2:
             reading = None if rest else indent(line) - (not _BULLET.match(line))
         else:
             unchanged = _remarked(_REMARK_UNCHANGED, line)
@@ -141,8 +138,9 @@ def _list_label(line: str) -> tuple[str, str] | None:
     label, rest = _split_label(line)
     if not label and line.lstrip().startswith(("#", "**")):
         label, rest = line.strip("#*_ "), ""
-    name = _REMARK.sub("", label).lstrip("#📁📂📄 ").strip("*_ ")
-    return (label, rest) if _LIST_LABEL.fullmatch(name) else None
+    name = REMARK.sub("", label).lstrip("#📁📂📄 ").strip("*_ ")
+    names = (name, name.partition(" / ")[0])  # it may be given in two languages
+    return (label, rest) if any(map(_LIST_LABEL.fullmatch, names)) else None
 
 
 def _block(passage: Passage, *, inline: bool) -> Iterator[str]:
@@ -166,8 +164,9 @@ def _block(passage: Passage, *, inline: bool) -> Iterator[str]:
             belongs = change or not (gap and started and (inline or bullet[0].strip()[0].isdigit()))
         else:
             verb, rest = _split_label(line)
-            subheading = not rest and len(verb.split()) <= 2 and _WRITE.search(verb)
+            subheading = not rest and len(verb.split()) <= 2 and WRITE.search(verb)
             continues = line.lstrip()[0] in "`|" or not (verb or " " in line.strip())
+            continues |= inline and is_change(verb) and rest.startswith("`")
             belongs = change or bool(subheading) or (continues and not (gap and started))
             if not belongs and indent(line) > max(margin, 0):
                 continue
@@ -197,7 +196,7 @@ def _is_bare_path(label: str) -> bool:
 def _table_row(line: str) -> tuple[str, str]:
     cells = [cell.strip() for cell in line.strip().strip("|").split("|")]
     files = next((cell for cell in cells if any(paths.paths_in(cell))), "")
-    verbs = (cell for cell in cells if cell != files and len(cell.split()) <= 2 and _action(cell))
+    verbs = (cell for cell in cells if cell != files and len(cell.split()) <= 2 and action_of(cell))
     return next(verbs, ""), files
 
 
@@ -207,25 +206,9 @@ def _names_a_change(line: str) -> bool:
         return False
     verb, rest = _split_label(line)
     has_colon = re.search(rf"{re.escape(verb)}\W{{0,3}}[:：]", line)
-    if not (has_colon and len(verb.split()) == 1 and _is_change(verb)):
+    if not (has_colon and len(verb.split()) == 1 and is_change(verb)):
         return False
     return any(paths.paths_in(rest.partition(" ")[0]))
-
-
-def _is_change(verb: str) -> bool:
-    return bool(_WRITE.match(verb.removeprefix("re")) or _WRITE.match(verb) or _TEST.match(verb))
-
-
-def _action(verb: str) -> str:
-    plain = _REMARK.sub("", verb)
-    if not plain:
-        return ""
-    if re.search(f"(?i){_UNCHANGED}", verb) or paths.NEGATION.search(plain):
-        return "read"
-    if not _WRITE.search(plain):
-        return "read" if _READ.search(plain) and not re.search("(?i)^test|^spec$", plain) else ""
-    creates, modifies = (re.search(f"(?i){kind}", plain) for kind in (_CREATE, _MODIFY))
-    return "create" if creates and not modifies else "modify" if modifies and not creates else ""
 
 
 def _line_entries(verb: str, text: str) -> Iterator[Entry]:
@@ -233,8 +216,8 @@ def _line_entries(verb: str, text: str) -> Iterator[Entry]:
     unchanged, new = _remarked(_REMARK_UNCHANGED, text), _remarked(_REMARK_NEW, text)
     evident = [*paths.paths_in(text)]
     for index, (own, pieces) in enumerate(_clauses(list(_pieces(text)))):
-        action = _action(own or verb)
-        moves = re.search(f"(?i){_MOVE}", own or verb) is not None
+        action = action_of(own or verb)
+        moves = re.search(f"(?i){MOVE}", own or verb) is not None
         leading = list(_leading_paths(pieces, moves=moves, lenient=not evident))
         if not (leading or index) and any(piece.span for piece in pieces):
             leading = [(path, False) for path in evident[:1]]  # "`User.save` (`src/user.py`)"
@@ -258,9 +241,9 @@ def _clauses(pieces: list[_Piece]) -> Iterator[tuple[str, list[_Piece]]]:
             pieces = pieces[:index]
             break
         has_path = has_path or bool(span) or any(paths.paths_in(word))
-        follows_stop = not index or pieces[index - 1].word in _STOPS
+        follows_stop = not index or pieces[index - 1].word in _BEFORE_A_VERB
         name = word.strip("*_:")
-        if follows_stop and name.isalpha() and (_is_change(name) or _READ.match(name)):
+        if follows_stop and name.isalpha() and opens_clause(name):
             yield verb, pieces[start:index]
             verb, start = name, index + 1
     yield verb, pieces[start:]
@@ -274,12 +257,13 @@ def _leading_paths(
     `lenient` lets a name such as `gradlew` pass for a file, where the line has no likelier one.
     """
     at_head, after_comma, found, is_target = True, False, False, False
-    for span, word in pieces:
+    for (span, word), following in pairwise([*pieces, _Piece("", "")]):
         if word in _ARROWS or (moves and word in _MOVED_TO):
             at_head, is_target = at_head or moves, True
         elif word.lower() not in _JOINERS and word not in _DASHES:
             path = None
-            if span and at_head and (lenient or (found and re.search(r"\.[a-z]+$", span))):
+            in_a_run = found or following.word in (",", "、")
+            if span and at_head and (lenient or (in_a_run and re.search(r"\.[a-z]+$", span))):
                 path = paths.listed_path(span)
             elif at_head or after_comma or (span and not found):
                 path = paths.evident_path(span or paths.trim(word), quoted=bool(span))
@@ -295,7 +279,10 @@ def _leading_paths(
 def _pieces(text: str) -> Iterator[_Piece]:
     """Code spans and words, without what stands in brackets."""
     depth = 0
-    for span, opening, closing, word in _PIECE.findall(paths.without_links(text)):
+    parts = paths.without_links(text).split("`")
+    parts[::2] = (_GLUED.sub(r"\1\2 ", part) for part in parts[::2])
+    parts[1::2] = (re.sub(r"(\.[a-z]+)(?:, |、)(?=\S+\.[a-z])", r"\1`, `", p) for p in parts[1::2])
+    for span, opening, closing, word in _PIECE.findall("`".join(parts)):
         if opening or closing:
             depth = max(0, depth + (1 if opening else -1))
         elif not depth and (span or word.strip("*_")):

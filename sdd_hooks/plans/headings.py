@@ -20,7 +20,7 @@ from sdd_hooks.plans.tasks import (
 
 _NUMERALS = "一二三四五六七八九"
 _LABEL = (
-    r"(?P<label>(?:[a-z]{1,4}[-.]?)?\d{1,6}[a-z]{0,2}"
+    r"(?P<label>(?:[a-z]{1,4}[-.]?)?\d{1,6}(?:bis|[a-z]{0,2})"
     r"(?:[.-](?:\d{1,6}[a-z]?|[a-z]\d{0,3}(?![a-z])))"
     rf"{{0,6}}+|[a-z]|[{_NUMERALS}]?十[{_NUMERALS}]?|[{_NUMERALS}])(?![a-z\d])"
 )
@@ -30,10 +30,13 @@ _TITLE = (
 )
 _TASK = re.compile(rf"(?i)\W*(?:\d[\d.]* )?{TASK_WORD}(?:[ #-]+|(?![a-z])){_LABEL}{_TITLE}")
 _NUMBERED = re.compile(rf"(?i)\W*(?:(?:step|phase|步骤|步驟|ステップ) ?)?{_LABEL}{_TITLE}")
-_TASK_SECTION = re.compile(rf"(?i){TASK_WORD}|implementation steps|^steps$|实[施现]步骤|実装手順")
+_TASK_SECTION = re.compile(
+    rf"(?i){TASK_WORD}|implementation steps|^steps$|步[骤驟]$|実装手順|实[施现]步骤"
+)
 _ABOUT_A_TASK = re.compile(
     r"(?i)(?:success|summary|notes?|results?|status|review|details|verification|checklist)"
-    r"(?: criteria)?|(?:and|to|through|vs|&) .*|完成.*|总结|验收.*"
+    r"(?: criteria)?|(?:and|to|through|vs|&) .*"
+    r"|完成(?:标准|条件|情况|记录|报告|总结)?|总结|验收(?:标准|条件|记录|结果|清单)?"
 )
 _PART_OF_A_TASK = re.compile(
     r"(?i)\W*(?:steps?\b|步[骤驟]|ステップ|(?:files?|文件)\W*?(?:$|[:：]))"

@@ -3,7 +3,9 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+
+from sdd_hooks.model.patterns import is_absolute
 
 MAX_PATH_CHARS = 500
 CODE_SPAN = r"(?<!`)`++([^`]++)`++"
@@ -23,7 +25,8 @@ _EXTENSION = re.compile(
 )
 _WELL_KNOWN = re.compile(
     r"(?:Make|Docker|Container|Gem|Rake|Proc|[Jj]ust|Pod|Pip|Caddy|Jenkins|Vagrant)file(?:\.\w+)?"
-    r"|LICENSE|NOTICE|CODEOWNERS|\.(?:env(?:\.[\w.]+)?|git[\w.-]+|[\w-]+(?:ignore|rc|config|-version))"
+    r"|LICENSE|NOTICE|CODEOWNERS|VERSION"
+    r"|\.(?:env(?:\.[\w.]+)?|git[\w.-]+|[\w-]+(?:ignore|rc|config|-version))"
 )
 _PRODUCT = re.compile(r"(?:[Nn]ode|[Nn]ext|Nuxt|Vue|React|Express|Nest|Three|Chart|D3)\.js")
 _SOURCE_ROOT = re.compile(
@@ -35,16 +38,28 @@ _COMMAND = re.compile(
     r"|(?:ba)?sh|bundle|rspec|ruby|php\w*|vitest|jest|flutter|dart|cd|cat|ls|rm|mv|cp|grep|rg|curl"
     r"|docker|ruff|mypy|tsc|poetry|swift|mix|bats|import|from|\./\S+) |.* (?:--?\w|[|&>=])"
 )
-_WORD = re.compile(CODE_SPAN + r"|([^\s`,;'\"“”‘’「」|\u2e80-\u9fff\uff00-\uffef→—]+)")
+_WORD = re.compile(
+    CODE_SPAN + r"|((?:[^\s`,;'\"“”‘’「」|\u2e80-\u9fff\uff00-\uffef→—]"
+    # Chinese and Japanese have no spaces, so such letters are in a path only between its marks.
+    r"|(?<=[/_\[-])[\u3040-\u9fff]++(?=[/_\]-]|\.[a-z]))+)"
+)
+_BASE_NOTE = re.compile(
+    r"(?i)(?:\b(?:all|file) paths\b[\w ]{0,30} relative to(?: the)?"
+    r"|(?:路径|路徑)[均都皆]?[是为]?相[对對][于於]?"
+    r"|^\W*(?:working dir(?:ectory)?|project root|工作目[录錄]|项目根?目录)\**[:：])[* ]*`([^`]+)`"
+)
 _GIT_ADD = re.compile(r"(?:^\s*(?:[-*$>] +)?|[`;:：(] *|&& *)git +add +([^`;&|]*)")
 
 
 def clean(written: str) -> str | None:
-    """The path without line numbers or `./`. None if it is no path inside the repository."""
+    """The path without line numbers or `./`. None if it cannot be one inside the repository."""
     path = re.sub(r"\\(?=[\[\]()]|_(?<=\w\\_)_)", "", written.strip()).replace("\\", "/")
-    if len(path) > MAX_PATH_CHARS or re.match(r"[/~$%-]|@(?!types/)|\w+:/|[A-Za-z]:$", path):
+    path = re.sub(r"^([A-Za-z]):(?=/)", r"/\1", path)
+    if len(path) > MAX_PATH_CHARS or re.match(r"//|[~$%-]|@(?!types/)|\w+:/|[A-Za-z]:$", path):
         return None
-    path = re.split(r"[:：]|#(?!/)| +\(| +L\d", path, maxsplit=1)[0].rstrip()
+    path = re.split(r"[:：]|#(?!/)| +\(| +L\d|(?<=[a-z])[(（][^/.]+$", path, maxsplit=1)[0].rstrip()
+    if is_absolute(path) and not re.fullmatch(r"(?:/[^/]+){3,}\.\w+", path):
+        return None  # a route, a slash command or a system's file
     normal = posixpath.normpath(path)
     if normal.split("/")[0].lower() in ("..", ".git") or not re.search(r"\w", normal):
         return None
@@ -69,8 +84,8 @@ def evident_path(written: str, *, quoted: bool) -> str | None:
     name = path.rpartition("/")[2]
     if not name or _EXTENSION.search(name) or _WELL_KNOWN.fullmatch(name):
         return path
-    has_extension = re.search(r"\w\.[a-z]\w*$", name)
-    return path if "/" in path and (quoted or has_extension or _SOURCE_ROOT.match(path)) else None
+    is_file_or_glob = re.search(r"\w\.[a-z]\w*$|^\*+$", name)
+    return path if "/" in path and (quoted or is_file_or_glob or _SOURCE_ROOT.match(path)) else None
 
 
 def is_unmistakable(path: str) -> bool:
@@ -116,6 +131,13 @@ def staged_paths(text: str) -> Iterator[str]:
             for word in _shell_words(arguments):
                 if not re.search("[<>]", word) and (path := clean(word.removeprefix(":/"))):
                     yield path
+
+
+def base_folder(lines: Iterable[str]) -> str | None:
+    """The folder of a note such as "All paths are relative to `api/`"."""
+    notes = (note for line in lines if "`" in line and (note := _BASE_NOTE.search(line)))
+    folder = next((listed_path(note[1]) for note in notes), None)
+    return folder.rstrip("/") if folder and not re.search(r"^/|\.\w+$|[*<{]", folder) else None
 
 
 def _shell_words(arguments: str) -> list[str]:

@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from sdd_hooks.model.patterns import is_absolute
 from sdd_hooks.model.plan import Plan, PlanTask
 from sdd_hooks.plans.document import Document, Passage
 from sdd_hooks.plans.files import Entry, file_list, headline_paths, mentioned_paths
 from sdd_hooks.plans.names import task_id
-from sdd_hooks.plans.paths import staged_paths
+from sdd_hooks.plans.paths import base_folder, staged_paths
 
 TASK_WORD = r"(?:task|任务|任務|タスク|tarea|tarefa|tâche|aufgabe|задача|작업|태스크)"
 CHECKBOX = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])\s+\[(.?)\](?!\()\\?\*?(?!\*\S)\s*(.*)")
@@ -62,7 +63,8 @@ def make_plan(path: str, format: str, document: Document, found: list[Found]) ->
         context.append(_without_rule(document.body.cut(position, task.start).text))
         position = max(position, task.end)
     names = (h.text for h in document.headings if h.start < found[0].start)
-    tasks = (_make_task(task, document.body.cut(task.start, task.end)) for task in found)
+    base = base_folder(document.body.prose[: found[0].start])
+    tasks = (_make_task(task, document.body.cut(task.start, task.end), base) for task in found)
     return Plan(
         path=path,
         format=format,
@@ -72,23 +74,32 @@ def make_plan(path: str, format: str, document: Document, found: list[Found]) ->
     )
 
 
-def _make_task(found: Found, passage: Passage) -> PlanTask:
+def _make_task(found: Found, passage: Passage, base: str | None) -> PlanTask:
     entries = file_list(passage) if found.entries is None else found.entries
-    mentioned: Iterable[str] = ()
+    mentioned: list[str] = []
     if entries is None:
-        mentioned = mentioned_paths([*passage.prose, *found.parents])
+        mentioned = list(mentioned_paths([*passage.prose, *found.parents]))
         entries = [Entry(path, "") for path in headline_paths(found.headline)]
+    changed = [entry.path for entry in entries if entry.action != "read"]
+    entries = [entry for entry in entries if not is_absolute(entry.path)]
+    files = _unique(entry.path for entry in entries if entry.action != "read")
+    # Beside relative paths, an absolute one is there because it is in another repository.
+    mentioned = [path for path in mentioned if not is_absolute(path)] or mentioned
+    mentioned += () if files else changed
+    if base := base_folder(passage.prose) or base:
+        written = [path for path in (*files, *mentioned) if not path.startswith(("/", base + "/"))]
+        mentioned += (f"{base}/{path}" for path in written)
     text = _without_rule(passage.text)
     return PlanTask(
         task_id=task_id(found.label),
         label=found.label,
         title=found.title,
         text=text + "".join(f"\n\nPart of: {parent}" for parent in found.parents),
-        files=_unique(entry.path for entry in entries if entry.action != "read"),
+        files=files,
         ticked=found.ticked,
         line=found.start + 1,
         mentioned=_unique(mentioned),
-        staged=_unique(staged_paths(text)),
+        staged=_unique(path for path in staged_paths(text) if not is_absolute(path)),
         created=_unique(entry.path for entry in entries if entry.action == "create"),
         modified=_unique(entry.path for entry in entries if entry.action == "modify"),
         parallel_group=found.parallel_group,

@@ -9,7 +9,16 @@ _LOCKFILES = {
     "package.json": (
         "package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb"
     ),
+    "pnpm-workspace.yaml": "pnpm-lock.yaml",
     "deno.json": "deno.lock",
+    "deno.jsonc": "deno.lock",
+    "oh-package.json5": "oh-package-lock.json5",
+    "pixi.toml": "pixi.lock",
+    "go.work": "go.work.sum",
+    "MODULE.bazel": "MODULE.bazel.lock",
+    "conanfile.py": "conan.lock",
+    ".gemspec": "Gemfile.lock",
+    ".fsproj": "packages.lock.json",
     "pyproject.toml": "uv.lock poetry.lock pdm.lock pylock.toml pixi.lock",
     "Pipfile": "Pipfile.lock",
     "requirements.in": "requirements.txt",
@@ -27,7 +36,14 @@ _LOCKFILES = {
     "Chart.yaml": "Chart.lock",
     ".csproj": "packages.lock.json",
 }
-_MANIFESTS = frozenset({*_LOCKFILES, "setup.py", "requirements.txt", "pom.xml", "CMakeLists.txt"})
+_MANIFESTS = frozenset(
+    {
+        *_LOCKFILES,
+        *("setup.py", "setup.cfg", "requirements.txt", "manage.py", "pom.xml", "build.sbt"),
+        *("settings.gradle", "settings.gradle.kts", "CMakeLists.txt", "meson.build", "build.zig"),
+        *("platformio.ini", "project.godot", "foundry.toml", "deps.edn", ".sln", ".cabal"),
+    }
+)
 _FAMILIES = (
     *("js jsx mjs cjs ts tsx mts cts vue svelte astro", "py pyi", "java kt scala groovy", "rb"),
     *("c cc cpp cxx h hpp m mm", "cs fs vb", "sh bash zsh bats", "ex exs", "go", "rs", "php"),
@@ -38,9 +54,10 @@ _INDEXES = frozenset({"__init__.py", "index.ts", "index.js", "index.mjs", "mod.r
 _TEST_FOLDER = r"(?i:(?:.*[._-])?tests?|__tests__|spec|e2e)|\w+[a-z]Tests?|\w+UITests"
 _TEST_DATA = frozenset({"testdata", "fixtures", "__fixtures__", "__snapshots__", "snapshots"})
 _TEST_NAME = (
-    r"test[_-](.+)\.\w+|(.+?)(?:[._](?:tests?|spec)|-test|\.e2e-spec|\.cy)\.\w+"
-    r"|(.*[a-z\d])(?:Tests?|Spec|IT)\.\w+"
+    r"test[_-](.+)\.\w+|(.+?)(?:[._](?:tests?|spec|unittest)|-test|\.e2e-spec|\.cy)\.\w+"
+    r"|(.*[a-z\d])(?:Tests?|Spec|IT)\.\w+|Test([A-Z]\w+)\.(?:java|kt)"
 )
+_MODULE_TESTS = frozenset({"tests.py", "tests.rs"})
 _RUNNER_CONFIG = (
     r"(?i)\..*|conftest\.py|(?:site|user)customize\.py|(?:spec|rails|test)_helper\.\w+"
     r"|.*\.(?:conf|config|setup|workspace)\.\w+|(?:global|test)?[._-]?setup(?:[._-]?tests?)?\.\w+"
@@ -54,7 +71,7 @@ _COMMON_NAMES = frozenset(
 
 
 def is_manifest(name: str) -> bool:
-    return name in _MANIFESTS or name.endswith(".csproj")
+    return name in _MANIFESTS or _suffix(name) in _MANIFESTS
 
 
 def is_runner_config(path: str) -> bool:
@@ -68,7 +85,7 @@ def is_test(path: str) -> bool:
     if is_runner_config(path):
         return False
     if _language(name):
-        return in_test_tree or re.fullmatch(_TEST_NAME, name) is not None
+        return in_test_tree or name in _MODULE_TESTS or re.fullmatch(_TEST_NAME, name) is not None
     is_data = not _TEST_DATA.isdisjoint(folders)
     return is_data and (in_test_tree or "testdata" in folders or "__snapshots__" in folders)
 
@@ -83,12 +100,22 @@ def companionship(path: str, patterns: Sequence[str], *, is_new: bool) -> str | 
         allowed = canonical(pattern)
         if manifests and _locks(folder, manifests, pattern):
             return f"the lockfile of {pattern}"
-        if a_test and _tests(path, allowed):
+        if a_test and _tests(path.replace("__snapshots__/", "").removesuffix(".snap"), allowed):
             return f"a test of {pattern}"
-        beside = allowed.rpartition("/")[0] == folder
-        if name in _INDEXES and beside and _language(allowed) == _language(name):
+        if name in _INDEXES and _indexes(path, allowed, is_new=is_new):
             return f"the package index beside {pattern}"
     return "a new test file" if a_test and is_new else None
+
+
+def _indexes(index: str, source: str, *, is_new: bool) -> bool:
+    """A package is listed in the index above it, and a new Python file may need new packages."""
+    folder, _, name = index.rpartition("/")
+    home, _, source_name = source.rpartition("/")
+    if _language(source_name) != _language(name):
+        return False
+    if is_new and name == "__init__.py" and folder:
+        return source.startswith(folder + "/")
+    return folder == home or (source_name in _INDEXES and folder == home.rpartition("/")[0])
 
 
 def _locks(folder: str, manifests: list[str], pattern: str) -> bool:
@@ -96,7 +123,7 @@ def _locks(folder: str, manifests: list[str], pattern: str) -> bool:
     if folder and not fixed_part(pattern).startswith(folder + "/"):
         return False
     name = pattern.rpartition("/")[2]
-    named = name in manifests or (name.endswith(".csproj") and ".csproj" in manifests)
+    named = name in manifests or _suffix(name) in manifests
     return named or any(matches(pattern, f"{folder}/{manifest}") for manifest in manifests)
 
 
@@ -105,23 +132,40 @@ def _tests(test: str, source: str) -> bool:
     *folders, name = source.split("/")
     split = _test_folder(test_folders)
     if split is None:
-        return test_folders == folders and _is_named_after(test_name, name)
+        return _tests_from_beside(test_folders, test_name, folders, name)
+    below = [re.sub("^test_", "", part) for part in test_folders[split + 1 :]]
+    mirrored = [part for part in below if part not in _SCAFFOLDING]
     project = [part for part in test_folders[:split] if part != "src"]
-    if [part for part in folders if part != "src"][: len(project)] != project:
+    # On the JVM a package's name, not its module, says which class is meant.
+    same_package = _language(name) == _LANGUAGES["java"] and len(below) > 2
+    same_package = same_package and folders[1 - len(below) :] == below[1:]
+    if not same_package and [part for part in folders if part != "src"][: len(project)] != project:
         return False
-    mirrored = [part for part in test_folders[split + 1 :] if part not in _SCAFFOLDING]
     if "." not in name:  # a folder's tests are in the folder that mirrors it
         tail = fixed_part(source).split("/")[-len(mirrored) :]
         if mirrored and tail == mirrored:
             return True
     if is_test(source):
         return False
+    if folders and _is_named_after(test_name, f"{folders[-1]}_{name}"):
+        return True
     if _subject(name) in _COMMON_NAMES:
-        if folders and _is_named_after(test_name, f"{folders[-1]}.{name.rpartition('.')[2]}"):
+        if folders and _is_named_after(test_name, folders[-1] + _suffix(name)):
             return True
         if not set(mirrored).issubset(folders):
             return False
     return _is_named_after(test_name, name)
+
+
+def _tests_from_beside(test_folders: list[str], test: str, folders: list[str], name: str) -> bool:
+    stem = name.rpartition(".")[0]
+    if test in _MODULE_TESTS:
+        is_whole_module = test == "tests.py" or stem in ("mod", "lib", "main")
+        module = folders if is_whole_module else [*folders, stem]
+        return test_folders == module and _suffix(test) == _suffix(name)
+    if stem == "index" and folders and _is_named_after(test, folders[-1] + _suffix(name)):
+        return test_folders in (folders, folders[:-1])
+    return test_folders == folders and _is_named_after(test, name)
 
 
 def _is_named_after(test: str, source: str) -> bool:
@@ -131,12 +175,17 @@ def _is_named_after(test: str, source: str) -> bool:
         return False
     named = re.fullmatch(_TEST_NAME, test)
     subject = _subject(f"{named[named.lastindex or 0]}." if named else test)
-    return _subject(source) in (subject, _subject(test.partition(".")[0]))
+    unqualified = re.sub("(?:integration|internal|e2e)$", "", subject) or subject
+    return _subject(source) in (subject, unqualified, _subject(test.partition(".")[0]))
 
 
 def _subject(name: str) -> str:
     """`user-store.ts`, `user_store.py` and `UserStore.java` are about the same thing."""
     return re.sub(r"[._-]", "", name.rpartition(".")[0] or name).lower()
+
+
+def _suffix(name: str) -> str:
+    return "".join(name.rpartition(".")[1:])
 
 
 def _language(name: str) -> str | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from functools import lru_cache
 
-from sdd_hooks.model.patterns import matches, names_exactly
+from sdd_hooks.model.patterns import is_absolute, matches, names_exactly
 from sdd_hooks.model.plan import Plan, PlanTask
 from sdd_hooks.model.policy import POLICY_FILE, PRE_COMMIT_CONFIG
 from sdd_hooks.model.scope import Admission, Scope
@@ -22,9 +22,13 @@ _PLACEHOLDER = (
 
 def task_patterns(task: PlanTask, tracked: Collection[str]) -> tuple[str, ...]:
     """What the task's own text allows, given the files that the repository has."""
-    written = (*task.files, *task.mentioned, *task.staged)
+    layout = _layout(tuple(tracked))
+    written = [*task.files, *task.mentioned, *task.staged]
+    absolute = list(filter(is_absolute, written))
+    written = [path for path in written if not is_absolute(path)]
     patterns = [pattern for path in written for pattern in spelled_out(path)]
-    elsewhere = _layout(tuple(tracked)).elsewhere(patterns, task.created)
+    elsewhere = layout.elsewhere(patterns, task.created, task.text)
+    elsewhere += layout.from_checkout(absolute)
     return tuple(dict.fromkeys([*patterns, *elsewhere]))
 
 

@@ -1,12 +1,18 @@
 """Plans often give paths from a sub-project's folder. This finds where they belong."""
 
+import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 
 from sdd_hooks.model.patterns import canonical, fixed_part
 from sdd_hooks.rules.companions import is_manifest
 
 _NOT_OURS = frozenset({"node_modules", "vendor", "third_party", "testdata", "fixtures"})
+_SOURCE_FOLDERS = ("src", "lib", "app")
 _MAX_GUESSES = 20
+_CD = r"(?m)(?:^|[`&;(:：$])[ \t]*(?:cd|pushd) +[\"']?([^\s`\"';&|)]+)"
+# Files there are a system's or a tool's, however much their tails look like ours.
+_NO_CHECKOUT = r"/(?:etc|usr|bin|lib|var/(?:lib|log))/|.*/\.(?!worktrees/|\w+/worktrees/)"
 
 
 class Layout:
@@ -15,11 +21,14 @@ class Layout:
     def __init__(self, tracked: Iterable[str]) -> None:
         self.files = set(map(canonical, tracked))
         self.folders: set[str] = set()
+        self._by_name: dict[str, list[str]] = {}
         projects = set()
         for path in self.files:
             folder, _, name = path.rpartition("/")
-            if is_manifest(name) and _NOT_OURS.isdisjoint(folder.split("/")):
-                projects.add(folder)
+            if _NOT_OURS.isdisjoint(folder.split("/")):
+                self._by_name.setdefault(name, []).append(path)
+                if is_manifest(name):
+                    projects.add(folder)
             while folder and folder not in self.folders:
                 self.folders.add(folder)
                 folder = folder.rpartition("/")[0]
@@ -29,8 +38,22 @@ class Layout:
     def has(self, path: str) -> bool:
         return (path := canonical(path)) in self.files or path in self.folders
 
-    def elsewhere(self, paths: Collection[str], created: Collection[str]) -> list[str]:
-        """Other places for those of a task's paths that are not found from the root."""
+    def from_checkout(self, absolute: Collection[str]) -> list[str]:
+        """Paths from the root, for those that lead into someone's checkout of this repository."""
+        fits = Counter[str]()
+        for path in absolute:
+            parts = path.split("/")
+            for cut in range(3, len(parts) - 1):
+                if not re.match(_NO_CHECKOUT, root := "/".join(parts[:cut]) + "/"):
+                    fits[root] += self._depth("", parts[cut:])
+        best = max(+fits, key=lambda root: (fits[root], len(root)), default=None)
+        tails = (path.removeprefix(best) for path in absolute if best and path.startswith(best))
+        return [tail for tail in tails if not tail.lower().startswith(".git/")]
+
+    def elsewhere(
+        self, paths: Collection[str], created: Collection[str], text: str = ""
+    ) -> list[str]:
+        """Other places for a task's paths, where they may be given from a sub-project."""
         new = set(created)
         fits = {
             path: self._best_fits(path, is_new=path in new)
@@ -42,13 +65,54 @@ class Layout:
             projects[0]
             for path, projects in fits.items()
             if len(projects) == 1 and self.has(f"{projects[0]}/{path}")
+            if not (path in new and self.root_is_project)
         }
+        entered = self._entered(text, paths)
         places = []
         for path, projects in fits.items():
             projects = sorted(homes.intersection(projects)) or projects or sorted(homes)
-            found = [f"{project}/{path}" for project in projects or self._guesses(path)]
-            places += [place for place in found if path not in new or place not in self.files]
-        return [*places, *self._siblings(paths, new)]
+            for project in (*(projects or self._guesses(path, text)), *sorted(entered)):
+                is_taken = path in new and f"{project}/{path}" in self.files
+                if not is_taken or project in entered or (project in homes and "/" in path):
+                    places.append(f"{project}/{path}")
+        places += self._namesakes(paths, homes, entered)
+        places += self._siblings(paths, new)
+        found = {place.rpartition("/")[2] for place in places if place in self.files}
+        lost = [path for path in fits if path not in new and path.rpartition("/")[2] not in found]
+        return [*places, *self._in_source_folders(lost)]
+
+    def _entered(self, text: str, paths: Collection[str]) -> set[str]:
+        """The sub-projects that the task goes into with `cd`, be it one that it starts itself."""
+        manifests = [path.rpartition("/") for path in paths if is_manifest(path.split("/")[-1])]
+        started = {folder for folder, _, _ in manifests}
+        entered = set()
+        for folder in map(canonical, re.findall(_CD, text)):
+            if folder in self.subprojects or folder in started:
+                entered.add(folder)
+            elif "" in started and re.fullmatch(r"\w[\w-]*(?:/\w[\w-]*)?", folder):
+                entered.update(() if self.root_is_project and self.has(folder) else [folder])
+        return entered - {""}
+
+    def _namesakes(
+        self, paths: Collection[str], homes: set[str], entered: set[str]
+    ) -> Iterator[str]:
+        """The root has a `package.json` too, but a task that works in `web` means that one's."""
+        for project in sorted(homes | entered):
+            if any(path.startswith(project + "/") for path in paths):
+                continue  # it spells that folder out when it means it
+            for path in filter(self.files.__contains__, paths):
+                if is_manifest(path) or project in homes & entered:
+                    yield f"{project}/{path}"
+
+    def _in_source_folders(self, paths: Iterable[str]) -> Iterator[str]:
+        """`shop/Cart.java` is the one file that ends so under a project's `src`, `lib` or `app`."""
+        projects = [f"{project}/" for project in self.subprojects] + [""] * self.root_is_project
+        roots = tuple(f"{project}{name}/" for project in projects for name in _SOURCE_FOLDERS)
+        for path in paths:
+            named = self._by_name.get(path.rpartition("/")[2], ()) if "/" in path else ()
+            found = [file for file in named if file.endswith(f"/{path}")]
+            if len(found) == 1 and found[0].removesuffix(path).startswith(roots):
+                yield found[0]
 
     def _siblings(self, paths: Iterable[str], new: Collection[str]) -> Iterator[str]:
         """In a list such as `src/a.c`, `a.h`, `b.c`, a bare name goes with the path before it."""
@@ -78,8 +142,12 @@ class Layout:
             place += "/"
         return len(parts)
 
-    def _guesses(self, path: str) -> list[str]:
+    def _guesses(self, path: str, text: str) -> list[str]:
         """For a new file that nothing ties to the root or to any one sub-project."""
         first, slash, _ = canonical(path).partition("/")
         fits_root = first in self.folders if slash else self.root_is_project
-        return [] if fits_root or len(self.subprojects) > _MAX_GUESSES else self.subprojects
+        projects = [] if fits_root else self.subprojects
+        if len(projects) > _MAX_GUESSES:
+            words = set(re.findall(r"[\w-]+", text, re.ASCII))
+            projects = [project for project in projects if project.rpartition("/")[2] in words]
+        return projects if len(projects) <= _MAX_GUESSES else []
