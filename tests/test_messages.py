@@ -65,6 +65,8 @@ def test_amending_leaves_one_set_of_trailers(ready):
     ready.sdd("stop").ok()
     ready.git("commit", "-q", "--amend", GIT_EDITOR="sed -i 1s/work/login/")
     assert ready.git("log", "-1", "--format=%B") == message.replace("work", "login")
+    ready.commit("feat: work", "--amend").ok()
+    assert ready.git("log", "-1", "--format=%B") == message
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ def commit_msg(path: str | None) -> int:
             raise RefusedError([Refusal("bad-trailer", cause, ('git commit -m "<the message>"',))])
         return 0  # git aborts the commit, unless a stamp gives it something to keep
     if where.rebasing:
-        lines = _kept_through_rebase(where, parsed)
+        lines = committing.kept_through_rebase(parsed, where.head if _rewording(where) else None)
     else:
         lines = committing.trailers_for(_staged(where), parsed)
     if lines or parsed.ours:
@@ -76,12 +76,8 @@ def _is_untouched_template(parsed: Message, content: str, config: dict[str, str]
     return message.split(_read(template), comment).text == parsed.text
 
 
-def _kept_through_rebase(where: Repo, parsed: Message) -> list[str]:
-    """A reworded commit stays its task's, even if the new message left the trailers out."""
-    committing.check_syntax(parsed.ours, "git commit --amend", rebasing=True)
-    kept = parsed.ours
-    if not kept and where.has("rebase-merge/done"):
-        last_step = _read(os.path.join(where.git_dir, "rebase-merge/done")).strip().split("\n")[-1]
-        if last_step.startswith(("reword ", "r ")) and not where.has("rebase-merge/stopped-sha"):
-            kept = committing.head_trailers(where.head)
-    return [f"{key}: {value}" for key, value in kept]
+def _rewording(where: Repo) -> bool:
+    if not where.has("rebase-merge/done") or where.has("rebase-merge/stopped-sha"):
+        return False
+    steps = _read(os.path.join(where.git_dir, "rebase-merge/done")).strip().split("\n")
+    return steps[-1].startswith(("reword ", "r "))

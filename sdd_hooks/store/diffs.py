@@ -42,6 +42,10 @@ def changes(pairs: Iterable[TreePair]) -> dict[TreePair, dict[str, Change]]:
     return found
 
 
+def between(old_tree: str, new_tree: str) -> dict[str, Change]:
+    return changes([(old_tree, new_tree)])[old_tree, new_tree]
+
+
 def file_state(mode: str, blob: str) -> str:
     return f"{mode} {blob}" if int(mode) else ""
 

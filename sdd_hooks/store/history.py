@@ -112,12 +112,17 @@ def _parents_first(commits: list[Commit]) -> list[Commit]:
     return ordered
 
 
+def dated_message(sha: str) -> tuple[int, str]:
+    options = ("--no-commit-header", "--encoding=UTF-8", "--format=%at %B")
+    time, _, message = git.run("rev-list", "-1", *options, sha, "--").partition(" ")
+    return int(time or 0), message
+
+
 def mark(sha: str | None) -> Mark:
     if sha is None:
         return Mark()
-    options = ("--no-commit-header", "--encoding=UTF-8", "--format=%at %B")
-    time, _, message = git.run("rev-list", "-1", *options, sha, "--").partition(" ")
-    return Mark(sha, int(time or 0), one_line(message.partition("\n")[0]))
+    time, message = dated_message(sha)
+    return Mark(sha, time, one_line(message.partition("\n")[0]))
 
 
 def merge_base(tip: str, others: Sequence[str]) -> str | None:

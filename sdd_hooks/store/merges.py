@@ -33,4 +33,4 @@ def automatic_merge(first: str, *others: str) -> Merge:
 def hand_edits(commit: Commit) -> list[str]:
     """The files in which someone decided what this merge holds."""
     tree, conflicts = automatic_merge(*commit.parents)
-    return sorted({*conflicts, *diffs.changes([(tree, commit.tree)])[tree, commit.tree]})
+    return sorted({*conflicts, *diffs.between(tree, commit.tree)})

@@ -53,8 +53,8 @@ KEYS = {
 }
 CANONICAL = {key.lower(): key for key in KEYS}
 VERDICT_KEYS = {stage: f"Sdd-{stage.title()}-Review" for stage in STAGES}
-TYPED_KEYS = ("Sdd-Task", "Sdd-Wip", "Sdd-No-Task")
-RECORD_KEYS = (*VERDICT_KEYS.values(), "Sdd-Cycles", "Sdd-Ruling", "Sdd-Skip", "Sdd-Excused")
+_TYPED = ("Sdd-Task", "Sdd-Wip", "Sdd-No-Task")
+_DECISIONS = (*VERDICT_KEYS.values(), "Sdd-Cycles", "Sdd-Ruling", "Sdd-Skip", "Sdd-Excused")
 FINDINGS_HEADING = "Review findings:"
 
 # The keys that occur once and hold one word or phrase, with the field that each fills.
@@ -75,6 +75,24 @@ _SINGLE = {
 
 def is_ours(key: str) -> bool:
     return key[:4].lower() == "sdd-"
+
+
+def typing_faults(typed: Iterable[Trailer]) -> Iterator[str]:
+    """Keys that we generate are passed over, since they will be replaced."""
+    for key, value in typed:
+        if not (known := CANONICAL.get(key.lower())):
+            yield f"{key} is not a trailer of sdd-hooks. A message may have {', '.join(_TYPED)}"
+        elif known in _TYPED and not value:
+            yield f"{known} needs a value: `{known}: {KEYS[known][0]}`"
+
+
+def inherited_decisions(typed: Iterable[Trailer]) -> list[str]:
+    return [
+        f"{key} can only be written by sdd-hooks, never typed or carried over by amending a "
+        "record. Make a new commit instead"
+        for key, _ in typed
+        if CANONICAL.get(key.lower()) in _DECISIONS
+    ]
 
 
 def render(stamp: Stamp) -> list[str]:

@@ -140,7 +140,7 @@ class Chronicle:
     def whole_diff(self, base: str, tip: str) -> Diff:
         """Everything between two commits but plans: what a final review covers."""
         stretch = Stretch(base, history.tree_of(base), history.tree_of(tip))
-        changes = diffs.changes([stretch[1:]])[stretch[1:]]
+        changes = diffs.between(stretch.old_tree, stretch.new_tree)
         # Not the policy's places: this must come out the same under the base's policy.
         plans = plans_of(self.open) | {path for path in changes if is_plan_path(path, None)}
         edits = task_diff.compose([(stretch, changes)], plans)

@@ -1,19 +1,20 @@
 """The commit being made: what the pre-commit and commit-msg hooks do about it."""
 
 import os
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 
 from sdd_hooks.model.errors import Refusal, RefusedError, StopError, refuse_if_any
 from sdd_hooks.model.evidence import Evidence
-from sdd_hooks.model.history import Commit, Stamp
+from sdd_hooks.model.history import Change, Commit, Stamp
 from sdd_hooks.model.ledger import Assignment
 from sdd_hooks.model.text import pathspecs
 from sdd_hooks.plans.names import task_id
 from sdd_hooks.plans.places import is_plan_path
 from sdd_hooks.rules import ownership
 from sdd_hooks.rules.status import check_unblocked
-from sdd_hooks.store import diffs, git, reports, stamps, trailers, wiring
+from sdd_hooks.store import diffs, history, reports, stamps, trailers, wiring
 from sdd_hooks.store.message import Message
 from sdd_hooks.store.trailers import Trailer
 from sdd_hooks.workflow.assess import assess, judge_scope, offer_excuses, plan_owners, stamp_of
@@ -34,9 +35,8 @@ class Staged:
         self.commit = Commit("", tree, (head,) if head else (), branch.head_tree)
 
     @cached_property
-    def paths(self) -> list[str]:
-        pair = (self.commit.parent_tree, self.commit.tree)
-        return list(diffs.changes([pair])[pair])
+    def paths(self) -> Mapping[str, Change]:
+        return diffs.between(self.commit.parent_tree, self.commit.tree)
 
     def is_exempt(self) -> bool:
         """Whether the paths alone let it in with no stamp."""
@@ -55,8 +55,7 @@ class Staged:
             return False
         if policy.require_task == "always" or self.branch.chronicle.has_plan_work():
             return True
-        pair = (self.commit.parent_tree, self.commit.tree)
-        added = (path for path, change in diffs.changes([pair])[pair].items() if not change.old)
+        added = (path for path, change in self.paths.items() if not change.old)
         return any(is_plan_path(path, policy.plans) for path in added)
 
     def retry(self, message: str, trailer: str = "") -> str:
@@ -83,85 +82,72 @@ def check_staged(staged: Staged) -> None:
         refusals.append(Refusal("hook-missing", cause, ("sdd-hooks install",)))
     if branch.started:
         task = branch.as_next_stamped(branch.started, staged.commit)
-        refusals += offer_excuses(
-            branch, judge_scope(task, branch.policy, plan_owners(branch, task))[1]
-        )
+        _, out_of_scope = judge_scope(task, branch.policy, plan_owners(branch, task))
+        refusals += offer_excuses(branch, out_of_scope)
     refuse_if_any(refusals)
 
 
-def check_syntax(typed: list[Trailer], retry: str, *, rebasing: bool = False) -> None:
-    refusals = []
-    for key, value in typed:
-        known = stamps.CANONICAL.get(key.lower())
-        if not known:
-            typable = ", ".join(stamps.TYPED_KEYS)
-            cause = f"{key} is not a trailer of sdd-hooks. A message may have {typable}"
-        elif known in stamps.TYPED_KEYS and not value:
-            cause = f"{known} needs a value: `{known}: {stamps.KEYS[known][0]}`"
-        else:
-            continue
-        refusals.append(Refusal("bad-trailer", cause, (retry,)))
-    if rebasing and not refusals:
-        refusals += (
-            Refusal("bad-trailer", d, (retry,)) for d in stamps.read_trailers(typed).damage
-        )
-    refuse_if_any(refusals)
+def _bad_trailers(causes: Iterable[str], *steps: str) -> None:
+    refuse_if_any(Refusal("bad-trailer", cause, steps) for cause in causes)
+
+
+def kept_through_rebase(message: Message, reworded: str | None) -> list[str]:
+    """Only syntax is checked. A `reworded` commit keeps the trailers that its new message lacks."""
+    _bad_trailers(stamps.read_trailers(message.ours).damage, "git commit --amend")
+    return _lines(message.ours or _head(reworded)[1])
 
 
 def trailers_for(staged: Staged, message: Message) -> list[str]:
     """The `Sdd-` lines that the commit must end with."""
-    branch, started = staged.branch, staged.branch.started
-    same_message = message.as_flags()
+    started, same_message = staged.branch.started, message.as_flags()
     plain = staged.retry(same_message)
-    check_syntax(message.ours, plain)
-    if verdicts := [
-        k for k, _ in message.ours if stamps.CANONICAL[k.lower()] in stamps.RECORD_KEYS
-    ]:
-        cause = (
-            f"{verdicts[0]} can only be written by sdd-hooks, never typed or carried over by "
-            "amending a record. Make a new commit instead"
-        )
-        raise RefusedError([Refusal("bad-trailer", cause, (staged.retry('-m "fix: <what>"'),))])
+    _bad_trailers(stamps.typing_faults(message.ours), plain)
+    _bad_trailers(stamps.inherited_decisions(message.ours), staged.retry('-m "fix: <what>"'))
     typed = stamps.read_trailers(message.ours)
-    named = {task_id(v) for k, v in message.ours if k.lower() == "sdd-task" and v != _id(started)}
-    others = named - {_id(started)}
-    if (staged.commit.is_empty and others) or staged.is_exempt():
-        if _is_inherited(branch, message.ours):  # an amend that changes nothing of any task's
-            return [f"{key}: {value}" for key, value in message.ours]
-        if not others or not started:
-            return [f"Sdd-No-Task: {typed.no_task}"] * bool(typed.no_task)
+    named = [value for key, value in message.ours if key.lower() == "sdd-task"]
+    others = [name for name in named if not started or started.task_id not in (name, task_id(name))]
+    exempt = staged.is_exempt()
+    if (exempt or (staged.commit.is_empty and others)) and (kept := _amended(staged, message)):
+        return _lines(kept)
+    if exempt and not (started and others):
+        return stamps.render(Stamp(no_task=typed.no_task))
     if not started:
         return _outside_a_task(staged, typed, same_message)
-    if others:
-        cause = f"Sdd-Task says {', '.join(sorted(others))}, but {started.task_id} is started"
-        raise RefusedError([Refusal("bad-trailer", cause, (plain,))])
+    _bad_trailers((f"Sdd-Task says {n}, but {started.task_id} is started" for n in others), plain)
     if typed.no_task:
         cause = f"Sdd-No-Task cannot be used while {started.task_id} is started"
-        again = f"sdd-hooks stop && {staged.retry(same_message, _DECLARE)}"
-        raise RefusedError([Refusal("bad-trailer", cause, (again, plain))])
+        _bad_trailers([cause], f"sdd-hooks stop && {staged.retry(same_message, _DECLARE)}", plain)
     fixup = message.subject.startswith(_FIXUPS)
     wip = typed.wip if typed.wip != _UNTESTED else ""
     return stamps.render(_stamp(staged, started, wip, fixup, same_message))
 
 
-def _id(started: Assignment | None) -> str:
-    return started.task_id if started else ""
+def _lines(pairs: list[Trailer]) -> list[str]:
+    return [f"{key}: {value}" for key, value in pairs]
 
 
-def _is_inherited(branch: Branch, typed: list[Trailer]) -> bool:
-    return bool(typed) and typed == head_trailers(branch.repo.head)
+def _amended(staged: Staged, message: Message) -> list[Trailer]:
+    """HEAD's trailers, if this is an amend of HEAD that changes nothing of any task's."""
+    time, stamped = _head(staged.branch.repo.head)
+    if message.ours:
+        return stamped if message.ours == stamped else []
+    # `--amend -m` shows only in the author date. Were that a coincidence, a copy does no harm.
+    same_date = os.environ.get("GIT_AUTHOR_DATE", "").startswith(f"@{time} ")
+    reworded = staged.commit.is_empty and same_date and not stamps.inherited_decisions(stamped)
+    return stamped if reworded else []
 
 
-def head_trailers(head: str | None) -> list[Trailer]:
-    message = git.run("cat-file", "commit", head).partition("\n\n")[2] if head else ""
-    return [pair for pair in trailers.parse(message + "\n") if stamps.is_ours(pair[0])]
+def _head(sha: str | None) -> tuple[int, list[Trailer]]:
+    """The commit's author date and `Sdd-` trailers."""
+    time, text = history.dated_message(sha) if sha else (0, "")
+    return time, [pair for pair in trailers.parse(text) if stamps.is_ours(pair[0])]
 
 
 def _outside_a_task(staged: Staged, typed: Stamp, same_message: str) -> list[str]:
     branch = staged.branch
     may_declare = "no-task" not in branch.policy.deny
     if typed.no_task and may_declare:
-        return [f"Sdd-No-Task: {typed.no_task}"]
+        return stamps.render(Stamp(no_task=typed.no_task))
     if not staged.needs_task():
         return []
     declare = [staged.retry(same_message, _DECLARE)] * may_declare
@@ -175,7 +161,7 @@ def _likely_task(staged: Staged) -> str | None:
     from sdd_hooks.workflow.roster import Roster  # reads the plan, which only a refusal can afford
 
     with suppress(StopError):
-        return Roster.of(staged.branch).likely_next(staged.paths)
+        return Roster.of(staged.branch).likely_next([*staged.paths])
     return None
 
 
@@ -196,6 +182,5 @@ def _stamp(staged: Staged, started: Assignment, wip: str, fixup: bool, same_mess
     refuse_if_any(refusals)
     # What is validated is what will be read back, not what we meant to write.
     written = stamps.read("\n".join(["subject", "", *stamps.render(stamp)]))
-    faults = [*written.damage, *reports.faults(written, task.diff.paths)]
-    refuse_if_any(Refusal("bad-trailer", fault, ("sdd-hooks report",)) for fault in faults)
+    _bad_trailers(written.damage or reports.faults(written, task.diff.paths), "sdd-hooks report")
     return stamp

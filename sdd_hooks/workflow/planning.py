@@ -149,11 +149,14 @@ def ticked_at_outset(branch: Branch, plan: Plan) -> set[str]:
     """The tasks that the plan already showed as done when this branch began."""
     if not (ticked := {task.task_id for task in plan.tasks if task.ticked}):
         return ticked
-    begun = [task.commits[0].before for task in branch.chronicle.local_tasks if task.plan]
+    tasks = branch.chronicle.local_tasks
+    begun = [task.commits[0].before for task in tasks if task.plan == plan.path]
     for commit in (branch.base, *begun[:1]):
         if content := repo.read_file(commit, plan.path):
             with suppress(CannotRunError):
                 then = parse_plan(plan.path, content.decode("utf-8-sig", "replace"))
                 return ticked & {task.task_id for task in then.tasks if task.ticked}
     # Git has no copy from back then.
-    return ticked & set(branch.state.ticked) if branch.state.plan or begun else ticked
+    if branch.state.plan == plan.path:
+        return ticked & set(branch.state.ticked)
+    return set() if begun else ticked

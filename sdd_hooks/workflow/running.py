@@ -117,8 +117,7 @@ def is_failure(finished: Finished) -> bool:
 
 
 def _written(before: Snapshot, after: Snapshot) -> dict[str, str]:
-    trees = (before.content.tree, after.content.tree)
-    moved = diffs.changes([trees])[trees]  # someone committed or switched meanwhile
+    moved = diffs.between(before.content.tree, after.content.tree)  # by a commit made meanwhile
     wrote = {}
     for path in {*before.content.files, *after.content.files, *moved}:
         unmoved = before.committed.get(path) or after.committed.get(path, "")
