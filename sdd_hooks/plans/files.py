@@ -30,13 +30,17 @@ _FILE_WORD = re.compile(
 _LIST_LABEL = re.compile(
     r"(?i)(?:(?:new|modified|changed|target|affected|key|test|related|relevant|owned) )?"
     r"file(?:s|\(s\))?(?: (?:to [a-z/ ]{3,25}|(?:chang|modifi|creat|involv|touch|affect)ed|list"
-    r"|paths?|scope))?|(?:涉及|相[关關]|修改|新[建增]|创建|建立|删除|刪除|改[动動]|[变變]更|異動"
+    r"|paths?|scope))?|(?:涉及|相[关關]|关联|修改|新[建增]|创建|建立|删除|刪除|改[动動]|[变變]更|異動"
     r"|目[标標]|影[响響]|测试|測試|主要|关键|核心|需要?|要|待|预计|允许|产出|交付|対象|変更|作成|関連"
     r"|[/或的]){0,5}(?:文件|檔案|ファイル)(?:清[单單]|列表|范围|路径|[变變]更|改动|一覧)?"
     r"|只?允许修改"
     r"|archivos?|arquivos?|fichiers?|dateien|файлы?|파일"
 )
-_VERB_LABEL = re.compile(r"(?i)\*\*(create|modify|delete|新[建增]|创建|修改|删除)[*:：]+")
+_BARE_VERB = (
+    r"(?i:created?|new|add(?:ed)?|modif(?:y|ied)|updated?|edit|deleted?|removed?|move|rename)"
+    r"|新[建增]|创建|建立|修改|更新|[删刪]除"
+)
+_VERB_LABEL = re.compile(rf"\*\*({_BARE_VERB})[*:：]+")
 _LABELLED = re.compile(
     r"((?:[^`:：.(（]|[(（][^`()（）]{0,80}[)）]){1,60}+)[:：](?!\d|[/\\])[*_]*\s*"
 )
@@ -165,6 +169,8 @@ def _block(passage: Passage, *, inline: bool) -> Iterator[str]:
         else:
             verb, rest = _split_label(line)
             subheading = not rest and len(verb.split()) <= 2 and WRITE.search(verb)
+            if subheading and gap and started:  # "Change notes:" opens a section of its own
+                subheading = re.fullmatch(_BARE_VERB, REMARK.sub("", verb).strip())
             continues = line.lstrip()[0] in "`|" or not (verb or " " in line.strip())
             continues |= inline and is_change(verb) and rest.startswith("`")
             belongs = change or bool(subheading) or (continues and not (gap and started))

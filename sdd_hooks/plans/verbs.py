@@ -9,7 +9,7 @@ MOVE = r"\b(?:mov|renam|copy)|移动|移動|迁移|重命名|改名"
 _MODIFY = r"\b(?:modif|edit|updat|chang|extend)|修改|更新|改动|改造|编辑|編輯|変更|修正|編集"
 WRITE = re.compile(
     rf"(?i){_CREATE}|{MOVE}|{_MODIFY}|\b(?:delet|remov|(?:re|over)?writ|replac|fix)"
-    r"|删除|刪除|削除|移除|重写|替换|扩展|重寫|替換|擴充|重构|重構|调整|調整|異動"
+    r"|删除|刪除|削除|移除|重写|替换|扩展|重寫|替換|擴充|重构|重構|调整|調整|異動|^[新改删]$"
 )
 UNCHANGED = (
     r"read[- ]?only|unchanged|untouched|no (?:\w+ )?(?:changes?|modifications?|edits?)\b"
@@ -20,6 +20,7 @@ _READ = re.compile(
     r"|reuse|uses?|consumes?|depends|dependenc\w+|context|candidates?|existing|expected|specs?)\b"
     r"|参考|參考|参照|参见|阅读|读取|查看|检查|檢查|验证|驗證|核对|确认|確認|保留|复用|依赖|运行|执行"
     r"|參照|參見|閱讀|讀取|檢視|核對|複用|沿用|依賴|執行|复核|审查|審查|对照"
+    r"|^跑|安装|安裝|\binstall\b"
 )
 _TEST = re.compile(r"(?i)tests?$|测试|測試|テスト")
 REMARK = re.compile(r"[(（][^()（）]*[)）]")
@@ -45,4 +46,6 @@ def opens_clause(word: str) -> bool:
     """Chinese puts "if needed" or "not" before the verb, with no space between."""
     if word.isascii():
         return is_change(word) or _READ.match(word) is not None
-    return any(is_change(part) or _READ.match(part) for part in (word, word[-2:], word[-3:]))
+    return any(
+        is_change(part) or _READ.match(part) for part in (word, word[-3:], word[-2:], word[-1])
+    )
