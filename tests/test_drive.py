@@ -251,9 +251,10 @@ def test_a_file_written_after_a_kill_is_the_users(repo):
     play.script({"task-1.implementer.1": "write half; kill_drive; sleep 60"})
     assert play.drive().code == -signal.SIGKILL
     play.sh("until test -s .git/sdd-hooks/drive/ended; do sleep 0.1; done; sleep 0.1").ok()
-    play.write({"notes.txt": "mine\n"})
+    play.write({"notes.txt": "mine\n", ".git/sdd-hooks/drive/index.lock": ""})
+    play.git("add", "notes.txt")
     play.drive("--task 1").ok()
-    assert (play.changed, play.dirt) == (["src/part1.py"], ["?? notes.txt"])
+    assert (play.changed, play.dirt) == (["src/part1.py"], ["A  notes.txt"])
     assert "task-1.fixer" not in play.calls
 
 

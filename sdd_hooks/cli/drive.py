@@ -14,6 +14,7 @@ from sdd_hooks.agents.drive.route import DEFAULT_TIMEOUT, Orders
 from sdd_hooks.cli.common import complete_task, emit, examples, json_option, repo_path, say
 from sdd_hooks.hooks.output import as_document, render
 from sdd_hooks.model.errors import StopError
+from sdd_hooks.model.history import FINAL
 from sdd_hooks.model.text import command_line, one_line, plural
 from sdd_hooks.rules.status import FINISHED, final_state
 from sdd_hooks.store import repo
@@ -192,7 +193,8 @@ class _Console:
         self._ticker: threading.Thread | None = None
 
     def _line(self, step: Step, seconds: float) -> str:
-        return f"[{step.place}] {step.task_id} {step.name} {_clock(seconds)}"
+        name = "review" if step.name == step.task_id == FINAL else step.name
+        return f"[{step.place}] {step.task_id} {name} {_clock(seconds)}"
 
     def began(self, step: Step) -> None:
         if not self._live:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 
 from sdd_hooks.agents.briefs import compose
+from sdd_hooks.agents.briefs.subject import WORKERS
 from sdd_hooks.agents.drive import cast, leash, turns
 from sdd_hooks.agents.drive.journal import RETURNED, Journal
 from sdd_hooks.agents.drive.leash import Reply
@@ -68,13 +69,13 @@ class Caller:
                 step.keep("reply.md", reply.text)
                 aftermath = turns.close(self._journal)
                 try:
-                    self._require_sound(reply, aftermath.undone * (role not in cast.WORKERS))
+                    self._require_sound(reply, aftermath.undone * (role not in WORKERS))
                     step.outcome = take(reply)
                     faults.clear()
                 except _VoidError as error:
                     faults.append(str(error))
                     step.outcome = f"void: {error}"
-            if aftermath.undone and role in cast.WORKERS:
+            if aftermath.undone and role in WORKERS:
                 self._log.console.note(f"The {role} overstepped: {aftermath.undone}.")
             refuse_if_any(aftermath.refusals)
             if not faults:

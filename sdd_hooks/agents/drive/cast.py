@@ -7,11 +7,10 @@ import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
 
+from sdd_hooks.agents.briefs.subject import WORKERS
 from sdd_hooks.model.errors import UsageError
 from sdd_hooks.model.policy import POLICY_FILE, Policy
 from sdd_hooks.model.review import STAGES
-
-WORKERS = ("implementer", "fixer")
 
 # Each preset's line for a worker, then for a reviewer. No worker needs to commit: drive does.
 PRESETS = {

@@ -1,8 +1,10 @@
 """From what a worker left to a tested commit, with the user's own files kept out of it."""
 
+import os
 import re
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -192,6 +194,8 @@ class Landing:
         work = self._job.work
         trees.stage(work)
         copy = shutil.copy2(f"{branch.repo.git_dir}/index", self._journal.file("index"))
+        with suppress(FileNotFoundError):
+            os.remove(f"{copy}.lock")  # of a git that was killed together with us
         env = {"GIT_INDEX_FILE": copy, "SDD_ACTOR": name}
         staged = git.fields("diff-index", "--cached", "--name-only", "-z", "HEAD", "--")
         trees.restore_index("HEAD", set(staged) - work.keys(), env)

@@ -1,5 +1,6 @@
 """What must hold before any agent is started. All that is wrong is said at once."""
 
+from sdd_hooks.agents.briefs.subject import WORKERS
 from sdd_hooks.agents.drive import cast, landing
 from sdd_hooks.agents.drive.journal import Journal
 from sdd_hooks.agents.drive.log import Log
@@ -21,7 +22,7 @@ _LINES_QUOTED = 15
 def choose_agents(roster: Roster, orders: Orders) -> dict[str, str]:
     if not orders.plan:
         require_plan(roster)
-    roles = STAGES if orders.reviews_only else (*cast.WORKERS, *STAGES)
+    roles = STAGES if orders.reviews_only else (*WORKERS, *STAGES)
     return cast.cast(roles, orders.agent, read_policy())
 
 

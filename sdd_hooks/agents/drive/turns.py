@@ -5,8 +5,8 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple
 
+from sdd_hooks.agents.briefs.subject import WORKERS
 from sdd_hooks.agents.drive import leash, trees
-from sdd_hooks.agents.drive.cast import WORKERS
 from sdd_hooks.agents.drive.journal import RETURNED, Journal, Turn, mark_of
 from sdd_hooks.model.errors import CannotRunError, Refusal
 from sdd_hooks.model.history import Change, Commit, task_uid
@@ -132,7 +132,8 @@ class _Scene:
         outputs = {*journal.notes.made, *journal.notes.rewritten}
         self._changes = {path: each for path, each in changes.items() if self._is_agents(path)}
         self._edits = {path: each for path, each in self._changes.items() if path not in outputs}
-        self._staged = trees.between(turn.staged, trees.index_tree() or turn.staged)
+        staged = trees.between(turn.staged, trees.index_tree() or turn.staged)
+        self._staged = set(filter(self._is_agents, staged))
 
     def _is_agents(self, path: str) -> bool:
         return path not in self._unveiled and written_at(path) <= self._span.ended
@@ -141,7 +142,7 @@ class _Scene:
         turn, undone = self._turn, ""
         self._restore_ledger()
         if (moved := self._has_left(turn.head)) or self._edits or self._staged:
-            what = listed(list(self._edits or self._staged)[:10])
+            what = listed(sorted(self._edits or self._staged)[:10])
             what = " and ".join(filter(None, ["HEAD" * moved, what]))
             undone = f"it changed {what}. That is undone, and kept as {self._keep()}"
             trees.restore_files(turn.tree, self._edits)
@@ -157,7 +158,7 @@ class _Scene:
         fair = _last_fair_commit(turn, self._where, self._where.head)
         job = job._replace(work=self._work(trees.between(history.tree_of(fair), self._tree)))
         self._journal.save(job=job)
-        trees.restore_index(turn.staged, self._staged.keys() & set(turn.theirs))
+        trees.restore_index(turn.staged, self._staged & set(turn.theirs))
         if self._has_left(fair):
             undone = (
                 "it made commits that are not its to make. The changes in them stay in the "
