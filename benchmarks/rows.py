@@ -1,0 +1,179 @@
+"""What is measured, against what, and its target."""
+
+import json
+import shutil
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import project
+from measure import Job, Sample, call, medians
+from repositories import with_complete_tasks, with_history
+from scene import MESSAGE_FILE, Scene, silent
+
+MB = 1_000_000
+FEW_COMMITS, FEW_FILES = 100, 50
+FREQUENT_HOOKS = {"hook commit-msg": 1.0, "hook pre-commit": 0.8, "hook claude-code": 0.8}
+HOOKS = (*FREQUENT_HOOKS, "hook pre-push")
+
+
+class Settings(NamedTuple):
+    work: Path
+    rounds: int
+    shrink: int  # the large sizes are divided by this
+
+
+class Row(NamedTuple):
+    work: str
+    measured: str
+    against: str
+    ratio: float
+    target: str
+    met: bool
+
+
+def _ms(seconds: float) -> str:
+    return f"{seconds * 1000:,.0f} ms"
+
+
+def timed(work: str, ours: float, other: str, theirs: float, limit: float) -> Row:
+    ratio = ours / theirs
+    return Row(work, _ms(ours), f"{other}: {_ms(theirs)}", ratio, f"≤ {limit}×", ratio <= limit)
+
+
+def weighed(work: str, sample: Sample, limit: int) -> Row:
+    ratio = sample.peak_bytes / (limit * MB)
+    measured = f"{sample.peak_bytes / MB:,.0f} MB, in {sample.seconds:.1f} s"
+    return Row(f"{work}: peak memory", measured, f"{limit} MB", ratio, "< 1×", ratio < 1)
+
+
+def _scene(settings: Settings, commits: int, files: int, branch: str = "feature") -> Scene:
+    return Scene(with_history(settings.work, commits, files), branch)
+
+
+def hooks(settings: Settings) -> Iterator[Row]:
+    jobs = _scene(settings, FEW_COMMITS, FEW_FILES).jobs()
+    times = medians({name: jobs[name] for name in (*FREQUENT_HOOKS, "gitlint")}, settings.rounds)
+    for name, limit in FREQUENT_HOOKS.items():
+        yield timed(f"`{name}`", times[name], "`gitlint --msg-filename`", times["gitlint"], limit)
+
+
+def _verify(folder: Path, tasks: int) -> Job:
+    def all_complete(sample: Sample) -> bool:
+        verdict = json.loads(sample.out)
+        statuses = [task["status"] for task in verdict["tasks"]]
+        return verdict["ok"] and statuses == ["complete"] * tasks
+
+    return Job("sdd-hooks verify --json main..HEAD", folder, all_complete)
+
+
+def _stamped_branch(settings: Settings, commits: int) -> tuple[str, Job]:
+    tasks = commits // settings.shrink // 3
+    folder = with_complete_tasks(settings.work, tasks)
+    count = int(call(folder, "git rev-list --count main..HEAD"))
+    return f"{count:,} commits", _verify(folder, tasks)
+
+
+def verify(settings: Settings) -> Iterator[Row]:
+    few, short = _stamped_branch(settings, 1_000)
+    many, long = _stamped_branch(settings, 10_000)
+    cz = Job("cz check --rev-range main..HEAD", short.folder, lambda done: "success" in done.out)
+    times = medians({"short": short, "cz": cz, "long": long}, settings.rounds)
+    work = f"`verify`, {few}"
+    yield timed(work, times["short"], "`cz check --rev-range`", times["cz"], 1.0)
+    # One run of gitlint takes longer than all the rounds above.
+    gitlint = Job("gitlint --commits main..HEAD", short.folder, silent).sample()
+    yield timed(work, times["short"], "`gitlint --commits`, run once", gitlint.seconds, 0.1)
+    yield timed(f"`verify`, {many}", times["long"], few, times["short"], 11)
+    yield weighed(f"`verify`, {many}", long.sample(), 200)
+
+
+def _small_and_large(
+    small: Scene, large: Scene, names: tuple[str, ...], rounds: int
+) -> dict[str, tuple[float, float]]:
+    sizes = {"small": small.jobs(), "large": large.jobs()}
+    jobs = {f"{size} {name}": sizes[size][name] for name in names for size in sizes}
+    times = medians(jobs, rounds)
+    return {name: (times[f"small {name}"], times[f"large {name}"]) for name in names}
+
+
+def _history(settings: Settings, branch: str, place: str) -> Iterator[Row]:
+    commits = 100_000 // settings.shrink
+    small, large = (_scene(settings, each, FEW_FILES, branch) for each in (FEW_COMMITS, commits))
+    times = _small_and_large(small, large, (*HOOKS, "status", "review"), settings.rounds)
+    for name, (few, many) in times.items():
+        work = f"`{name}`, {commits:,} earlier commits, {place}"
+        yield timed(work, many, f"{FEW_COMMITS} commits", few, 1.3)
+
+
+def history_on_branch(settings: Settings) -> Iterator[Row]:
+    return _history(settings, "feature", "on a branch")
+
+
+def history_on_main(settings: Settings) -> Iterator[Row]:
+    return _history(settings, "main", "on main with no remote")
+
+
+def files(settings: Settings) -> Iterator[Row]:
+    count = 50_000 // settings.shrink
+    small, large = (_scene(settings, FEW_COMMITS, each) for each in (FEW_FILES, count))
+    times = _small_and_large(small, large, (*HOOKS, "run", "git status"), settings.rounds)
+    git_status = times.pop("git status")[1]
+    for name, (few, many) in times.items():
+        work = f"`{name}`, {count:,} files: time added to that with {FEW_FILES}"
+        row = timed(work, many - few, "`git status`", git_status, 3)
+        yield row._replace(measured=f"{row.measured} ({_ms(few)} to {_ms(many)})")
+
+
+def _large_diff(settings: Settings, count: int) -> Iterator[Row]:
+    megabytes = 200 // settings.shrink
+    # A copy, so that the kept repository does not keep the large objects.
+    folder = settings.work / "large-diff"
+    shutil.rmtree(folder, ignore_errors=True)
+    scene = Scene(shutil.copytree(with_history(settings.work, FEW_COMMITS, FEW_FILES), folder))
+    scene.call("sdd-hooks scope add data/ --reason 'the price lists'")
+    scene.write(project.task_files(2))
+    lines = range(megabytes * MB // count // 100)
+    for number in range(count):
+        rows = (f"{number},{line},".ljust(99, "x") + "\n" for line in lines)
+        scene.write({f"data/prices{number}.csv": "".join(rows)})
+
+    def row(name: str, job: Job) -> Row:
+        shape = "one file" if count == 1 else f"{count} files"
+        return weighed(f"`{name}`, a {megabytes} MB diff in {shape}", job.sample(), 100)
+
+    yield row("run", Job("sdd-hooks run", folder, lambda done: "2 passed" in done.err))
+    scene.call("git add -A")
+    yield row("hook commit-msg", scene.commit_msg())
+    scene.call(f"git commit -q --no-verify -F {MESSAGE_FILE}")
+    yield row("brief spec", Job("sdd-hooks brief spec", folder, lambda done: "prices0" in done.out))
+    scene.call("sdd-hooks review both --pass --as reviewer")
+    yield row("verify", _verify(folder, 2))
+    shutil.rmtree(folder)
+
+
+def large_diff(settings: Settings) -> Iterator[Row]:
+    for count in (1, 200):
+        yield from _large_diff(settings, count)
+
+
+def large_output(settings: Settings) -> Iterator[Row]:
+    megabytes = 1_000 // settings.shrink
+    script = f'for _ in range({megabytes}): print(("x" * 99 + "\\n") * 10_000, end="")'
+    job = Job(
+        f"sdd-hooks run -- python3 -c '{script}'",
+        _scene(settings, FEW_COMMITS, FEW_FILES).folder,
+        lambda done: done.out_bytes == megabytes * MB and "Recorded" in done.err,
+    )
+    yield weighed(f"`run`, printing {megabytes:,} MB", job.sample(), 100)
+
+
+GROUPS: dict[str, Callable[[Settings], Iterator[Row]]] = {
+    "hooks": hooks,
+    "verify": verify,
+    "history": history_on_branch,
+    "history-on-main": history_on_main,
+    "files": files,
+    "diff": large_diff,
+    "output": large_output,
+}

@@ -1,0 +1,161 @@
+"""A task in progress, and the commands that are timed on it."""
+
+import json
+import shutil
+from pathlib import Path
+
+import project
+from measure import Job, Sample, call
+from repositories import BUILT, PLAN_TASKS
+
+# What `git commit -m` adds to the environment of its hooks.
+UNDER_GIT_COMMIT = {
+    "GIT_INDEX_FILE": ".git/index",
+    "GIT_EDITOR": ":",
+    "GIT_PREFIX": "",
+    "GIT_AUTHOR_NAME": "Dev",
+    "GIT_AUTHOR_EMAIL": project.AUTHOR,
+}
+MESSAGE_FILE = ".git/COMMIT_EDITMSG"
+STRAY = "src/stray.py"
+
+
+def silent(sample: Sample) -> bool:
+    return not (sample.out or sample.err)
+
+
+class Scene:
+    """Task 1 of a dozen is complete and task 2 is started, with real commands and native hooks."""
+
+    def __init__(self, folder: Path, branch: str = "feature") -> None:
+        self.folder, self.branch = folder, branch
+        self.ledger = folder / ".git" / "sdd-hooks"
+        self.saved_ledger = folder / ".git" / "saved-ledger"
+        self._clear()
+        self.call("sdd-hooks install --native")
+        self.call("sdd-hooks start task-1")
+        self.write(project.task_files(1))
+        self._test_and_commit(1)
+        self.call("sdd-hooks review both --pass --as reviewer")
+        self.call("sdd-hooks advance")
+        self.base = self.head = self.call("git rev-parse HEAD")
+
+    def _clear(self) -> None:
+        for line in (
+            f"git checkout -qf -B main {BUILT}",
+            "git clean -qfdx",
+            "git update-ref -d refs/heads/feature",
+            f"git checkout -q -B {self.branch}",
+        ):
+            self.call(line)
+        for ledger in (self.ledger, self.saved_ledger):
+            shutil.rmtree(ledger, ignore_errors=True)
+
+    def call(self, line: str) -> str:
+        return call(self.folder, line)
+
+    def write(self, files: dict[str, str]) -> None:
+        for name, text in files.items():
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / name).write_text(text)
+
+    def _test_and_commit(self, task: int) -> None:
+        self.call("sdd-hooks run")
+        self.call("git add -A")
+        self.call(f"git commit -qm '{project.message(task)}'")
+
+    def commit_msg(self) -> Job:
+        def stamped(_: Sample) -> bool:
+            text = (self.folder / MESSAGE_FILE).read_text()
+            return "\nSdd-Task: task-2\n" in text and "\nSdd-Test: pass passed=2 " in text
+
+        line = f"sdd-hooks hook commit-msg {MESSAGE_FILE}"
+        return Job(line, self.folder, stamped, self._write_message, UNDER_GIT_COMMIT)
+
+    def _write_message(self) -> None:
+        self.write({MESSAGE_FILE: project.message(2)})
+
+    def jobs(self) -> dict[str, Job]:
+        """Do task 2, test first. Each job then begins with that work staged or committed."""
+        (source, code), (test, check) = project.task_files(2).items()
+        self.write({test: check})
+        self.call(f"sdd-hooks run --red -- {project.TEST}")
+        self.write({source: code})
+        self._test_and_commit(2)
+        self.head = self.call("git rev-parse HEAD")
+        shutil.copytree(self.ledger, self.saved_ledger)
+        folder, staged, committed = self.folder, self._staged, self._committed
+        jobs = {
+            "hook commit-msg": self.commit_msg()._replace(prepare=staged),
+            "hook pre-commit": Job(
+                "sdd-hooks hook pre-commit", folder, silent, staged, UNDER_GIT_COMMIT
+            ),
+            "hook claude-code": Job(
+                "sdd-hooks hook claude-code", folder, silent, staged, stdin=self._edit_of(source)
+            ),
+            "hook pre-push": Job(
+                "sdd-hooks hook pre-push", folder, silent, committed, stdin=self._push_to("feature")
+            ),
+            "status": Job("sdd-hooks status", folder, _lists_the_plan, committed),
+            "review": Job(
+                "sdd-hooks review spec --pass --as reviewer", folder, self._recorded, committed
+            ),
+            "run": Job("sdd-hooks run -- true", folder, self._ledger_changed, staged),
+            "git status": Job("git status", folder, lambda done: source in done.out, staged),
+            "gitlint": Job(f"gitlint --msg-filename {MESSAGE_FILE}", folder, silent, staged),
+        }
+        self._check_that_they_can_refuse(jobs)
+        return jobs
+
+    def _check_that_they_can_refuse(self, jobs: dict[str, Job]) -> None:
+        """These pass in silence, as they would if they did nothing."""
+
+        def saying(words: str, name: str) -> Job:
+            return jobs[name]._replace(worked=lambda done: words in done.out + done.err)
+
+        saying("out-of-scope", "hook claude-code")._replace(stdin=self._edit_of(STRAY)).sample()
+        saying("review-missing", "hook pre-push")._replace(
+            code=1, stdin=self._push_to("main")
+        ).sample()
+        self.write({STRAY: "x = 1\n"})
+        self.call(f"git add {STRAY}")
+        saying("out-of-scope", "hook pre-commit")._replace(code=1).sample()
+        self.call(f"git rm -qf {STRAY}")
+        self.write({MESSAGE_FILE: "feat: no body\n"})
+        saying("B6", "gitlint")._replace(code=1, prepare=lambda: None).sample()
+
+    def _staged(self) -> None:
+        self._rewind(self.base)
+        self._write_message()
+
+    def _committed(self) -> None:
+        self._rewind(self.head)
+
+    def _rewind(self, commit: str) -> None:
+        self.call(f"git update-ref HEAD {commit}")
+        shutil.rmtree(self.ledger)
+        shutil.copytree(self.saved_ledger, self.ledger)
+
+    def _edit_of(self, path: str) -> str:
+        edit = {"file_path": str(self.folder / path), "old_string": "+", "new_string": "-"}
+        event = {"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": edit}
+        return json.dumps(event | {"session_id": "benchmark", "cwd": str(self.folder)})
+
+    def _push_to(self, branch: str) -> str:
+        return f"HEAD {self.head} refs/heads/{branch} {'0' * 40}\n"
+
+    def _recorded(self, _: Sample) -> bool:
+        record = self.call("git log -1 --format=%P%n%B")
+        return record.startswith(self.head) and "\nSdd-Spec-Review: pass" in record
+
+    def _ledger_changed(self, _: Sample) -> bool:
+        now, before = (
+            {file.read_bytes() for file in ledger.rglob("*") if file.is_file()}
+            for ledger in (self.ledger, self.saved_ledger)
+        )
+        return now != before
+
+
+def _lists_the_plan(sample: Sample) -> bool:
+    counts = [sample.out.count(status) for status in ("complete", "spec_review", "pending")]
+    return counts == [1, 1, PLAN_TASKS - 2]
