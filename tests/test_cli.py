@@ -3,22 +3,13 @@
 import json
 import re
 
-import click
 import pytest
 from jsonschema import Draft202012Validator
 
 from harness import PLAN, PLAN_TEXT, PROJECT, Repo
 from sdd_hooks import __version__
-from sdd_hooks.cli.main import cli
 from sdd_hooks.cli.tables import width
-
-
-def commands(group=cli, path=()):
-    for name in group.list_commands(click.Context(group)):
-        command = group.get_command(click.Context(group), name)
-        yield " ".join([*path, name])
-        if isinstance(command, click.Group):
-            yield from commands(command, (*path, name))
+from write_reference import commands
 
 
 def conforms(name, document):
@@ -28,7 +19,7 @@ def conforms(name, document):
 
 
 def test_every_help_page_has_an_example(blank):
-    for name in commands():
+    for name, _ in commands():
         page = blank.sdd(f"{name} --help").ok().out
         assert f"sdd-hooks {name}" in page.partition("Example:")[2], name
         assert "--json" in page or name in ("hook", "demo", "plan"), name
@@ -76,6 +67,7 @@ def test_colour_on_a_terminal(repo, no_color, coloured):
         ({}, "start 'a b' --files x", 2, "one word"),
         ({}, "start x --files ../outside", 2, "outside the repository"),
         ({}, "run", 2, "[checks]"),
+        ({}, "run -- ''", 2, "empty"),
         ({}, "run -- no-such-program", 3, "no-such-program"),
         ({}, "review spec --as ana", 2, "--pass"),
         ({}, "review spec --from nowhere --as ana", 2, "nowhere"),

@@ -323,3 +323,34 @@ def test_a_missing_commit_msg_hook_lets_nothing_in_unstamped(task):
     task.follow(task.commit().refused("hook-missing").steps[0]).ok()
     task.commit().ok()
     assert task.trailers()["Sdd-Task"] == ["task-1"]
+
+
+def test_the_next_run_is_the_same_run_from_any_directory(task):
+    task.work(LOGIN)
+    stage(task, {"src/login.py": "one = 2\n"})
+    task.follow(task.commit(cwd="src").refused("untested").steps[0], cwd="src").ok()
+    step = task.sdd("run -- test -e ready", cwd="checks").refused("tests-failed").steps[0]
+    task.follow(step, cwd="checks").refused("tests-failed")
+    assert task.commit().refused("tests-failed").err.count("`cd checks && test -e ready`") == 1
+
+
+def test_stopping_before_the_first_commit_hides_no_widening(task):
+    task.write({PLAN: PLAN_TEXT.replace("`src/login.py`", "`src/login.py`, `other.py`")})
+    task.sdd("stop").ok()
+    task.sdd("start task-1").ok()
+    task.work({"other.py": "x = 2\n"})
+    assert task.trailers()["Sdd-Added-Scope"] == ["other.py -- the plan was revised"]
+
+
+def test_work_that_was_never_committed_is_not_reviewed_as_an_empty_task(repo):
+    repo.write(LOGIN)
+    repo.sdd("start task-1").ok()
+    repo.test().ok()
+    repo.sdd("review both --pass --as ana").refused("untested")
+
+
+def test_the_author_is_an_implementer(task):
+    stage(task)
+    task.test().ok()
+    task.commit("feat: x", "--author=Eve <eve@example.com>").ok()
+    task.sdd("review spec --pass --as eve@example.com").refused("self-review")

@@ -1,4 +1,4 @@
-"""Rebases, merges, reverts, worktrees and clones: no approval outlives its code, and nothing jams."""
+"""Rebases, merges, reverts, worktrees and clones: no approval outlives its code, or jams."""
 
 import hashlib
 import re
@@ -225,6 +225,7 @@ def test_edits_hidden_in_a_merge_need_the_final_review(repo):
     repo.sdd("verify --allow-open").ok()
     refusal = repo.sdd("verify").refused("unreviewed-merge")
     assert "other.py" in refusal.err
+    repo.sdd("review final --pass --as cy").refused("untested")
     for step in refusal.steps:
         repo.follow(step).ok()
         repo.sdd("verify").ok()
@@ -261,8 +262,8 @@ def test_a_task_stays_on_its_branch(repo, elsewhere):
 @pytest.mark.parametrize(
     "landing",
     [
-        'git merge -q --squash feature && git commit -qnm "$(git log --reverse --format=%B ..feature)"',
-        "git checkout -q --detach feature && git rebase -qf --no-keep-empty main && git checkout -qB main",
+        "git merge --squash feature && git log --reverse --format=%B ..feature | git commit -qnF -",
+        "git switch -qd feature && git rebase -qf --no-keep-empty main && git switch -qC main",
     ],
     ids=["squash", "rebase-merge"],
 )
@@ -309,3 +310,48 @@ def test_a_file_too_large_to_diff_is_still_bound(repo):
     repo.write({"src/login.py": b"#" * (9 << 20) + b"!"})
     repo.commit("x\n\nSdd-Wip: bigger", "-a").ok()
     assert repo.status() == "spec_review"
+
+
+def test_work_begun_on_an_unpushed_trunk_has_not_landed(repo, tmp_path):
+    repo.git("checkout", "-q", "main")
+    clone = repo.clone(tmp_path / "clone")
+    clone.sdd("install --native").ok()
+    clone.sdd("start task-1").ok()
+    clone.work(LOGIN)
+    unhooked(clone, {"junk.txt": "x\n"})
+    clone.git("switch", "-qc", "topic")
+    clone.sdd("advance").refused("review-missing", "no-task")
+    clone.sdd("verify").refused("review-missing", "no-task")
+    clone.sh("git push origin topic").refused("no-task")
+
+
+def test_a_task_whose_code_was_dropped_is_to_do_again(repo):
+    repo.complete("task-1", LOGIN)
+    repo.sdd("skip 2 3 --reason later").ok()
+    repo.sdd("stop").ok()
+    repo.git("rebase", "--onto", "main", "HEAD~4")
+    assert repo.status() == "pending"
+    repo.sdd("review final --pass --as cy").refused("task-open")
+
+
+def test_one_tasks_waiver_is_not_anothers(repo):
+    repo.sdd("start task-1").ok()
+    repo.write(LOGIN)
+    repo.sh("git add -A && git commit -qm x -m 'Sdd-Wip: later' && git switch -qc side main").ok()
+    repo.sdd("start task-2").ok()
+    repo.git("merge", "feature")
+    repo.sdd("run --no-tests 'a stub'").ok()
+    waive = repo.sdd("review both --pass --task 1 --as ana").refused("untested").steps[-1]
+    repo.follow(waive).ok()
+    repo.sdd("review both --pass --task 1 --as ana").ok()
+    assert repo.trailers()["Sdd-No-Tests"] == ["a reason"]
+
+
+def test_a_renamed_branch_keeps_its_task_and_a_reused_name_does_not_keep_its_plan(repo):
+    repo.sdd("start task-1").ok()
+    repo.git("branch", "-m", "login")
+    repo.work(LOGIN)
+    repo.sdd("review both --pass --as ana").ok()
+    repo.sh("git branch -f main && git checkout -q main && git checkout -qB login").ok()
+    repo.write({"docs/plans/billing.md": PLAN_TEXT.replace("Log", "Bill").replace("Auth", "Pay")})
+    assert repo.sdd("start 1 --json").ok().json["plan"] == "docs/plans/billing.md"

@@ -63,6 +63,7 @@ def test_a_whole_plan_from_start_to_merge(repo, tmp_path):
     repo.sdd("review final --pass").refused("self-review")
     repo.sdd("review final --fail --as cy --finding 'login opens no session'").ok()
     repo.sdd("review final --pass --as cy").refused("unfixed")
+    repo.sdd("verify").refused("review-missing")
     repo.follow(repo.sdd("status --json").json["next"]).ok()
     repo.work({"src/login.py": "one = 111\n", "src/session.py": "three = 33\n"}, "fix: join them")
     repo.sdd("verify").refused("review-missing")
@@ -174,6 +175,14 @@ def test_finish_keeps_uncommitted_work_and_names_a_conflict(approved):
     approved.write({"README.md": "mine\n"})
     approved.follow(approved.sdd("finish --merge").refused("uncommitted").steps[0]).ok()
     assert "src/login.py" in approved.sdd("finish --merge").refused("merge-conflict").err
+
+
+def test_a_fresh_clone_has_the_evidence_to_finish(approved, tmp_path):
+    clone = approved.clone(tmp_path / "clone")
+    clone.sdd("finish").ok()
+    on_trunk(approved, {"upstream.py": "\n"})
+    clone.git("pull", "--rebase", "origin", "main:refs/remotes/origin/main")
+    clone.sdd("finish").refused("untested")
 
 
 def test_finish_pr_prints_the_text_and_the_command(approved):

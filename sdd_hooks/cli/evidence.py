@@ -36,6 +36,7 @@ from sdd_hooks.workflow.running import Finished
 @click.option(
     "--excuse", type=Words(), metavar="REASON", help="Its failing runs are known failures."
 )
+@click.option("--from-root", is_flag=True, help="Run it at the root, not in this directory.")
 @json_option
 def run(
     command: tuple[str, ...],
@@ -44,6 +45,7 @@ def run(
     timeout: float | None,
     no_tests: str | None,
     excuse: str | None,
+    from_root: bool,
     as_json: bool,
 ) -> int:
     """Run tests or checks, and record the result for this content."""
@@ -58,8 +60,10 @@ def run(
         return 0
     echo = sys.stderr.buffer if as_json else sys.stdout.buffer
     reports = [user_file(where, path) for path in junit]
-    results = []
-    for finished in running.run(command, echo, red=red, timeout=timeout, junit=reports):
+    folder, results = "" if from_root else repo.prefix().rstrip("/"), []
+    for finished in running.run(
+        command, echo, folder=folder, red=red, timeout=timeout, junit=reports
+    ):
         results.append(finished)
         say(_summary(finished), err=True)
     refusals = _not_red(results) if red else [r for each in results for r in _not_passed(each)]

@@ -19,11 +19,11 @@ from sdd_hooks.model.history import FINAL
 from sdd_hooks.model.text import one_line
 from sdd_hooks.store import repo
 from sdd_hooks.workflow import progress, reviewing, starting
-from sdd_hooks.workflow.assess import test_step
 from sdd_hooks.workflow.branch import Branch
 from sdd_hooks.workflow.program import runnable
 from sdd_hooks.workflow.reporting import hook_notices
 from sdd_hooks.workflow.roster import Roster
+from sdd_hooks.workflow.tested import test_step
 
 
 @click.command(

@@ -11,7 +11,7 @@ class PlanTask(NamedTuple):
     files: tuple[str, ...] = ()  # declared files, folders and globs
     ticked: bool = False
     line: int = 0
-    mentioned: tuple[str, ...] = ()  # the paths in its text, if it has no file list
+    mentioned: tuple[str, ...] = ()  # other paths that its text gives it
     staged: tuple[str, ...] = ()  # the paths that its `git add` lines name
     created: tuple[str, ...] = ()  # those of its files that it says are new
     modified: tuple[str, ...] = ()  # those that it says are there already

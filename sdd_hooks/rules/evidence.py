@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from sdd_hooks.model.errors import Refusal
-from sdd_hooks.model.evidence import Evidence, Outcome, Run
+from sdd_hooks.model.evidence import MASK, Evidence, Outcome, Run
 from sdd_hooks.model.history import FINAL
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.task import Task, distinct
@@ -56,7 +56,8 @@ def run_step(command: str, *flags: str) -> str:
         plain = command_line(shlex.split(command)) == command
     except ValueError:
         plain = False
-    return " ".join(["sdd-hooks run", *flags, "--", command if plain else quote(command)])
+    words = (command if plain else quote(command)).replace(MASK, "<secret>")
+    return " ".join(["sdd-hooks run", *flags, "--", words])
 
 
 def test_step(policy: Policy, known: Sequence[Outcome]) -> str:
@@ -96,8 +97,7 @@ def check_content(
     policy: Policy,
     run: str,
     missed: Missed | None,
-    *,
-    needs_tests: bool = True,
+    needs_tests: bool,
 ) -> list[Refusal]:
     waived = bool(evidence.no_tests) and "no-tests" not in policy.deny
     waive = ('sdd-hooks run --no-tests "<why>"',) * ("no-tests" not in policy.deny)
@@ -128,7 +128,7 @@ def _check_failures(name: str, evidence: Evidence, policy: Policy) -> list[Refus
     may_excuse = "excuse" not in policy.deny
     if not failed or (evidence.excuse and may_excuse):
         return []
-    cause = f"{name}: {_commands(failed)} failed on this content. Mend it, then run it again"
+    cause = f"{name}: {_commands(failed)} failed. That stands until it passes, or a file changes"
     if evidence.excuse:
         cause += " (the policy denies excuses)"
     again = " && ".join(run_step(each.command) for each in failed)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from sdd_hooks.model.errors import Refusal
 from sdd_hooks.model.policy import Policy
-from sdd_hooks.model.scope import Admission, Scope
+from sdd_hooks.model.scope import Addition, Admission, Scope
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import from_root, pathspecs, shown
 from sdd_hooks.rules.scope import admit
@@ -67,6 +67,33 @@ def check_scope(
     return refusals
 
 
+def after_resuming(task: Task, refusals: Sequence[Refusal], first: str = "") -> list[Refusal]:
+    """The same refusals, for a task that is not started. Starting it may be all that is needed."""
+    resume = f"{first}sdd-hooks start {task.task_id}"
+    return [
+        each._replace(
+            message=each.message
+            + "\n    (by what its commits have stamped: the plan may allow more)",
+            next=(resume, *(f"{resume} && {step}" for step in each.next)),
+        )
+        for each in refusals
+    ]
+
+
+def revised(scope: Scope, patterns: Sequence[str], always: Sequence[str]) -> Scope:
+    """The scope after the plan and policy are read again. What is new becomes an addition."""
+    known = {*scope.patterns, *scope.always, *(added.path for added in scope.additions)}
+    return scope._replace(
+        patterns=tuple(each for each in scope.patterns if each in patterns),
+        always=tuple(each for each in scope.always if each in always),
+        additions=(
+            *scope.additions,
+            *(Addition(path, "the plan was revised") for path in patterns if path not in known),
+            *(Addition(path, "the policy was revised") for path in always if path not in known),
+        ),
+    )
+
+
 def _why(admission: Admission, owners: Callable[[str], list[str]]) -> str:
     others = owners(admission.path)
     return f"belongs to {', '.join(others)}" if others else admission.why
@@ -77,9 +104,12 @@ def _ways_out(task: Task, paths: Collection[str], policy: Policy) -> tuple[str, 
     last_edits = {edit.path: edit for edit in task.diff.edits if edit.path in paths}
     by_origin: dict[str, list[str]] = {}
     for path, edit in last_edits.items():
-        by_origin.setdefault(edit.stretch.before, []).append(path)
+        origin = edit.stretch.before  # git knows the empty tree by its full name only
+        by_origin.setdefault(origin if origin == edit.stretch.old_tree else origin[:12], []).append(
+            path
+        )
     take_out = " && ".join(
-        f"git reset -q {origin[:12]} -- {pathspecs(some)}" for origin, some in by_origin.items()
+        f"git reset -q {origin} -- {pathspecs(some)}" for origin, some in by_origin.items()
     )
     if task.commits[-1].sha:  # already committed
         wip = "Sdd-Wip: takes out what is not this task's"

@@ -37,7 +37,7 @@ def _read(git_dir: str) -> Ledger:
         if table["version"] > LEDGER_VERSION:
             problem = f"was written by a newer sdd-hooks (format {table['version']}): upgrade"
             raise _unusable(path, problem)
-        ledger: Ledger = _decode(Ledger, table)
+        ledger: Ledger = decode(Ledger, table)
     except FileNotFoundError:
         return Ledger({})
     except (ValueError, TypeError, KeyError) as error:
@@ -68,8 +68,8 @@ def write_ledger(repo: Repo, ledger: Ledger) -> None:
     """Call with the lock held."""
     import tomli_w
 
-    text = tomli_w.dumps({"version": LEDGER_VERSION} | _encode(ledger))
-    _replace_file(state_path(repo.git_dir, "ledger.toml"), text.encode(errors="surrogateescape"))
+    text = tomli_w.dumps({"version": LEDGER_VERSION} | encode(ledger))
+    replace_file(state_path(repo.git_dir, "ledger.toml"), text.encode(errors="surrogateescape"))
     states = ledger.branches.values()
     used = {each.plan_copy for state in states for each in (state.started, *state.stopped) if each}
     for name in os.listdir(state_path(repo.git_dir)):
@@ -90,22 +90,22 @@ def write_plan_copy(repo: Repo, plan: Plan) -> str:
     """Keep the plan as it was read. It is apart from the ledger, which every hook has to parse."""
     from hashlib import sha256
 
-    content = json.dumps(_encode(plan)).encode()
+    content = json.dumps(encode(plan)).encode()
     name = f"plan-{sha256(content).hexdigest()[:16]}.json"
-    _replace_file(state_path(repo.git_dir, name), content)
+    replace_file(state_path(repo.git_dir, name), content)
     return name
 
 
 def read_plan_copy(repo: Repo, name: str) -> Plan | None:
     try:
         with open(state_path(repo.git_dir, name), "rb") as file:
-            plan: Plan = _decode(Plan, json.load(file))
+            plan: Plan = decode(Plan, json.load(file))
     except (OSError, ValueError, TypeError):
         return None
     return plan
 
 
-def _replace_file(path: str, content: bytes) -> None:
+def replace_file(path: str, content: bytes) -> None:
     try:
         with open(f"{path}.new", "wb") as file:
             file.write(content)
@@ -116,26 +116,26 @@ def _replace_file(path: str, content: bytes) -> None:
         raise CannotRunError(f"cannot write {path}, which is unchanged: {error}") from error
 
 
-def _encode(value: Any) -> Any:
+def encode(value: Any) -> Any:
     if hasattr(value, "_asdict"):
-        return {key: _encode(item) for key, item in value._asdict().items() if item is not None}
+        return {key: encode(item) for key, item in value._asdict().items() if item is not None}
     if isinstance(value, dict):
-        return {key: _encode(item) for key, item in value.items()}
-    return [_encode(item) for item in value] if isinstance(value, tuple) else value
+        return {key: encode(item) for key, item in value.items()}
+    return [encode(item) for item in value] if isinstance(value, tuple) else value
 
 
-def _decode(kind: Any, value: Any) -> Any:
+def decode(kind: Any, value: Any) -> Any:
     """Rebuild a value from its annotations. Raises TypeError if the data has another shape."""
     if type(value) is kind:
         return value
     origin, inner = get_origin(kind), get_args(kind)
     if origin is UnionType:  # always `X | None`, and None is never stored
-        return _decode(inner[0], value)
+        return decode(inner[0], value)
     if origin is tuple and isinstance(value, list):
-        return tuple(_decode(inner[0], item) for item in value)
+        return tuple(decode(inner[0], item) for item in value)
     if origin is dict and isinstance(value, dict):
-        return {key: _decode(inner[1], item) for key, item in value.items()}
+        return {key: decode(inner[1], item) for key, item in value.items()}
     if hasattr(kind, "_fields") and isinstance(value, dict):
         fields = kind.__annotations__.items()
-        return kind(**{key: _decode(inner, value[key]) for key, inner in fields if key in value})
+        return kind(**{key: decode(inner, value[key]) for key, inner in fields if key in value})
     raise TypeError(f"unexpected value {repr(value)[:40]}")

@@ -86,6 +86,14 @@ def worktrees() -> list[tuple[str, str]]:
     ]
 
 
+def former_names(branch: str) -> list[str]:
+    """What the branch was called before, latest first."""
+    walk = ("log", "--walk-reflogs", "--no-show-signature", "--encoding=UTF-8", "--format=%gs")
+    entries = git.run(*walk, f"refs/heads/{branch}", "--").split("\n")
+    renames = (each.split() for each in entries if each.startswith("Branch: renamed refs/heads/"))
+    return [words[2].removeprefix("refs/heads/") for words in renames]
+
+
 def config(key: str) -> str | None:
     return git.ask("config", "--get", key)
 

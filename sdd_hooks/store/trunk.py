@@ -14,9 +14,8 @@ class Trunk(NamedTuple):
     local: str | None = None
 
     def landed(self, branch: str | None) -> tuple[str, ...]:
-        """The tips of what is out of this branch's hands."""
-        elsewhere = (self.local,) if self.local and branch != self.name else ()
-        return (*self.remotes, *elsewhere)
+        """The tips of what is out of this branch's hands: the remote's trunk, if there is one."""
+        return self.remotes or ((self.local,) if self.local and branch != self.name else ())
 
 
 def find_trunk(configured: str = "") -> Trunk:

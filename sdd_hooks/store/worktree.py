@@ -14,7 +14,7 @@ from sdd_hooks.store.repo import Repo, resolve_commit
 
 _STATUS = ("status", "--porcelain=v2", "-z", "-uall", "--no-renames", "--ignore-submodules=dirty")
 # These would tie a scratch index to the real one, or hide files from it.
-_PLAIN_INDEX = tuple(
+PLAIN_INDEX = tuple(
     word
     for setting in ("safecrlf", "splitIndex", "sparseCheckout", "fsmonitor", "untrackedCache")
     for word in ("-c", f"core.{setting}=false")
@@ -61,12 +61,12 @@ def _hash(paths: list[str], indexed: list[str]) -> dict[str, str]:
         return {}
     with TemporaryDirectory() as folder:
         env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
-        update = (*_PLAIN_INDEX, "update-index", "-z")
+        update = (*PLAIN_INDEX, "update-index", "-z")
         if indexed:  # git takes a file's mode and line endings from its entry, where it has one
             git.run(*update, "--index-info", stdin="".join(indexed), env=env)
         flags = ("--add", "--remove", "--replace", "--info-only", "--stdin")
         git.run(*update, *flags, stdin="".join(f"{path}\0" for path in paths), env=env)
-        entries = git.fields(*_PLAIN_INDEX, "ls-files", "-z", "--stage", env=env)
+        entries = git.fields(*PLAIN_INDEX, "ls-files", "-z", "--stage", env=env)
     rows = (entry.split("\t", 1) for entry in entries)
     return {path: details.rpartition(" ")[0] for details, path in rows}
 

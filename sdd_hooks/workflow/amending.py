@@ -10,6 +10,7 @@ from sdd_hooks.model.scope import Addition
 from sdd_hooks.model.task import distinct
 from sdd_hooks.model.text import listed
 from sdd_hooks.plans.reader import read_plan
+from sdd_hooks.rules import footprint
 from sdd_hooks.rules.exceptions import denied
 from sdd_hooks.store import ledger
 from sdd_hooks.store.policy import read_policy
@@ -82,18 +83,9 @@ def _reloaded(branch: Branch, started: Assignment) -> Assignment:
         )
         patterns, scope = planning.patterns_of(*tasks), scope._replace(plan=plan.path)
         fresh = fresh._replace(plan_copy=ledger.write_plan_copy(branch.repo, plan))
-    known = {*scope.patterns, *scope.always, *(added.path for added in scope.additions)}
-    wider = [
-        *(Addition(path, "the plan was revised") for path in patterns if path not in known),
-        *(Addition(path, "the policy was revised") for path in policy.always if path not in known),
-    ]
+    scope = footprint.revised(scope, patterns, policy.always)
+    wider = [added.path for added in scope.additions[len(started.scope.additions) :]]
     if wider and "scope-add" in policy.deny:
-        raise RefusedError(
-            [denied("scope-add", f"widening the scope to {listed(p for p, _ in wider)}")]
-        )
-    scope = scope._replace(
-        patterns=tuple(each for each in scope.patterns if each in patterns),
-        always=tuple(each for each in scope.always if each in policy.always),
-        additions=(*scope.additions, *wider),
-    )
+        step = f"git switch -c <new branch> && sdd-hooks start {started.task_id}"
+        raise RefusedError([denied("scope-add", f"widening the scope to {listed(wider)}", step)])
     return fresh._replace(scope=scope)

@@ -44,9 +44,20 @@ class Branch:
         self.repo = where
         self.ledger = ledger.read_ledger(where)
         self.name = where.branch or DETACHED
+        self._follow_rename()
         self.state = self.ledger.branches.get(self.name, BranchState({}))
         self.started = self.state.started
         self._narrow = narrow
+
+    def _follow_rename(self) -> None:
+        """`git branch -m` takes the started task along."""
+        states = dict(self.ledger.branches)
+        is_new = self.repo.head and self.repo.branch and self.name not in states
+        if is_new and any(state.started for state in states.values()):
+            former = (name for name in repo.former_names(self.name) if name in states)
+            if (name := next(former, None)) and not repo.resolve_commit(f"refs/heads/{name}"):
+                states[self.name] = states.pop(name)
+                self.ledger = self.ledger._replace(branches=states)
 
     @classmethod
     def open(cls) -> "Branch":

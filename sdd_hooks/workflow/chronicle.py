@@ -3,13 +3,14 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 
+from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import FINAL, Change, Commit, Diff, Stretch
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.task import Task
 from sdd_hooks.plans.places import is_plan_path, is_spec_path
 from sdd_hooks.rules import ownership, task_diff
 from sdd_hooks.rules.reviews import Standing
-from sdd_hooks.store import diffs, history
+from sdd_hooks.store import diffs, history, merges
 
 
 def diffs_of(groups: Sequence[tuple[Sequence[Commit], Collection[str]]]) -> list[Diff]:
@@ -114,6 +115,26 @@ class Chronicle:
             else:
                 left.append(commit)
         return left
+
+    @cached_property
+    def edited_merges(self) -> dict[Commit, list[str]]:
+        """The unexcused merges that differ from git's own, with the files in which they do."""
+        found = {}
+        for merge in self.unexcused([commit for commit in self.open if commit.is_merge]):
+            if paths := [path for path in merges.hand_edits(merge) if not self.is_plan(path)]:
+                found[merge] = paths
+        return found
+
+    def evidence_for_tree(self, tree: str) -> Evidence:
+        """What the last task commit was stamped with, if this is the very content that it had."""
+        last = next((c for c in reversed(self.open) if c.stamp.task_id and not c.is_empty), None)
+        task = last and next((each for each in self.local_tasks if last in each.commits), None)
+        # A rebase keeps the stamp but not its base, and an edit without hooks not its fingerprint.
+        if last and task and last.stamp in task.current_stamps and last.stamp.base == task.base_sha:
+            changed = diffs.between(last.tree, tree)
+            if all(map(self.is_plan, changed)):
+                return last.stamp.evidence
+        return Evidence()
 
     def has_plan_work(self) -> bool:
         """Whether these commits begin a task or add a plan."""

@@ -17,8 +17,9 @@ from sdd_hooks.rules.status import check_unblocked
 from sdd_hooks.store import diffs, history, reports, stamps, trailers, wiring
 from sdd_hooks.store.message import Message
 from sdd_hooks.store.trailers import Trailer
-from sdd_hooks.workflow.assess import assess, judge_scope, offer_excuses, plan_owners, stamp_of
+from sdd_hooks.workflow.assess import assess, judge_scope, offer_excuses, plan_owners
 from sdd_hooks.workflow.branch import Branch, declared_actor
+from sdd_hooks.workflow.stamping import stamp_of
 from sdd_hooks.workflow.whereabouts import no_task
 
 _UNTESTED = "not tested yet"

@@ -3,15 +3,14 @@
 from typing import BinaryIO
 
 from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError, UsageError, refuse_if_any
-from sdd_hooks.model.evidence import Evidence
+from sdd_hooks.model.task import distinct
 from sdd_hooks.model.text import listed, quote
-from sdd_hooks.rules import evidence
 from sdd_hooks.store import git, history, merges, records, repo
 from sdd_hooks.workflow import progress, running
-from sdd_hooks.workflow.assess import runs_on, test_step, with_stamped_checks
 from sdd_hooks.workflow.branch import Branch
 from sdd_hooks.workflow.ranges import Range
 from sdd_hooks.workflow.roster import Roster
+from sdd_hooks.workflow.tested import evidence_for_head, runs_on_head, test_step
 from sdd_hooks.workflow.verifying import Judgement, verify
 
 
@@ -20,9 +19,7 @@ def check_ready(roster: Roster) -> Judgement:
     branch = roster.branch
     branch.require_settled()
     if not (branch.repo.head and branch.chronicle.local_tasks):
-        raise RefusedError(
-            [Refusal("no-task", "this branch has no tasks to finish", ("sdd-hooks status",))]
-        )
+        raise RefusedError([progress.NOTHING_DONE])
     refuse_if_any(progress.check_all_done(roster))
     own_start = (branch.base,) if branch.base != branch.repo.empty_tree else ()
     span = Range(branch.trunk.landed(branch.repo.branch) or own_start, branch.repo.head)
@@ -31,17 +28,6 @@ def check_ready(roster: Roster) -> Judgement:
     remembered = final.check_approved() if final else []
     refuse_if_any([*(judgement.refusals or remembered), *evidence_for_head(branch)[1]])
     return judgement
-
-
-def evidence_for_head(branch: Branch) -> tuple[Evidence, list[Refusal]]:
-    policy, paths = with_stamped_checks(branch.policy), branch.whole_diff.paths
-    runs, missed = runs_on(branch, branch.ledger.runs, "", paths)
-    found = evidence.gather(Evidence(), runs, (), policy)
-    needs_tests = bool(paths) and not evidence.is_prose(paths, policy)
-    run = test_step(branch)
-    return found, evidence.check_content(
-        "HEAD", found, policy, run, missed, needs_tests=needs_tests
-    )
 
 
 def close() -> None:
@@ -80,12 +66,15 @@ def merge(branch: Branch, echo: BinaryIO) -> str:
 
 def _test_merged(branch: Branch, merged: str, catch_up: str, echo: BinaryIO) -> None:
     """In the checkout itself, since tests need its ignored files and editable installs."""
-    own = evidence_for_head(branch)[0].outcomes
+    own = [run.outcome for run in runs_on_head(branch)[0] if run.outcome]
     commands = running.policy_commands(branch.policy)
-    commands = commands or [running.Command(("sh", "-c", o.command), o.command) for o in own]
+    lines = distinct(each.command for each in own if not each.ran_nothing)
+    commands = commands or [running.Command(("sh", "-c", line), line) for line in lines]
     steps = (f"{catch_up} && {test_step(branch)}",)
-    if not branch.policy.checks and any(each.is_masked for each in own):
-        cause = "the merged result needs testing, and the test command holds a masked secret"
+    # A command from a trailer is never run, and a masked one cannot be.
+    unknown = not own and evidence_for_head(branch)[0].outcomes
+    if not branch.policy.checks and (unknown or any(each.is_masked for each in own)):
+        cause = "the merged result needs testing, and no command is known that can do it"
         raise RefusedError([Refusal("untested", cause, steps)])
     _switch("--detach", merged)
     try:

@@ -121,7 +121,7 @@ def _message(branch: Branch, standing: Standing, base: str) -> str:
         implementers=task.implementers,
         scope=footprint.stamped_patterns(task),
         additions=task.additions,
-        adopts=(),
+        adopts=distinct(mark for each in task.stamps for mark in each.adopts),
         evidence=task.evidence,
         questions=task.questions,
         concerns=task.concerns,

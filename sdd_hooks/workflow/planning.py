@@ -28,9 +28,12 @@ class NoPlanError(UsageError):
 def choose_plan(branch: Branch, path: str | None = None) -> Plan:
     if path:
         return read_plan(path)
-    if plan := _plan_in_use(branch):
+    plan = _plan_in_use(branch)
+    if plan and not _is_behind_us(branch):
         return plan
     candidates = find_plans(branch.policy.plans)
+    if plan:
+        return next(_readable([p for p in _added(branch, candidates) if p != plan.path]), plan)
     if len(candidates) > 1:
         added = _added(branch, candidates)
         if len(plans := list(_readable(added))) == 1:
@@ -51,6 +54,13 @@ def choose_plan(branch: Branch, path: str | None = None) -> Plan:
         "sdd-hooks start <task> --plan <file>",
         "sdd-hooks start <task> --files <glob>",
     )
+
+
+def _is_behind_us(branch: Branch) -> bool:
+    """Whether all work on the ledger's plan has landed, as when a branch's name is used again."""
+    book, started = branch.chronicle, branch.started
+    begun = any(commit.stamp.task_id for commit in book.open)
+    return not begun and (not started or started.uid in book.logs)
 
 
 def _which_plan(paths: Sequence[str], total: int) -> NoPlanError:

@@ -26,4 +26,6 @@ def program() -> str:
 
 def runnable(step: str) -> str:
     """A `next:` line as the user can paste it."""
+    if os.environ.get("GIT_PREFIX"):  # the user is in a subdirectory; stamped commands are not
+        step = re.sub(r"(sdd-hooks run(?: --red)?) -- (?!<)", r"\1 --from-root -- ", step)
     return re.sub(r"(?:^|(?<=&& ))sdd-hooks(?= )", lambda _: program(), step)

@@ -6,10 +6,15 @@ from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import pathspecs
 from sdd_hooks.rules import footprint, ownership, status
 from sdd_hooks.rules.reviews import Standing, review_step
+from sdd_hooks.rules.runs import is_litter
 from sdd_hooks.rules.scope import admit
-from sdd_hooks.workflow.assess import assess, test_step
+from sdd_hooks.store import worktree
+from sdd_hooks.workflow.assess import assess
 from sdd_hooks.workflow.branch import Branch
 from sdd_hooks.workflow.roster import Roster
+from sdd_hooks.workflow.tested import test_step
+
+NOTHING_DONE = Refusal("no-task", "no task has commits on this branch", ("sdd-hooks status",))
 
 
 def check_strays(branch: Branch) -> list[Refusal]:
@@ -100,20 +105,22 @@ def _has_passed_a_run(branch: Branch, task: Task) -> bool:
 
 
 def _commit_step(branch: Branch, task: Task) -> str | None:
-    """If the latest run passed on work that is not committed yet, the way to commit it."""
+    """If the latest run passed and there is work to commit, the way to get it in."""
     if not _has_passed_a_run(branch, task):
         return None
-    content = [run for run in branch.ledger.runs if run.task_uid == task.uid][-1].content
+    tested = [run for run in branch.ledger.runs if run.task_uid == task.uid][-1].content
+    if tested.tree != branch.head_tree:
+        return None
     scope = footprint.scope_of(task, branch.policy)
-    paths = [
-        path
-        for path, state in content.files.items()
+    work = {
+        path: state
+        for path, state in worktree.snapshot(branch.repo, is_litter).content.files.items()
         if path != task.plan and admit(scope, path, is_new=False).allowed
         if path in scope.patterns or branch.state.dirty.get(path) != state
-    ]
-    if content.tree != branch.head_tree or not paths:
-        return None
-    return f'git add -- {pathspecs(paths)} && git commit -m "<the message>"'
+    }
+    if not work.items() <= tested.files.items():
+        return test_step(branch, task)
+    return f'git add -- {pathspecs(work)} && git commit -m "<the message>"' if work else None
 
 
 def next_step(roster: Roster) -> str:

@@ -9,10 +9,12 @@ from sdd_hooks.rules import status
 from sdd_hooks.rules.reviews import Standing
 from sdd_hooks.store import reports, schemas, wiring
 from sdd_hooks.workflow import progress
-from sdd_hooks.workflow.assess import assess, stamp_of, stamped_form
+from sdd_hooks.workflow.assess import assess
 from sdd_hooks.workflow.branch import Branch
 from sdd_hooks.workflow.program import runnable
 from sdd_hooks.workflow.roster import Roster
+from sdd_hooks.workflow.stamping import stamp_of
+from sdd_hooks.workflow.tested import stamped_form
 
 Document = dict[str, Any]
 

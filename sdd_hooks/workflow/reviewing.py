@@ -7,15 +7,16 @@ from sdd_hooks.model.history import FINAL, Commit, Excuse, Stamp
 from sdd_hooks.model.ledger import Rejection
 from sdd_hooks.model.review import Verdict
 from sdd_hooks.model.task import Task, distinct
-from sdd_hooks.rules import ownership, status
+from sdd_hooks.rules import footprint, ownership, status
 from sdd_hooks.rules.exceptions import denied
 from sdd_hooks.rules.reviews import Standing, review_step
 from sdd_hooks.store import records, repo, reports, stamps
 from sdd_hooks.workflow import progress
-from sdd_hooks.workflow.assess import Assessment, assess, offer_excuses, stamp_of
+from sdd_hooks.workflow.assess import Assessment, assess, assess_final, offer_excuses
 from sdd_hooks.workflow.branch import Branch
 from sdd_hooks.workflow.chronicle import diffs_of
 from sdd_hooks.workflow.roster import Entry, Roster
+from sdd_hooks.workflow.stamping import stamp_of
 from sdd_hooks.workflow.starting import final_target
 
 _REJECTIONS_KEPT = 50
@@ -46,22 +47,27 @@ def _unbegun(task_id: str, key: str, title: str, plan: str) -> Task:
 
 def check_reviewable(roster: Roster, task: Task) -> tuple[Assessment, list[Refusal]]:
     branch = roster.branch
-    assessment = assess(branch, task)
+    assessment = (assess_final if task.task_id == FINAL else assess)(branch, task)
     refusals = status.check_unblocked(branch.standing(task))
     if task.task_id == FINAL:
         refusals += progress.check_all_done(roster)
+        if not (refusals or branch.chronicle.local_tasks or branch.whole_diff.edits):
+            refusals.append(progress.NOTHING_DONE)
     elif task.commits and not branch.is_started(task):
         # Nothing adopts them here, and they may undo or add to what is under review.
         earlier = ownership.ancestors(task.commits[0].sha, branch.chronicle.by_sha)
         later = [c for c in branch.strays() if c.sha not in earlier and c not in branch.adoptable]
         refusals += ownership.check_unowned(later, branch.policy)
-    out_of_scope = offer_excuses(branch, assessment.out_of_scope)
+    out_of_scope, untested = offer_excuses(branch, assessment.out_of_scope), assessment.untested
     if not branch.is_started(task):
-        resume = "sdd-hooks stop && " * bool(branch.started) + f"sdd-hooks start {task.task_id}"
-        out_of_scope = [
-            r._replace(next=tuple(f"{resume} && {s}" for s in r.next)) for r in out_of_scope
+        stop = "sdd-hooks stop && " * bool(branch.started)
+        out_of_scope = footprint.after_resuming(task, out_of_scope, stop)
+        # A reason that is given while another task is started would be that task's.
+        untested = [
+            each._replace(next=tuple(stop * ("<why>" in step) + step for step in each.next))
+            for each in untested
         ]
-    return assessment, [*refusals, *out_of_scope, *assessment.untested]
+    return assessment, [*refusals, *out_of_scope, *untested]
 
 
 def review(

@@ -84,7 +84,10 @@ class Roster:
     def _entry(self, task: Task, planned: PlanTask | None = None) -> Entry:
         standing = self.branch.standing(task)
         status = status_of(standing)
-        if status == "in_progress" and not (task.commits or self.branch.is_started(task)):
+        # Records whose code is gone, squashed into trunk or dropped, leave the task to do or skip.
+        if status not in FINISHED and not (
+            task.work or task.current_stamps or self.branch.is_started(task)
+        ):
             status = "pending"
         return Entry(
             task.task_id, planned.title if planned else task.title, planned, standing, status

@@ -15,10 +15,10 @@ from sdd_hooks.rules.exceptions import denied
 from sdd_hooks.rules.runs import is_litter
 from sdd_hooks.runners.masking import mask
 from sdd_hooks.runners.process import execute
-from sdd_hooks.store import diffs, git, repo, worktree
+from sdd_hooks.store import diffs, git, worktree
 from sdd_hooks.store.worktree import Snapshot
-from sdd_hooks.workflow.assess import stamped_form, test_step
 from sdd_hooks.workflow.branch import Branch
+from sdd_hooks.workflow.tested import stamped_form, test_step
 
 _CONTENTS_KEPT = 8
 _NOT_FOUND = 127  # the shell's code for a missing program
@@ -46,9 +46,10 @@ def policy_commands(policy: Policy) -> list[Command]:
     ]
 
 
-def typed_command(argv: Sequence[str], policy: Policy) -> Command:
+def typed_command(argv: Sequence[str], folder: str, policy: Policy) -> Command:
     """One word that is no program, such as "make && make test", is a line for the shell."""
-    folder = repo.prefix().rstrip("/")
+    if not argv[0].strip():
+        raise UsageError("the command is empty", "sdd-hooks run -- <test command>")
     is_line = len(argv) == 1 and quote(argv[0]) != argv[0]
     is_line = (
         is_line and not shutil.which(argv[0]) and not os.path.exists(os.path.join(folder, argv[0]))
@@ -88,13 +89,16 @@ def run(
     argv: Sequence[str],
     echo: BinaryIO,
     *,
+    folder: str = "",
     red: bool = False,
     timeout: float | None = None,
     junit: Sequence[str] = (),
 ) -> Iterator[Finished]:
     """Run the command, or else the policy's checks. Each is recorded as it ends."""
     branch = Branch.open()
-    commands = [typed_command(argv, branch.policy)] if argv else policy_commands(branch.policy)
+    commands = (
+        [typed_command(argv, folder, branch.policy)] if argv else policy_commands(branch.policy)
+    )
     if not commands:
         raise UsageError(f"name a command, or list [checks] in {POLICY_FILE}", test_step(branch))
     tests = [command for command in commands if command.is_test] or commands

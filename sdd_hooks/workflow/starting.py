@@ -13,7 +13,7 @@ from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import one_line
 from sdd_hooks.plans.names import find_task
 from sdd_hooks.rules.exceptions import denied
-from sdd_hooks.rules.footprint import stamped_patterns
+from sdd_hooks.rules.footprint import revised, stamped_patterns
 from sdd_hooks.rules.identity import plain_key
 from sdd_hooks.rules.runs import is_litter
 from sdd_hooks.store import history, ledger, repo, worktree
@@ -167,10 +167,12 @@ def _assign(branch: Branch, target: Target, actor: str | None) -> Assignment:
         name = one_line(actor or "") or stopped.actor
         return stopped._replace(base=base, started_at=here, actor=name, scope=scope)
     policy = read_policy()
-    additions = stopped.scope.additions if stopped else ()
+    scope = Scope(target.plan_path, target.patterns, policy.always)
+    if stopped:
+        scope = revised(stopped.scope._replace(plan=scope.plan), scope.patterns, scope.always)
     return Assignment(
         *(target.task_id, target.key, target.title, base, here, declared_actor(actor)),
-        scope=Scope(target.plan_path, target.patterns, policy.always, additions),
+        scope=scope,
         policy=policy,
         plan_copy=ledger.write_plan_copy(branch.repo, target.plan) if target.plan else "",
         questions=stopped.questions if stopped else (),

@@ -1,6 +1,6 @@
 """`verify`: a range judged from its commits alone, with no ledger and no plan."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, BinaryIO, NamedTuple
 
 from sdd_hooks.model.errors import CannotRunError, Refusal
@@ -8,14 +8,15 @@ from sdd_hooks.model.history import FINAL, Commit
 from sdd_hooks.model.policy import POLICY_FILE, Policy
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import listed, one_line
-from sdd_hooks.rules import evidence, exceptions, ownership, status
+from sdd_hooks.rules import evidence, exceptions, footprint, ownership, status
 from sdd_hooks.rules.reviews import Standing, review_step
-from sdd_hooks.store import diffs, git, history, merges, reports
+from sdd_hooks.store import diffs, git, history, reports
 from sdd_hooks.store.repo import Repo
-from sdd_hooks.workflow.assess import judge_scope, with_stamped_checks
+from sdd_hooks.workflow.assess import judge_scope
 from sdd_hooks.workflow.chronicle import Chronicle
 from sdd_hooks.workflow.ranges import Range
 from sdd_hooks.workflow.reporting import task_row
+from sdd_hooks.workflow.tested import with_stamped_checks
 
 
 class Judgement(NamedTuple):
@@ -60,7 +61,8 @@ def verify(
     standings = []
     for task in book.local_tasks:
         if not task.is_open and task.task_id != FINAL:
-            notices.append(f"{task.task_id}: its records are here, but its code has already landed")
+            why = "its code has already landed, or was dropped"
+            notices.append(f"{task.task_id} has only records here: {why}")
             continue
         standing = Standing(task, policy, task.diff.fingerprint)
         refusals += _check_task(book, standing, allow_open)
@@ -68,15 +70,15 @@ def verify(
             f"{task.task_id}: {line}" for line in exceptions.task_exceptions(task, task.evidence)
         )
         standings += [standing] * (task.task_id != FINAL)
-    edited = _hand_edited_merges(book) if needs_tasks else []
-    final = _final_standing(book, base, span.tip, [merge for merge, _ in edited])
-    if not allow_open and not (final and not final.due):
-        refusals += (_unreviewed(merge, paths, policy) for merge, paths in edited)
-    if require_final and book.open:
-        missing = Refusal(
-            "review-missing", "the branch has no final review", (review_step(FINAL, FINAL),)
-        )
-        refusals += final.check_approved() if final else [missing]
+    edited = book.edited_merges if needs_tasks else {}
+    final = _final_standing(book, base, span.tip, [*edited])
+    if not allow_open:
+        refusals += _check_merges(edited, final, policy)
+    if final and (require_final or (final.rejections and not allow_open)):
+        refusals += final.check_approved()
+    elif require_final and book.open:
+        cause = "the branch has no final review"
+        refusals.append(Refusal("review-missing", cause, (review_step(FINAL, FINAL),)))
     if not book.open:
         notices.append(f"the range {span} has no commits")
     return Judgement(span, standings, final, list(dict.fromkeys(refusals)), notices)
@@ -87,17 +89,13 @@ def _check_task(book: Chronicle, standing: Standing, allow_open: bool) -> list[R
     refusals = status.check_undamaged(task)
     if status.is_skipped(task):
         return refusals
-    resume = f"sdd-hooks start {task.task_id}"
-    for refusal in judge_scope(task, policy)[1]:
-        refusals.append(refusal._replace(next=tuple(f"{resume} && {s}" for s in refusal.next)))
+    refusals += footprint.after_resuming(task, judge_scope(task, policy)[1])
     if allow_open:
         return refusals
     final = task.task_id == FINAL
-    # A run is in history only once a record carries it.
     record = review_step(task.task_id, FINAL if final else standing.due or "quality")
     run = evidence.test_step(policy, [each for s in task.stamps for each in s.evidence.outcomes])
-    for refusal in evidence.check_evidence(task, task.evidence, policy, run):
-        refusals.append(refusal._replace(next=tuple(f"{s} && {record}" for s in refusal.next)))
+    refusals += _followed_by(record, evidence.check_evidence(task, task.evidence, policy, run))
     if not final:
         refusals += standing.check_approved()
     elif task.diff.edits and not book.has_final_approval(task):
@@ -114,21 +112,32 @@ def _policy_changes(base: str, tip: str) -> list[str]:
     ]
 
 
-def _hand_edited_merges(book: Chronicle) -> list[tuple[Commit, list[str]]]:
-    found = []
-    for merge in book.unexcused([commit for commit in book.open if commit.is_merge]):
-        if paths := [path for path in merges.hand_edits(merge) if not book.is_plan(path)]:
-            found.append((merge, paths))
-    return found
+def _check_merges(
+    edited: Mapping[Commit, list[str]], final: Standing | None, policy: Policy
+) -> list[Refusal]:
+    """What was done by hand in a merge is tested and reviewed with the whole branch."""
+    run, record = evidence.test_step(policy, []), review_step(FINAL, FINAL)
+    if edited and final and not final.due:
+        stamps = reversed(final.task.stamps)
+        stamp = next(each for each in stamps if each.branch_fingerprint == final.fingerprint)
+        needs_tests = not evidence.is_prose([p for paths in edited.values() for p in paths], policy)
+        found = evidence.check_content(FINAL, stamp.evidence, policy, run, None, needs_tests)
+        return _followed_by(record, found)
+    return [
+        Refusal(
+            "unreviewed-merge",
+            f"merge {merge.sha[:7]} ({one_line(merge.subject)}) differs from git's own merge in "
+            f"{listed(paths)}, and no current final review covers it",
+            (f"{run} && {record}", *ownership.excuse_step(merge, policy)),
+            merge.sha,
+        )
+        for merge, paths in edited.items()
+    ]
 
 
-def _unreviewed(merge: Commit, paths: list[str], policy: Policy) -> Refusal:
-    cause = (
-        f"merge {merge.sha[:7]} ({one_line(merge.subject)}) differs from git's own merge in "
-        f"{listed(paths)}, and no current final review covers it"
-    )
-    steps = (review_step(FINAL, FINAL), *ownership.excuse_step(merge, policy))
-    return Refusal("unreviewed-merge", cause, steps, merge.sha)
+def _followed_by(record: str, refusals: list[Refusal]) -> list[Refusal]:
+    """A run is in history only once a record carries it."""
+    return [each._replace(next=tuple(f"{s} && {record}" for s in each.next)) for each in refusals]
 
 
 def _final_standing(

@@ -6,7 +6,6 @@ from sdd_hooks.model.errors import CannotRunError, UsageError
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import FINAL, Commit, Diff
 from sdd_hooks.model.plan import Plan, PlanTask
-from sdd_hooks.model.review import Verdict
 from sdd_hooks.model.scope import Scope
 from sdd_hooks.model.task import Task
 from sdd_hooks.plans.reader import parse_plan

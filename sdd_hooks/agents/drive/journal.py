@@ -12,7 +12,7 @@ from sdd_hooks.model.ledger import Ledger
 from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import command_line
-from sdd_hooks.store.ledger import _decode, _encode, _replace_file, state_path
+from sdd_hooks.store.ledger import decode, encode, replace_file, state_path
 from sdd_hooks.store.repo import Repo
 
 OWED, RETURNED, LANDED = "owed", "returned", "landed"
@@ -63,7 +63,7 @@ class Journal:
         self.path = path = self.file("journal.json")
         try:
             with open(path, "rb") as file:
-                self.notes: Notes = _decode(Notes, json.load(file))
+                self.notes: Notes = decode(Notes, json.load(file))
         except FileNotFoundError:
             self.notes = Notes()
         except (ValueError, TypeError) as error:
@@ -77,7 +77,7 @@ class Journal:
 
     def save(self, **changes: Any) -> None:
         if (notes := self.notes._replace(**changes)) != self.notes:
-            _replace_file(self.path, json.dumps(_encode(notes)).encode())
+            replace_file(self.path, json.dumps(encode(notes)).encode())
             self.notes = notes
 
 

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from sdd_hooks.model.history import Change
 from sdd_hooks.store import diffs, git
-from sdd_hooks.store.worktree import _PLAIN_INDEX
+from sdd_hooks.store.worktree import PLAIN_INDEX
 
 ASIDE = "refs/sdd-hooks/aside"
 
@@ -24,13 +24,13 @@ def _listing(paths: Iterable[str]) -> str:
 def _scratch_index(tree: str) -> Iterator[dict[str, str]]:
     with TemporaryDirectory() as folder:
         env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
-        git.run(*_PLAIN_INDEX, "read-tree", tree, env=env)
+        git.run(*PLAIN_INDEX, "read-tree", tree, env=env)
         yield env
 
 
 def stage(paths: Collection[str], env: Mapping[str, str] | None = None) -> None:
     """Make the index have these paths as the working tree has them, or lacks them."""
-    update = (*(_PLAIN_INDEX if env else ()), "update-index", "-z")
+    update = (*(PLAIN_INDEX if env else ()), "update-index", "-z")
     gone = set(filter(_is_gone, paths))
     for flags, some in ((["--force-remove"], gone), (["--add", "--replace"], set(paths) - gone)):
         if some:
@@ -51,7 +51,7 @@ def photograph(base: str, paths: Collection[str]) -> str:
         return base
     with _scratch_index(base) as env:
         stage(paths, env)
-        return git.run(*_PLAIN_INDEX, "write-tree", env=env)
+        return git.run(*PLAIN_INDEX, "write-tree", env=env)
 
 
 def index_tree() -> str:
@@ -76,7 +76,7 @@ def restore_files(tree: str, changes: Mapping[str, Change]) -> None:
             os.removedirs(os.path.dirname(path))
     if paths := [path for path, change in changes.items() if change.old]:
         with _scratch_index(tree) as env:
-            command = (*_PLAIN_INDEX, "checkout-index", "-fz", "--stdin")
+            command = (*PLAIN_INDEX, "checkout-index", "-fz", "--stdin")
             git.run(*command, stdin=_listing(paths), env=env)
 
 
