@@ -2,7 +2,7 @@
 
 from sdd_hooks.model.errors import Refusal
 from sdd_hooks.model.history import FINAL
-from sdd_hooks.model.task import Task
+from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import pathspecs
 from sdd_hooks.rules import footprint, ownership, status
 from sdd_hooks.rules.reviews import Standing, review_step
@@ -44,11 +44,19 @@ def check_none_open(roster: Roster) -> list[Refusal]:
 def _check_complete(branch: Branch, standing: Standing) -> list[Refusal]:
     refusals = [*status.check_undamaged(standing.task), *status.check_unblocked(standing)]
     if not status.is_skipped(standing.task):
-        first = step_for(branch, standing)
         for refusal in standing.check_approved():
-            steps = (first, *refusal.next) if refusal.rule != "review-cap" else refusal.next
-            refusals.append(refusal._replace(next=tuple(dict.fromkeys(steps))))
+            waits = refusal.rule in ("review-missing", "review-stale")
+            refusals.append(
+                refusal._replace(next=ways_to_finish(branch, standing)) if waits else refusal
+            )
     return refusals
+
+
+def ways_to_finish(branch: Branch, standing: Standing) -> tuple[str, ...]:
+    """The very next command, then the reviews that are still owed."""
+    owed = standing.ways_to_pass(standing.due) if standing.due else ()
+    both = [review_step(standing.task.task_id, "both")] * (standing.due == "spec")
+    return distinct([step_for(branch, standing), *owed, *both])
 
 
 def check_can_advance(roster: Roster) -> list[Refusal]:

@@ -126,7 +126,7 @@ def _refuse_if_another_is_open(roster: Roster, target: Target) -> None:
             continue
         cause = f"{task.task_id} is unfinished ({entry.status}), and tasks go one at a time"
         can_leave = started and (resuming or not task.is_open or task.task_id == FINAL)
-        steps = (*["sdd-hooks stop"] * can_leave, progress.step_for(branch, entry.standing))
+        steps = (*["sdd-hooks stop"] * can_leave, *progress.ways_to_finish(branch, entry.standing))
         refusals.append(Refusal("task-open", cause, steps))
     refuse_if_any(refusals)
 
