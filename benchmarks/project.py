@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 AUTHOR = "dev@example.com"
 PLAN = "docs/plans/shop.md"
-TEST = "python3 -m unittest discover -s tests"
+TEST = "python -m unittest discover tests"  # its trailer fits gitlint's 80 columns
 LINT = "git diff --check"
 SETTINGS = {
     ".sdd-hooks.toml": f'[checks]\ntest = "{TEST}"\nlint = "{LINT}"\n',
