@@ -1,0 +1,72 @@
+"""`demo`."""
+
+import re
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import nullcontext
+from typing import Any
+
+import click
+
+from sdd_hooks.cli.common import emit, examples, json_option, say
+from sdd_hooks.model.text import quote
+from sdd_hooks.setup.demo import Scratch
+from sdd_hooks.setup.demo_story import STEPS
+
+_PREFIX = "sdd-hooks-demo-"
+_SECONDS_PER_STEP = 0.9  # at least, when someone is watching
+_COLOURS = {
+    r"^error\[|^Recorded .* fail by ": "red",
+    r"^Recorded .* pass |^\S+ is complete|^Sdd-\w+-Review: pass|^\S+ passed: ": "green",
+    r"^ *next: ": "yellow",
+}
+_CLOSING = "Every command above was real. To begin, in a repository of your own:"
+
+
+@click.command(epilog=examples("sdd-hooks demo", "sdd-hooks demo --keep"))
+@click.option("--keep", is_flag=True, help="Leave the scratch repository, and say where it is.")
+@json_option
+def demo(keep: bool, as_json: bool) -> None:
+    """Watch a task go from start to reviewed, in a scratch repository."""
+    place = (
+        nullcontext(tempfile.mkdtemp(prefix=_PREFIX))
+        if keep
+        else tempfile.TemporaryDirectory(prefix=_PREFIX)
+    )
+    with place as folder:
+        try:
+            watched = sys.stdout.isatty() and not as_json
+            steps = _play(Scratch(folder), (lambda _: None) if as_json else say, watched)
+        finally:
+            if keep:
+                say(f"The scratch repository is kept: cd {quote(folder)}", err=True)
+    document = {"ok": True, "steps": steps, "kept": folder if keep else None}
+    emit(as_json, document | {"next": "sdd-hooks install"}, _CLOSING)
+
+
+def _play(scratch: Scratch, show: Callable[[str], None], paced: bool) -> list[dict[str, Any]]:
+    steps = []
+    for number, step in enumerate(STEPS, 1):
+        due = time.monotonic() + _SECONDS_PER_STEP
+        show(click.style(f"{number}. {step.title}", fg="cyan", bold=True))
+        show(click.style(step.narration, fg="cyan"))
+        commands = []
+        for command, output in scratch.perform(step):
+            show(click.style(f"$ {command.line}", bold=True))
+            for line in output.splitlines():
+                show(_coloured(line))
+            commands.append(
+                {"command": command.line, "exit_code": command.exit_code, "output": output}
+            )
+        steps.append({"title": step.title, "narration": step.narration, "commands": commands})
+        show("")
+        if paced:
+            time.sleep(max(0, due - time.monotonic()))
+    return steps
+
+
+def _coloured(line: str) -> str:
+    colour = next((name for pattern, name in _COLOURS.items() if re.search(pattern, line)), None)
+    return click.style(line, fg=colour) if colour else line

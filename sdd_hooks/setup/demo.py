@@ -1,0 +1,93 @@
+"""The demo's scratch repository, in which each command is held to what the story says of it."""
+
+import os
+import shlex
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.model.text import command_line
+from sdd_hooks.setup import files
+from sdd_hooks.setup.demo_story import PROJECT, Command, Step
+from sdd_hooks.workflow.program import absolute_command
+
+_PREPARATION = (
+    "git init -q -b main",
+    "git config user.name Implementer",
+    "git config user.email implementer@example.com",
+    "git config maintenance.auto false",
+    # Git reads these two from the home directory even with no global configuration.
+    f"git config core.excludesFile {os.devnull}",
+    f"git config core.attributesFile {os.devnull}",
+    "git add .",
+    "git commit -qm 'docs: plan accounts'",
+    "git switch -qc accounts",
+)
+
+
+class Scratch:
+    """A repository that no git setting, calling hook or PATH of the user's can disturb."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = Path(folder)
+        programs = self._folder / ".git" / "demo-bin"
+        self._env = _isolated_environment(str(programs))
+        self._write(PROJECT)
+        for line in _PREPARATION:
+            self._run(Command(line), "setting up")
+        # So that commands are run, and `next:` lines printed, just as a user would type them.
+        for name, words in (("sdd-hooks", absolute_command()), ("python", [sys.executable])):
+            self._write([(str(programs / name), f'#!/bin/sh\nexec {command_line(words)} "$@"\n')])
+            files.make_executable(str(programs / name))
+
+    def perform(self, step: Step) -> Iterator[tuple[Command, str]]:
+        """Each command of the step with its output, as it finishes."""
+        self._write(step.writes)
+        for command in step.commands:
+            yield command, self._run(command, f'"{step.title}"')
+
+    def _write(self, texts: Iterable[tuple[str, str]]) -> None:
+        for name, text in texts:
+            path = self._folder / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(os.fsencode(text))
+
+    def _run(self, command: Command, place: str) -> str:
+        failure = f"the demo failed at {place}: `{command.line}`"
+        try:
+            done = subprocess.run(
+                shlex.split(command.line),
+                cwd=self._folder,
+                env=self._env,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+            )
+        except OSError as error:
+            raise CannotRunError(f"{failure} could not start: {error}") from error
+        output = done.stdout.decode(errors="replace").rstrip()
+        if done.returncode != command.exit_code:
+            fault = f"exited with {done.returncode}, not {command.exit_code}"
+        elif missing := [words for words in command.says if words not in output]:
+            fault = f"did not say {missing[0]!r}"
+        else:
+            return output
+        quoted = "".join(f"\n    {line}" for line in output.splitlines())
+        raise CannotRunError(f"{failure} {fault}{quoted}")
+
+
+def _isolated_environment(programs: str) -> dict[str, str]:
+    """HOME stays, since this installation may be under it."""
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if name == "GIT_EXEC_PATH" or not name.startswith(("GIT_", "SDD_", "PRE_COMMIT"))
+    }
+    return inherited | {
+        "PATH": os.pathsep.join([programs, *os.get_exec_path()]),
+        "GIT_CONFIG_GLOBAL": os.devnull,
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "NO_COLOR": "1",  # the output is coloured where it is shown
+    }
