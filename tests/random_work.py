@@ -275,7 +275,10 @@ class RandomWork(RuleBasedStateMachine):
     @precondition(lambda self: self.task is None)
     @rule()
     def move_to_a_clone(self):
-        self.repo = self.compare_with_a_clone()
+        self.leave_for(self.compare_with_a_clone())
+
+    def leave_for(self, clone):
+        self.repo = clone
         self.repo.sh("git branch -q main origin/main && git remote remove origin").ok()
         self.repo.sdd("install --native").ok()
 

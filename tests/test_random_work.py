@@ -18,7 +18,7 @@ def explore(repo, sequences):
         RandomWork,
         settings=settings(
             max_examples=sequences,
-            stateful_step_count=8,
+            stateful_step_count=10,
             phases=[Phase.generate],  # a sequence is short, and shrinking one takes minutes
             suppress_health_check=list(HealthCheck),
         ),
@@ -27,7 +27,7 @@ def explore(repo, sequences):
 
 
 def test_the_four_properties_hold(repo):
-    explore(repo, int(os.environ.get("SDD_SEQUENCES", "8")))
+    explore(repo, int(os.environ.get("SDD_SEQUENCES", "6")))
     assert RandomWork.tally["verify passed with a complete task"]
     assert RandomWork.tally["refusals followed"]
 
@@ -35,6 +35,8 @@ def test_the_four_properties_hold(repo):
 def test_a_broken_fingerprint_is_caught(repo, monkeypatch):
     """Forked commands inherit the patch. The hooks would not, so they are taken out."""
     monkeypatch.setattr(diffs, "fingerprints", lambda found: [f"v1:{'0' * 64}"] * len(found))
+    for other_property in ("find_ways_out", "compare_with_a_clone", "leave_for"):
+        monkeypatch.setattr(RandomWork, other_property, lambda *_: None)
     repo.sdd("uninstall").ok()
     with pytest.raises(AssertionError, match="got through"):
         explore(repo, 200)

@@ -18,11 +18,13 @@ _COLOURS = {
 
 
 def width(text: str) -> int:
+    if (text := click.unstyle(text)).isascii():
+        return len(text)
     return sum(
         0 if unicodedata.category(char) in ("Mn", "Me", "Cf")
         else 2 if unicodedata.east_asian_width(char) in "WF"
         else 1
-        for char in click.unstyle(text)
+        for char in text
     )  # fmt: skip
 
 

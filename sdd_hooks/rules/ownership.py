@@ -5,21 +5,21 @@ from fnmatch import fnmatchcase
 
 from sdd_hooks.model.errors import Refusal
 from sdd_hooks.model.history import Commit, Mark, task_uid
-from sdd_hooks.model.patterns import matches
 from sdd_hooks.model.policy import POLICY_FILE, PRE_COMMIT_CONFIG, Policy
 from sdd_hooks.model.text import one_line
 from sdd_hooks.rules.identity import plain_key
 
-_CONFIGURATION = (
-    *(POLICY_FILE, PRE_COMMIT_CONFIG, "prek.toml", ".husky", ".github/workflows/sdd-hooks.yml"),
+_CONFIGURATION = {
+    *(POLICY_FILE, PRE_COMMIT_CONFIG, "prek.toml", ".claude/settings.json"),
     *("lefthook.yml", "lefthook.yaml", ".lefthook.yml", ".lefthook.yaml"),
-    *(".claude/settings.json", ".claude/skills/sdd-hooks", ".sdd-hooks/templates"),
-)
+    ".github/workflows/sdd-hooks.yml",
+}
+_CONFIGURATION_FOLDERS = (".husky/", ".claude/skills/sdd-hooks/", ".sdd-hooks/templates/")
 
 
 def is_configuration(path: str) -> bool:
     """Whether it is the policy, or a file through which the hooks are called."""
-    return any(matches(each, path) for each in _CONFIGURATION)
+    return path in _CONFIGURATION or path.startswith(_CONFIGURATION_FOLDERS)
 
 
 def is_set_up(path: str) -> bool:

@@ -1,5 +1,7 @@
 """How far a task has come, and what holds it up."""
 
+from typing import Any
+
 from sdd_hooks.model.errors import Refusal
 from sdd_hooks.model.review import Question
 from sdd_hooks.model.task import Task
@@ -37,6 +39,19 @@ def blocked_by(standing: Standing) -> str | None:
     if question := open_question(standing.task):
         return "plan-revision" if question.revise_plan else "question"
     return "review-cap" if standing.capped else None
+
+
+def task_row(task_id: str, title: str, state: str, standing: Standing | None) -> dict[str, Any]:
+    return {
+        "task_id": task_id,
+        "title": title,
+        "status": state,
+        "base_sha": standing and standing.task.base_sha,
+        "head_sha": standing and standing.task.head_sha,
+        "spec_review_cycles": standing.cycles["spec"] if standing else 0,
+        "quality_review_cycles": standing.cycles["quality"] if standing else 0,
+        "blocked": standing and blocked_by(standing),
+    }
 
 
 def check_unblocked(standing: Standing) -> list[Refusal]:

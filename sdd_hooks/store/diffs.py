@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from hashlib import sha256
 from itertools import groupby
@@ -22,14 +23,27 @@ _PATCH = (
     *("--diff-algorithm=patience", "--indent-heuristic"),
 )
 _FOR_FINGERPRINT = ("-U1", "--text")
+# Content is always prefixed with a sign or a space, so it cannot pass for one of these.
+_STRUCTURE = re.compile(
+    rb"(?m)^(?:(?P<file>diff --git )|(?P<index>index )|(?P<hunk>@@ )|(?P<trees>[0-9a-f]{40})).*\n"
+)
+
+
+_known_changes: dict[TreePair, dict[str, Change]] = {}  # trees never change, so nor do these
 
 
 def changes(pairs: Iterable[TreePair]) -> dict[TreePair, dict[str, Change]]:
     """The files that differ in each pair of trees. A pair with a pruned tree is left out."""
-    wanted = list(dict.fromkeys(pairs))
-    found: dict[TreePair, dict[str, Change]] = {pair: {} for pair in wanted if pair[0] == pair[1]}
-    if not (request := "".join(f"{old} {new}\n" for old, new in wanted if old != new)):
-        return found
+    wanted = dict.fromkeys(pairs)
+    _known_changes.update((pair, {}) for pair in wanted if pair[0] == pair[1])
+    if unknown := [pair for pair in wanted if pair not in _known_changes]:
+        _known_changes.update(_read_changes(unknown))
+    return {pair: _known_changes[pair] for pair in wanted if pair in _known_changes}
+
+
+def _read_changes(pairs: Sequence[TreePair]) -> dict[TreePair, dict[str, Change]]:
+    found: dict[TreePair, dict[str, Change]] = {}
+    request = "".join(f"{old} {new}\n" for old, new in pairs)
     fields = iter(git.Call(*_DIFF_TREE, "--stdin", "-z", stdin=request).finish()[1].split("\0"))
     for field in fields:
         *headers, entry = field.split("\n")
@@ -82,8 +96,9 @@ def fingerprints(diffs: Sequence[Sequence[Edit]]) -> list[str]:
                     digests[index].update(piece)
     if shared:
         wanted = [(pair, {edit.path for edit in diffs[index]}) for pair, index in shared]
+        updates = [digests[index].update for _, index in shared]
         for position, _, piece in _sections(wanted, _FOR_FINGERPRINT):
-            digests[shared[position][1]].update(piece)
+            updates[position](piece)
     return [f"v{FORMAT_VERSION}:{digest.hexdigest()}" for digest in digests]
 
 
@@ -107,27 +122,25 @@ def _sections(
     """Stream the wanted files' patches, less blob ids and, for a fingerprint, line numbers."""
     request = "".join(f"{old} {new}\n" for (old, new), _ in wanted)
     numbered = options[:2] != _FOR_FINGERPRINT
-    position, path, keep, at_start, dropping = -1, "", False, True, False
+    position, path, keep, mid_line = -1, "", False, False
     with git.stream(*_PATCH, "--stdin", *options, stdin=request) as output:
-        while piece := output.readline(_CHUNK):
-            starts_line, at_start = at_start, piece[-1] == 10
-            if starts_line:
-                dropping = False
-                if piece[0] in b"+- ":
-                    pass
-                elif piece.startswith(b"@@ ") and not numbered:
-                    dropping = True
-                    if keep:
-                        yield position, path, b"@@\n"
-                elif piece.startswith(b"index "):
-                    dropping = True
-                elif piece.startswith(b"diff --git "):
-                    path = _header_path(piece)
-                    keep = path in wanted[position][1]
-                elif piece[:40].isalnum():  # the next pair of trees
+        # A block ends with a line, unless that line is too long to be anything but content.
+        while block := output.read(_CHUNK) + output.readline(_CHUNK):
+            done = 0
+            for found in _STRUCTURE.finditer(block, mid_line):
+                if keep and found.start() > done:
+                    yield position, path, block[done : found.start()]
+                done, line = found.end(), found[0]
+                if found.lastgroup == "trees":
                     position, keep = position + 1, False
-            if keep and not dropping:
-                yield position, path, piece
+                elif found.lastgroup == "file":
+                    path = _header_path(line)
+                    keep = path in wanted[position][1]
+                if keep and found.lastgroup != "index":
+                    yield position, path, b"@@\n" if line[:1] == b"@" and not numbered else line
+            if keep and block[done:]:
+                yield position, path, block[done:]
+            mid_line = not block.endswith(b"\n")
 
 
 def _header_path(line: bytes) -> str:

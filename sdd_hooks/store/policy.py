@@ -1,6 +1,7 @@
 """Reading `.sdd-hooks.toml`."""
 
 import tomllib
+from functools import cache
 
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.policy import POLICY_FILE, Policy
@@ -18,6 +19,7 @@ def read_policy() -> Policy:
         return Policy({}, {})
 
 
+@cache
 def committed_policy(commit: str) -> Policy | None:
     content = repo.read_file(commit, POLICY_FILE)
     return None if content is None else _parse(content, f"{POLICY_FILE} in {commit[:7]}")

@@ -1,6 +1,7 @@
-"""A yes-or-no check compiled from a JSON Schema, so that a valid document costs no import.
+"""A yes-or-no check generated from a JSON Schema, so that a valid document costs no import.
 
 It only ever accepts. Whatever it turns down goes to jsonschema, which has the last word.
+Each schema becomes one Python expression. Only our own schemas are given to it.
 """
 
 import re
@@ -10,84 +11,89 @@ from typing import Any
 Check = Callable[[Any], bool]
 
 _NOTES = {"$schema", "$id", "$defs", "$comment", "title", "description", "default", "examples"}
-_TYPES = {
-    "array": (list,),
-    "boolean": (bool,),
-    "integer": (int,),
-    "null": (type(None),),
-    "number": (int, float),
-    "object": (dict,),
-    "string": (str,),
+_IS_TYPE = {
+    "array": "type({v}) is list",
+    "boolean": "type({v}) is bool",
+    "integer": "type({v}) is int or type({v}) is float and {v}.is_integer()",
+    "null": "{v} is None",
+    "number": "type({v}) in (int, float)",
+    "object": "type({v}) is dict",
+    "string": "type({v}) is str",
 }
 
 
 def compile_schema(root: dict[str, Any]) -> Check:
+    writer = _Writer(root)
     try:
-        return _compile(root, root)
+        check: Check = eval(f"lambda v: bool({writer.schema(root, 'v')})", writer.patterns)
     except NotImplementedError:
         return lambda _: False
+    return check
 
 
-def _compile(schema: Any, root: dict[str, Any]) -> Check:
-    if isinstance(schema, bool):
-        return lambda _: schema
-    checks = [_keyword(name, schema, root) for name in schema.keys() - _NOTES - {"then", "else"}]
-
-    def check_all(value: Any) -> bool:
-        for check in checks:  # noqa: SIM110 - twice as quick as all(), and run for every commit
-            if not check(value):
-                return False
-        return True
-
-    return checks[0] if len(checks) == 1 else check_all
+def _joined(word: str, parts: list[str]) -> str:
+    return f" {word} ".join(f"({part})" for part in parts) or str(word == "and")
 
 
-def _keyword(name: str, schema: dict[str, Any], root: dict[str, Any]) -> Check:
-    rule = schema[name]
-    match name:
-        case "$ref" if rule.startswith("#/$defs/"):
-            return _compile(root["$defs"][rule.removeprefix("#/$defs/")], root)
-        case "type":
-            kinds = [rule] if isinstance(rule, str) else rule
-            types = {each for kind in kinds for each in _TYPES[kind]}
-            return lambda v: (
-                type(v) in types or (int in types and type(v) is float and v.is_integer())
-            )
-        case "enum" | "const":
-            choices = rule if name == "enum" else [rule]
-            return lambda v: any(
-                v == choice and (type(v) is bool) == (type(choice) is bool) for choice in choices
-            )
-        case "pattern":
-            search = re.compile(rule).search
-            return lambda v: type(v) is not str or bool(search(v))
-        case "minLength":
-            return lambda v: type(v) is not str or len(v) >= rule
-        case "maxLength":
-            return lambda v: type(v) is not str or len(v) <= rule
-        case "minimum":
-            return lambda v: type(v) not in (int, float) or not v < rule
-        case "minItems":
-            return lambda v: type(v) is not list or len(v) >= rule
-        case "items":
-            item = _compile(rule, root)
-            return lambda v: type(v) is not list or all(map(item, v))
-        case "required":
-            required = set(rule)
-            return lambda v: type(v) is not dict or required <= v.keys()
-        case "properties":
-            each = [(key, _compile(inner, root)) for key, inner in rule.items()]
-            return lambda v: type(v) is not dict or all(ok(v[k]) for k, ok in each if k in v)
-        case "additionalProperties":
-            known, other = schema.get("properties", {}), _compile(rule, root)
-            return lambda v: type(v) is not dict or all(other(v[k]) for k in v if k not in known)
-        case "allOf" | "anyOf":
-            parts = [_compile(part, root) for part in rule]
-            combine = all if name == "allOf" else any
-            return lambda v: combine(part(v) for part in parts)
-        case "if":
-            condition, then, otherwise = (
-                _compile(schema.get(key, True), root) for key in ("if", "then", "else")
-            )
-            return lambda v: then(v) if condition(v) else otherwise(v)
-    raise NotImplementedError(name)
+class _Writer:
+    """Writes the expression that says whether `v`, itself an expression, fits a schema."""
+
+    def __init__(self, root: dict[str, Any]) -> None:
+        self._root = root
+        self.patterns: dict[str, Any] = {}
+
+    def schema(self, schema: Any, v: str) -> str:
+        if isinstance(schema, bool):
+            return str(schema)
+        names = [name for name in schema if name not in _NOTES and name not in ("then", "else")]
+        return _joined("and", [self._keyword(name, schema, v) for name in names])
+
+    def _keyword(self, name: str, schema: dict[str, Any], v: str) -> str:
+        rule, each = schema[name], f"{v.partition('[')[0]}_"  # a new name for each level of loops
+        match name:
+            case "$ref" if rule.startswith("#/$defs/"):
+                return self.schema(self._root["$defs"][rule.removeprefix("#/$defs/")], v)
+            case "type":
+                kinds = [rule] if isinstance(rule, str) else rule
+                return _joined("or", [_IS_TYPE[kind].format(v=v) for kind in kinds])
+            case "enum" | "const":  # in JSON, unlike Python, true is not 1
+                choices = rule if name == "enum" else [rule]
+                tests = (
+                    f"{v} == {c!r} and (type({v}) is bool) is {type(c) is bool}" for c in choices
+                )
+                return _joined("or", list(tests))
+            case "pattern":
+                self.patterns[search := f"search{len(self.patterns)}"] = re.compile(rule).search
+                return f"type({v}) is not str or {search}({v})"
+            case "minLength":
+                return f"type({v}) is not str or len({v}) >= {rule}"
+            case "maxLength":
+                return f"type({v}) is not str or len({v}) <= {rule}"
+            case "minimum":
+                return f"type({v}) not in (int, float) or not {v} < {rule}"
+            case "minItems":
+                return f"type({v}) is not list or len({v}) >= {rule}"
+            case "items":
+                item = self.schema(rule, each)
+                return f"type({v}) is not list or not {v} or all({item} for {each} in {v})"
+            case "required":
+                return f"type({v}) is not dict or {_joined('and', [f'{k!r} in {v}' for k in rule])}"
+            case "properties":
+                parts = [
+                    f"{k!r} not in {v} or {self.schema(s, f'{v}[{k!r}]')}" for k, s in rule.items()
+                ]
+                return f"type({v}) is not dict or {_joined('and', parts)}"
+            case "additionalProperties":
+                known, other = tuple(schema.get("properties", ())), self.schema(rule, each)
+                rest = f"for key, {each} in {v}.items() if key not in {known!r}"
+                return f"type({v}) is not dict or all({other} {rest})"
+            case "allOf" | "anyOf":
+                return _joined(
+                    "and" if name == "allOf" else "or", [self.schema(s, v) for s in rule]
+                )
+            case "if":
+                test, then, other = (
+                    self.schema(schema.get(k, True), v) for k in ("if", "then", "else")
+                )
+                return f"({then}) if ({test}) else ({other})"
+        raise NotImplementedError(name)

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 
 from sdd_hooks.model.evidence import Counts, Evidence, Outcome
 from sdd_hooks.model.history import FORMAT_VERSION, Excuse, Mark, Stamp
@@ -12,6 +13,7 @@ from sdd_hooks.model.text import one_line
 from sdd_hooks.store import trailers
 from sdd_hooks.store.trailers import Trailer
 
+_VERSION = re.compile(r"\nSdd-(?:Diff:|Excused: \S+) v(\d{1,6}):")
 _REST = r" -- (.+)"
 _PATH = r'("(?:[^"\\]|\\.)*"|[^"].*?)'
 _OUTCOME = r"(pass|fail)(?: passed=(\d{1,12}) failed=(\d{1,12}) skipped=(\d{1,12}))?" + _REST
@@ -160,13 +162,14 @@ def read_trailers(pairs: Iterable[Trailer], message: str = "") -> Stamp:
     values, damage = _match_values(pairs)
 
     def texts(key: str) -> tuple[str, ...]:
-        return tuple(match[1] for match in values.get(key, ()))
+        return tuple([match[1] for match in values[key]]) if key in values else ()
 
     def single(key: str) -> str:
-        found = texts(key)
-        if len(found) > 1 and len(set(found)) > 1:
+        if not (found := values.get(key)):
+            return ""
+        if len(found) > 1 and len(set(texts(key))) > 1:
             damage.append(f"{key} is given twice")
-        return found[0] if found else ""
+        return found[0][1]
 
     def path(text: str) -> str:
         try:
@@ -211,14 +214,18 @@ def _match_values(pairs: Iterable[Trailer]) -> tuple[dict[str, list[re.Match[str
     damage = []
     for typed, value in pairs:
         if key := CANONICAL.get(typed.lower()):
-            form, pattern = KEYS[key]
-            if match := re.fullmatch(pattern, value):
+            if match := _reader(key)(value):
                 values.setdefault(key, []).append(match)
             else:
-                damage.append(f"{key} must read `{form}`, not {value[:80]!r}")
+                damage.append(f"{key} must read `{KEYS[key][0]}`, not {value[:80]!r}")
         elif is_ours(typed):
             damage.append(f"{typed} is not a trailer that sdd-hooks knows")
     return values, damage
+
+
+@cache
+def _reader(key: str) -> Callable[[str], re.Match[str] | None]:
+    return re.compile(KEYS[key][1]).fullmatch
 
 
 def _read_counts(match: re.Match[str]) -> Counts | None:
@@ -240,5 +247,5 @@ def _read_verdicts(values: dict[str, list[re.Match[str]]], message: str) -> tupl
 
 def newer_version(message: str) -> int | None:
     """The format of these trailers, if it is one that we cannot read."""
-    found = re.findall(r"(?m)^Sdd-(?:Diff:|Excused: \S+) v(\d{1,6}):", message)
-    return next((version for version in map(int, found) if version > FORMAT_VERSION), None)
+    versions = map(int, _VERSION.findall(message))
+    return next((version for version in versions if version > FORMAT_VERSION), None)

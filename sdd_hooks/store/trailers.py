@@ -10,6 +10,7 @@ Trailer = tuple[str, str]
 
 BLANK = " \t\r\n"
 _TRAILER = re.compile(r"([A-Za-z0-9-]+)[ \t]*:(?!//)")
+_PLAIN_LINE = re.compile(r"(?m)^([A-Za-z0-9-]+): (\S.*+)(?<!\s)\n")
 _WRITTEN_BY_GIT = ("Signed-off-by: ", "(cherry picked from commit ")
 _SCISSORS = "# ------------------------ >8 ------------------------"
 
@@ -51,6 +52,10 @@ def unfold(block: Sequence[str]) -> list[Trailer]:
 
 
 def parse(message: str) -> list[Trailer]:
+    above, gap, last = message.rpartition("\n\n")
+    plain = _PLAIN_LINE.findall(last)
+    if gap and len(plain) == last.count("\n") and last.endswith("\n") and _SCISSORS not in above:
+        return plain  # the usual case, read at once: `verify` has thousands of them
     lines = message.split("\n")
     if _SCISSORS in lines[:-1]:
         del lines[lines.index(_SCISSORS) :]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sdd_hooks.model.evidence import Content
 from sdd_hooks.store import git
-from sdd_hooks.store.diffs import file_state
+from sdd_hooks.store.diffs import LARGE_FILE_BYTES, file_state
 from sdd_hooks.store.history import tree_of
 from sdd_hooks.store.repo import Repo, resolve_commit
 
@@ -61,7 +61,8 @@ def _hash(paths: list[str], indexed: list[str]) -> dict[str, str]:
         return {}
     with TemporaryDirectory() as folder:
         env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
-        update = (*PLAIN_INDEX, "update-index", "-z")
+        streaming = ("-c", f"core.bigFileThreshold={LARGE_FILE_BYTES}")
+        update = (*PLAIN_INDEX, *streaming, "update-index", "-z")
         if indexed:  # git takes a file's mode and line endings from its entry, where it has one
             git.run(*update, "--index-info", stdin="".join(indexed), env=env)
         flags = ("--add", "--remove", "--replace", "--info-only", "--stdin")

@@ -15,10 +15,10 @@ from sdd_hooks.store import diffs, ledger
 from sdd_hooks.workflow.branch import Branch
 from sdd_hooks.workflow.tested import (
     evidence_for_head,
+    policy_as_run,
     runs_on,
     test_step,
     usable_runs,
-    with_stamped_checks,
 )
 
 
@@ -68,7 +68,7 @@ def offer_excuses(branch: Branch, refusals: list[Refusal]) -> list[Refusal]:
 
 def assess(branch: Branch, task: Task, tree: str = "") -> Assessment:
     """Judge the task on `tree`, or else on HEAD, with the ledger's runs on that content."""
-    policy = with_stamped_checks(branch.policy)
+    policy = policy_as_run(branch)
     found, out_of_scope = judge_scope(task, policy, plan_owners(branch, task))
     named = {each.path for each in found} | set(footprint.scope_of(task, policy).patterns)
     runs, missed = runs_on(branch, usable_runs(branch, task, policy), tree, task.diff.paths, named)

@@ -6,7 +6,6 @@ from sdd_hooks.model.errors import Refusal, refuse_if_any
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import listed
 from sdd_hooks.rules import status
-from sdd_hooks.rules.reviews import Standing
 from sdd_hooks.store import reports, schemas, wiring
 from sdd_hooks.workflow import progress
 from sdd_hooks.workflow.assess import assess
@@ -19,22 +18,9 @@ from sdd_hooks.workflow.tested import stamped_form
 Document = dict[str, Any]
 
 
-def task_row(task_id: str, title: str, state: str, standing: Standing | None) -> Document:
-    return {
-        "task_id": task_id,
-        "title": title,
-        "status": state,
-        "base_sha": standing and standing.task.base_sha,
-        "head_sha": standing and standing.task.head_sha,
-        "spec_review_cycles": standing.cycles["spec"] if standing else 0,
-        "quality_review_cycles": standing.cycles["quality"] if standing else 0,
-        "blocked": standing and status.blocked_by(standing),
-    }
-
-
 def status_document(roster: Roster) -> Document:
     branch = roster.branch
-    rows = [task_row(e.task_id, e.title, e.status, e.standing) for e in roster.shown]
+    rows = [status.task_row(e.task_id, e.title, e.status, e.standing) for e in roster.shown]
     for row in rows:
         if row["status"] == "in_progress" and not row["base_sha"]:
             row["base_sha"] = branch.repo.empty_tree

@@ -1,10 +1,10 @@
 """Which of the ledger's runs saw which content."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from sdd_hooks.model.errors import Refusal
-from sdd_hooks.model.evidence import Evidence, Run
+from sdd_hooks.model.evidence import Evidence, Outcome, Run
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import command_line
@@ -23,17 +23,24 @@ def stamped_form(line: str) -> str:
     return masked if masked.isprintable() else command_line(["sh", "-c", masked])
 
 
-def with_stamped_checks(policy: Policy) -> Policy:
-    """The policy, with its commands spelled as runs and trailers spell them."""
-    return policy._replace(
-        checks={name: stamped_form(line) for name, line in policy.checks.items()}
-    )
+def with_stamped_checks(policy: Policy, seen: Iterable[Outcome | None] = ()) -> Policy:
+    """The policy, with its commands spelled as runs and trailers spell them.
+
+    A command that is among those `seen` is in that form already, which spares a hook the masking.
+    """
+    known = {outcome.command for outcome in seen if outcome}
+    lines = policy.checks.items()
+    return policy._replace(checks={k: v if v in known else stamped_form(v) for k, v in lines})
+
+
+def policy_as_run(branch: Branch) -> Policy:
+    return with_stamped_checks(branch.policy, (run.outcome for run in branch.ledger.runs))
 
 
 def test_step(branch: Branch, task: Task | None = None) -> str:
     stamped = [each for stamp in (task.stamps if task else ()) for each in stamp.evidence.outcomes]
     ran = [run.outcome for run in branch.ledger.runs if run.outcome and not run.red]
-    return evidence.test_step(with_stamped_checks(branch.policy), [*stamped, *ran])
+    return evidence.test_step(policy_as_run(branch), [*stamped, *ran])
 
 
 def usable_runs(branch: Branch, task: Task, policy: Policy) -> list[Run]:
@@ -92,7 +99,7 @@ def runs_on_head(branch: Branch) -> tuple[list[Run], Missed | None]:
 
 def evidence_for_head(branch: Branch) -> tuple[Evidence, list[Refusal]]:
     """Whether HEAD was tested as a whole. A task's evidence is only for that task's diff."""
-    policy, paths = with_stamped_checks(branch.policy), branch.whole_diff.paths
+    policy, paths = policy_as_run(branch), branch.whole_diff.paths
     runs, missed = runs_on_head(branch)
     found = evidence.gather(branch.chronicle.evidence_for_tree(branch.head_tree), runs, (), policy)
     needs_tests = bool(paths) and not evidence.is_prose(paths, policy)

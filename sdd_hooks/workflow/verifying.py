@@ -15,7 +15,6 @@ from sdd_hooks.store.repo import Repo
 from sdd_hooks.workflow.assess import judge_scope
 from sdd_hooks.workflow.chronicle import Chronicle
 from sdd_hooks.workflow.ranges import Range
-from sdd_hooks.workflow.reporting import task_row
 from sdd_hooks.workflow.tested import with_stamped_checks
 
 
@@ -32,7 +31,7 @@ class Judgement(NamedTuple):
             task = standing.task
             passes = {stage: standing.approval(stage) for stage in ("spec", "quality")}
             rows.append(
-                task_row(task.task_id, task.title, status.status_of(standing), standing)
+                status.task_row(task.task_id, task.title, status.status_of(standing), standing)
                 | {"tests": reports.tests_document(task.evidence)}
                 | {"reviewers": {stage: v and v.reviewer for stage, v in passes.items()}}
             )
@@ -49,8 +48,9 @@ class Judgement(NamedTuple):
 def verify(
     where: Repo, span: Range, *, allow_open: bool = False, require_final: bool = False
 ) -> Judgement:
-    policy = with_stamped_checks(span.policy())
     commits = history.read_history(where, span.tip, span.bases)
+    seen = (outcome for commit in commits[-10:] for outcome in commit.stamp.evidence.outcomes)
+    policy = with_stamped_checks(span.policy(), seen)
     book = Chronicle(commits, policy)
     history.require_whole(where, book.open)
     base = (span.bases and history.merge_base(span.tip, span.bases)) or where.empty_tree
