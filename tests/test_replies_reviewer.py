@@ -280,3 +280,9 @@ def test_any_text_is_read_or_refused(text, stages):
         assert verdict.stage in stages
         assert verdict.passed or verdict.findings
         assert all(f.text and "\n" not in str(f) for f in verdict.findings)
+
+
+@pytest.mark.parametrize("line", ["**Task quality:** Approved", "Task 3 - Quality: Approved"])
+def test_the_word_task_before_a_label_is_not_always_a_number(line):
+    assert read(line) == [("quality", True)]
+    assert read(f"✅ Spec compliant\n\n{line}", BOTH) == [("spec", True), ("quality", True)]

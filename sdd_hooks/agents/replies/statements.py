@@ -37,8 +37,9 @@ _LABELS = {
 }
 _YES, _NO = "✅✔✓☑", "❌✗✘✖⛔🚫"
 _ANY_LABEL = "|".join(f"(?P<{name}>{words})" for name, words in _LABELS.items())
+_ORDINAL = r"(?:[a-z]?\d[\w.]*|[a-z]|one|two)"
 _LABEL = re.compile(
-    rf"(?i)(?P<lead>[^\w`\"'“]{{0,6}})(?:(?:part|stage|step|task) [\w.]+\W{{1,3}}|\d\. )?"
+    rf"(?i)(?P<lead>[^\w`\"'“]{{0,6}})(?:(?:part|stage|step|task) {_ORDINAL}\W{{1,3}}|\d\. )?"
     rf"(?:{_ANY_LABEL})(?: for task [\w.-]+| ?[(（][^()（）]{{0,40}}[)）])?"
     rf"(?:\s*+(?:[:：?？=|—–→]|-+ )[:：\s]*+|\s*+(?=[{_YES}{_NO}]|$)| (?:is )?(?=pass|fail|approv))"
 )
