@@ -99,9 +99,12 @@ class Caller:
         said, job = read_status(reply.text), self._journal.notes.job
         assert job
         branch = Branch.open()
-        asked = open_question(branch.task_of(require_started(branch)))  # with `sdd-hooks ask`
+        task = branch.as_next_stamped(require_started(branch))
+        asked = open_question(task)  # with `sdd-hooks ask`
         if not (said.status or asked):
-            raise _VoidError("its reply has no `Status:` line")
+            if job.role == "implementer" and not (job.work or task.work):
+                raise _VoidError("it changed nothing, and its reply has no `Status:` line")
+            said = said._replace(status="DONE")  # the checks and the reviews will judge the work
         self.last_words = said.detail
         self._widen_scope(said.scope_requests)
         if said.status == "DONE_WITH_CONCERNS":
