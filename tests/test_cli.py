@@ -112,6 +112,15 @@ def test_a_policy_as_windows_saves_it(repo):
     assert repo.sdd("run --json").ok().json["runs"][0]["kind"] == "test"
 
 
+def test_a_trunk_in_another_letter_case_is_found_and_an_unknown_one_is_named(repo):
+    repo.write({".sdd-hooks.toml": 'trunk = "Main"'})
+    repo.sh("git add -A && git commit -qm 'chore: policy'").ok()
+    assert "changes the policy" in repo.sdd("verify").ok().out
+    repo.sh("echo 'trunk = \"mian\"' > .sdd-hooks.toml && git commit -qam 'chore: policy'").ok()
+    assert "mian" in repo.sdd("status").ok().out
+    assert repo.sdd("verify").code == 3
+
+
 def test_completion_offers_task_ids(repo):
     asking = {"_SDD_HOOKS_COMPLETE": "bash_complete", "COMP_WORDS": "sdd-hooks start ta"}
     offered = repo.sdd("", COMP_CWORD="2", **asking).out.split()

@@ -121,11 +121,11 @@ def test_two_tasks_that_lapse_at_once_can_each_be_taken_up(repo):
     repo.sdd("verify").ok()
 
 
-@pytest.mark.parametrize("editor", ["sed -i 1s/do/make/", "echo 'feat: make task-1' >"])
+@pytest.mark.parametrize("editor", ["sed -i.bak 1s/do/make/", "echo 'feat: make task-1' >"])
 def test_rewording_an_earlier_task_leaves_it_that_tasks(repo, editor):
     repo.complete("task-1", LOGIN)
     repo.sdd("advance").ok()
-    sequence = "sed -i 1s/pick/reword/"
+    sequence = "sed -i.bak 1s/pick/reword/"
     repo.git("rebase", "-i", "main", GIT_SEQUENCE_EDITOR=sequence, GIT_EDITOR=editor)
     assert repo.git("log", "-1", "--format=%s", "HEAD~2") == "feat: make task-1"
     assert repo.trailers("HEAD~2")["Sdd-Task"] == ["task-1"]

@@ -63,7 +63,7 @@ def test_amending_leaves_one_set_of_trailers(ready):
     ready.git("commit", "-q", "--amend", GIT_EDITOR="true")
     assert ready.git("log", "-1", "--format=%B") == message
     ready.sdd("stop").ok()
-    ready.git("commit", "-q", "--amend", GIT_EDITOR="sed -i 1s/work/login/")
+    ready.git("commit", "-q", "--amend", GIT_EDITOR="sed -i.bak 1s,work,login,")
     assert ready.git("log", "-1", "--format=%B") == message.replace("work", "login")
     ready.commit("feat: work", "--amend").ok()
     assert ready.git("log", "-1", "--format=%B") == message

@@ -37,7 +37,8 @@ def _parse(content: bytes, name: str) -> Policy:
     if found := schemas.violations("policy", table):
         raise CannotRunError(f"{name}: " + "; ".join(map(str, found)))
     # `Test` would otherwise be an ordinary check, and silently lose the meaning of `test`.
-    checks = {key.strip().lower(): line.strip() for key, line in table.pop("checks", {}).items()}
+    lines = table.pop("checks", {}).items()
+    checks = {key.strip().lower(): line.replace("\xa0", " ").strip() for key, line in lines}
     settings = {"agents": {}} | table.pop("scope", {}) | table
     for key, value in settings.items():
         if isinstance(value, list):

@@ -1,6 +1,7 @@
 """Which branch is trunk."""
 
 import os
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from sdd_hooks.store import git, repo
@@ -13,26 +14,37 @@ class Trunk(NamedTuple):
     remotes: tuple[str, ...] = ()  # its tip on each remote, origin first
     local: str | None = None
 
+    @property
+    def is_missing(self) -> bool:
+        """Whether the policy names a branch that this clone does not have."""
+        return bool(self.name) and not (self.remotes or self.local)
+
     def landed(self, branch: str | None) -> tuple[str, ...]:
         """The tips of what is out of this branch's hands: the remote's trunk, if there is one."""
         return self.remotes or ((self.local,) if self.local and branch != self.name else ())
 
 
 def find_trunk(configured: str = "") -> Trunk:
-    refs = _refs((configured,) if configured else _USUAL)
-    name = configured.removeprefix("origin/") if configured else _default_name(refs)
-    if name and name not in (configured, *_USUAL):
+    wanted = configured.removeprefix("origin/")
+    refs = _refs((wanted,) if wanted else _USUAL)
+    name = _as_spelled(wanted, refs) if wanted else _default_name(refs)
+    if name and not wanted and name not in _USUAL:
         refs = _refs((name,))
     ours = [ref for ref in refs if ref.startswith("refs/remotes/") and _branch(ref) == name]
     local = refs.get(f"refs/heads/{name}")
     return Trunk(name, tuple(refs[ref][0] for ref in ours), local[0] if local else None)
 
 
+def _as_spelled(wanted: str, refs: Iterable[str]) -> str:
+    alike = [name for name in map(_branch, refs) if name.lower() == wanted.lower()]
+    return wanted if wanted in alike or not alike else alike[0]
+
+
 def _refs(names: tuple[str, ...]) -> dict[str, tuple[str, str]]:
     """Each ref of these names, and each remote's HEAD, with its commit and what it points to."""
     patterns = [f"refs/{place}/{name}" for name in names for place in ("heads", "remotes/*")]
     layout = "--format=%(refname) %(objectname) %(symref)"
-    listing = git.run("for-each-ref", layout, "refs/remotes/*/HEAD", *patterns)
+    listing = git.run("for-each-ref", "--ignore-case", layout, "refs/remotes/*/HEAD", *patterns)
     rows = [line.split(" ") for line in listing.split("\n") if line]
     rows.sort(key=lambda row: not row[0].startswith("refs/remotes/origin/"))
     return {ref: (sha, target) for ref, sha, target in rows}

@@ -72,7 +72,8 @@ def since_trunk(where: Repo, tip: str, branch: str | None) -> Range:
     trunk = trusted_trunk(tip)
     if bases := trunk.landed(branch):
         return Range(bases, tip)
-    if branch != trunk.name and git.run("for-each-ref", "--count=1", "refs/remotes"):
+    elsewhere = trunk.is_missing or git.run("for-each-ref", "--count=1", "refs/remotes")
+    if branch != trunk.name and elsewhere:
         raise CannotRunError(
             f"this clone has no trunk ({trunk.name or 'main or master'}) to compare with",
             _FETCH,

@@ -19,7 +19,7 @@ Document = dict[str, Any]
 
 
 def status_document(roster: Roster) -> Document:
-    branch = roster.branch
+    branch, trunk = roster.branch, roster.branch.trunk
     rows = [status.task_row(e.task_id, e.title, e.status, e.standing) for e in roster.shown]
     for row in rows:
         if row["status"] == "in_progress" and not row["base_sha"]:
@@ -37,6 +37,7 @@ def status_document(roster: Roster) -> Document:
         "final_review": status.final_state(roster.final and roster.final.standing),
         "notices": [
             *hook_notices(branch),
+            *[f"the policy's trunk, {trunk.name}, is no branch here"] * trunk.is_missing,
             *elsewhere,
             *(refusal.message for refusal in progress.check_strays(branch)),
             *(
