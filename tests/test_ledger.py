@@ -1,9 +1,9 @@
 """The ledger under kills, a full disk, crowds and damage."""
 
 import os
-import shutil
 import subprocess
 import sys
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -94,6 +94,16 @@ def test_hooks_and_status_write_nothing_of_ours(task):
     assert task.read(LEDGER) == ledger
 
 
+def test_the_ledger_forgets_deleted_branches_and_old_runs(task):
+    for number in range(12):
+        task.write({"src/login.py": f"one = {number}\n"})
+        task.sdd("run -- true").ok()
+    task.sh("git switch -qc next && git branch -D feature").ok()
+    task.sdd("start task-2").ok()
+    ledger = tomllib.loads(task.read(LEDGER))
+    assert (list(ledger["branches"]), len(ledger["runs"])) == (["next"], 8)
+
+
 def test_runs_survive_garbage_collection(task):
     task.write({"src/login.py": "one = 1\n"})
     task.test().ok()
@@ -101,7 +111,6 @@ def test_runs_survive_garbage_collection(task):
     task.sh("git add -A && git commit -qm x").ok()
 
 
-@pytest.mark.skipif(not shutil.which("sleep"), reason="needs sleep")
 def test_an_interrupted_run_records_nothing(task):
     before = task.read(LEDGER)
     line = ["sdd-hooks", "run", "--", "echo '1 passed in 0.1s'; sleep 60"]

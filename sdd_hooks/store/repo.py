@@ -86,6 +86,10 @@ def worktrees() -> list[tuple[str, str]]:
     ]
 
 
+def local_branches() -> list[str]:
+    return git.run("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split()
+
+
 def former_names(branch: str) -> list[str]:
     """What the branch was called before, latest first."""
     walk = ("log", "--walk-reflogs", "--no-show-signature", "--encoding=UTF-8", "--format=%gs")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sdd_hooks.model.errors import Refusal, RefusedError, UsageError, refuse_if_any
 from sdd_hooks.model.history import FINAL, Mark, task_uid
-from sdd_hooks.model.ledger import Assignment, BranchState
+from sdd_hooks.model.ledger import Assignment, BranchState, Ledger
 from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.scope import Addition, Scope
 from sdd_hooks.model.task import Task, distinct
@@ -19,7 +19,7 @@ from sdd_hooks.rules.runs import is_litter
 from sdd_hooks.store import history, ledger, repo, worktree
 from sdd_hooks.store.policy import read_policy
 from sdd_hooks.workflow import planning, progress
-from sdd_hooks.workflow.branch import Branch, declared_actor
+from sdd_hooks.workflow.branch import DETACHED, Branch, declared_actor
 from sdd_hooks.workflow.roster import Roster
 from sdd_hooks.workflow.whereabouts import no_task
 
@@ -154,7 +154,14 @@ def take_up(
             raise RefusedError([denied("scope-add", "adding files to a task", step)])
         scope = assignment.scope._replace(additions=(*assignment.scope.additions, *extra))
         assignment = assignment._replace(scope=scope)
-    branch.save(state._replace(started=assignment, began=state.began or assignment.base))
+    state = state._replace(started=assignment, began=state.began or assignment.base)
+    branch.save(state, _less_deleted_branches(branch.ledger))
+
+
+def _less_deleted_branches(book: Ledger) -> Ledger:
+    """Every hook reads the ledger, so it must not grow with each branch that there ever was."""
+    alive = {DETACHED, *repo.local_branches()}
+    return book._replace(branches={k: state for k, state in book.branches.items() if k in alive})
 
 
 def _assign(branch: Branch, target: Target, actor: str | None) -> Assignment:

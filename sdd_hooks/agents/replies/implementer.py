@@ -22,7 +22,8 @@ Commit: <a subject for the work that you leave uncommitted, such as "feat: add l
 
 _STATUS = r"DONE[ _-]WITH[ _-]CONCERNS|NEEDS[ _-]CONTEXT|BLOCKED|DONE"
 _LABELLED = re.compile(
-    rf"(?i)\W*+(?:(?:final|task) )?(?:status\"?|[状狀][态態]) ?[:：|=—-]\W*+({_STATUS})(?![a-z_])(.*)"
+    rf"(?i)\W*+(?:(?:final|task) )?(?:status\"?|[状狀][态態]) ?[:：|=—-]"
+    rf"\W*+({_STATUS})(?![a-z_])(.*)"
 )
 _BARE = re.compile(rf"[^\w\"']*+({_STATUS})`?($|\W?[^\w\s].*)")
 _CHOICES = re.compile(rf"(?i)\W*?(?:[|/,]|\bor\b)\W*+(?:{_STATUS})\b")
