@@ -128,8 +128,24 @@ def test_a_new_file_that_the_tests_saw_must_be_committed_or_set_aside(task):
     task.test().ok()
     refusal = task.commit().refused("untested")
     assert "src/helper.py" in refusal.err
-    task.follow(refusal.steps[1]).ok()
+    assert "git add" not in refusal.err  # it is out of scope, and could be a file of secrets
+    task.follow(refusal.steps[0]).ok()
     task.commit().ok()
+
+
+def test_a_file_deleted_since_the_run_needs_only_another_run(task):
+    stage(task)
+    task.write({"debug.log": "x\n"})
+    task.test().ok()
+    os.remove(task.path / "debug.log")
+    task.follow(task.commit().refused("untested").steps[0]).ok()
+    task.commit().ok()
+
+
+def test_checks_added_in_mid_task_wait_for_a_reload(task):
+    task.write({".sdd-hooks.toml": '[checks]\ntest = "true"\n'})
+    assert "plan reload" in task.sdd("status").out
+    task.follow(task.sdd("run").steps[0]).ok()
 
 
 def test_outputs_and_the_users_own_files_are_no_obstacle(repo):

@@ -66,6 +66,7 @@ def test_reviews_that_break_a_rule_record_nothing(committed):
     head = committed.git("rev-parse", "HEAD")
     committed.sdd("review spec --pass").refused("self-review")
     committed.sdd("review spec --pass --as 'Dev <DEV@example.com>'").refused("self-review")
+    committed.sdd("review spec --pass --as dev").refused("self-review")
     committed.sdd("review spec --fail --as ana").refused("open-findings")
     committed.sdd("review spec --pass --as ana --finding 'important: x'").refused("open-findings")
     committed.sdd("review both --pass --as ana --finding ungraded").refused("open-findings")
@@ -166,7 +167,9 @@ def test_a_task_that_changes_nothing_needs_its_own_run(repo):
     repo.complete("task-1", LOGIN)
     repo.sdd("advance").ok()
     repo.follow(repo.sdd("review both --pass --as ana").refused("untested").steps[0]).ok()
+    assert "brief implementer" in repo.sdd("status --json").json["next"]
     repo.sdd("review both --pass --as ana").ok()
+    assert "task-2: changes no file" in repo.sdd("verify").out
     assert (repo.status("task-2"), repo.tasks()["task-2"]["head_sha"]) == ("complete", None)
     repo.sdd("verify").ok()
 
@@ -240,6 +243,12 @@ def test_advance_passes_over_tasks_that_were_ticked_before_the_branch(repo):
     repo.complete("task-1", LOGIN)
     repo.write({PLAN: repo.read(PLAN).replace("[ ]", "[x]")})
     assert repo.sdd("advance --json").ok().json["current"] == "task-3"
+
+
+def test_advance_tells_of_edits_that_were_left_behind(repo):
+    repo.complete("task-1", LOGIN)
+    repo.write(FIXED)
+    assert "task-1 has uncommitted changes in src/login.py" in repo.sdd("advance").ok().err
 
 
 def test_following_next_lines_alone_finishes_a_task(repo):

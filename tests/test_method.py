@@ -89,6 +89,7 @@ def test_a_whole_plan_from_start_to_merge(repo, tmp_path):
     assert "--merge" in repo.sdd("finish").ok().out
     repo.sdd("finish --merge").ok()
     assert repo.git("branch", "--show-current") == "main"
+    assert repo.sdd("status").out.endswith("Nothing is left to do.\n")
     assert repo.git("rev-parse", "HEAD^{tree}") == tree
 
 
@@ -198,7 +199,9 @@ def test_the_final_review_on_a_trunk_with_no_remote(repo):
     repo.sdd("review final --pass --as cy").ok()
     repo.sdd("fold").ok()
     repo.sdd("verify --require-final").ok()
+    assert repo.sdd("finish --pr").code == 2
     repo.sdd("finish --keep").ok()
+    assert repo.sdd("status --json").json["next"] is None
 
 
 def test_fold_refuses_pushed_commits_and_leaves_work_alone(approved):

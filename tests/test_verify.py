@@ -118,7 +118,7 @@ def test_text_from_commits_stays_text(repo):
     for line in ("verify --format markdown", "report --format markdown"):
         html = MarkdownIt("commonmark").enable("table").render(repo.sdd(line).out)
         assert "a | b &lt;img src=x&gt; [l](http" in html
-        assert not any(bad in html for bad in ("<img", "<a ", "<code>c", "@team", "#12"))
+        assert not any(bad in html for bad in ("<img", "<a ", "<code>c</code>", "@team", "#12"))
 
 
 def test_pre_push_is_strict_only_toward_trunk(repo, tmp_path):

@@ -22,7 +22,7 @@ from sdd_hooks.workflow.roster import Roster
 )
 @json_option
 def brief(role: str, task: str | None, max_tokens: int, as_json: bool) -> None:
-    """Print a self-contained prompt for an implementer, a fixer or a reviewer."""
+    """Print a self-contained prompt for one role."""
     made = compose(Roster.of(Branch.open()), role, task and task.strip(), max_tokens=max_tokens)
     emit(as_json, made._asdict(), made.text.removesuffix("\n"))
     for notice in made.notices:

@@ -29,7 +29,7 @@ _CLOSING = "Every command above was real. To begin, in a repository of your own:
 @click.option("--keep", is_flag=True, help="Leave the scratch repository, and say where it is.")
 @json_option
 def demo(keep: bool, as_json: bool) -> None:
-    """Watch a task go from start to reviewed, in a scratch repository."""
+    """Watch one task go through, in a scratch repository."""
     place = (
         nullcontext(tempfile.mkdtemp(prefix=_PREFIX))
         if keep

@@ -52,7 +52,7 @@ _AGAIN = "sdd-hooks drive"
 @click.option("--allow-trunk", is_flag=True, help="Commit to trunk, if that is checked out.")
 @json_option
 def drive(plan: str | None, dry_run: bool, as_json: bool, **options: Any) -> int:
-    """Take a plan through implementers and reviewers, up to the final review."""
+    """Have agents carry out a plan, up to the final review."""
     where = repo.enter()
     orders = Orders(plan and repo_path(where, plan), **options)
     if dry_run:

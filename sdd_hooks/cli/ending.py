@@ -46,18 +46,22 @@ def finish(merge: bool, pr: bool, keep: bool, as_json: bool) -> None:
         raise UsageError("give at most one of --merge, --pr and --keep", "sdd-hooks finish")
     roster = Roster.of(Branch.open())
     branch, judgement = roster.branch, finishing.check_ready(roster)
+    on_trunk = branch.name == branch.trunk.name
+    if on_trunk and (merge or pr):
+        raise UsageError(f"the work is on {branch.name} already", "sdd-hooks finish --keep")
     if merge:
         tip = finishing.merge(branch, sys.stderr.buffer)
         text = f"Merged {branch.name} into {branch.trunk.name}, which is now at {tip[:7]}."
         emit(as_json, {"ready": True, "merged": tip}, text)
     elif pr:
-        finishing.close()
+        finishing.close(branch)
         _pull_request(roster, judgement, as_json)
     elif keep:
-        finishing.close()
+        finishing.close(branch)
         emit(as_json, {"ready": True}, f"{branch.name} is finished, and stays as it is.")
     else:
-        choices = {runnable(f"sdd-hooks finish {flag:7}"): what for flag, what in _CHOICES.items()}
+        flags = ["--keep"] if on_trunk else _CHOICES
+        choices = {runnable(f"sdd-hooks finish {flag:7}"): _CHOICES[flag] for flag in flags}
         lines = [
             f"{branch.name} is ready. Choose one:",
             *(f"  {c}  # {w}" for c, w in choices.items()),

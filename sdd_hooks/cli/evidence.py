@@ -67,6 +67,8 @@ def run(
         results.append(finished)
         say(_summary(finished), err=True)
     refusals = _not_red(results) if red else [r for each in results for r in _not_passed(each)]
+    if not command:  # a fix changes the content, and then every check must run again
+        refusals = [each._replace(next=(f"sdd-hooks run{' --red' * red}",)) for each in refusals]
     if refusals:
         say(render(refusals), err=True)
     if as_json:

@@ -75,10 +75,9 @@ def review(
     lines = []
     for sha, stamp in written:
         verdict = stamp.verdicts[0]
+        what = "final review" if stage == "final" else f"{stamp.task_id} {verdict.stage}"
         word = click.style("pass", fg="green") if verdict.passed else click.style("fail", fg="red")
-        lines.append(
-            f"Recorded {sha[:7]}: {stamp.task_id} {verdict.stage} {word} by {verdict.reviewer}"
-        )
+        lines.append(f"Recorded {sha[:7]}: {what} {word} by {verdict.reviewer}")
         lines += (f"  {finding}" for finding in verdict.findings)
     show_next(documents[-1] | {"reviews": documents}, "\n".join(lines), as_json)
 

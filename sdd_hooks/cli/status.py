@@ -23,7 +23,11 @@ def status(short: bool, as_json: bool) -> None:
     """Show every task, and the one command to run next."""
     roster = Roster.of(Branch.open())
     document = reporting.status_document(roster)
-    emit(as_json, document, lambda: "\n".join((recap if short else _overview)(roster, document)))
+    view, ending = (
+        recap if short else _overview,
+        [] if document["next"] else ["Nothing is left to do."],
+    )
+    emit(as_json, document, lambda: "\n".join([*view(roster, document), *ending]))
 
 
 def _overview(roster: Roster, document: dict[str, Any]) -> list[str]:
@@ -34,7 +38,7 @@ def _overview(roster: Roster, document: dict[str, Any]) -> list[str]:
             clipped(row["title"]),
             status_cell(row)
             + " (ticked)" * (row["status"] == "pending" and row["task_id"] not in to_do),
-            "..".join(sha[:7] for sha in (row["base_sha"], row["head_sha"]) if sha),
+            f"{row['base_sha'][:7]}..{row['head_sha'][:7]}" if row["head_sha"] else "",
             rejections_cell(row),
         )
         for row in document["tasks"]
@@ -43,7 +47,7 @@ def _overview(roster: Roster, document: dict[str, Any]) -> list[str]:
     if rows:
         lines += table(("  task", "title", "status", "commits", "rejections"), rows)
     else:
-        lines.append("No task is started, and no one plan is in use.")
+        lines.append("No plan is in use. Write one in docs/plans/, or name one.")
     if document["final_review"] != "missing":
         lines.append(f"final review: {document['final_review']}")
     return [*lines, *who_must_act(roster), *(f"warning: {each}" for each in document["notices"])]

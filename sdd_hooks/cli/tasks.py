@@ -16,12 +16,15 @@ from sdd_hooks.cli.common import (
 )
 from sdd_hooks.cli.scope import scope_document, scope_lines
 from sdd_hooks.model.history import FINAL
-from sdd_hooks.model.text import one_line
+from sdd_hooks.model.task import Task
+from sdd_hooks.model.text import listed, one_line
+from sdd_hooks.rules.footprint import scope_of
+from sdd_hooks.rules.ownership import is_configuration
 from sdd_hooks.store import repo
 from sdd_hooks.workflow import progress, reviewing, starting
 from sdd_hooks.workflow.branch import Branch
 from sdd_hooks.workflow.program import runnable
-from sdd_hooks.workflow.reporting import hook_notices
+from sdd_hooks.workflow.reporting import set_up_notices
 from sdd_hooks.workflow.roster import Roster
 from sdd_hooks.workflow.tested import test_step
 
@@ -66,7 +69,8 @@ def start(
 def _show_started(roster: Roster, document: dict[str, Any], lead: str, as_json: bool) -> None:
     branch = roster.branch
     task = roster.in_hand().task
-    base, notices = task.base_sha or branch.repo.empty_tree, hook_notices(branch)
+    base, notices = task.base_sha or branch.repo.empty_tree, set_up_notices(branch)
+    notices += _left_behind(roster, task, document.get("completed"))
     stages = ("final",) if task.task_id == FINAL else ("spec", "quality")
     ahead = [
         test_step(branch, task),
@@ -76,7 +80,7 @@ def _show_started(roster: Roster, document: dict[str, Any], lead: str, as_json: 
     ]
     heading = click.style(f"{task.task_id}: {one_line(task.title)}", bold=True)
     lines = [
-        f"{lead}{'Resumed' if task.commits else 'Started'} {heading}",
+        f"{lead}{'Resumed' if task.work else 'Started'} {heading}",
         *([f"  plan   {task.plan}"] if task.plan else []),
         f"  base   {base}",
         *scope_lines(branch, task),
@@ -91,6 +95,23 @@ def _show_started(roster: Roster, document: dict[str, Any], lead: str, as_json: 
     emit(as_json, document, "\n".join(lines))
     for notice in notices:
         say(f"warning: {notice}", err=True)
+
+
+def _left_behind(roster: Roster, task: Task, completed: str | None) -> list[str]:
+    """Uncommitted files that the started task will not be able to commit."""
+    branch = roster.branch
+    closed = completed and roster.require(completed).task
+    files = {
+        "set-up": [path for path in branch.state.dirty if is_configuration(path)],
+        completed: [path for path in closed.diff.paths if path in branch.state.dirty]
+        if closed
+        else [],
+    }
+    return [
+        f"{owner} has uncommitted changes in {listed(paths)}: `stop` to commit them apart"
+        for owner, some in files.items()
+        if (paths := [path for path in some if path not in scope_of(task, branch.policy).patterns])
+    ]
 
 
 def show_next(document: dict[str, Any], text: str, as_json: bool) -> None:

@@ -36,6 +36,7 @@ class BranchState(NamedTuple):
     stopped: tuple[Assignment, ...] = ()  # kept so that `stop` widens and unblocks nothing
     plan: str = ""
     ticked: tuple[str, ...] = ()  # its tasks that were ticked when it came into use
+    finished: str = ""  # HEAD when `finish` last closed the branch
     began: Mark | None = None  # the base of the branch's first task
 
 

@@ -107,7 +107,7 @@ def check_content(
         refusals.append(Refusal("no-tests", cause, ("sdd-hooks run -- <test command>", *waive)))
     untested = needs_tests and not waived and not any(each.is_test for each in evidence.outcomes)
     if untested and not refusals:
-        cause, steps = _untested(name, evidence, run, missed)
+        cause, steps = _untested(name, evidence, policy, run, missed)
         refusals.append(Refusal("untested", cause, (*steps, *waive)))
     ran = {each.command for each in evidence.outcomes}
     missing = {
@@ -142,13 +142,13 @@ def _commands(outcomes: Iterable[Outcome]) -> str:
 
 
 def _untested(
-    name: str, evidence: Evidence, run: str, missed: Missed | None
+    name: str, evidence: Evidence, policy: Policy, run: str, missed: Missed | None
 ) -> tuple[str, tuple[str, ...]]:
     cause = f"{name} has no test run on this content"
     if evidence.no_tests:
         return f"{cause}, and the policy denies --no-tests", (run,)
-    if evidence.outcomes:
-        cause += f": {_commands(evidence.outcomes)} printed no test counts that could be read"
+    if unread := [each for each in evidence.outcomes if each.command not in policy.checks.values()]:
+        cause += f": {_commands(unread)} printed no test counts that could be read"
         return cause, (run, "sdd-hooks run --junit <report.xml> -- <test command>")
     if not missed:
         return cause, (run,)
@@ -158,8 +158,11 @@ def _untested(
     stage = (f"git add -- {pathspecs(missed.stageable)} && {run}",) * bool(missed.stageable)
     if not missed.left_out:
         return cause, (run, *stage)
-    cause += ". What the tests saw must be committed, or set aside before they run"
-    return cause, (*stage, f"git stash push -qu -- {pathspecs(missed.left_out)} && {run}", run)
+    cause += (
+        ". Commit what the tests saw; or delete it, have git ignore it or stash it "
+        "(`git stash pop` brings it back), and run them again"
+    )
+    return cause, (*stage, f"git stash push -qu -- {pathspecs(missed.left_out)} && {run}")
 
 
 def _red_missing(task: Task, policy: Policy, run: str) -> Refusal:

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 from sdd_hooks.model.errors import Refusal
 from sdd_hooks.model.evidence import Evidence
-from sdd_hooks.model.history import Commit
+from sdd_hooks.model.history import FINAL, Commit
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import one_line, shown
+from sdd_hooks.rules.status import is_skipped
 
 
 def denied(exception: str, what: str, *steps: str) -> Refusal:
@@ -16,6 +17,8 @@ def denied(exception: str, what: str, *steps: str) -> Refusal:
 
 def task_exceptions(task: Task, evidence: Evidence) -> list[str]:
     lines = [f"scope widened to {shown(path)}: {reason}" for path, reason in task.additions]
+    if task.commits and not (task.diff.edits or task.task_id == FINAL or is_skipped(task)):
+        lines.append("changes no file")
     if evidence.no_tests:
         lines.append(f"declared to need no tests: {evidence.no_tests}")
     if evidence.excuse:

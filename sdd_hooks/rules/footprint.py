@@ -7,6 +7,7 @@ from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.scope import Addition, Admission, Scope
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import from_root, pathspecs, shown
+from sdd_hooks.rules.runs import is_litter
 from sdd_hooks.rules.scope import admit
 
 
@@ -95,6 +96,8 @@ def revised(scope: Scope, patterns: Sequence[str], always: Sequence[str]) -> Sco
 
 
 def _why(admission: Admission, owners: Callable[[str], list[str]]) -> str:
+    if is_litter(admission.path):
+        return "a tool's output, which git should ignore"
     others = owners(admission.path)
     return f"belongs to {', '.join(others)}" if others else admission.why
 

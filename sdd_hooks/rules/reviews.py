@@ -30,6 +30,10 @@ def resolve_step(task_id: str) -> str:
     return f'sdd-hooks resolve --task {task_id} --reason "<why>"'
 
 
+def fix_step(task_id: str) -> str:
+    return f"sdd-hooks brief fixer {task_id}"
+
+
 class Standing:
     """A task's verdicts, replayed in order. A pass that breaks a rule counts for nothing.
 
@@ -181,14 +185,13 @@ class Standing:
                 f"the {stage} review rejected this very diff of {task_id}. "
                 "Commit a fix first, or record a ruling that the findings do not stand"
             )
-            refusals.append(Refusal("unfixed", cause, (resolve_step(task_id),)))
+            refusals.append(Refusal("unfixed", cause, (fix_step(task_id), resolve_step(task_id))))
         return refusals
 
     def ways_to_pass(self, stage: str) -> tuple[str, ...]:
         review = review_step(self.task.task_id, stage)
         if self.is_unfixed(stage):
-            fix = f"sdd-hooks brief fixer {self.task.task_id}"
-            return (fix, f"{resolve_step(self.task.task_id)} && {review}")
+            return (fix_step(self.task.task_id), f"{resolve_step(self.task.task_id)} && {review}")
         return (review,)
 
     def check_approved(self) -> list[Refusal]:

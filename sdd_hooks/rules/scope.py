@@ -49,7 +49,7 @@ def admit(scope: Scope, path: str, *, is_new: bool) -> Admission:
         if names_exactly(pattern, path):
             return Admission(path, True, why, pattern, exact=True)
     if path in PROTECTED:
-        return Admission(path, False, "it configures these checks, so it must be named exactly")
+        return Admission(path, False, "it configures these checks, so no folder or glob covers it")
     for pattern, why in sources:
         if matches(pattern, path):
             return Admission(path, True, f"matches {pattern}, {why}", pattern)

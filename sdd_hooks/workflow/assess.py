@@ -10,7 +10,7 @@ from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.scope import Admission
 from sdd_hooks.model.task import Task
 from sdd_hooks.rules import evidence, footprint, ownership
-from sdd_hooks.rules.scope import owners
+from sdd_hooks.rules.scope import admit, owners
 from sdd_hooks.store import diffs, ledger
 from sdd_hooks.workflow.branch import Branch
 from sdd_hooks.workflow.tested import (
@@ -70,8 +70,12 @@ def assess(branch: Branch, task: Task, tree: str = "") -> Assessment:
     """Judge the task on `tree`, or else on HEAD, with the ledger's runs on that content."""
     policy = policy_as_run(branch)
     found, out_of_scope = judge_scope(task, policy, plan_owners(branch, task))
-    named = {each.path for each in found} | set(footprint.scope_of(task, policy).patterns)
+    scope = footprint.scope_of(task, policy)
+    named = {each.path for each in found} | set(scope.patterns)
     runs, missed = runs_on(branch, usable_runs(branch, task, policy), tree, task.diff.paths, named)
+    if missed:  # never advise staging what the scope would refuse, such as a file of secrets
+        ours = [p for p in missed.stageable if p in named or admit(scope, p, is_new=True).allowed]
+        missed = missed._replace(stageable=ours)
     own = (run for run in branch.ledger.runs if run.red and run.task_uid == task.uid)
     gathered = evidence.gather(task.evidence, runs, (r.outcome for r in own if r.outcome), policy)
     untested = evidence.check_evidence(task, gathered, policy, test_step(branch, task), missed)

@@ -87,6 +87,13 @@ class Branch:
     def policy(self) -> Policy:
         return self.started.policy if self.started else read_policy()
 
+    def policy_has_changed(self) -> bool:
+        """Whether the file says something else than the started task read in it."""
+        try:
+            return self.started is not None and read_policy() != self.started.policy
+        except CannotRunError:
+            return True
+
     @cached_property
     def trunk(self) -> Trunk:
         return find_trunk(self.policy.trunk)

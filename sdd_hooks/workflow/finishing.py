@@ -3,6 +3,7 @@
 from typing import BinaryIO
 
 from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError, UsageError, refuse_if_any
+from sdd_hooks.model.ledger import BranchState
 from sdd_hooks.model.task import distinct
 from sdd_hooks.model.text import listed, quote
 from sdd_hooks.store import git, history, merges, records, repo
@@ -30,17 +31,21 @@ def check_ready(roster: Roster) -> Judgement:
     return judgement
 
 
-def close() -> None:
-    """The branch is done, so no task is started on it any more."""
-    with Branch.editing() as branch:
-        branch.save(branch.state._replace(started=None))
+def close(done: Branch, merged: str = "") -> None:
+    """No task is started on the branch any more, and `status` has nothing further to suggest."""
+    with Branch.editing() as now:
+        closed = {done.name: done.state._replace(started=None, finished=done.repo.head or "")}
+        if merged:
+            trunk = now.ledger.branches.get(done.trunk.name, BranchState({}))
+            closed[done.trunk.name] = trunk._replace(finished=merged)
+        now.save(book=now.ledger._replace(branches=now.ledger.branches | closed))
 
 
 def merge(branch: Branch, echo: BinaryIO) -> str:
     """Merge into trunk, if the checks pass on the result. Returns trunk's new tip."""
     trunk, name, head = branch.trunk, branch.repo.branch, branch.repo.head
     target = trunk.local or next(iter(trunk.remotes), None)
-    if not (target and name and head) or name == trunk.name:
+    if not (target and name and head):
         raise UsageError(
             "--merge needs a branch, and a trunk to merge it into", "sdd-hooks finish --keep"
         )
@@ -58,9 +63,7 @@ def merge(branch: Branch, echo: BinaryIO) -> str:
         if tree != branch.head_tree:  # else it is the content that HEAD's evidence is for
             _test_merged(branch, merged, catch_up, echo)
     _move_trunk(branch, target, merged)
-    with Branch.editing() as now:
-        others = {key: state for key, state in now.ledger.branches.items() if key != name}
-        now.save(book=now.ledger._replace(branches=others))
+    close(branch, merged)
     return merged
 
 

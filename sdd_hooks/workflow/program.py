@@ -18,10 +18,12 @@ def absolute_command() -> list[str]:
 def program() -> str:
     import shutil
 
-    # pre-commit puts a hook's private environment on PATH, where the user does not have it.
-    if "PRE_COMMIT" not in os.environ and shutil.which("sdd-hooks"):
-        return "sdd-hooks"
-    return command_line(absolute_command())
+    folders = os.get_exec_path()
+    # pre-commit puts a hook's private environment first on PATH, where the user does not have it.
+    if "PRE_COMMIT" in os.environ and folders[0] == os.path.dirname(sys.executable):
+        del folders[0]
+    found = shutil.which("sdd-hooks", path=os.pathsep.join(folders))
+    return "sdd-hooks" if found else command_line(absolute_command())
 
 
 def runnable(step: str) -> str:

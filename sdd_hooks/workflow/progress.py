@@ -5,7 +5,7 @@ from sdd_hooks.model.history import FINAL
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import pathspecs
 from sdd_hooks.rules import footprint, ownership, status
-from sdd_hooks.rules.reviews import Standing, review_step
+from sdd_hooks.rules.reviews import Standing, fix_step, review_step
 from sdd_hooks.rules.runs import is_litter
 from sdd_hooks.rules.scope import admit
 from sdd_hooks.store import worktree
@@ -55,7 +55,9 @@ def _check_complete(branch: Branch, standing: Standing) -> list[Refusal]:
 def ways_to_finish(branch: Branch, standing: Standing) -> tuple[str, ...]:
     """The very next command, then the reviews that are still owed."""
     owed = standing.ways_to_pass(standing.due) if standing.due else ()
-    both = [review_step(standing.task.task_id, "both")] * (standing.due == "spec")
+    both = [review_step(standing.task.task_id, "both")] * (
+        standing.due == "spec" and len(owed) == 1
+    )
     return distinct([step_for(branch, standing), *owed, *both])
 
 
@@ -99,8 +101,12 @@ def step_for(branch: Branch, standing: Standing) -> str:
         return f"sdd-hooks start {task.task_id}"
     if started and (commit := _commit_step(branch, task)):
         return commit
-    if needs_code and (task.commits or not _has_passed_a_run(branch, task)):
+    if needs_code and task.commits:
+        return fix_step(task.task_id)
+    if needs_code and not _has_passed_a_run(branch, task):
         return test_step(branch, task)
+    if needs_code and footprint.scope_of(task, branch.policy).patterns:
+        return f"sdd-hooks brief implementer {task.task_id}"  # it names files, and has changed none
     refusals = assess(branch, task).refusals
     if refusals and refusals[0].rule in ("out-of-scope", "format-only") and not started:
         return f"sdd-hooks start {task.task_id}"
@@ -131,7 +137,8 @@ def _commit_step(branch: Branch, task: Task) -> str | None:
     return f'git add -- {pathspecs(work)} && git commit -m "<the message>"' if work else None
 
 
-def next_step(roster: Roster) -> str:
+def next_step(roster: Roster) -> str | None:
+    """None when there is nothing left to do."""
     branch = roster.branch
     if branch.started:
         standing = roster.in_hand()
@@ -145,8 +152,10 @@ def next_step(roster: Roster) -> str:
         return "sdd-hooks advance"
     if roster.to_do:
         return f"sdd-hooks start {roster.to_do[0].task_id}"
-    if not (roster.plan or roster.shown) or not (branch.chronicle.local_tasks or roster.final):
+    if not (roster.plan or roster.shown):
         return "sdd-hooks start <task> --plan <file>"
+    if not branch.chronicle.local_tasks or branch.state.finished == branch.repo.head:
+        return None
     if not (final := roster.final and roster.final.standing):
         return review_step(FINAL, FINAL)
     return step_for(branch, final) if final.due else "sdd-hooks finish"

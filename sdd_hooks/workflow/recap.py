@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from sdd_hooks.model.history import FINAL
 from sdd_hooks.model.text import listed, one_line, shown
 from sdd_hooks.rules import footprint, status
 from sdd_hooks.rules.reviews import Standing
@@ -29,6 +30,7 @@ def who_must_act(roster: Roster) -> list[str]:
     lines = []
     for standing in _waiting(roster):
         name = standing.task.task_id
+        rejected = "the branch" if name == FINAL else name
         if question := status.open_question(standing.task):
             who = (
                 "the plan's owner must revise it"
@@ -41,7 +43,9 @@ def who_must_act(roster: Roster) -> list[str]:
                 f"{name} is blocked at the {standing.capped} review's cap, and a person must rule"
             )
         elif standing.due and standing.is_unfixed(standing.due):
-            lines.append(f"{name} failed its {standing.due} review, and the implementer must fix:")
+            lines.append(
+                f"the {standing.due} review rejected {rejected}, and the implementer must fix:"
+            )
             findings = [each for verdict in standing.rejections for each in verdict.findings]
             lines += (f"  {str(finding)[:200]}" for finding in findings[:_MOST_LISTED])
             if more := len(findings[_MOST_LISTED:]):

@@ -36,7 +36,7 @@ def status_document(roster: Roster) -> Document:
         "tasks": rows,
         "final_review": status.final_state(roster.final and roster.final.standing),
         "notices": [
-            *hook_notices(branch),
+            *set_up_notices(branch),
             *[f"the policy's trunk, {trunk.name}, is no branch here"] * trunk.is_missing,
             *elsewhere,
             *(refusal.message for refusal in progress.check_strays(branch)),
@@ -50,13 +50,15 @@ def status_document(roster: Roster) -> Document:
     }
 
 
-def hook_notices(branch: Branch) -> list[str]:
+def set_up_notices(branch: Branch) -> list[str]:
+    notices = []
     if dead := [s for s in ("pre-commit", "commit-msg") if not wiring.is_live(branch.repo, s)]:
         mend = runnable("sdd-hooks install")
-        return [
-            f"the hooks are not live ({', '.join(dead)}), so commits go unchecked: run `{mend}`"
-        ]
-    return []
+        notices.append(f"the hooks are not live ({', '.join(dead)}): run `{mend}`")
+    if branch.policy_has_changed():
+        reload = runnable("sdd-hooks plan reload")
+        notices.append(f"the policy has changed since the task started: `{reload}` applies it")
+    return notices
 
 
 def report(branch: Branch, task: Task) -> Document:

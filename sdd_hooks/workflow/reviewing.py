@@ -9,11 +9,11 @@ from sdd_hooks.model.review import Verdict
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.rules import footprint, ownership, status
 from sdd_hooks.rules.exceptions import denied
-from sdd_hooks.rules.reviews import Standing, review_step
+from sdd_hooks.rules.reviews import Standing, review_step, same_person
 from sdd_hooks.store import records, repo, reports, stamps
 from sdd_hooks.workflow import progress
 from sdd_hooks.workflow.assess import Assessment, assess, assess_final, offer_excuses
-from sdd_hooks.workflow.branch import Branch
+from sdd_hooks.workflow.branch import Branch, own_address
 from sdd_hooks.workflow.chronicle import diffs_of
 from sdd_hooks.workflow.roster import Entry, Roster
 from sdd_hooks.workflow.stamping import stamp_of
@@ -91,7 +91,7 @@ def review(
         unwritten = Commit("", "", (), "", stamp=stamp)
         standing = branch.standing(task._replace(commits=(*task.commits, unwritten)))
         rejected = tuple(verdict.stage for verdict in standing.rejections)
-        reviewer, written = branch.actor(actor), []
+        reviewer, written = _reviewer(branch.actor(actor), stamp), []
         for verdict in verdicts_for(rejected):
             verdict = verdict._replace(reviewer=reviewer)
             if objections := standing.check_verdict(verdict):
@@ -104,6 +104,13 @@ def review(
         commits = _append(branch, [(_subject(each.verdicts[0]), each) for each in written])
         _remember(branch, task, [each.verdicts[0] for each in written], standing.fingerprint)
         return list(zip(commits, written, strict=True))
+
+
+def _reviewer(name: str, stamp: Stamp) -> str:
+    """An implementer who is on record by address is not someone else under their own name."""
+    if same_person(name, repo.config("user.name") or "") and own_address() in stamp.implementers:
+        return own_address()
+    return name
 
 
 def _subject(verdict: Verdict) -> str:

@@ -99,6 +99,9 @@ def run(
     commands = (
         [typed_command(argv, folder, branch.policy)] if argv else policy_commands(branch.policy)
     )
+    if not commands and branch.policy_has_changed():
+        cause = "the policy had no [checks] when the task started"
+        raise UsageError(cause, "sdd-hooks plan reload && sdd-hooks run")
     if not commands:
         raise UsageError(f"name a command, or list [checks] in {POLICY_FILE}", test_step(branch))
     tests = [command for command in commands if command.is_test] or commands

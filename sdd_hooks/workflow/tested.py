@@ -85,9 +85,10 @@ def runs_on(
         if (since := changes.get((run.content.tree, target))) is None:
             continue
         if paths := comparison.differences(run, since):
-            seen = [path for path in paths if path in run.content.files]
-            stashable = [path for path in seen if path not in since and branch.repo.head]
-            missed = Missed(paths, stashable, seen if tree else [])
+            files = run.content.files
+            seen = [p for p in paths if p in files and (os.path.lexists(p) or not files[p])]
+            left_out = [path for path in seen if path not in since and branch.repo.head]
+            missed = Missed(paths, left_out, seen if tree else [])
         else:
             matching.append(run)
     return matching, missed

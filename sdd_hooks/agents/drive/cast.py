@@ -70,7 +70,7 @@ def why_unusable(line: str) -> str:
             return ""
         lookup = ["sh", "-c", 'command -v "$0"', program]  # it may be the shell's own, as `cd` is
         if "/" in program or subprocess.run(lookup, capture_output=True).returncode:
-            return f"there is no program `{program}` that can be run"
+            return f"the program `{program}` is missing, or is not executable"
     return ""
 
 
