@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sdd_hooks.model.text import command_line
-from sdd_hooks.runners.masking import mask, mask_text
+from sdd_hooks.runners.masking import mask
 
 ENV = {
     "HOME": "/home/dev",
@@ -78,7 +78,6 @@ def test_innocent_commands_are_kept(line):
 @pytest.mark.parametrize("secret", [*SHAPES, ENV["DEPLOY_TOKEN"]])
 def test_secrets_without_a_name(secret):
     assert mask(f"./check {secret} --x={secret}", ENV) == "./check REDACTED --x=REDACTED"
-    assert mask_text(f"it's {secret}, see?", ENV) == "it's REDACTED, see?"
 
 
 @pytest.mark.parametrize("password", ["p@ss/w:rd", "a#b?c", "it's"])
@@ -133,10 +132,3 @@ def test_the_home_directory_is_named_and_means_the_same(words):
 @pytest.mark.parametrize("env", [{}, {"HOME": "/"}])
 def test_without_a_home_of_ones_own(env):
     assert mask("/bin/pytest /", env) == "/bin/pytest /"
-
-
-def test_prose():
-    text = "It's red in /home/dev/app with API_TOKEN={0} or --password {0} but $TOKEN isn't set"
-    expected = text.format("REDACTED").replace("/home/dev", "~")
-    assert mask_text(text.format("abc123"), ENV) == expected
-    assert mask_text(expected, ENV) == expected

@@ -17,7 +17,7 @@ from sdd_hooks.cli.tasks import show_next
 from sdd_hooks.model.errors import UsageError
 from sdd_hooks.model.review import STAGES, TASK_STAGES, Verdict, parse_finding
 from sdd_hooks.store import repo, reports
-from sdd_hooks.workflow import amending, reviewing
+from sdd_hooks.workflow import amending, reviewing, rulings
 
 
 @click.command(
@@ -98,9 +98,9 @@ def resolve(
 ) -> None:
     """Record a ruling that lifts review-cap or unfixed. It approves nothing."""
     if commit:
-        record, what = reviewing.excuse(commit, reason, actor), f"{commit} is excused"
+        record, what = rulings.excuse(commit, reason, actor), f"{commit} is excused"
     else:
-        record, what = reviewing.resolve(reason, name, actor), "the task can be reviewed again"
+        record, what = rulings.resolve(reason, name, actor), "the task can be reviewed again"
     show_next({"commit": record}, f"Recorded {record[:7]}: {what}.", as_json)
 
 

@@ -21,7 +21,7 @@ from sdd_hooks.model.text import listed, one_line
 from sdd_hooks.rules.footprint import scope_of
 from sdd_hooks.rules.ownership import is_configuration
 from sdd_hooks.store import repo
-from sdd_hooks.workflow import progress, reviewing, starting
+from sdd_hooks.workflow import progress, rulings, starting
 from sdd_hooks.workflow.branch import Branch
 from sdd_hooks.workflow.program import runnable
 from sdd_hooks.workflow.reporting import set_up_notices
@@ -152,5 +152,5 @@ def advance(actor: str | None, as_json: bool) -> None:
 @json_option
 def skip(tasks: tuple[str, ...], reason: str, actor: str | None, as_json: bool) -> None:
     """Record that tasks are dropped, or were done elsewhere."""
-    skipped = reviewing.skip(tasks, reason, actor)
+    skipped = rulings.skip(tasks, reason, actor)
     show_next({"skipped": skipped}, f"Skipped {', '.join(skipped)}.", as_json)

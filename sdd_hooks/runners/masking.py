@@ -15,25 +15,12 @@ _ASSIGNMENTS = (re.compile(r"(?:[-/]p:)?([\w.-]+)="), re.compile(r"-[\w-]+=([\w.
 # Options whose name does not tell, by the program that has them.
 _PASSWORD_OPTIONS = {"sshpass": "-p", "login": "-p", "mongosh": "-p", "redis-cli": "-a"}
 _USER_OPTIONS = ("-u", "--user", "--proxy-user", "--auth")
-_PROSE_OPTION = re.compile(r"""(?<!\S)(--[\w.-]+) +(?=("[^"]*"|'[^']*'|[^\s-]\S*))""")
 
 
 def mask(line: str, env: Mapping[str, str]) -> str:
     """One shell line, still fit to paste, with its secrets masked and the home directory named."""
     spans = _in_line(line, secrets.known_values(env), _MAX_NESTING)
     return _name_home(_redact(line, spans), env)
-
-
-def mask_text(text: str, env: Mapping[str, str]) -> str:
-    """The same for prose or a program's output, where quotes need not balance."""
-    options = (m.span(2) for m in _PROSE_OPTION.finditer(text) if secrets.takes_secret(m[1]))
-    spans = [
-        (start, end)
-        for start, end in (*secrets.by_context(text), *options)
-        if not secrets.is_reference(text[start:end])
-    ]
-    text = _redact(text, [*spans, *secrets.by_shape(text, secrets.known_values(env))])
-    return home.sub("~", text) if (home := _home(env)) else text
 
 
 def _in_line(line: str, known: list[re.Pattern[str]], depth: int) -> Iterator[Span]:

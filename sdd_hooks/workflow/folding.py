@@ -12,7 +12,7 @@ from sdd_hooks.rules.reviews import Standing
 from sdd_hooks.store import git, message, records, stamps
 from sdd_hooks.workflow.branch import Branch
 from sdd_hooks.workflow.ranges import Range
-from sdd_hooks.workflow.reviewing import forget_rejections
+from sdd_hooks.workflow.rulings import forget_rejections
 from sdd_hooks.workflow.verifying import Judgement, verify
 
 

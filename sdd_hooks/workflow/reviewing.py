@@ -1,28 +1,27 @@
-"""`review`, `resolve` and `skip`: decisions, written to history as records."""
+"""`review`: a verdict, written to history as a record."""
 
 from collections.abc import Callable, Sequence
 
-from sdd_hooks.model.errors import Refusal, RefusedError, UsageError, refuse_if_any
-from sdd_hooks.model.history import FINAL, Commit, Excuse, Stamp
+from sdd_hooks.model.errors import Refusal, UsageError, refuse_if_any
+from sdd_hooks.model.history import FINAL, Commit, Stamp
 from sdd_hooks.model.ledger import Rejection
 from sdd_hooks.model.review import Verdict
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.rules import footprint, ownership, status
-from sdd_hooks.rules.exceptions import denied
-from sdd_hooks.rules.reviews import Standing, review_step, same_person
+from sdd_hooks.rules.reviews import review_step, same_person
 from sdd_hooks.store import records, repo, reports, stamps
 from sdd_hooks.workflow import progress
 from sdd_hooks.workflow.assess import Assessment, assess, assess_final, offer_excuses
 from sdd_hooks.workflow.branch import Branch, own_address
 from sdd_hooks.workflow.chronicle import diffs_of
-from sdd_hooks.workflow.roster import Entry, Roster
+from sdd_hooks.workflow.roster import Roster
 from sdd_hooks.workflow.stamping import stamp_of
 from sdd_hooks.workflow.starting import final_target
 
 _REJECTIONS_KEPT = 50
 
 
-def record_message(subject: str, stamp: Stamp) -> str:
+def _record_message(subject: str, stamp: Stamp) -> str:
     findings = stamps.render_findings(f for verdict in stamp.verdicts for f in verdict.findings)
     header = f"chore({stamp.task_id or 'sdd'}): {subject}"
     return "\n\n".join(filter(None, [header, findings, "\n".join(stamps.render(stamp))])) + "\n"
@@ -33,7 +32,7 @@ def task_under_review(roster: Roster, final: bool, name: str | None) -> Task:
     branch = roster.branch
     if final:
         task = roster.final.task if roster.final else None
-        task = task or _unbegun(*final_target(roster)[:3], roster.plan.path if roster.plan else "")
+        task = task or unbegun(*final_target(roster)[:3], roster.plan.path if roster.plan else "")
     else:
         task = roster.in_hand(name).task
     if branch.started and branch.is_started(task):
@@ -41,7 +40,7 @@ def task_under_review(roster: Roster, final: bool, name: str | None) -> Task:
     return task
 
 
-def _unbegun(task_id: str, key: str, title: str, plan: str) -> Task:
+def unbegun(task_id: str, key: str, title: str, plan: str) -> Task:
     return Task(task_id, key, plan, title, (), diffs_of([((), ())])[0])
 
 
@@ -101,7 +100,7 @@ def review(
             written.append(stamp._replace(verdicts=(verdict,)))
             stamp = stamp._replace(questions=(), concerns=())
         refuse_if_any(refusals)
-        commits = _append(branch, [(_subject(each.verdicts[0]), each) for each in written])
+        commits = append_decisions(branch, [(_subject(each.verdicts[0]), each) for each in written])
         _remember(branch, task, [each.verdicts[0] for each in written], standing.fingerprint)
         return list(zip(commits, written, strict=True))
 
@@ -138,8 +137,8 @@ def _review_stamp(branch: Branch, assessment: Assessment) -> Stamp:
     )
 
 
-def _append(branch: Branch, decisions: Sequence[tuple[str, Stamp]]) -> list[str]:
-    messages = [record_message(subject, stamp) for subject, stamp in decisions]
+def append_decisions(branch: Branch, decisions: Sequence[tuple[str, Stamp]]) -> list[str]:
+    messages = [_record_message(subject, stamp) for subject, stamp in decisions]
     for stamp in map(stamps.read, messages):
         faults = [*stamp.damage, *reports.faults(stamp)]
         refuse_if_any(Refusal("bad-trailer", fault, ("sdd-hooks report",)) for fault in faults)
@@ -159,101 +158,3 @@ def _remember(branch: Branch, task: Task, verdicts: Sequence[Verdict], fingerpri
                 Rejection(task.uid, stage, fingerprint, reviewer, (*map(str, findings),))
             )
     branch.save(book=branch.ledger._replace(rejections=tuple(rejections)))
-
-
-def forget_rejections(branch: Branch, uids: Sequence[str]) -> None:
-    kept = tuple(each for each in branch.ledger.rejections if each.uid not in uids)
-    branch.save(book=branch.ledger._replace(rejections=kept))
-
-
-def _bare_stamp(branch: Branch, task: Task, actor: str | None) -> Stamp:
-    return Stamp(
-        task_id=task.task_id,
-        plan=task.plan,
-        title=task.title[:100],
-        key=task.key,
-        base=task.base_sha or branch.repo.head or branch.repo.empty_tree,
-        fingerprint=task.diff.fingerprint,
-        by=branch.actor(actor),
-    )
-
-
-def resolve(reason: str, name: str | None = None, actor: str | None = None) -> str:
-    """Record a ruling. It lifts the cap and `unfixed`, and approves nothing."""
-    with Branch.editing() as branch:
-        branch.require_settled()
-        roster = Roster.of(branch)
-        final = roster.final.standing if roster.final else None
-        if final and final.rejections and not (name or roster.unfinished):
-            return _rule_on(branch, final, reason, actor)
-        return _rule_on(branch, roster.in_hand(name), reason, actor)
-
-
-def _rule_on(branch: Branch, standing: Standing, reason: str, actor: str | None) -> str:
-    task = standing.task
-    if not (standing.cycles.total() or status.check_undamaged(task)):
-        cause = f"{task.task_id} has no rejection and no damaged record to rule on"
-        raise UsageError(cause, "sdd-hooks status")
-    stamp = _bare_stamp(branch, task, actor)._replace(rulings=(reason,))
-    (commit,) = _append(branch, [("record a ruling", stamp)])
-    forget_rejections(branch, [task.uid])
-    return commit
-
-
-def excuse(revision: str, reason: str, actor: str | None = None) -> str:
-    """Excuse one commit that has no task, or one merge's resolution."""
-    with Branch.editing() as branch:
-        branch.require_settled()
-        book = branch.chronicle
-        commit = book.by_sha.get(repo.resolve_commit(revision) or "")
-        if not commit:
-            raise UsageError(f"{revision} is not a commit of this branch", "git log --oneline")
-        if owner := next((task for task in book.local_tasks if commit in task.commits), None):
-            if commit.stamp.damage:
-                return _rule_on(branch, branch.standing(owner), reason, actor)
-            cause = f"commit {commit.sha[:7]} belongs to {owner.task_id}, whose reviews cover it"
-            raise UsageError(cause, "sdd-hooks status")
-        if not ownership.excuse_step(commit, branch.policy):
-            adopt = f"sdd-hooks start <task> --base {commit.before[:12]}"
-            step = review_step(FINAL, FINAL) if commit.is_merge else adopt
-            raise RefusedError([denied("excuse", "excusing a commit", step)])
-        fingerprint = diffs_of([([commit], ())])[0].fingerprint
-        stamp = Stamp(excused=(Excuse(commit.sha, fingerprint, reason),), by=branch.actor(actor))
-        return _append(branch, [(f"excuse commit {commit.sha[:7]}", stamp)])[0]
-
-
-def skip(names: Sequence[str], reason: str, actor: str | None = None) -> list[str]:
-    """Record that tasks with no net change here are dropped, or were done elsewhere."""
-    with Branch.editing() as branch:
-        branch.require_settled()
-        roster = Roster.of(branch)
-        entries = {entry.task_id: entry for entry in map(roster.require, names)}
-        tasks = [_task_to_skip(roster, e) for e in entries.values() if e.status != "skipped"]
-        refuse_if_any(_has_changes(branch, task) for task in tasks if status.has_changes_here(task))
-        decisions = []
-        for task in tasks:
-            adopts = tuple(ownership.mark_of(c) for c in task.commits if c in branch.adoptable)
-            stamp = _bare_stamp(branch, task, actor)._replace(skip=reason, adopts=adopts)
-            decisions.append(("skip the task", stamp))
-        if decisions:
-            _append(branch, decisions)
-        gone = {task.uid for task in tasks}
-        if any(map(branch.assignment, gone)):
-            started = branch.started if branch.started and branch.started.uid not in gone else None
-            stopped = tuple(each for each in branch.state.stopped if each.uid not in gone)
-            branch.save(branch.state._replace(started=started, stopped=stopped))
-        return list(entries)
-
-
-def _task_to_skip(roster: Roster, entry: Entry) -> Task:
-    if entry.task:
-        return task_under_review(roster, entry.task_id == FINAL, entry.task_id)
-    assert roster.plan and entry.planned
-    return _unbegun(entry.task_id, roster.key_for(entry.planned), entry.title, roster.plan.path)
-
-
-def _has_changes(branch: Branch, task: Task) -> Refusal:
-    cause = f"{task.task_id} has changes here, so it must be reviewed, or reverted and then skipped"
-    commits = " ".join(each.sha[:12] for each in reversed(task.work) if not each.is_empty)
-    revert = f"sdd-hooks start {task.task_id} && git revert --no-edit {commits}"
-    return Refusal("task-open", cause, (revert, progress.step_for(branch, branch.standing(task))))
