@@ -9,17 +9,18 @@ from sdd_hooks.model.policy import POLICY_FILE, PRE_COMMIT_CONFIG, Policy
 from sdd_hooks.model.text import one_line
 from sdd_hooks.rules.identity import plain_key
 
-_CONFIGURATION = {
-    *(POLICY_FILE, PRE_COMMIT_CONFIG, "prek.toml", ".claude/settings.json"),
-    *("lefthook.yml", "lefthook.yaml", ".lefthook.yml", ".lefthook.yaml"),
-    ".github/workflows/sdd-hooks.yml",
-}
-_CONFIGURATION_FOLDERS = (".husky/", ".claude/skills/sdd-hooks/", ".sdd-hooks/templates/")
+CONFIGURATION = (
+    *(POLICY_FILE, PRE_COMMIT_CONFIG, "prek.toml", ".github/workflows/sdd-hooks.yml"),
+    *("lefthook.yml", "lefthook.yaml", ".lefthook.yml", ".lefthook.yaml", ".husky/"),
+    *(".claude/settings.json", ".claude/skills/sdd-hooks/", ".sdd-hooks/templates/"),
+)
 
 
 def is_configuration(path: str) -> bool:
     """Whether it is the policy, or a file through which the hooks are called."""
-    return path in _CONFIGURATION or path.startswith(_CONFIGURATION_FOLDERS)
+    return any(
+        path == each or (each[-1] == "/" and path.startswith(each)) for each in CONFIGURATION
+    )
 
 
 def is_set_up(path: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from sdd_hooks.model.errors import Refusal
 from sdd_hooks.model.history import FINAL, Stamp
@@ -13,6 +14,7 @@ from sdd_hooks.model.scope import Addition
 from sdd_hooks.model.task import Task
 
 
+@cache
 def same_person(one: str, other: str) -> bool:
     def core(name: str) -> str:
         address = re.search(r"<([^<>]+@[^<>]+)>", name)
@@ -49,19 +51,20 @@ class Standing:
         self.latest: dict[str, tuple[Verdict, str]] = {}  # each stage's, with its fingerprint
         self.void: dict[str, Refusal] = {}  # why a stage's latest pass of this diff does not count
         self._policy = policy
-        self._implementers = task.implementers
+        self._implementers, self._additions = task.implementers, task.additions
         self._passes: dict[tuple[str, str], Verdict] = {}
         self._rejected: set[tuple[str, str]] = set()
         self._since_ruling: Counter[str] = Counter()
         self._carry: tuple[Verdict, set[str]] | None = None  # a spec pass, and the scope it knew
-        on_record: Counter[tuple[str, str]] = Counter()
+        on_record: list[tuple[str, str]] = []
         for stamp in task.stamps:
             if stamp.decides and not stamp.damage:
-                on_record.update(self._replay(stamp))
+                on_record += self._replay(stamp)
         for lost in remembered:
             if lost.uid == task.uid:
-                on_record[lost.stage, lost.fingerprint] -= 1
-                if on_record[lost.stage, lost.fingerprint] < 0:
+                if (lost.stage, lost.fingerprint) in on_record:
+                    on_record.remove((lost.stage, lost.fingerprint))
+                else:
                     self._restore(lost)
 
     def _restore(self, lost: Rejection) -> None:
@@ -71,7 +74,8 @@ class Standing:
             self._note(Verdict(lost.stage, False, lost.reviewer, findings), lost.fingerprint)
 
     def _replay(self, stamp: Stamp) -> list[tuple[str, str]]:
-        self.cycles.update(dict(zip(TASK_STAGES, stamp.cycles, strict=True)))
+        for stage, folded in zip(TASK_STAGES, stamp.cycles, strict=True):
+            self.cycles[stage] += folded
         if stamp.rulings:
             self._rejected.clear()
             self._since_ruling.clear()
@@ -126,7 +130,7 @@ class Standing:
     def approval(self, stage: str) -> Verdict | None:
         """The pass that holds for the diff as it is now."""
         if stage == "spec":
-            return self._spec_pass(self.fingerprint, self.task.additions)
+            return self._spec_pass(self.fingerprint, self._additions)
         return self._passes.get((stage, self.fingerprint))
 
     @property
@@ -165,7 +169,7 @@ class Standing:
 
     def check_verdict(self, verdict: Verdict) -> list[Refusal]:
         """Why this verdict on the diff as it is now cannot be recorded."""
-        objections = self._objections(verdict, self.fingerprint, self.task.additions)
+        objections = self._objections(verdict, self.fingerprint, self._additions)
         return [*objections, *_check_findings(self.task.task_id, verdict)]
 
     def _objections(

@@ -60,6 +60,11 @@ def between(old_tree: str, new_tree: str) -> dict[str, Change]:
     return changes([(old_tree, new_tree)])[old_tree, new_tree]
 
 
+def changed_among(old: str, new: str, places: Sequence[str]) -> list[str]:
+    """Those files that differ between two commits, of the given files and folders."""
+    return git.fields(*_DIFF_TREE, "--name-only", "-z", old, new, "--", *places)
+
+
 def file_state(mode: str, blob: str) -> str:
     return f"{mode} {blob}" if int(mode) else ""
 

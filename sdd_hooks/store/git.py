@@ -28,7 +28,7 @@ class Call:
     ) -> None:
         self._args = args
         self._input = os.fsencode(stdin) if isinstance(stdin, str) else None
-        environment = {**os.environ, **(env or {})}
+        environment = {**os.environ, "GIT_FLUSH": "0", **(env or {})}  # else a write per commit
         environment.pop("GIT_DIFF_OPTS", None)  # it overrides -U
         try:
             self.process = subprocess.Popen(

@@ -105,8 +105,7 @@ def _check_task(book: Chronicle, standing: Standing, allow_open: bool) -> list[R
 
 
 def _policy_changes(base: str, tip: str) -> list[str]:
-    changed = diffs.between(history.tree_of(base), history.tree_of(tip))
-    paths = [path for path in changed if ownership.is_configuration(path)]
+    paths = diffs.changed_among(base, tip, ownership.CONFIGURATION)
     return [
         f"the range changes the {'policy' if p == POLICY_FILE else 'hooks'}: {p}" for p in paths
     ]
