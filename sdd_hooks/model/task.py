@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple, TypeVar
 
 from sdd_hooks.model.evidence import Evidence
-from sdd_hooks.model.history import Commit, Diff, Stamp, task_uid
+from sdd_hooks.model.history import Commit, Diff, Mark, Stamp, task_uid
 from sdd_hooks.model.ledger import Assignment
 from sdd_hooks.model.review import Finding, Question
 from sdd_hooks.model.scope import Addition
@@ -67,6 +67,10 @@ class Task(NamedTuple):
     def additions(self) -> tuple[Addition, ...]:
         pending = self.assignment.scope.additions if self.assignment else ()
         return distinct([*(added for s in self.stamps for added in s.additions), *pending])
+
+    @property
+    def adoptions(self) -> tuple[Mark, ...]:
+        return distinct(mark for stamp in self.stamps for mark in stamp.adopts)
 
     @property
     def questions(self) -> tuple[Question, ...]:

@@ -102,6 +102,11 @@ def config(key: str) -> str | None:
     return git.ask("config", "--get", key)
 
 
+def differs_from_checkout(revision: str) -> bool:
+    """Whether any tracked file in the working tree is not as that commit has it."""
+    return git.ask("diff", "--quiet", "--no-ext-diff", revision, "--") is None
+
+
 def files_among(revision: str, paths: Sequence[str]) -> set[str]:
     """Those of the paths that the commit has."""
     listing = ("--literal-pathspecs", "ls-tree", "-rz", "--name-only", revision, "--")

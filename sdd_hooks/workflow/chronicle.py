@@ -48,6 +48,15 @@ class Chronicle:
         """Whether the path may be committed outside any task."""
         return self.is_plan(path) or ownership.is_set_up(path) or is_spec_path(path)
 
+    def since(self, base: str) -> list[Commit]:
+        """The commits that are not on trunk, less the base and what came before it."""
+        earlier = ownership.ancestors(base, self.by_sha)
+        return [commit for commit in self.open if commit.sha not in earlier]
+
+    def opening_of(self, stamped: Commit) -> Commit:
+        """The first commit of this commit's task, which may be one that it adopted."""
+        return next(log for log in self.logs.values() if stamped in log)[0]
+
     def counted(self, uids: Iterable[str]) -> dict[str, list[Commit]]:
         """Each task's commits. Those on trunk count only if their last fingerprint fits them."""
         logs = {uid: self.logs.get(uid, []) for uid in uids}
@@ -154,9 +163,7 @@ class Chronicle:
         stamped = [commit for commit in self.open if commit.stamp.task_id]
         plan = next((each.stamp.plan for each in reversed(stamped) if each.stamp.plan), "")
         first = next((each for each in stamped if each.stamp.plan == plan), None)
-        if first is None:
-            return None
-        return next(log for log in self.logs.values() if first in log)[0].before
+        return self.opening_of(first).before if first else None
 
     def whole_diff(self, base: str, tip: str) -> Diff:
         """Everything between two commits but plans: what a final review covers."""

@@ -49,7 +49,7 @@ def merge(branch: Branch, echo: BinaryIO) -> str:
         raise UsageError(
             "--merge needs a branch, and a trunk to merge it into", "sdd-hooks finish --keep"
         )
-    if git.ask("diff", "--quiet", "--no-ext-diff", "HEAD", "--") is None:
+    if repo.differs_from_checkout("HEAD"):
         cause = "there are uncommitted changes, and --merge has to change the checkout"
         raise RefusedError([Refusal("uncommitted", cause, ("git stash",))])
     merged = head

@@ -7,7 +7,7 @@ from sdd_hooks.model.errors import Refusal, RefusedError
 from sdd_hooks.model.history import FINAL, Commit
 from sdd_hooks.model.review import STAGES
 from sdd_hooks.model.task import Task, distinct
-from sdd_hooks.rules import footprint, ownership, status
+from sdd_hooks.rules import footprint, status
 from sdd_hooks.rules.reviews import Standing
 from sdd_hooks.store import git, message, records, stamps
 from sdd_hooks.workflow.branch import Branch
@@ -26,12 +26,12 @@ def fold(*, force: bool = False) -> Folded:
     with Branch.editing() as branch:
         branch.require_settled()
         head, book = branch.repo.head, branch.chronicle
-        earlier = ownership.ancestors(branch.base, book.by_sha)
-        commits = [commit for commit in book.open if commit.sha not in earlier]
+        commits = book.since(branch.base)
+        ours = {commit.sha for commit in commits}
         standings = [
             standing
             for task in book.local_tasks
-            if len(task.commits) > 1 and set(task.commits) <= set(commits)
+            if len(task.commits) > 1 and all(commit.sha in ours for commit in task.commits)
             if status.status_of(standing := branch.standing(task)) == "complete"
             if not status.check_undamaged(task)
         ]
@@ -121,7 +121,7 @@ def _message(branch: Branch, standing: Standing, base: str) -> str:
         implementers=task.implementers,
         scope=footprint.stamped_patterns(task),
         additions=task.additions,
-        adopts=distinct(mark for each in task.stamps for mark in each.adopts),
+        adopts=task.adoptions,
         evidence=task.evidence,
         questions=task.questions,
         concerns=task.concerns,

@@ -1,6 +1,7 @@
 """What stands between the branch and its end, and the one command to run next."""
 
 from sdd_hooks.model.errors import Refusal
+from sdd_hooks.model.evidence import Content
 from sdd_hooks.model.history import FINAL
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import pathspecs
@@ -66,7 +67,8 @@ def check_can_advance(roster: Roster) -> list[Refusal]:
     refusals = check_none_open(roster)
     if branch.started:
         standing = roster.in_hand()
-        refusals += _check_complete(branch, standing)
+        if not any(each.task and branch.is_started(each.task) for each in roster.unfinished):
+            refusals += _check_complete(branch, standing)
         if not refusals and not status.is_skipped(standing.task):
             refusals += assess(branch, standing.task).refusals
     return refusals
@@ -103,7 +105,7 @@ def step_for(branch: Branch, standing: Standing) -> str:
         return commit
     if needs_code and task.commits:
         return fix_step(task.task_id)
-    if needs_code and not _has_passed_a_run(branch, task):
+    if needs_code and not _last_tested(branch, task):
         return test_step(branch, task)
     if needs_code and footprint.scope_of(task, branch.policy).patterns:
         return f"sdd-hooks brief implementer {task.task_id}"  # it names files, and has changed none
@@ -113,17 +115,16 @@ def step_for(branch: Branch, standing: Standing) -> str:
     return refusals[0].next[0] if refusals else review_step(task.task_id, stage)
 
 
-def _has_passed_a_run(branch: Branch, task: Task) -> bool:
-    runs = [run for run in branch.ledger.runs if run.task_uid == task.uid]
-    return bool(runs) and (runs[-1].outcome is None or runs[-1].outcome.passed)
+def _last_tested(branch: Branch, task: Task) -> Content | None:
+    """What the task's latest run saw, unless that run failed."""
+    run = next((each for each in reversed(branch.ledger.runs) if each.task_uid == task.uid), None)
+    return run.content if run and (run.outcome is None or run.outcome.passed) else None
 
 
 def _commit_step(branch: Branch, task: Task) -> str | None:
     """If the latest run passed and there is work to commit, the way to get it in."""
-    if not _has_passed_a_run(branch, task):
-        return None
-    tested = [run for run in branch.ledger.runs if run.task_uid == task.uid][-1].content
-    if tested.tree != branch.head_tree:
+    tested = _last_tested(branch, task)
+    if not tested or tested.tree != branch.head_tree:
         return None
     scope = footprint.scope_of(task, branch.policy)
     work = {

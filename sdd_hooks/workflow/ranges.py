@@ -88,5 +88,4 @@ def since_first_task(where: Repo, tip: str) -> Range:
     first = next((commit for commit in book.open if commit.stamp.task_id), None)
     if first is None:
         return Range((tip,), tip)
-    start = next(log for log in book.logs.values() if first in log)[0]
-    return Range(start.parents[:1], tip)
+    return Range(book.opening_of(first).parents[:1], tip)

@@ -5,7 +5,7 @@ from typing import Any
 from sdd_hooks.model.history import FINAL
 from sdd_hooks.model.text import listed, one_line, shown
 from sdd_hooks.rules import footprint, status
-from sdd_hooks.rules.reviews import Standing
+from sdd_hooks.rules.reviews import Standing, fix_step
 from sdd_hooks.workflow.program import runnable
 from sdd_hooks.workflow.roster import Roster
 
@@ -49,7 +49,7 @@ def who_must_act(roster: Roster) -> list[str]:
             findings = [each for verdict in standing.rejections for each in verdict.findings]
             lines += (f"  {str(finding)[:200]}" for finding in findings[:_MOST_LISTED])
             if more := len(findings[_MOST_LISTED:]):
-                lines.append(f"  and {more} more: `{runnable(f'sdd-hooks brief fixer {name}')}`")
+                lines.append(f"  and {more} more: `{runnable(fix_step(name))}`")
     return lines
 
 

@@ -126,8 +126,7 @@ def _review_stamp(branch: Branch, assessment: Assessment) -> Stamp:
     )
     if task.task_id != FINAL:
         return stamp
-    earlier = ownership.ancestors(branch.base, branch.chronicle.by_sha)
-    covered = [each for each in branch.chronicle.open if each.sha not in earlier]
+    covered = branch.chronicle.since(branch.base)
     names = (name for commit in covered for name in commit.stamp.implementers)
     return stamp._replace(
         base=branch.base,

@@ -172,6 +172,12 @@ class Roster:
         task = self.branch.chronicle.final_task(self.branch.base)
         return self._entry(self.branch.with_ledger(task)) if task else None
 
+    @property
+    def rejected_final(self) -> Standing | None:
+        """The final review, if its rejection is all that holds up the branch."""
+        final = self.final and self.final.standing
+        return final if final and final.rejections and not self.unfinished else None
+
     def named(self, name: str) -> Entry | None:
         if name.lower() == FINAL:
             return self.final

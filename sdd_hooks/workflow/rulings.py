@@ -14,6 +14,7 @@ from sdd_hooks.workflow.branch import Branch
 from sdd_hooks.workflow.chronicle import diffs_of
 from sdd_hooks.workflow.reviewing import append_decisions, task_under_review, unbegun
 from sdd_hooks.workflow.roster import Entry, Roster
+from sdd_hooks.workflow.stamping import naming
 
 
 def forget_rejections(branch: Branch, uids: Sequence[str]) -> None:
@@ -22,15 +23,8 @@ def forget_rejections(branch: Branch, uids: Sequence[str]) -> None:
 
 
 def _bare_stamp(branch: Branch, task: Task, actor: str | None) -> Stamp:
-    return Stamp(
-        task_id=task.task_id,
-        plan=task.plan,
-        title=task.title[:100],
-        key=task.key,
-        base=task.base_sha or branch.repo.head or branch.repo.empty_tree,
-        fingerprint=task.diff.fingerprint,
-        by=branch.actor(actor),
-    )
+    base = task.base_sha or branch.repo.head or branch.repo.empty_tree
+    return naming(task, base)._replace(by=branch.actor(actor))
 
 
 def resolve(reason: str, name: str | None = None, actor: str | None = None) -> str:
@@ -38,10 +32,8 @@ def resolve(reason: str, name: str | None = None, actor: str | None = None) -> s
     with Branch.editing() as branch:
         branch.require_settled()
         roster = Roster.of(branch)
-        final = roster.final.standing if roster.final else None
-        if final and final.rejections and not (name or roster.unfinished):
-            return _rule_on(branch, final, reason, actor)
-        return _rule_on(branch, roster.in_hand(name), reason, actor)
+        standing = (None if name else roster.rejected_final) or roster.in_hand(name)
+        return _rule_on(branch, standing, reason, actor)
 
 
 def _rule_on(branch: Branch, standing: Standing, reason: str, actor: str | None) -> str:

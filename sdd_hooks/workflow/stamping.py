@@ -11,19 +11,27 @@ from sdd_hooks.store import repo
 from sdd_hooks.workflow.assess import Assessment
 from sdd_hooks.workflow.branch import Branch, own_address
 
+_TITLE_CHARS = 100
+
+
+def naming(task: Task, base: str) -> Stamp:
+    """The trailers that say which task, and which diff of it, a commit is about."""
+    return Stamp(
+        task_id=task.task_id,
+        plan=task.plan,
+        title=task.title[:_TITLE_CHARS],
+        key=task.key,
+        base=base,
+        fingerprint=task.diff.fingerprint,
+    )
+
 
 def stamp_of(branch: Branch, assessment: Assessment, committer: str | None = None) -> Stamp:
     """The task's report, as trailers. It repeats all that earlier stamps said of the whole task."""
     task = assessment.task
     unstamped = [commit for commit in task.commits if commit in branch.adoptable]
     added = {addition.path for addition in task.additions}
-    return Stamp(
-        task_id=task.task_id,
-        plan=task.plan,
-        title=task.title[:100],
-        key=task.key,
-        base=task.base_sha or branch.repo.empty_tree,
-        fingerprint=task.diff.fingerprint,
+    return naming(task, task.base_sha or branch.repo.empty_tree)._replace(
         implementers=_implementers(task, unstamped, committer),
         scope=distinct(
             each.pattern
@@ -31,12 +39,7 @@ def stamp_of(branch: Branch, assessment: Assessment, committer: str | None = Non
             if each.allowed and each.pattern not in added
         ),
         additions=task.additions,
-        adopts=distinct(
-            [
-                *(m for stamp in task.stamps for m in stamp.adopts),
-                *map(ownership.mark_of, unstamped),
-            ]
-        ),
+        adopts=distinct([*task.adoptions, *map(ownership.mark_of, unstamped)]),
         evidence=assessment.evidence,
     )
 
@@ -49,7 +52,8 @@ def _implementers(
     if task.assignment and (committer is not None or unstamped or not names):
         names += [*filter(None, [task.assignment.actor, committer])] or _addresses(committer)
     # Our own address is accounted for already, under whatever name we declared.
-    names += (commit.author for commit in unstamped if commit.author != repo.config("user.email"))
+    own = repo.config("user.email") if unstamped else None
+    names += (commit.author for commit in unstamped if commit.author != own)
     return distinct(filter(None, map(one_line, names)))
 
 

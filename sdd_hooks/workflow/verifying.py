@@ -10,8 +10,8 @@ from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import listed, one_line
 from sdd_hooks.rules import evidence, exceptions, footprint, ownership, status
 from sdd_hooks.rules.reviews import Standing, review_step
-from sdd_hooks.store import diffs, git, history, reports
-from sdd_hooks.store.repo import Repo
+from sdd_hooks.store import diffs, history, reports
+from sdd_hooks.store.repo import Repo, differs_from_checkout
 from sdd_hooks.workflow.assess import judge_scope
 from sdd_hooks.workflow.chronicle import Chronicle
 from sdd_hooks.workflow.ranges import Range
@@ -169,7 +169,7 @@ def rerun(judgement: Judgement, echo: BinaryIO) -> Judgement:
     commands = policy_commands(span.policy())
     if not commands:
         raise CannotRunError(f"--rerun has nothing to run: {POLICY_FILE} lists no [checks]")
-    if git.ask("diff", "--quiet", "--no-ext-diff", span.tip, "--") is None:
+    if differs_from_checkout(span.tip):
         raise CannotRunError(
             "--rerun tests the working tree, which differs from the head of the range",
             f"git stash && git switch --detach {span.tip[:12]}",

@@ -9,7 +9,7 @@ from sdd_hooks.model.plan import Plan, PlanTask
 from sdd_hooks.model.scope import Scope
 from sdd_hooks.model.task import Task
 from sdd_hooks.plans.reader import parse_plan
-from sdd_hooks.rules import footprint, ownership
+from sdd_hooks.rules import footprint
 from sdd_hooks.rules.scope import PROTECTED
 from sdd_hooks.store import repo
 from sdd_hooks.workflow import planning
@@ -26,7 +26,7 @@ def find_subject(roster: Roster, role: str, name: str | None) -> "Subject":
     names_final = (name or "").lower() == FINAL
     if role == FINAL and name and not names_final:
         raise UsageError("the final review covers the whole branch", "sdd-hooks brief final")
-    if role == FINAL or names_final or (role == "fixer" and not name and _final_failed(roster)):
+    if role == FINAL or names_final or (role == "fixer" and not name and roster.rejected_final):
         task = task_under_review(roster, True, None)
     elif role in WORKERS and (entry := _not_begun(roster, name)):
         task = Task(entry.task_id, "", "", entry.title, (), Diff((), ""))
@@ -41,11 +41,6 @@ def find_subject(roster: Roster, role: str, name: str | None) -> "Subject":
             "fixes for the final review need only that review", "sdd-hooks brief final"
         )
     return Subject(roster, FINAL if role == FINAL else "fixer", task, None)
-
-
-def _final_failed(roster: Roster) -> bool:
-    final = roster.final and roster.final.standing
-    return bool(final and final.rejections and not roster.unfinished)
 
 
 def _not_begun(roster: Roster, name: str | None) -> Entry | None:
@@ -118,8 +113,7 @@ class Subject:
     def since_base(self) -> list[Commit]:
         """The branch's own commits since the base, whoever's they are."""
         book = self.branch.chronicle
-        earlier = ownership.ancestors(self.base, book.by_sha)
-        return [commit for commit in book.open if commit.sha not in earlier]
+        return book.since(self.base)
 
     @property
     def commits(self) -> list[Commit]:

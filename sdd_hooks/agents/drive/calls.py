@@ -62,7 +62,6 @@ class Caller:
                 step.keep("brief.md", brief)
                 env = git.environment_for_children() | {"PWD": os.getcwd(), "SDD_ROLE": role}
                 env |= {"SDD_TASK": task_id, "SDD_ACTOR": cast.actor(role, task_id)}
-                env.pop("GIT_PREFIX", None)
                 argv = cast.arguments(self._agents[role])
                 turns.begin(self._journal, roster.branch, role, task_id)
                 reply = leash.call(self._journal, argv, brief, env, self._timeout, errors)

@@ -11,7 +11,7 @@ from sdd_hooks.model.errors import Refusal, RefusedError, refuse_if_any
 from sdd_hooks.model.history import FINAL
 from sdd_hooks.model.text import one_line, plural
 from sdd_hooks.rules import status
-from sdd_hooks.rules.reviews import Standing, resolve_step
+from sdd_hooks.rules.reviews import Standing, fix_step, resolve_step
 from sdd_hooks.workflow import amending, progress, reviewing, starting
 from sdd_hooks.workflow.branch import Branch
 from sdd_hooks.workflow.roster import Entry, Roster, require_started
@@ -122,7 +122,7 @@ class _Driver:
         elif not job and task.task_id != FINAL and not _is_implemented(standing):
             self._carry_out(roster, standing, fresh)
         elif standing.is_unfixed(stage):
-            ways = (resolve_step(task.task_id), f"sdd-hooks brief fixer {task.task_id}")
+            ways = (resolve_step(task.task_id), fix_step(task.task_id))
             self._send_to_fixer(Setback(_rejection(standing), (), ways, "unfixed"), standing)
         else:
             assessment, refusals = reviewing.check_reviewable(roster, task)
@@ -190,7 +190,7 @@ class _Driver:
             raise RefusedError([Refusal("task-open", cause, steps)])
         if standing.is_unfixed(_stage(standing)):
             cause = f"{task.task_id} needs a fix. Test and commit one, {again}: "
-            ways = (f"{start}sdd-hooks brief fixer {task.task_id}", resolve_step(task.task_id))
+            ways = (start + fix_step(task.task_id), resolve_step(task.task_id))
             raise RefusedError([Refusal("unfixed", cause + _rejection(standing), ways)])
         refuse_if_any(reviewing.check_reviewable(roster, task)[1])
         self._review(roster, standing)
