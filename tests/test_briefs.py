@@ -86,8 +86,8 @@ def test_an_ad_hoc_task_has_its_title_for_text(repo):
 def test_a_driven_agent_is_not_told_to_commit_or_call_us(started):
     script = (
         "from sdd_hooks.agents.briefs import compose\n"
-        "from sdd_hooks.workflow.roster import Branch, Roster\n"
-        "print(compose(Roster.of(Branch.open()), 'fixer', problems=['E ```x'], driven=True).text)"
+        "from sdd_hooks.state.task_list import Branch, TaskList\n"
+        "print(compose(TaskList.of(Branch.open()), 'fixer', problems=['E ```x'], driven=True).text)"
     )
     text = started.sh([sys.executable, "-c", script]).ok().out
     assert "E ```x" in sections(text)["What else is in the way"]

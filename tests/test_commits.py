@@ -328,7 +328,7 @@ def test_a_passing_hook_loads_no_heavy_library(task):
     stage(task)
     task.test().ok()
     loaded = task.commit(PYTHONPROFILEIMPORTTIME="1").ok().err
-    assert "sdd_hooks.workflow.committing" in loaded
+    assert "sdd_hooks.commands.commit" in loaded
     assert not re.findall(r"click|jsonschema|markdown_it|dulwich|yaml|dataclasses", loaded)
 
 

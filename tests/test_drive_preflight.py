@@ -7,7 +7,7 @@ import pytest
 from driving import Theatre
 from harness import PLAN
 from sdd_hooks.agents.briefs.subject import WORKERS
-from sdd_hooks.agents.drive import cast
+from sdd_hooks.agents.drive import agent_commands
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.store import schemas
 
@@ -72,7 +72,9 @@ def test_a_dry_run_shows_the_commands_that_a_drive_then_runs(repo):
 )
 def test_presets_let_only_workers_write(preset, edits, reads):
     policy = Policy({"test": "make test", "odd": "x), Bash(*"}, {"spec": "overridden"})
-    lines = cast.cast(["implementer", "fixer", "spec", "quality", "final"], preset, policy)
+    lines = agent_commands.cast(
+        ["implementer", "fixer", "spec", "quality", "final"], preset, policy
+    )
     for role, line in lines.items():
         assert (edits in line, reads in line) == (role in WORKERS, role not in WORKERS)
         assert not any(word in line for word in ("yolo", "danger", "bypass", "Bash(*"))

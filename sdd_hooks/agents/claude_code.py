@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from sdd_hooks.model.errors import CannotRunError, Refusal
 
 if TYPE_CHECKING:
-    from sdd_hooks.model.ledger import Assignment
+    from sdd_hooks.model.ledger import StartedTask
+    from sdd_hooks.state.task_list import TaskList
     from sdd_hooks.store.repo import Repo
-    from sdd_hooks.workflow.roster import Roster
 
 MAX_CONTEXT_CHARS = 10_000
 _PROJECT = "CLAUDE_PROJECT_DIR"  # where the session began
@@ -27,10 +27,10 @@ def check_command(cwd: str, command: str, agent_id: str) -> Refusal | None:
             "Skipping them gains nothing: reviews and `verify` judge every commit again"
         )
         return Refusal("hook-bypass", cause, ("sdd-hooks status --short",))
-    if agent_id and shell_guard.records_verdict(command) and (roster := _roster(cwd)):
-        task = roster.in_hand(shell_guard.named_task(command)).task
+    if agent_id and shell_guard.records_verdict(command) and (task_list := _task_list(cwd)):
+        task = task_list.in_hand(shell_guard.named_task(command)).task
         edited = task.assignment and agent_id in task.assignment.editors
-        if edited and not roster.branch.policy.allow_self_review:
+        if edited and not task_list.branch.policy.allow_self_review:
             cause = (
                 f"you edited the files of {task.task_id}, so you cannot give a verdict on it. "
                 "Report back, and the controller will have a fresh subagent review it"
@@ -63,7 +63,7 @@ def check_edit(cwd: str, file: str, agent_id: str) -> Refusal | None:
     return refusal
 
 
-def _admits(where: "Repo", started: "Assignment", path: str) -> bool:
+def _admits(where: "Repo", started: "StartedTask", path: str) -> bool:
     from sdd_hooks.rules.scope import admit
     from sdd_hooks.store.repo import files_among
 
@@ -73,7 +73,7 @@ def _admits(where: "Repo", started: "Assignment", path: str) -> bool:
     return admit(started.scope, path, is_new=True).allowed and not files_among(base, [path])
 
 
-def _is_task_work(where: "Repo", started: "Assignment", path: str) -> bool:
+def _is_task_work(where: "Repo", started: "StartedTask", path: str) -> bool:
     from sdd_hooks.plans.places import is_plan_path
     from sdd_hooks.store import git
 
@@ -83,19 +83,19 @@ def _is_task_work(where: "Repo", started: "Assignment", path: str) -> bool:
 
 
 def _check_with_history(
-    where: "Repo", started: "Assignment", path: str, cwd: str
+    where: "Repo", started: "StartedTask", path: str, cwd: str
 ) -> Refusal | None:
     """What the task has already committed stays in its scope."""
     from sdd_hooks.model.text import from_root, listed, quote, shown
-    from sdd_hooks.rules import footprint
+    from sdd_hooks.rules import scope_check
     from sdd_hooks.rules.scope import admit
-    from sdd_hooks.workflow.assess import plan_owners
-    from sdd_hooks.workflow.branch import Branch
+    from sdd_hooks.state.branch import Branch
+    from sdd_hooks.state.facts import plan_owners
 
     branch = Branch(where, narrow=True)
     task = branch.task_of(started)
-    scope = footprint.scope_of(task, branch.policy)
-    found = [admit(scope, path, is_new=False), *footprint.admissions(task, branch.policy)]
+    scope = scope_check.scope_of(task, branch.policy)
+    found = [admit(scope, path, is_new=False), *scope_check.admissions(task, branch.policy)]
     if any(each.allowed and each.path == path for each in found):
         return None
     owners = plan_owners(branch, task)(path)
@@ -115,8 +115,8 @@ def _check_with_history(
     return Refusal("out-of-scope", cause, tuple(steps))
 
 
-def _remember_editor(started: "Assignment", agent_id: str) -> None:
-    from sdd_hooks.workflow.branch import Branch
+def _remember_editor(started: "StartedTask", agent_id: str) -> None:
+    from sdd_hooks.state.branch import Branch
 
     with Branch.editing() as branch:
         if (now := branch.assignment(started.uid)) and agent_id not in now.editors:
@@ -125,26 +125,26 @@ def _remember_editor(started: "Assignment", agent_id: str) -> None:
 
 def reminder(cwd: str) -> str:
     """What `status --short` prints, if there is any work to remember."""
-    from sdd_hooks.workflow.program import runnable
-    from sdd_hooks.workflow.recap import recap
-    from sdd_hooks.workflow.reporting import status_document
+    from sdd_hooks.commands.report import status_document
+    from sdd_hooks.commands.status import recap
+    from sdd_hooks.state.program import runnable
 
-    roster = _roster(cwd)
-    if not (roster and (roster.shown or roster.branch.started)):
+    task_list = _task_list(cwd)
+    if not (task_list and (task_list.shown or task_list.branch.started)):
         return ""
-    document = status_document(roster)
+    document = status_document(task_list)
     ending = f"\nnext: {runnable(document['next'])}"[: MAX_CONTEXT_CHARS // 2]
-    return "\n".join(recap(roster, document))[: MAX_CONTEXT_CHARS - len(ending) - 1] + ending
+    return "\n".join(recap(task_list, document))[: MAX_CONTEXT_CHARS - len(ending) - 1] + ending
 
 
 def check_stop(cwd: str) -> Refusal | None:
     from sdd_hooks.rules import status
-    from sdd_hooks.workflow.progress import step_for
+    from sdd_hooks.state.next_step import step_for
 
-    if not (roster := _roster(cwd)):
+    if not (task_list := _task_list(cwd)):
         return None
-    standings = [roster.in_hand()] if roster.branch.started else []
-    standings += (entry.standing for entry in roster.unfinished if entry.standing)
+    standings = [task_list.in_hand()] if task_list.branch.started else []
+    standings += (entry.standing for entry in task_list.unfinished if entry.standing)
     if any(map(status.blocked_by, standings)):  # only a person can move things on
         return None
     for standing in standings:
@@ -155,19 +155,19 @@ def check_stop(cwd: str) -> Refusal | None:
                 f"{task.task_id} is committed, and awaits its {stage} review. Have a fresh "
                 "subagent review it before you stop, or tell the user that it is unreviewed"
             )
-            step = step_for(roster.branch, standing)
+            step = step_for(task_list.branch, standing)
             steps = [step] * (not step.startswith("sdd-hooks review "))
             steps.append(f"sdd-hooks brief {stage} {task.task_id}")
             return Refusal("review-missing", cause, tuple(steps))
     return None
 
 
-def _roster(cwd: str) -> "Roster | None":
-    from sdd_hooks.workflow.branch import Branch
-    from sdd_hooks.workflow.roster import Roster
+def _task_list(cwd: str) -> "TaskList | None":
+    from sdd_hooks.state.branch import Branch
+    from sdd_hooks.state.task_list import TaskList
 
     where = _enter_session(cwd)
-    return Roster.of(Branch(where)) if where else None
+    return TaskList.of(Branch(where)) if where else None
 
 
 def _enter_session(cwd: str) -> "Repo | None":

@@ -4,8 +4,8 @@ import click
 
 from sdd_hooks.agents.briefs import DEFAULT_MAX_TOKENS, ROLES, compose
 from sdd_hooks.cli.common import complete_task, emit, examples, json_option, say
-from sdd_hooks.workflow.branch import Branch
-from sdd_hooks.workflow.roster import Roster
+from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.task_list import TaskList
 
 
 @click.command(
@@ -23,7 +23,7 @@ from sdd_hooks.workflow.roster import Roster
 @json_option
 def brief(role: str, task: str | None, max_tokens: int, as_json: bool) -> None:
     """Print a self-contained prompt for one role."""
-    made = compose(Roster.of(Branch.open()), role, task and task.strip(), max_tokens=max_tokens)
+    made = compose(TaskList.of(Branch.open()), role, task and task.strip(), max_tokens=max_tokens)
     emit(as_json, made._asdict(), made.text.removesuffix("\n"))
     for notice in made.notices:
         say(f"warning: {notice}", err=True)

@@ -11,8 +11,8 @@ from click.shell_completion import CompletionItem
 
 from sdd_hooks.model.errors import CannotRunError, StopError, UsageError
 from sdd_hooks.model.text import one_line
+from sdd_hooks.state.program import runnable
 from sdd_hooks.store.repo import Repo, prefix
-from sdd_hooks.workflow.program import runnable
 
 MAX_WORDS_CHARS = 10_000
 MAX_INPUT_BYTES = 1_000_000
@@ -92,11 +92,11 @@ def read_input(repo: Repo, typed: str) -> str:
 
 
 def complete_task(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
-    from sdd_hooks.workflow.branch import Branch
-    from sdd_hooks.workflow.roster import Roster
+    from sdd_hooks.state.branch import Branch
+    from sdd_hooks.state.task_list import TaskList
 
     try:
-        entries = Roster.of(Branch.open()).shown
+        entries = TaskList.of(Branch.open()).shown
     except StopError:
         return []
     matching = (entry for entry in entries if entry.task_id.startswith(typed))

@@ -17,9 +17,9 @@ from sdd_hooks.model.errors import StopError
 from sdd_hooks.model.history import FINAL
 from sdd_hooks.model.text import command_line, one_line, plural
 from sdd_hooks.rules.status import FINISHED, final_state
+from sdd_hooks.state import next_step as progress
+from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.store import repo
-from sdd_hooks.workflow import progress
-from sdd_hooks.workflow.roster import Roster
 
 _AGAIN = "sdd-hooks drive"
 
@@ -66,10 +66,10 @@ def drive(plan: str | None, dry_run: bool, as_json: bool, **options: Any) -> int
             stop = _with_same_options(error, orders)
             if not log.steps:
                 raise
-    roster = route.open_roster(orders)
-    document = _summary(roster, log, time.monotonic() - began)
+    task_list = route.open_task_list(orders)
+    document = _summary(task_list, log, time.monotonic() - began)
     if not stop:
-        document["next"] = progress.next_step(roster)
+        document["next"] = progress.next_step(task_list)
     return _conclude(document, _summary_text(document), stop, as_json)
 
 
@@ -102,14 +102,16 @@ def _conclude(document: dict[str, Any], text: str, stop: StopError | None, as_js
 
 
 def _rehearse(orders: Orders, as_json: bool) -> int:
-    roster = route.open_roster(orders)
-    agents = preflight.choose_agents(roster, orders)
-    checks = {} if orders.reviews_only else roster.branch.policy.checks
-    ahead = {e.task_id: route.steps_for(roster, e, orders) for e in route.ahead(roster, orders)}
+    task_list = route.open_task_list(orders)
+    agents = preflight.choose_agents(task_list, orders)
+    checks = {} if orders.reviews_only else task_list.branch.policy.checks
+    ahead = {
+        e.task_id: route.steps_for(task_list, e, orders) for e in route.ahead(task_list, orders)
+    }
     # One may well want to read a preset's commands before installing its program.
     notices = [each.message for each in preflight.check_agents(agents)]
     document = {
-        "plan": roster.plan and roster.plan.path,
+        "plan": task_list.plan and task_list.plan.path,
         "agents": agents,
         "checks": checks,
         "ahead": [{"task_id": name, "steps": steps} for name, steps in ahead.items()],
@@ -123,7 +125,7 @@ def _rehearse(orders: Orders, as_json: bool) -> int:
         "Nothing was run." if ahead else "Nothing is left to do.",
     ]
     try:
-        preflight.stop_for(preflight.check_repository(roster.branch, orders))
+        preflight.stop_for(preflight.check_repository(task_list.branch, orders))
     except StopError as error:
         return _conclude(document, "\n".join(lines), _with_same_options(error, orders), as_json)
     return _conclude(document, "\n".join(lines), None, as_json)
@@ -135,9 +137,9 @@ def _listing(heading: str, rows: dict[str, str]) -> list[str]:
     return [click.style(f"{heading}:", bold=True), *lines] if rows else []
 
 
-def _summary(roster: Roster, log: Log, seconds: float) -> dict[str, Any]:
+def _summary(task_list: TaskList, log: Log, seconds: float) -> dict[str, Any]:
     return {
-        "plan": roster.plan and roster.plan.path,
+        "plan": task_list.plan and task_list.plan.path,
         "tasks": [
             {
                 "task_id": entry.task_id,
@@ -146,9 +148,9 @@ def _summary(roster: Roster, log: Log, seconds: float) -> dict[str, Any]:
                 "concerns": list(entry.task.concerns if entry.task else ()),
                 "added_scope": [each.path for each in entry.task.additions] if entry.task else [],
             }
-            for entry in roster.shown
+            for entry in task_list.shown
         ],
-        "final": final_state(roster.final and roster.final.standing),
+        "final": final_state(task_list.final and task_list.final.standing),
         "steps": [
             {
                 "task_id": step.task_id,

@@ -7,14 +7,15 @@ import click
 
 from sdd_hooks.cli.common import emit, examples, json_option
 from sdd_hooks.cli.markdown import verify_markdown
+from sdd_hooks.commands import finish as finishing
+from sdd_hooks.commands import fold as folding
+from sdd_hooks.commands.verify import Judgement
 from sdd_hooks.model.errors import UsageError
 from sdd_hooks.model.text import command_line, one_line
+from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.program import runnable
+from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.store.ledger import state_path
-from sdd_hooks.workflow import finishing, folding
-from sdd_hooks.workflow.branch import Branch
-from sdd_hooks.workflow.program import runnable
-from sdd_hooks.workflow.roster import Roster
-from sdd_hooks.workflow.verifying import Judgement
 
 _CHOICES = {
     "--merge": "merge into trunk, if the checks pass on the result",
@@ -44,8 +45,8 @@ def finish(merge: bool, pr: bool, keep: bool, as_json: bool) -> None:
     """Check that the branch is ready, and close it."""
     if merge + pr + keep > 1:
         raise UsageError("give at most one of --merge, --pr and --keep", "sdd-hooks finish")
-    roster = Roster.of(Branch.open())
-    branch, judgement = roster.branch, finishing.check_ready(roster)
+    task_list = TaskList.of(Branch.open())
+    branch, judgement = task_list.branch, finishing.check_ready(task_list)
     on_trunk = branch.name == branch.trunk.name
     if on_trunk and (merge or pr):
         raise UsageError(f"the work is on {branch.name} already", "sdd-hooks finish --keep")
@@ -55,7 +56,7 @@ def finish(merge: bool, pr: bool, keep: bool, as_json: bool) -> None:
         emit(as_json, {"ready": True, "merged": tip}, text)
     elif pr:
         finishing.close(branch)
-        _pull_request(roster, judgement, as_json)
+        _pull_request(task_list, judgement, as_json)
     elif keep:
         finishing.close(branch)
         emit(as_json, {"ready": True}, f"{branch.name} is finished, and stays as it is.")
@@ -73,9 +74,9 @@ def finish(merge: bool, pr: bool, keep: bool, as_json: bool) -> None:
         )
 
 
-def _pull_request(roster: Roster, judgement: Judgement, as_json: bool) -> None:
-    branch = roster.branch
-    title = one_line((roster.plan and roster.plan.title) or branch.name)
+def _pull_request(task_list: TaskList, judgement: Judgement, as_json: bool) -> None:
+    branch = task_list.branch
+    title = one_line((task_list.plan and task_list.plan.title) or branch.name)
     body = verify_markdown(judgement.document())
     file = Path(state_path(branch.repo.git_dir, "pull-request.md"))
     file.write_text(f"{body}\n", encoding="utf-8")

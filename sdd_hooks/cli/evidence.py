@@ -6,13 +6,13 @@ from typing import Any
 import click
 
 from sdd_hooks.cli.common import Words, emit, examples, json_option, say, user_file
+from sdd_hooks.commands import run as running
+from sdd_hooks.commands.run import Finished
 from sdd_hooks.hooks.output import as_document, render
 from sdd_hooks.model.errors import Refusal, UsageError
 from sdd_hooks.model.text import listed
 from sdd_hooks.rules.evidence import run_step
 from sdd_hooks.store import repo
-from sdd_hooks.workflow import running
-from sdd_hooks.workflow.running import Finished
 
 
 @click.command(

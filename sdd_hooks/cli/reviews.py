@@ -14,10 +14,12 @@ from sdd_hooks.cli.common import (
     task_option,
 )
 from sdd_hooks.cli.tasks import show_next
+from sdd_hooks.commands import amend as amending
+from sdd_hooks.commands import review as reviewing
+from sdd_hooks.commands import rulings
 from sdd_hooks.model.errors import UsageError
 from sdd_hooks.model.review import STAGES, TASK_STAGES, Verdict, parse_finding
 from sdd_hooks.store import repo, reports
-from sdd_hooks.workflow import amending, reviewing, rulings
 
 
 @click.command(

@@ -5,14 +5,15 @@ from typing import Any
 import click
 
 from sdd_hooks.cli.common import emit, examples, json_option, reason_option, repo_path, task_option
+from sdd_hooks.commands import amend as amending
+from sdd_hooks.commands import explain as explaining
 from sdd_hooks.model.scope import Addition
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import shown
-from sdd_hooks.rules.footprint import scope_of
+from sdd_hooks.rules.scope_check import scope_of
+from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.task_list import require_started
 from sdd_hooks.store import repo
-from sdd_hooks.workflow import amending, explaining
-from sdd_hooks.workflow.branch import Branch
-from sdd_hooks.workflow.roster import require_started
 
 
 def scope_document(branch: Branch, task: Task) -> dict[str, Any]:

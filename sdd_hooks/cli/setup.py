@@ -12,8 +12,8 @@ from sdd_hooks.setup import install as installation
 from sdd_hooks.setup import uninstall as removal
 from sdd_hooks.setup.checks import as_toml
 from sdd_hooks.setup.source import find_source
+from sdd_hooks.state.program import runnable
 from sdd_hooks.store.repo import enter
-from sdd_hooks.workflow.program import runnable
 
 
 @click.command(epilog=examples("sdd-hooks install", "sdd-hooks install --native --claude-code"))

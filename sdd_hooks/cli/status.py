@@ -8,12 +8,12 @@ import click
 from sdd_hooks.cli.common import complete_task, emit, examples, json_option, read_input
 from sdd_hooks.cli.markdown import report_markdown, tests_phrase
 from sdd_hooks.cli.tables import clipped, rejections_cell, status_cell, table
+from sdd_hooks.commands import report as reporting
+from sdd_hooks.commands.status import recap, who_must_act
 from sdd_hooks.model.errors import Refusal, RefusedError
 from sdd_hooks.model.text import listed, one_line, shown
-from sdd_hooks.workflow import reporting
-from sdd_hooks.workflow.branch import Branch
-from sdd_hooks.workflow.recap import recap, who_must_act
-from sdd_hooks.workflow.roster import Roster
+from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.task_list import TaskList
 
 
 @click.command(epilog=examples("sdd-hooks status", "sdd-hooks status --short"))
@@ -21,17 +21,17 @@ from sdd_hooks.workflow.roster import Roster
 @json_option
 def status(short: bool, as_json: bool) -> None:
     """Show every task, and the one command to run next."""
-    roster = Roster.of(Branch.open())
-    document = reporting.status_document(roster)
+    task_list = TaskList.of(Branch.open())
+    document = reporting.status_document(task_list)
     view, ending = (
         recap if short else _overview,
         [] if document["next"] else ["Nothing is left to do."],
     )
-    emit(as_json, document, lambda: "\n".join([*view(roster, document), *ending]))
+    emit(as_json, document, lambda: "\n".join([*view(task_list, document), *ending]))
 
 
-def _overview(roster: Roster, document: dict[str, Any]) -> list[str]:
-    to_do = {entry.task_id for entry in roster.to_do}
+def _overview(task_list: TaskList, document: dict[str, Any]) -> list[str]:
+    to_do = {entry.task_id for entry in task_list.to_do}
     rows = [
         (
             f"{'>' if row['task_id'] == document['current'] else ' '} {row['task_id']}",
@@ -50,7 +50,7 @@ def _overview(roster: Roster, document: dict[str, Any]) -> list[str]:
         lines.append("No plan is in use. Write one in docs/plans/, or name one.")
     if document["final_review"] != "missing":
         lines.append(f"final review: {document['final_review']}")
-    return [*lines, *who_must_act(roster), *(f"warning: {each}" for each in document["notices"])]
+    return [*lines, *who_must_act(task_list), *(f"warning: {each}" for each in document["notices"])]
 
 
 @click.command(
@@ -69,20 +69,20 @@ def _overview(roster: Roster, document: dict[str, Any]) -> list[str]:
 def report(task: str | None, check: str | None, layout: str, as_json: bool) -> None:
     """Show one task's report, or check one that an implementer wrote."""
     as_json = as_json or layout == "json"
-    roster = Roster.of(Branch.open())
+    task_list = TaskList.of(Branch.open())
     if check:
         try:
-            claimed = json.loads(read_input(roster.branch.repo, check))
+            claimed = json.loads(read_input(task_list.branch.repo, check))
         except (ValueError, RecursionError) as error:
             cause = f"{check} is not valid JSON: {error}"
             raise RefusedError(
                 [Refusal("bad-report", cause, ("sdd-hooks report --json",))]
             ) from error
-        task_id = reporting.check_report(roster, claimed, task)["task_id"]
+        task_id = reporting.check_report(task_list, claimed, task)["task_id"]
         text = f"The report of {task_id} agrees with git and the recorded runs."
         emit(as_json, {"ok": True, "task_id": task_id}, text)
         return
-    document = reporting.report(roster.branch, roster.in_hand(task).task)
+    document = reporting.report(task_list.branch, task_list.in_hand(task).task)
     emit(as_json, document, (report_markdown if layout == "markdown" else _report_text)(document))
 
 

@@ -15,18 +15,20 @@ from sdd_hooks.cli.common import (
     say,
 )
 from sdd_hooks.cli.scope import scope_document, scope_lines
+from sdd_hooks.commands import rulings
+from sdd_hooks.commands import start as starting
+from sdd_hooks.commands.report import set_up_notices
 from sdd_hooks.model.history import FINAL
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import listed, one_line
-from sdd_hooks.rules.footprint import scope_of
 from sdd_hooks.rules.ownership import is_configuration
+from sdd_hooks.rules.scope_check import scope_of
+from sdd_hooks.state import next_step as progress
+from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.program import runnable
+from sdd_hooks.state.task_list import TaskList
+from sdd_hooks.state.tested import test_step
 from sdd_hooks.store import repo
-from sdd_hooks.workflow import progress, rulings, starting
-from sdd_hooks.workflow.branch import Branch
-from sdd_hooks.workflow.program import runnable
-from sdd_hooks.workflow.reporting import set_up_notices
-from sdd_hooks.workflow.roster import Roster
-from sdd_hooks.workflow.tested import test_step
 
 
 @click.command(
@@ -63,14 +65,14 @@ def start(
         base=base,
         actor=actor,
     )
-    _show_started(Roster.of(Branch.open()), {}, "", as_json)
+    _show_started(TaskList.of(Branch.open()), {}, "", as_json)
 
 
-def _show_started(roster: Roster, document: dict[str, Any], lead: str, as_json: bool) -> None:
-    branch = roster.branch
-    task = roster.in_hand().task
+def _show_started(task_list: TaskList, document: dict[str, Any], lead: str, as_json: bool) -> None:
+    branch = task_list.branch
+    task = task_list.in_hand().task
     base, notices = task.base_sha or branch.repo.empty_tree, set_up_notices(branch)
-    notices += _left_behind(roster, task, document.get("completed"))
+    notices += _left_behind(task_list, task, document.get("completed"))
     stages = ("final",) if task.task_id == FINAL else ("spec", "quality")
     ahead = [
         test_step(branch, task),
@@ -90,17 +92,17 @@ def _show_started(roster: Roster, document: dict[str, Any], lead: str, as_json: 
     document |= {"current": task.task_id, "title": task.title, "base_sha": base}
     document |= scope_document(branch, task) | {
         "notices": notices,
-        "next": progress.next_step(roster),
+        "next": progress.next_step(task_list),
     }
     emit(as_json, document, "\n".join(lines))
     for notice in notices:
         say(f"warning: {notice}", err=True)
 
 
-def _left_behind(roster: Roster, task: Task, completed: str | None) -> list[str]:
+def _left_behind(task_list: TaskList, task: Task, completed: str | None) -> list[str]:
     """Uncommitted files that the started task will not be able to commit."""
-    branch = roster.branch
-    closed = completed and roster.require(completed).task
+    branch = task_list.branch
+    closed = completed and task_list.require(completed).task
     files = {
         "set-up": [path for path in branch.state.dirty if is_configuration(path)],
         completed: [path for path in closed.diff.paths if path in branch.state.dirty]
@@ -116,7 +118,7 @@ def _left_behind(roster: Roster, task: Task, completed: str | None) -> list[str]
 
 def show_next(document: dict[str, Any], text: str, as_json: bool) -> None:
     """Say what was done, and what comes next now."""
-    emit(as_json, document | {"next": progress.next_step(Roster.of(Branch.open()))}, text)
+    emit(as_json, document | {"next": progress.next_step(TaskList.of(Branch.open()))}, text)
 
 
 @click.command(epilog=examples("sdd-hooks stop"))
@@ -135,14 +137,16 @@ def stop(as_json: bool) -> None:
 def advance(actor: str | None, as_json: bool) -> None:
     """Start the next task, if this one has passed both reviews."""
     closed = starting.advance(actor)
-    roster = Roster.of(Branch.open())
+    task_list = TaskList.of(Branch.open())
     lead = f"{closed} is complete.\n" if closed else ""
-    if roster.branch.started:
-        _show_started(roster, {"completed": closed}, lead, as_json)
+    if task_list.branch.started:
+        _show_started(task_list, {"completed": closed}, lead, as_json)
         return
-    due = not roster.final or roster.final.status != "complete"
+    due = not task_list.final or task_list.final.status != "complete"
     text = f"{lead}No task is left{', so the final review is due' if due else ''}."
-    emit(as_json, {"completed": closed, "current": None, "next": progress.next_step(roster)}, text)
+    emit(
+        as_json, {"completed": closed, "current": None, "next": progress.next_step(task_list)}, text
+    )
 
 
 @click.command(epilog=examples('sdd-hooks skip task-5 task-6 --reason "dropped from this release"'))

@@ -8,10 +8,11 @@ import click
 from sdd_hooks.cli.common import emit, examples, json_option, say
 from sdd_hooks.cli.markdown import tests_phrase, verify_markdown
 from sdd_hooks.cli.tables import clipped, status_cell, table
+from sdd_hooks.commands import verify as verifying
 from sdd_hooks.hooks.output import as_document, render
 from sdd_hooks.model.text import one_line, plural
+from sdd_hooks.state import ranges
 from sdd_hooks.store import repo
-from sdd_hooks.workflow import ranges, verifying
 
 
 @click.command(

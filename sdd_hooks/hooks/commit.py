@@ -2,13 +2,13 @@
 
 import os
 
+from sdd_hooks.commands import commit as committing
+from sdd_hooks.commands.commit import Staged
 from sdd_hooks.model.errors import Refusal, RefusedError
+from sdd_hooks.state.branch import Branch
 from sdd_hooks.store import git, message, repo
 from sdd_hooks.store.message import Message
 from sdd_hooks.store.repo import Repo
-from sdd_hooks.workflow import committing
-from sdd_hooks.workflow.branch import Branch
-from sdd_hooks.workflow.committing import Staged
 
 _SETTINGS = r"^(core\.comment(char|string)|commit\.(cleanup|template))$"
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterable
 
 from sdd_hooks.model.errors import CannotRunError, Refusal, StopError
-from sdd_hooks.workflow.program import runnable
+from sdd_hooks.state.program import runnable
 
 
 def render(refusals: Iterable[Refusal]) -> str:

@@ -5,9 +5,9 @@ import os
 from sdd_hooks.model.errors import refuse_if_any
 from sdd_hooks.model.text import from_root
 from sdd_hooks.plans.places import is_plan_path
+from sdd_hooks.state.program import runnable
 from sdd_hooks.store import repo
 from sdd_hooks.store.policy import read_policy
-from sdd_hooks.workflow.program import runnable
 
 _MOST_LINES = 10
 _SKIP = "SKIP=sdd-plan git commit"
@@ -20,7 +20,7 @@ def check_plans(paths: list[str]) -> int:
     plans = [path for path in from_top if is_plan_path(path, globs) and os.path.isfile(path)]
     if not plans:
         return 0
-    from sdd_hooks.workflow.plan_check import check  # most commits hold no plan
+    from sdd_hooks.commands.plan_check import check  # most commits hold no plan
 
     checked, refusals = check(plans, pass_over_notes=True)
     for result in checked:

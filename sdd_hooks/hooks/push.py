@@ -4,12 +4,12 @@ import os
 import sys
 from collections.abc import Iterator
 
+from sdd_hooks.commands.verify import verify
 from sdd_hooks.model.errors import refuse_if_any
+from sdd_hooks.state import ranges
+from sdd_hooks.state.ranges import Range
 from sdd_hooks.store import repo
 from sdd_hooks.store.repo import Repo
-from sdd_hooks.workflow import ranges
-from sdd_hooks.workflow.ranges import Range
-from sdd_hooks.workflow.verifying import verify
 
 
 def pre_push() -> int:

@@ -9,7 +9,7 @@ from sdd_hooks.model.review import Question
 from sdd_hooks.model.scope import Scope
 
 
-class Assignment(NamedTuple):
+class StartedTask(NamedTuple):
     """A task as it was read at `start`."""
 
     task_id: str
@@ -32,8 +32,8 @@ class Assignment(NamedTuple):
 
 class BranchState(NamedTuple):
     dirty: dict[str, str]  # uncommitted files at the latest `start`, with their content
-    started: Assignment | None = None
-    stopped: tuple[Assignment, ...] = ()  # kept so that `stop` widens and unblocks nothing
+    started: StartedTask | None = None
+    stopped: tuple[StartedTask, ...] = ()  # kept so that `stop` widens and unblocks nothing
     plan: str = ""
     ticked: tuple[str, ...] = ()  # its tasks that were ticked when it came into use
     finished: str = ""  # HEAD when `finish` last closed the branch

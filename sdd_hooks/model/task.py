@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import Commit, Diff, Mark, Stamp, task_uid
-from sdd_hooks.model.ledger import Assignment
+from sdd_hooks.model.ledger import StartedTask
 from sdd_hooks.model.review import Finding, Question
 from sdd_hooks.model.scope import Addition
 
@@ -23,7 +23,7 @@ class Task(NamedTuple):
     title: str
     commits: tuple[Commit, ...]  # oldest first, with its records and what it adopted
     diff: Diff
-    assignment: Assignment | None = None  # what the ledger knows of it
+    assignment: StartedTask | None = None  # what the ledger knows of it
 
     @property
     def uid(self) -> str:

@@ -36,7 +36,7 @@ def fix_step(task_id: str) -> str:
     return f"sdd-hooks brief fixer {task_id}"
 
 
-class Standing:
+class ReviewState:
     """A task's verdicts, replayed in order. A pass that breaks a rule counts for nothing.
 
     `fingerprint` is what a verdict must carry to hold now. `remembered` are the ledger's

@@ -5,7 +5,7 @@ from typing import Any
 from sdd_hooks.model.errors import Refusal
 from sdd_hooks.model.review import Question
 from sdd_hooks.model.task import Task
-from sdd_hooks.rules.reviews import Standing, resolve_step
+from sdd_hooks.rules.reviews import ReviewState, resolve_step
 
 FINISHED = ("complete", "skipped")
 ANSWER_STEP = 'sdd-hooks answer "<the answer>"'
@@ -19,7 +19,7 @@ def has_changes_here(task: Task) -> bool:
     return bool(task.diff.edits) and task.is_open
 
 
-def status_of(standing: Standing) -> str:
+def status_of(standing: ReviewState) -> str:
     task = standing.task
     if is_skipped(task):
         return "skipped"
@@ -35,13 +35,13 @@ def open_question(task: Task) -> Question | None:
     return next((question for question in task.questions if not question.answer), None)
 
 
-def blocked_by(standing: Standing) -> str | None:
+def blocked_by(standing: ReviewState) -> str | None:
     if question := open_question(standing.task):
         return "plan-revision" if question.revise_plan else "question"
     return "review-cap" if standing.capped else None
 
 
-def task_row(task_id: str, title: str, state: str, standing: Standing | None) -> dict[str, Any]:
+def task_row(task_id: str, title: str, state: str, standing: ReviewState | None) -> dict[str, Any]:
     return {
         "task_id": task_id,
         "title": title,
@@ -54,7 +54,7 @@ def task_row(task_id: str, title: str, state: str, standing: Standing | None) ->
     }
 
 
-def check_unblocked(standing: Standing) -> list[Refusal]:
+def check_unblocked(standing: ReviewState) -> list[Refusal]:
     refusals = standing.check_cap()
     if question := open_question(standing.task):
         needs = "the plan is revised" if question.revise_plan else "its question is answered"
@@ -78,7 +78,7 @@ def check_undamaged(task: Task) -> list[Refusal]:
     return refusals
 
 
-def final_state(standing: Standing | None) -> str:
+def final_state(standing: ReviewState | None) -> str:
     if not (standing and standing.latest):
         return "missing"
     return "approved" if not standing.due else "rejected" if standing.rejections else "stale"

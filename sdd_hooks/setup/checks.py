@@ -7,7 +7,7 @@ from glob import glob
 
 import tomli_w
 
-from sdd_hooks.store.wiring import read_text
+from sdd_hooks.store.hook_detection import read_text
 
 _PYTHON_FILES = ("pyproject.toml", "setup.cfg", "tox.ini", "setup.py", "requirements*.txt")
 _PYTHON_RUNNERS = {"uv.lock": "uv run ", "poetry.lock": "poetry run ", "pdm.lock": "pdm run "}

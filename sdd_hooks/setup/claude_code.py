@@ -8,7 +8,7 @@ from typing import Any
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.setup import files
 from sdd_hooks.setup.files import Edits
-from sdd_hooks.workflow.program import program
+from sdd_hooks.state.program import program
 
 SETTINGS = ".claude/settings.json"
 SKILL = ".claude/skills/sdd-hooks/SKILL.md"

@@ -11,7 +11,7 @@ from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.text import command_line
 from sdd_hooks.setup import files
 from sdd_hooks.setup.demo_story import PROJECT, Command, Step
-from sdd_hooks.workflow.program import absolute_command
+from sdd_hooks.state.program import absolute_command
 
 _PREPARATION = (
     "git init -q -b main",

@@ -12,7 +12,7 @@ from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.text import one_line, quote, shown
 from sdd_hooks.setup import probe
-from sdd_hooks.store import git, wiring
+from sdd_hooks.store import git, hook_detection
 from sdd_hooks.store.ledger import read_ledger
 from sdd_hooks.store.policy import read_policy
 from sdd_hooks.store.repo import Repo, config
@@ -36,7 +36,7 @@ def examine(repo: Repo) -> list[Finding]:
         "history": partial(_history, repo),
         "policy": _policy,
         "ledger": partial(_ledger, repo),
-        **{stage: partial(_hook, repo, stage) for stage in wiring.STAGES},
+        **{stage: partial(_hook, repo, stage) for stage in hook_detection.STAGES},
     }
     findings = [_finding(name, test) for name, test in tests.items()]
     if all(finding.ok for finding in findings if finding.name == "policy"):
@@ -95,7 +95,7 @@ def _ledger(repo: Repo) -> str:
 
 
 def _hook(repo: Repo, stage: str) -> str:
-    if not (route := wiring.find_route(repo, stage)):
+    if not (route := hook_detection.find_route(repo, stage)):
         raise CannotRunError(_why_not_live(repo, stage), "sdd-hooks install")
     output = probe.fire(repo, stage, route)
     if output is None:

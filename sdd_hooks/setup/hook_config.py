@@ -11,7 +11,7 @@ from sdd_hooks.setup import files, yaml_text
 from sdd_hooks.setup.files import MARK
 from sdd_hooks.setup.source import Source
 from sdd_hooks.setup.yaml_text import LayoutError
-from sdd_hooks.store.wiring import HOOK_IDS, SIGNATURE, STAGES
+from sdd_hooks.store.hook_detection import HOOK_IDS, SIGNATURE, STAGES
 
 _NEW = f"# {SIGNATURE}. Your own hooks can join ours.\nrepos: []\n"
 # Before each top-level table of a TOML file, and before the blank line that may lead it.

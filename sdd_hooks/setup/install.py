@@ -24,11 +24,11 @@ from sdd_hooks.setup.files import Edits
 from sdd_hooks.setup.managers import Manager, find_manager
 from sdd_hooks.setup.source import Source
 from sdd_hooks.setup.yaml_text import LayoutError
-from sdd_hooks.store import git, wiring
+from sdd_hooks.state.program import absolute_command
+from sdd_hooks.store import git, hook_detection
+from sdd_hooks.store.hook_detection import ALIAS, STAGES
 from sdd_hooks.store.ledger import state_path
 from sdd_hooks.store.repo import Repo, config
-from sdd_hooks.store.wiring import ALIAS, STAGES
-from sdd_hooks.workflow.program import absolute_command
 
 
 class Outcome(NamedTuple):
@@ -80,7 +80,7 @@ def install(
 
 
 def ways(repo: Repo) -> dict[str, str | None]:
-    routes = {stage: wiring.find_route(repo, stage) for stage in STAGES}
+    routes = {stage: hook_detection.find_route(repo, stage) for stage in STAGES}
     return {stage: route.way if route else None for stage, route in routes.items()}
 
 
@@ -144,7 +144,7 @@ def _join_manager(
     text = files.read(path)
     if any(map(hook_config.is_ours, hook_config.hooks_in(hook_config.load(path, text or "")))):
         # An edit would have to be committed before any other commit could be made.
-        stages = [stage for stage in missing if wiring.lists_us(path, stage)]
+        stages = [stage for stage in missing if hook_detection.lists_us(path, stage)]
     else:
         try:
             work.edits[path] = hook_config.added(path, text, source, manager.hooks)

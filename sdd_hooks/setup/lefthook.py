@@ -4,8 +4,8 @@ import os
 from typing import Any
 
 from sdd_hooks.setup import files, yaml_text
+from sdd_hooks.store.hook_detection import LEFTHOOK_CONFIGS, STAGES, calls_us, manager_of, read_text
 from sdd_hooks.store.repo import Repo
-from sdd_hooks.store.wiring import LEFTHOOK_CONFIGS, STAGES, calls_us, manager_of, read_text
 
 _COMMANDS: dict[str, dict[str, Any]] = {
     "pre-commit": {"run": "git sdd-hooks hook pre-commit"},

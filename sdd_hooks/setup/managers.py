@@ -12,7 +12,7 @@ from typing import NamedTuple
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.text import one_line
 from sdd_hooks.setup import files, native
-from sdd_hooks.store import git, wiring
+from sdd_hooks.store import git, hook_detection
 from sdd_hooks.store.repo import Repo
 
 _ADDED = "sdd-hooks.added"  # in git's config: the stages whose hooks were installed for our sake
@@ -28,7 +28,7 @@ class Manager(NamedTuple):
 
     @property
     def config(self) -> str:
-        return wiring.config_of(self.name, self._code)
+        return hook_detection.config_of(self.name, self._code)
 
     @property
     def command(self) -> list[str] | None:
@@ -79,10 +79,12 @@ def find_manager(repo: Repo) -> Manager:
     """The one whose hooks are installed, else the one whose configuration is there."""
     found: dict[str, dict[str, str]] = {}
     others = os.listdir(repo.hooks_dir) if os.path.isdir(repo.hooks_dir) else []
-    for stage in dict.fromkeys([*wiring.STAGES, *sorted(others)]):
-        commands = wiring.config_hooks(stage).values() if stage in wiring.STAGES else ()
-        for code in (*commands, wiring.read_text(os.path.join(repo.hooks_dir, stage))):
-            name = wiring.manager_of(code)
+    for stage in dict.fromkeys([*hook_detection.STAGES, *sorted(others)]):
+        commands = (
+            hook_detection.config_hooks(stage).values() if stage in hook_detection.STAGES else ()
+        )
+        for code in (*commands, hook_detection.read_text(os.path.join(repo.hooks_dir, stage))):
+            name = hook_detection.manager_of(code)
             if name and re.search(rf"--hook-type[= ]{re.escape(stage)}\b", code):
                 found.setdefault(name, {}).setdefault(stage, code)
     default = "prek" if os.path.exists("prek.toml") else "pre-commit"

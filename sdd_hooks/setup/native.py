@@ -10,9 +10,9 @@ from itertools import count
 
 from sdd_hooks.model.text import command_line, quote
 from sdd_hooks.setup import files
+from sdd_hooks.state.program import absolute_command
+from sdd_hooks.store.hook_detection import SIGNATURE, STAGES, manager_of, read_text
 from sdd_hooks.store.repo import Repo
-from sdd_hooks.store.wiring import SIGNATURE, STAGES, manager_of, read_text
-from sdd_hooks.workflow.program import absolute_command
 
 _HEADER = f"#!/bin/sh\n# {SIGNATURE}. `sdd-hooks uninstall` removes it.\n"
 _KEPT = ".before-sdd"

@@ -11,9 +11,9 @@ import tempfile
 from contextlib import suppress
 
 from sdd_hooks.setup import files, hook_config, lefthook
-from sdd_hooks.store import git, wiring
+from sdd_hooks.store import git, hook_detection
+from sdd_hooks.store.hook_detection import Route
 from sdd_hooks.store.repo import Repo
-from sdd_hooks.store.wiring import Route
 
 _TIME_LIMIT = 600  # seconds: pre-commit may first have to build our environment
 _ROOT_COMMIT = "tree {}\nauthor p <p> 0 +0000\ncommitter p <p> 0 +0000\n\nchore: probe\n"
@@ -44,7 +44,7 @@ def fire(repo: Repo, stage: str, route: Route) -> str | None:
             )
         except subprocess.TimeoutExpired:
             return f"it was still running after {_TIME_LIMIT} seconds"
-        return None if stage in wiring.read_text(heard).split() else done.stdout.strip()
+        return None if stage in hook_detection.read_text(heard).split() else done.stdout.strip()
 
 
 def _fires(hook: dict[str, object]) -> bool:
@@ -63,7 +63,7 @@ def _scratch_storage(repo: Repo, scratch: str) -> dict[str, str]:
 
 def _without_other_hooks(repo: Repo, stage: str, route: Route, scratch: str) -> list[str]:
     """Settings that spare the user's hooks, where ours are not reached through them."""
-    others = (name for name in wiring.config_hooks(stage) if name != route.config_hook)
+    others = (name for name in hook_detection.config_hooks(stage) if name != route.config_hook)
     settings = [f"hook.{name}.enabled=false" for name in others]
     hook, folder = os.path.join(repo.hooks_dir, stage), os.path.join(scratch, "hooks")
     os.mkdir(folder)

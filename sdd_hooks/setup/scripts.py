@@ -6,8 +6,8 @@ import re
 from sdd_hooks.setup import files
 from sdd_hooks.setup.files import MARK, Edits
 from sdd_hooks.setup.native import READ_TWICE
+from sdd_hooks.store.hook_detection import ALIAS, STAGES
 from sdd_hooks.store.repo import Repo
-from sdd_hooks.store.wiring import ALIAS, STAGES
 
 _NEW = "#!/bin/sh\n"
 _SHELL = re.compile(r"#!.*\b(ba|da|k|z)?sh\b")

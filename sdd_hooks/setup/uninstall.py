@@ -12,9 +12,9 @@ from sdd_hooks.setup.files import Edits
 from sdd_hooks.setup.install import Outcome
 from sdd_hooks.setup.managers import Manager, find_manager, forget_stages_added, stages_added
 from sdd_hooks.setup.yaml_text import LayoutError
-from sdd_hooks.store import git, wiring
+from sdd_hooks.store import git, hook_detection
+from sdd_hooks.store.hook_detection import ALIAS, STAGES
 from sdd_hooks.store.repo import Repo
-from sdd_hooks.store.wiring import ALIAS, STAGES
 
 
 def uninstall(repo: Repo) -> Outcome:
@@ -88,7 +88,7 @@ def _forget_alias(repo: Repo) -> None:
     """Unless something that is not ours to edit still calls us, and would fail without it."""
     alias = git.ask("config", "--local", "--get", ALIAS)
     git.Call("config", "--unset-all", ALIAS).finish(5)
-    routes = filter(None, (wiring.find_route(repo, stage) for stage in STAGES))
+    routes = filter(None, (hook_detection.find_route(repo, stage) for stage in STAGES))
     if not (callers := sorted({route.file for route in routes})):
         return
     if alias:

@@ -10,7 +10,7 @@ from types import UnionType
 from typing import Any, get_args, get_origin
 
 from sdd_hooks.model.errors import CannotRunError
-from sdd_hooks.model.ledger import Assignment, Ledger
+from sdd_hooks.model.ledger import Ledger, StartedTask
 from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.text import command_line
 from sdd_hooks.store import git
@@ -45,7 +45,7 @@ def _read(git_dir: str) -> Ledger:
     return ledger
 
 
-def started_elsewhere(repo: Repo) -> Iterator[tuple[str, str, Assignment]]:
+def started_elsewhere(repo: Repo) -> Iterator[tuple[str, str, StartedTask]]:
     """The folder, branch and started task of each other worktree that has one."""
     for folder, branch in worktrees():
         if folder != repo.root:

@@ -10,7 +10,7 @@ from sdd_hooks.agents.briefs.subject import WORKERS, find_subject
 from sdd_hooks.agents.replies.implementer import STATUS_FORMAT
 from sdd_hooks.agents.replies.reviewer import REPLY_FORMAT
 from sdd_hooks.model.review import STAGES
-from sdd_hooks.workflow.roster import Roster
+from sdd_hooks.state.task_list import TaskList
 
 ROLES = (*WORKERS, *STAGES)
 DEFAULT_MAX_TOKENS = 40_000
@@ -26,7 +26,7 @@ class Brief(NamedTuple):
 
 
 def compose(
-    roster: Roster,
+    task_list: TaskList,
     role: str,
     name: str | None = None,
     *,
@@ -35,7 +35,7 @@ def compose(
     driven: bool = False,
 ) -> Brief:
     """`problems` are for a fixer to mend, besides findings. If `driven`, the caller commits."""
-    subject = find_subject(roster, role, name)
+    subject = find_subject(task_list, role, name)
     layout, notices = template.load(subject)
     sections = Sections(subject, problems, driven)
     reply = STATUS_FORMAT if subject.role in WORKERS else REPLY_FORMAT

@@ -2,8 +2,8 @@
 
 from sdd_hooks.agents.briefs.markup import fenced, paragraphs
 from sdd_hooks.agents.briefs.subject import Subject
-from sdd_hooks.workflow.program import runnable
-from sdd_hooks.workflow.tested import test_step
+from sdd_hooks.state.program import runnable
+from sdd_hooks.state.tested import test_step
 
 
 def procedure(subject: Subject, driven: bool) -> str:

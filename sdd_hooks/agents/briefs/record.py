@@ -21,7 +21,7 @@ _OUR_TRAILER = re.compile(r"(?im)^Sdd-[\w-]+:.*\n?")
 
 def outline(subject: Subject) -> Iterator[str]:
     """The tasks around this one, with what those that have commits delivered."""
-    entries = subject.roster.shown
+    entries = subject.task_list.shown
     ids = [entry.task_id for entry in entries]
     here = ids.index(subject.task.task_id) if subject.task.task_id in ids else len(ids)
     first, last = (0, len(ids)) if subject.is_final else (here - _NEIGHBOURS, here + _NEIGHBOURS)

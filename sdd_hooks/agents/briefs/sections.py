@@ -11,8 +11,8 @@ from sdd_hooks.agents.briefs.subject import WORKERS, Subject
 from sdd_hooks.model.history import Edit
 from sdd_hooks.model.text import one_line, shown
 from sdd_hooks.rules.task_diff import stretches
-from sdd_hooks.workflow.program import runnable
-from sdd_hooks.workflow.tested import with_stamped_checks
+from sdd_hooks.state.program import runnable
+from sdd_hooks.state.tested import with_stamped_checks
 
 
 class Background(NamedTuple):
@@ -77,7 +77,7 @@ class Sections:
             ),
             "outline": Background(
                 "The tasks, and what they delivered",
-                "\n".join(record.outline(subject)) if subject.roster.shown[1:] else "",
+                "\n".join(record.outline(subject)) if subject.task_list.shown[1:] else "",
             ),
             "files": Background("Files changed", "\n".join(record.files(subject))),
         }

@@ -2,6 +2,8 @@
 
 from functools import cached_property
 
+from sdd_hooks.commands.review import task_under_review
+from sdd_hooks.commands.start import final_target
 from sdd_hooks.model.errors import CannotRunError, UsageError
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import FINAL, Commit, Diff
@@ -9,53 +11,55 @@ from sdd_hooks.model.plan import Plan, PlanTask
 from sdd_hooks.model.scope import Scope
 from sdd_hooks.model.task import Task
 from sdd_hooks.plans.reader import parse_plan
-from sdd_hooks.rules import footprint
+from sdd_hooks.rules import scope_check
 from sdd_hooks.rules.scope import PROTECTED
+from sdd_hooks.state import plan_choice
+from sdd_hooks.state.facts import Assessment, assess
+from sdd_hooks.state.task_history import diffs_of, plans_of
+from sdd_hooks.state.task_list import Entry, TaskList
 from sdd_hooks.store import repo
-from sdd_hooks.workflow import planning
-from sdd_hooks.workflow.assess import Assessment, assess
-from sdd_hooks.workflow.chronicle import diffs_of, plans_of
-from sdd_hooks.workflow.reviewing import task_under_review
-from sdd_hooks.workflow.roster import Entry, Roster
-from sdd_hooks.workflow.starting import final_target
 
 WORKERS = ("implementer", "fixer")
 
 
-def find_subject(roster: Roster, role: str, name: str | None) -> "Subject":
+def find_subject(task_list: TaskList, role: str, name: str | None) -> "Subject":
     names_final = (name or "").lower() == FINAL
     if role == FINAL and name and not names_final:
         raise UsageError("the final review covers the whole branch", "sdd-hooks brief final")
-    if role == FINAL or names_final or (role == "fixer" and not name and roster.rejected_final):
-        task = task_under_review(roster, True, None)
-    elif role in WORKERS and (entry := _not_begun(roster, name)):
+    if role == FINAL or names_final or (role == "fixer" and not name and task_list.rejected_final):
+        task = task_under_review(task_list, True, None)
+    elif role in WORKERS and (entry := _not_begun(task_list, name)):
         task = Task(entry.task_id, "", "", entry.title, (), Diff((), ""))
-        return Subject(roster, role, task, entry.planned)
+        return Subject(task_list, role, task, entry.planned)
     else:
-        task = task_under_review(roster, False, name)
+        task = task_under_review(task_list, False, name)
     if task.task_id != FINAL:
-        entries = (entry for entry in roster.planned if entry.task and entry.task.uid == task.uid)
-        return Subject(roster, role, task, next((entry.planned for entry in entries), None))
+        entries = (
+            entry for entry in task_list.planned if entry.task and entry.task.uid == task.uid
+        )
+        return Subject(task_list, role, task, next((entry.planned for entry in entries), None))
     if role not in (*WORKERS, FINAL):
         raise UsageError(
             "fixes for the final review need only that review", "sdd-hooks brief final"
         )
-    return Subject(roster, FINAL if role == FINAL else "fixer", task, None)
+    return Subject(task_list, FINAL if role == FINAL else "fixer", task, None)
 
 
-def _not_begun(roster: Roster, name: str | None) -> Entry | None:
+def _not_begun(task_list: TaskList, name: str | None) -> Entry | None:
     if name:
-        entry = roster.require(name)
+        entry = task_list.require(name)
         return None if entry.standing else entry
-    if roster.branch.started or roster.unfinished:
+    if task_list.branch.started or task_list.unfinished:
         return None
-    return next(iter(roster.to_do), None)
+    return next(iter(task_list.to_do), None)
 
 
 class Subject:
-    def __init__(self, roster: Roster, role: str, task: Task, planned: PlanTask | None) -> None:
-        self.roster, self.role, self.task = roster, role, task
-        self.branch = branch = roster.branch
+    def __init__(
+        self, task_list: TaskList, role: str, task: Task, planned: PlanTask | None
+    ) -> None:
+        self.task_list, self.role, self.task = task_list, role, task
+        self.branch = branch = task_list.branch
         self.is_final = task.task_id == FINAL
         self.is_started = branch.is_started(task)
         self.standing = branch.standing(task)
@@ -63,12 +67,12 @@ class Subject:
         tip = branch.repo.head or branch.repo.empty_tree
         self.base = branch.base if self.is_final else task.base_sha or tip
         self.head = branch.repo.head if self.is_final else task.head_sha
-        self.plan: Plan | None = roster.plan if planned or self.is_final else None
+        self.plan: Plan | None = task_list.plan if planned or self.is_final else None
         self.planned = planned
         if self.is_started and task.assignment:
-            self._read_from(planning.plan_at_start(branch, task.assignment))
+            self._read_from(plan_choice.plan_at_start(branch, task.assignment))
         if task.plan and not self.plan and not self.is_final:  # it is not of the plan in use
-            self._read_from(planning.choose_plan(branch, task.plan))
+            self._read_from(plan_choice.choose_plan(branch, task.plan))
 
     def _read_from(self, plan: Plan | None) -> None:
         tasks = (each for each in (plan.tasks if plan else ()) if each.task_id == self.task.task_id)
@@ -101,18 +105,18 @@ class Subject:
 
     @property
     def scope(self) -> Scope:
-        scope = footprint.scope_of(self.task, self.branch.policy)
+        scope = scope_check.scope_of(self.task, self.branch.policy)
         if self.task.assignment:
             return scope
         if self.is_final:
-            return scope._replace(patterns=final_target(self.roster).patterns)
-        declared = planning.patterns_of(self.planned) if self.planned else scope.patterns
+            return scope._replace(patterns=final_target(self.task_list).patterns)
+        declared = plan_choice.patterns_of(self.planned) if self.planned else scope.patterns
         return scope._replace(patterns=declared)
 
     @cached_property
     def since_base(self) -> list[Commit]:
         """The branch's own commits since the base, whoever's they are."""
-        book = self.branch.chronicle
+        book = self.branch.history
         return book.since(self.base)
 
     @property
@@ -125,7 +129,7 @@ class Subject:
         if not self.is_final:
             return [self.task]
         shas = {commit.sha for commit in self.since_base}
-        covered = (t for t in self.branch.chronicle.local_tasks if t.commits[-1].sha in shas)
+        covered = (t for t in self.branch.history.local_tasks if t.commits[-1].sha in shas)
         others = (self.branch.with_ledger(t) for t in covered if t.uid != self.task.uid)
         return [*others, self.task]
 

@@ -5,22 +5,23 @@ from collections.abc import Callable, Sequence
 
 from sdd_hooks.agents.briefs import compose
 from sdd_hooks.agents.briefs.subject import WORKERS
-from sdd_hooks.agents.drive import cast, leash, turns
+from sdd_hooks.agents.drive import agent_commands, agent_process, undo
+from sdd_hooks.agents.drive.agent_process import Reply
 from sdd_hooks.agents.drive.journal import RETURNED, Journal
-from sdd_hooks.agents.drive.leash import Reply
 from sdd_hooks.agents.drive.log import Log
 from sdd_hooks.agents.replies.implementer import read_status
 from sdd_hooks.agents.replies.reviewer import read_review
+from sdd_hooks.commands import amend as amending
+from sdd_hooks.commands import review as reviewing
 from sdd_hooks.model.errors import CannotRunError, RefusedError, refuse_if_any
 from sdd_hooks.model.history import FINAL
 from sdd_hooks.model.patterns import canonical
 from sdd_hooks.model.scope import Addition
 from sdd_hooks.model.text import command_line, one_line, plural
 from sdd_hooks.rules.status import open_question
+from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.task_list import TaskList, require_started
 from sdd_hooks.store import git
-from sdd_hooks.workflow import amending, reviewing
-from sdd_hooks.workflow.branch import Branch
-from sdd_hooks.workflow.roster import Roster, require_started
 
 _TRIES = 2
 _REPLYS_FAULTS = {"no-verdict", "open-findings"}
@@ -35,16 +36,16 @@ class Caller:
         self._agents, self._journal, self._log, self._timeout = agents, journal, log, timeout
         self.last_words = ""  # the gist of the latest worker's reply
 
-    def work(self, roster: Roster, task_id: str, role: str, problems: Sequence[str]) -> None:
+    def work(self, task_list: TaskList, task_id: str, role: str, problems: Sequence[str]) -> None:
         """The journal's job is returned afterwards, unless the worker asked a question."""
-        self._engage(roster, task_id, role, problems, self._take_work)
+        self._engage(task_list, task_id, role, problems, self._take_work)
 
-    def review(self, roster: Roster, task_id: str, stage: str) -> None:
-        self._engage(roster, task_id, stage, (), lambda reply: _record(reply, stage, task_id))
+    def review(self, task_list: TaskList, task_id: str, stage: str) -> None:
+        self._engage(task_list, task_id, stage, (), lambda reply: _record(reply, stage, task_id))
 
     def _engage(
         self,
-        roster: Roster,
+        task_list: TaskList,
         task_id: str,
         role: str,
         problems: Sequence[str],
@@ -52,8 +53,8 @@ class Caller:
     ) -> None:
         faults: list[str] = []
         while len(faults) < _TRIES:
-            roster = Roster(Branch.open(), roster.plan) if faults else roster
-            brief = compose(roster, role, task_id, problems=problems, driven=True).text
+            task_list = TaskList(Branch.open(), task_list.plan) if faults else task_list
+            brief = compose(task_list, role, task_id, problems=problems, driven=True).text
             brief += "".join(
                 f"\nAn earlier try counted for nothing: {fault}. See that yours does not.\n"
                 for fault in faults
@@ -61,12 +62,12 @@ class Caller:
             with self._log.step(role) as step, step.open("stderr.log") as errors:
                 step.keep("brief.md", brief)
                 env = git.environment_for_children() | {"PWD": os.getcwd(), "SDD_ROLE": role}
-                env |= {"SDD_TASK": task_id, "SDD_ACTOR": cast.actor(role, task_id)}
-                argv = cast.arguments(self._agents[role])
-                turns.begin(self._journal, roster.branch, role, task_id)
-                reply = leash.call(self._journal, argv, brief, env, self._timeout, errors)
+                env |= {"SDD_TASK": task_id, "SDD_ACTOR": agent_commands.actor(role, task_id)}
+                argv = agent_commands.arguments(self._agents[role])
+                undo.begin(self._journal, task_list.branch, role, task_id)
+                reply = agent_process.call(self._journal, argv, brief, env, self._timeout, errors)
                 step.keep("reply.md", reply.text)
-                aftermath = turns.close(self._journal)
+                aftermath = undo.close(self._journal)
                 try:
                     self._require_sound(reply, aftermath.undone * (role not in WORKERS))
                     step.outcome = take(reply)
@@ -138,7 +139,7 @@ def _record(reply: Reply, stage: str, task_id: str) -> str:
             (stage,),
             lambda rejected: read_review(reply.text, (stage,), rejected),
             None if stage == FINAL else task_id,
-            cast.actor(stage, task_id),
+            agent_commands.actor(stage, task_id),
         )
     except RefusedError as error:
         if {each.rule for each in error.refusals} <= _REPLYS_FAULTS:

@@ -1,29 +1,29 @@
 """What must hold before any agent is started. All that is wrong is said at once."""
 
 from sdd_hooks.agents.briefs.subject import WORKERS
-from sdd_hooks.agents.drive import cast, landing
+from sdd_hooks.agents.drive import agent_commands, commit_work
 from sdd_hooks.agents.drive.journal import Journal
 from sdd_hooks.agents.drive.log import Log
 from sdd_hooks.agents.drive.route import Orders, require_plan
+from sdd_hooks.commands import run as running
 from sdd_hooks.model.errors import CannotRunError, Refusal, refuse_if_any
 from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.review import STAGES
 from sdd_hooks.model.text import quote
 from sdd_hooks.rules.runs import is_litter
-from sdd_hooks.store import wiring, worktree
+from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.task_list import TaskList, require_started
+from sdd_hooks.store import hook_detection, worktree
 from sdd_hooks.store.policy import read_policy
-from sdd_hooks.workflow import running
-from sdd_hooks.workflow.branch import Branch
-from sdd_hooks.workflow.roster import Roster, require_started
 
 _LINES_QUOTED = 15
 
 
-def choose_agents(roster: Roster, orders: Orders) -> dict[str, str]:
+def choose_agents(task_list: TaskList, orders: Orders) -> dict[str, str]:
     if not orders.plan:
-        require_plan(roster)
+        require_plan(task_list)
     roles = STAGES if orders.reviews_only else (*WORKERS, *STAGES)
-    return cast.cast(roles, orders.agent, read_policy())
+    return agent_commands.cast(roles, orders.agent, read_policy())
 
 
 def check_agents(agents: dict[str, str]) -> list[Refusal]:
@@ -31,7 +31,7 @@ def check_agents(agents: dict[str, str]) -> list[Refusal]:
     return [
         Refusal("could-not-run", f"the agent `{line}` cannot start: {why}", steps)
         for line in dict.fromkeys(agents.values())
-        if (why := cast.why_unusable(line))
+        if (why := agent_commands.why_unusable(line))
     ]
 
 
@@ -51,7 +51,7 @@ def check_repository(branch: Branch, orders: Orders) -> list[Refusal]:
 
 
 def check_hooks(branch: Branch) -> list[Refusal]:
-    dead = [s for s in ("pre-commit", "commit-msg") if not wiring.is_live(branch.repo, s)]
+    dead = [s for s in ("pre-commit", "commit-msg") if not hook_detection.is_live(branch.repo, s)]
     cause = f"the hooks are not live ({', '.join(dead)}), so commits would go unchecked"
     return [Refusal("hook-missing", cause, ("sdd-hooks install",))] * bool(dead)
 
@@ -84,14 +84,14 @@ def check_baseline(branch: Branch, journal: Journal, log: Log, timeout: float) -
         results = [running.perform(command, output, timeout) for command in commands]
         # A new project has no tests until its first task writes them.
         failed = [each for each in results if not (each.outcome.passed or each.outcome.ran_nothing)]
-        step.outcome = ", ".join(map(landing.failure, failed)) or "passed"
-    landing.note_outputs(journal, before, worktree.snapshot(branch.repo, is_litter))
+        step.outcome = ", ".join(map(commit_work.failure, failed)) or "passed"
+    commit_work.note_outputs(journal, before, worktree.snapshot(branch.repo, is_litter))
     by_hand = f"sdd-hooks start {log.task_id} && sdd-hooks brief implementer"
     refuse_if_any(
         Refusal(
             "tests-failed",
-            f"{landing.failure(each)} before any work on {log.task_id}. Mend the baseline first, "
-            "or do this task by hand"
+            f"{commit_work.failure(each)} before any work on {log.task_id}. "
+            "Mend the baseline first, or do this task by hand"
             + "".join(f"\n    {line}" for line in each.tail.splitlines()[-_LINES_QUOTED:]),
             (each.outcome.command, by_hand),
         )

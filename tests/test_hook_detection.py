@@ -8,7 +8,7 @@ import yaml
 
 from sdd_hooks.setup import hook_config, lefthook
 from sdd_hooks.setup.source import Source
-from sdd_hooks.store import wiring
+from sdd_hooks.store import hook_detection
 from sdd_hooks.store.repo import Repo
 from test_install import BARE_PATH, commit_is_heard, heard, script, snapshot, stray_commit
 
@@ -46,7 +46,7 @@ def test_our_reading_of_a_script_agrees_with_git(blank, monkeypatch, body, live)
     monkeypatch.setattr(os, "environ", blank.env)
     git_dir = str(blank.path / ".git")
     repo = Repo(str(blank.path), git_dir, git_dir, f"{git_dir}/hooks", False, "", None, None)
-    assert wiring.is_live(repo, "commit-msg") == live
+    assert hook_detection.is_live(repo, "commit-msg") == live
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_our_reading_of_a_script_agrees_with_git(blank, monkeypatch, body, live)
 )  # fmt: skip
 def test_whether_a_configuration_runs_us(tmp_path, text, listed):
     (tmp_path / "config").write_text(text)
-    assert wiring.lists_us(str(tmp_path / "config"), "commit-msg") == listed
+    assert hook_detection.lists_us(str(tmp_path / "config"), "commit-msg") == listed
 
 
 @pytest.mark.parametrize("source", [None, Source("https://example.com/s #1", "1234567")])
@@ -97,7 +97,9 @@ def test_whether_a_configuration_runs_us(tmp_path, text, listed):
 def test_an_edit_keeps_the_rest_of_the_text_and_can_be_undone(tmp_path, path, text, source):
     edited = hook_config.added(path, text, source, ["pre-commit"])
     (tmp_path / path).write_text(edited, newline="")
-    assert all(wiring.lists_us(str(tmp_path / path), stage) for stage in wiring.STAGES)
+    assert all(
+        hook_detection.lists_us(str(tmp_path / path), stage) for stage in hook_detection.STAGES
+    )
     assert ("\r\n" in text) == ("\n" not in edited.replace("\r\n", "") and "\n" in edited)
     assert hook_config.removed(path, edited) == text
 

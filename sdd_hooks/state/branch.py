@@ -7,17 +7,17 @@ from functools import cached_property
 
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.history import FINAL, Commit, Diff
-from sdd_hooks.model.ledger import Assignment, BranchState, Ledger
+from sdd_hooks.model.ledger import BranchState, Ledger, StartedTask
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import one_line
 from sdd_hooks.rules import ownership
-from sdd_hooks.rules.reviews import Standing
+from sdd_hooks.rules.reviews import ReviewState
+from sdd_hooks.state.task_history import TaskHistory, diffs_of, plans_of
 from sdd_hooks.store import history, ledger, repo
 from sdd_hooks.store.policy import read_policy
 from sdd_hooks.store.repo import Repo
 from sdd_hooks.store.trunk import Trunk, find_trunk
-from sdd_hooks.workflow.chronicle import Chronicle, diffs_of, plans_of
 
 DETACHED = "HEAD"  # no branch can have this name
 
@@ -77,7 +77,7 @@ class Branch:
         if book != self.ledger:
             ledger.write_ledger(self.repo, book)
 
-    def state_with(self, changed: Assignment) -> BranchState:
+    def state_with(self, changed: StartedTask) -> BranchState:
         if self.started and self.started.uid == changed.uid:
             return self.state._replace(started=changed)
         stopped = (changed if each.uid == changed.uid else each for each in self.state.stopped)
@@ -99,13 +99,13 @@ class Branch:
         return find_trunk(self.policy.trunk)
 
     @cached_property
-    def chronicle(self) -> Chronicle:
+    def history(self) -> TaskHistory:
         trunks = self.trunk.landed(self.repo.branch)
         floor = self.started.base.sha if self._narrow and self.started else ""
         commits = history.read_history(self.repo, self.repo.head, trunks, floor)
         if not self._narrow:
             history.require_whole(self.repo, (each for each in commits if each.stamp.task_id))
-        return Chronicle(commits, self.policy, self.state.plan)
+        return TaskHistory(commits, self.policy, self.state.plan)
 
     @cached_property
     def head_tree(self) -> str:
@@ -118,16 +118,16 @@ class Branch:
             return self.repo.empty_tree
         if trunks := self.trunk.landed(self.repo.branch):
             return history.merge_base(self.repo.head, trunks) or self.repo.empty_tree
-        return self.chronicle.start_of_latest_plan() or self.repo.head
+        return self.history.start_of_latest_plan() or self.repo.head
 
     @cached_property
     def whole_diff(self) -> Diff:
-        return self.chronicle.whole_diff(self.base, self.repo.head or self.repo.empty_tree)
+        return self.history.whole_diff(self.base, self.repo.head or self.repo.empty_tree)
 
     def actor(self, declared: str | None = None) -> str:
         return declared_actor(declared) or own_address()
 
-    def assignment(self, uid: str) -> Assignment | None:
+    def assignment(self, uid: str) -> StartedTask | None:
         known = (self.started, *self.state.stopped)
         return next((each for each in known if each and each.uid == uid), None)
 
@@ -137,33 +137,35 @@ class Branch:
     def is_started(self, task: Task) -> bool:
         return self.started is not None and self.started.uid == task.uid
 
-    def task_of(self, assignment: Assignment) -> Task:
+    def task_of(self, assignment: StartedTask) -> Task:
         """The task as its commits have it, which may be none."""
-        found = self.chronicle.tasks([assignment.uid])
+        found = self.history.tasks([assignment.uid])
         return self.with_ledger(found[0]) if found else self._task(assignment, [])
 
-    def as_next_stamped(self, assignment: Assignment, staged: Commit | None = None) -> Task:
+    def as_next_stamped(self, assignment: StartedTask, staged: Commit | None = None) -> Task:
         """The started task with the commits that its next stamp adopts, and the one being made."""
-        own = self.chronicle.counted([assignment.uid])[assignment.uid]
+        own = self.history.counted([assignment.uid])[assignment.uid]
         shas = {commit.sha for commit in (*own, *self.adoptable)}
-        commits = [commit for commit in self.chronicle.commits if commit.sha in shas]
+        commits = [commit for commit in self.history.commits if commit.sha in shas]
         return self._task(assignment, [*commits, *filter(None, [staged])])
 
-    def _task(self, assignment: Assignment, commits: list[Commit]) -> Task:
+    def _task(self, assignment: StartedTask, commits: list[Commit]) -> Task:
         plan = assignment.scope.plan
         (diff,) = diffs_of([(commits, plans_of(commits) | {plan})])
         task_id, key, title = assignment[:3]
         return Task(task_id, key, plan, title, tuple(commits), diff, assignment)
 
-    def standing(self, task: Task) -> Standing:
+    def standing(self, task: Task) -> ReviewState:
         diff = self.whole_diff if task.task_id == FINAL else task.diff
         ours = task.is_open or self.is_started(task)
-        return Standing(task, self.policy, diff.fingerprint, self.ledger.rejections if ours else ())
+        return ReviewState(
+            task, self.policy, diff.fingerprint, self.ledger.rejections if ours else ()
+        )
 
     @cached_property
     def adoptable(self) -> list[Commit]:
         """The unstamped commits made on this branch since the started task's base."""
-        book = self.chronicle
+        book = self.history
         if not (self.started and self.repo.head and book.unowned):
             return []
         line = ownership.first_parents(self.repo.head, book.by_sha)
@@ -184,7 +186,7 @@ class Branch:
 
     def strays(self) -> list[Commit]:
         """The commits of no task that came after this branch's first task began."""
-        book = self.chronicle
+        book = self.history
         bases = [task.commits[0].before for task in book.local_tasks if task.is_open][:1]
         if began := self.state.began:
             found = ownership.find_mark(began, book.commits)

@@ -8,20 +8,20 @@ from sdd_hooks.model.history import FINAL, Commit
 from sdd_hooks.model.policy import POLICY_FILE, Policy
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import listed, one_line
-from sdd_hooks.rules import evidence, exceptions, footprint, ownership, status
-from sdd_hooks.rules.reviews import Standing, review_step
+from sdd_hooks.rules import evidence, exceptions, ownership, scope_check, status
+from sdd_hooks.rules.reviews import ReviewState, review_step
+from sdd_hooks.state.facts import judge_scope
+from sdd_hooks.state.ranges import Range
+from sdd_hooks.state.task_history import TaskHistory
+from sdd_hooks.state.tested import with_stamped_checks
 from sdd_hooks.store import diffs, history, reports
 from sdd_hooks.store.repo import Repo, differs_from_checkout
-from sdd_hooks.workflow.assess import judge_scope
-from sdd_hooks.workflow.chronicle import Chronicle
-from sdd_hooks.workflow.ranges import Range
-from sdd_hooks.workflow.tested import with_stamped_checks
 
 
 class Judgement(NamedTuple):
     range: Range
-    tasks: list[Standing]
-    final: Standing | None
+    tasks: list[ReviewState]
+    final: ReviewState | None
     refusals: list[Refusal]
     notices: list[str]
 
@@ -51,7 +51,7 @@ def verify(
     commits = history.read_history(where, span.tip, span.bases)
     seen = (outcome for commit in commits[-10:] for outcome in commit.stamp.evidence.outcomes)
     policy = with_stamped_checks(span.policy(), seen)
-    book = Chronicle(commits, policy)
+    book = TaskHistory(commits, policy)
     history.require_whole(where, book.open)
     base = (span.bases and history.merge_base(span.tip, span.bases)) or where.empty_tree
     needs_tasks = policy.require_task == "always" or book.has_plan_work()
@@ -64,7 +64,7 @@ def verify(
             why = "its code has already landed, or was dropped"
             notices.append(f"{task.task_id} has only records here: {why}")
             continue
-        standing = Standing(task, policy, task.diff.fingerprint)
+        standing = ReviewState(task, policy, task.diff.fingerprint)
         refusals += _check_task(book, standing, allow_open)
         notices += (
             f"{task.task_id}: {line}" for line in exceptions.task_exceptions(task, task.evidence)
@@ -84,12 +84,12 @@ def verify(
     return Judgement(span, standings, final, list(dict.fromkeys(refusals)), notices)
 
 
-def _check_task(book: Chronicle, standing: Standing, allow_open: bool) -> list[Refusal]:
+def _check_task(book: TaskHistory, standing: ReviewState, allow_open: bool) -> list[Refusal]:
     task, policy = standing.task, book.policy
     refusals = status.check_undamaged(task)
     if status.is_skipped(task):
         return refusals
-    refusals += footprint.after_resuming(task, judge_scope(task, policy)[1])
+    refusals += scope_check.after_resuming(task, judge_scope(task, policy)[1])
     if allow_open:
         return refusals
     final = task.task_id == FINAL
@@ -112,7 +112,7 @@ def _policy_changes(base: str, tip: str) -> list[str]:
 
 
 def _check_merges(
-    edited: Mapping[Commit, list[str]], final: Standing | None, policy: Policy
+    edited: Mapping[Commit, list[str]], final: ReviewState | None, policy: Policy
 ) -> list[Refusal]:
     """What was done by hand in a merge is tested and reviewed with the whole branch."""
     run, record = evidence.test_step(policy, []), review_step(FINAL, FINAL)
@@ -140,18 +140,18 @@ def _followed_by(record: str, refusals: list[Refusal]) -> list[Refusal]:
 
 
 def _final_standing(
-    book: Chronicle, base: str, tip: str, edited: Sequence[Commit]
-) -> Standing | None:
+    book: TaskHistory, base: str, tip: str, edited: Sequence[Commit]
+) -> ReviewState | None:
     if not (task := book.final_task(base)):
         return None
-    standing = Standing(task, book.policy, book.whole_diff(base, tip).fingerprint)
+    standing = ReviewState(task, book.policy, book.whole_diff(base, tip).fingerprint)
     if standing.due and (other := _own_base(book, task, edited)):
-        alternative = Standing(task, book.policy, book.whole_diff(other, tip).fingerprint)
+        alternative = ReviewState(task, book.policy, book.whole_diff(other, tip).fingerprint)
         return standing if alternative.due else alternative
     return standing
 
 
-def _own_base(book: Chronicle, final: Task, edited: Sequence[Commit]) -> str | None:
+def _own_base(book: TaskHistory, final: Task, edited: Sequence[Commit]) -> str | None:
     """Where the final review began, if the range begins elsewhere but holds no work before it."""
     base = next((stamp.base for stamp in reversed(final.stamps) if stamp.verdicts), "")
     if base not in book.by_sha:
@@ -163,7 +163,7 @@ def _own_base(book: Chronicle, final: Task, edited: Sequence[Commit]) -> str | N
 
 def rerun(judgement: Judgement, echo: BinaryIO) -> Judgement:
     """Run the policy's checks on the range's head. A command in a trailer is never run."""
-    from sdd_hooks.workflow.running import perform, policy_commands
+    from sdd_hooks.commands.run import perform, policy_commands
 
     span = judgement.range
     commands = policy_commands(span.policy())

@@ -7,9 +7,9 @@ from sdd_hooks.model.history import Commit, Stamp
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import one_line
 from sdd_hooks.rules import ownership
+from sdd_hooks.state.branch import Branch, own_address
+from sdd_hooks.state.facts import Assessment
 from sdd_hooks.store import repo
-from sdd_hooks.workflow.assess import Assessment
-from sdd_hooks.workflow.branch import Branch, own_address
 
 _TITLE_CHARS = 100
 

@@ -8,24 +8,24 @@ from contextlib import suppress
 from hashlib import sha256
 from typing import NamedTuple
 
-from sdd_hooks.agents.drive import leash, trees
-from sdd_hooks.agents.drive.cast import actor
+from sdd_hooks.agents.drive import agent_process, trees
+from sdd_hooks.agents.drive.agent_commands import actor
 from sdd_hooks.agents.drive.journal import Job, Journal
 from sdd_hooks.agents.drive.log import Log
-from sdd_hooks.agents.drive.turns import is_tasks_own, written_at
+from sdd_hooks.agents.drive.undo import is_tasks_own, written_at
+from sdd_hooks.commands import run as running
+from sdd_hooks.commands.run import Finished
 from sdd_hooks.model.errors import Refusal, RefusedError
 from sdd_hooks.model.history import FINAL
-from sdd_hooks.model.ledger import Assignment
+from sdd_hooks.model.ledger import StartedTask
 from sdd_hooks.model.task import distinct
 from sdd_hooks.model.text import listed, one_line, pathspecs
 from sdd_hooks.rules.runs import is_litter
 from sdd_hooks.rules.scope import admit
+from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.task_list import require_started
 from sdd_hooks.store import git, worktree
 from sdd_hooks.store.worktree import Snapshot
-from sdd_hooks.workflow import running
-from sdd_hooks.workflow.branch import Branch
-from sdd_hooks.workflow.roster import require_started
-from sdd_hooks.workflow.running import Finished
 
 _MOST_QUOTED = 8000  # characters of a command's output that a fixer is shown
 
@@ -72,7 +72,7 @@ def spare_users_files(journal: Journal, job: Job) -> None:
         branch.save(branch.state._replace(dirty=dirty))
 
 
-def _in_the_way(started: Assignment, paths: list[str]) -> Refusal:
+def _in_the_way(started: StartedTask, paths: list[str]) -> Refusal:
     cause = (
         f"you have uncommitted changes in {started.task_id}'s scope, which drive never commits: "
         f"{listed(paths)}. Set them aside, or commit them as part of the task, then drive again"
@@ -111,7 +111,7 @@ def _quoted(heading: str, output: str) -> str:
     return "\n".join([f"{heading}:", "", *(f"    {line}" for line in lines)])
 
 
-class Landing:
+class WorkCommitter:
     """The journal's job, on its way into history."""
 
     def __init__(self, journal: Journal, log: Log, timeout: float) -> None:
@@ -149,7 +149,7 @@ class Landing:
         excuse = ['sdd-hooks run --excuse "<why>"'] * ("excuse" not in branch.policy.deny)
         return Setback(step.outcome, details, ("sdd-hooks run", *excuse)) if failed else None
 
-    def _take_in(self, started: Assignment, before: Snapshot, after: Snapshot) -> None:
+    def _take_in(self, started: StartedTask, before: Snapshot, after: Snapshot) -> None:
         """Of the files that the checks wrote, the task gets those that are its own."""
         paths = set(self._job.work)
         for path in note_outputs(self._journal, before, after):
@@ -200,14 +200,14 @@ class Landing:
         staged = git.fields("diff-index", "--cached", "--name-only", "-z", "HEAD", "--")
         trees.restore_index("HEAD", set(staged) - work.keys(), env)
         # If we are killed, git goes on: ended in mid-hook, pre-commit would not undo its stash.
-        with leash.busy(self._journal) as lock:
+        with agent_process.busy(self._journal) as lock:
             process = git.Call("commit", "-m", subject, stdin=lock, env=env).process
             said = b"".join(process.communicate())
         trees.restore_index("HEAD", work)
         return process.returncode, said.decode(errors="replace")
 
 
-def _default_subject(branch: Branch, started: Assignment) -> str:
+def _default_subject(branch: Branch, started: StartedTask) -> str:
     if started.task_id == FINAL or branch.task_of(started).commits:
         return f"fix({started.task_id}): address what was found"
     return f"feat({started.task_id}): {one_line(started.title)[:60]}".rstrip()

@@ -6,22 +6,22 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from sdd_hooks.agents.briefs.subject import WORKERS
-from sdd_hooks.agents.drive import leash, trees
+from sdd_hooks.agents.drive import agent_process, trees
 from sdd_hooks.agents.drive.journal import RETURNED, Journal, Turn, mark_of
 from sdd_hooks.model.errors import CannotRunError, Refusal
 from sdd_hooks.model.history import Change, Commit, task_uid
-from sdd_hooks.model.ledger import Assignment, BranchState
+from sdd_hooks.model.ledger import BranchState, StartedTask
 from sdd_hooks.model.scope import Scope
 from sdd_hooks.model.text import listed, pathspecs
 from sdd_hooks.rules import ownership
 from sdd_hooks.rules.runs import is_litter
 from sdd_hooks.rules.scope import admit
 from sdd_hooks.rules.status import open_question
+from sdd_hooks.state import plan_choice
+from sdd_hooks.state.branch import DETACHED, Branch
+from sdd_hooks.state.task_list import require_started
 from sdd_hooks.store import git, history, ledger, repo, worktree
 from sdd_hooks.store.repo import Repo
-from sdd_hooks.workflow import planning
-from sdd_hooks.workflow.branch import DETACHED, Branch
-from sdd_hooks.workflow.roster import require_started
 
 
 class Aftermath(NamedTuple):
@@ -35,14 +35,14 @@ def begin(journal: Journal, branch: Branch, role: str, task_id: str) -> None:
         raise CannotRunError("the index has conflicts: settle them first", "git status")
     dirty = worktree.snapshot(where, is_litter).committed
     ours = {*notes.made, *(notes.job.work if notes.job else ())}
-    leash.forget_span(journal)
+    agent_process.forget_span(journal)
     turn = Turn(
         *(role, task_id, where.branch or "", where.head),
         tree=trees.photograph(branch.head_tree, dirty),
         staged=index,
         theirs=tuple(path for path in dirty if path not in ours),
         ledger=branch.ledger,
-        plan=planning.plan_at_start(branch, branch.started) if branch.started else None,
+        plan=plan_choice.plan_at_start(branch, branch.started) if branch.started else None,
     )
     outputs = {*notes.rewritten, *(path for run in branch.ledger.runs for path in run.untracked)}
     journal.save(
@@ -54,7 +54,7 @@ def begin(journal: Journal, branch: Branch, role: str, task_id: str) -> None:
 
 def close(journal: Journal, *, cut_short: bool = False) -> Aftermath:
     """End the turn on record, which may be that of a drive that was killed. Safe to repeat."""
-    turn, span = journal.notes.turn, leash.last_span(journal)
+    turn, span = journal.notes.turn, agent_process.last_span(journal)
     if not (turn and span):
         journal.save(turn=None)
         return Aftermath()
@@ -74,7 +74,7 @@ def is_tasks_own(scope: Scope, path: str, *, tracked: bool) -> bool:
     return admission.allowed and (tracked or admission.exact or admission.pattern == path)
 
 
-def _started(turn: Turn) -> Assignment:
+def _started(turn: Turn) -> StartedTask:
     started = turn.ledger.branches[turn.branch or DETACHED].started
     assert started, "workers only run on a started task"
     return started
@@ -119,7 +119,7 @@ def _after_a_person(turn: Turn, where: Repo, tip: str) -> Aftermath:
 class _Scene:
     """The repository as an agent left it."""
 
-    def __init__(self, journal: Journal, turn: Turn, span: leash.Span, where: Repo) -> None:
+    def __init__(self, journal: Journal, turn: Turn, span: agent_process.Span, where: Repo) -> None:
         self._journal, self._turn, self._span, self._where = journal, turn, span, where
         snapshot = worktree.snapshot(where, is_litter)
         # The user's files are named, since the agent may have had git ignore them.
@@ -240,7 +240,7 @@ class _Scene:
             ledger.write_ledger(where, book)
 
 
-def _with_requests(before: Assignment, state: BranchState) -> Assignment:
+def _with_requests(before: StartedTask, state: BranchState) -> StartedTask:
     known = (each for each in (state.started, *state.stopped) if each and each.uid == before.uid)
     after = next(known, before)
     asked = (each._replace(answer="") for each in after.questions[len(before.questions) :])

@@ -7,24 +7,24 @@ from typing import NamedTuple
 
 from sdd_hooks.model.errors import RefusedError, UsageError
 from sdd_hooks.model.history import FINAL, task_uid
-from sdd_hooks.model.ledger import Assignment
+from sdd_hooks.model.ledger import StartedTask
 from sdd_hooks.model.plan import Plan, PlanTask
 from sdd_hooks.model.task import Task
 from sdd_hooks.plans.names import find_task, task_id
 from sdd_hooks.rules.identity import PlanOutline
-from sdd_hooks.rules.reviews import Standing
+from sdd_hooks.rules.reviews import ReviewState
 from sdd_hooks.rules.scope import owners
 from sdd_hooks.rules.status import FINISHED, check_undamaged, status_of
-from sdd_hooks.workflow import planning
-from sdd_hooks.workflow.branch import Branch
-from sdd_hooks.workflow.whereabouts import no_task
+from sdd_hooks.state import plan_choice
+from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.elsewhere import no_task
 
 
 class Entry(NamedTuple):
     task_id: str
     title: str
     planned: PlanTask | None  # None for a task that the plan does not have
-    standing: Standing | None  # None until it is begun
+    standing: ReviewState | None  # None until it is begun
     status: str
 
     @property
@@ -32,13 +32,13 @@ class Entry(NamedTuple):
         return self.standing.task if self.standing else None
 
 
-class Roster:
+class TaskList:
     def __init__(self, branch: Branch, plan: Plan | None) -> None:
         self.branch, self.plan = branch, plan
 
     @classmethod
-    def of(cls, branch: Branch) -> "Roster":
-        return cls(branch, planning.plan_if_any(branch))
+    def of(cls, branch: Branch) -> "TaskList":
+        return cls(branch, plan_choice.plan_if_any(branch))
 
     @cached_property
     def _outline(self) -> PlanOutline:
@@ -50,7 +50,7 @@ class Roster:
         """The uid under which each planned task was begun, if it was. The latest wins."""
         if not self.plan:
             return {}
-        state, logs = self.branch.state, self.branch.chronicle.logs
+        state, logs = self.branch.state, self.branch.history.logs
         known = [(each.uid, each.task_id, each.key, each.scope.plan) for each in state.stopped]
         for uid, log in logs.items():
             known.append((uid, log[-1].stamp.task_id, log[-1].stamp.key, log[-1].stamp.plan))
@@ -95,7 +95,7 @@ class Roster:
 
     @cached_property
     def _begun(self) -> dict[str, Task]:
-        book, state = self.branch.chronicle, self.branch.state
+        book, state = self.branch.history, self.branch.state
         ad_hoc = [uid for uid, log in book.logs.items() if not log[-1].stamp.plan]
         on_trunk = self.branch.repo.branch == self.branch.trunk.name or not book.open
         found = [
@@ -154,8 +154,8 @@ class Roster:
     @cached_property
     def to_do(self) -> list[Entry]:
         """The pending tasks: first those after the one last worked on, then any before it."""
-        ticked = planning.ticked_at_outset(self.branch, self.plan) if self.plan else set()
-        stamps = (commit.stamp for commit in reversed(self.branch.chronicle.commits))
+        ticked = plan_choice.ticked_at_outset(self.branch, self.plan) if self.plan else set()
+        stamps = (commit.stamp for commit in reversed(self.branch.history.commits))
         worked = (each.task_id for each in stamps if each.task_id and not each.skip)
         last = self.branch.started.task_id if self.branch.started else next(worked, None)
         begun = [entry.task_id if entry.standing else "" for entry in self.planned]
@@ -169,11 +169,11 @@ class Roster:
         started = self.branch.started
         if started and started.task_id == FINAL:
             return self._entry(self.branch.task_of(started))
-        task = self.branch.chronicle.final_task(self.branch.base)
+        task = self.branch.history.final_task(self.branch.base)
         return self._entry(self.branch.with_ledger(task)) if task else None
 
     @property
-    def rejected_final(self) -> Standing | None:
+    def rejected_final(self) -> ReviewState | None:
         """The final review, if its rejection is all that holds up the branch."""
         final = self.final and self.final.standing
         return final if final and final.rejections and not self.unfinished else None
@@ -190,10 +190,10 @@ class Roster:
         if entry := self.named(name):
             return entry
         if self.plan and name.lower() != FINAL:
-            planning.require_task(self.plan, name)
+            plan_choice.require_task(self.plan, name)
         raise UsageError(f"there is no task {name!r} on this branch", "sdd-hooks status")
 
-    def in_hand(self, name: str | None = None) -> Standing:
+    def in_hand(self, name: str | None = None) -> ReviewState:
         """The named task; else the started one, the first unfinished, or the last worked on."""
         if name:
             entry: Entry | None = self.require(name)
@@ -201,7 +201,7 @@ class Roster:
             return self.branch.standing(self.branch.task_of(self.branch.started))
         else:
             begun = [e for e in (*self.planned, *self.others) if e.task and e.task.commits]
-            order = {commit.sha: n for n, commit in enumerate(self.branch.chronicle.commits)}
+            order = {commit.sha: n for n, commit in enumerate(self.branch.history.commits)}
             begun.sort(key=lambda each: -order[each.task.commits[-1].sha] if each.task else 0)
             waiting = (each for each in begun if each.status not in FINISHED)
             entry = next(iter([*self.unfinished, *waiting, *begun]), None)
@@ -220,7 +220,7 @@ class Roster:
         return next(iter([*(each for each in pending if each in owning), *owning, *pending]), None)
 
 
-def require_started(branch: Branch) -> Assignment:
+def require_started(branch: Branch) -> StartedTask:
     if branch.started:
         return branch.started
-    raise RefusedError([no_task(branch, Roster.of(branch).likely_next())])
+    raise RefusedError([no_task(branch, TaskList.of(branch).likely_next())])

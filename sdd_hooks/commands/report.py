@@ -2,39 +2,39 @@
 
 from typing import Any
 
+from sdd_hooks.commands.stamping import stamp_of
 from sdd_hooks.model.errors import Refusal, refuse_if_any
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import listed
 from sdd_hooks.rules import status
-from sdd_hooks.store import reports, schemas, wiring
-from sdd_hooks.workflow import progress
-from sdd_hooks.workflow.assess import assess
-from sdd_hooks.workflow.branch import Branch
-from sdd_hooks.workflow.program import runnable
-from sdd_hooks.workflow.roster import Roster
-from sdd_hooks.workflow.stamping import stamp_of
-from sdd_hooks.workflow.tested import stamped_form
+from sdd_hooks.state import next_step as progress
+from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.facts import assess
+from sdd_hooks.state.program import runnable
+from sdd_hooks.state.task_list import TaskList
+from sdd_hooks.state.tested import stamped_form
+from sdd_hooks.store import hook_detection, reports, schemas
 
 Document = dict[str, Any]
 
 
-def status_document(roster: Roster) -> Document:
-    branch, trunk = roster.branch, roster.branch.trunk
-    rows = [status.task_row(e.task_id, e.title, e.status, e.standing) for e in roster.shown]
+def status_document(task_list: TaskList) -> Document:
+    branch, trunk = task_list.branch, task_list.branch.trunk
+    rows = [status.task_row(e.task_id, e.title, e.status, e.standing) for e in task_list.shown]
     for row in rows:
         if row["status"] == "in_progress" and not row["base_sha"]:
             row["base_sha"] = branch.repo.empty_tree
     elsewhere = [
         f"{entry.task_id} of {entry.task.plan or 'no plan'} is unfinished ({entry.status})"
-        for entry in roster.unfinished
-        if entry.task and entry not in roster.shown
+        for entry in task_list.unfinished
+        if entry.task and entry not in task_list.shown
     ]
     return {
-        "plan": roster.plan and roster.plan.path,
+        "plan": task_list.plan and task_list.plan.path,
         "current": branch.started and branch.started.task_id,
-        "next": progress.next_step(roster),
+        "next": progress.next_step(task_list),
         "tasks": rows,
-        "final_review": status.final_state(roster.final and roster.final.standing),
+        "final_review": status.final_state(task_list.final and task_list.final.standing),
         "notices": [
             *set_up_notices(branch),
             *[f"the policy's trunk, {trunk.name}, is no branch here"] * trunk.is_missing,
@@ -42,7 +42,7 @@ def status_document(roster: Roster) -> Document:
             *(refusal.message for refusal in progress.check_strays(branch)),
             *(
                 r.message
-                for e in roster.unfinished
+                for e in task_list.unfinished
                 if e.task
                 for r in status.check_undamaged(e.task)
             ),
@@ -52,7 +52,9 @@ def status_document(roster: Roster) -> Document:
 
 def set_up_notices(branch: Branch) -> list[str]:
     notices = []
-    if dead := [s for s in ("pre-commit", "commit-msg") if not wiring.is_live(branch.repo, s)]:
+    if dead := [
+        s for s in ("pre-commit", "commit-msg") if not hook_detection.is_live(branch.repo, s)
+    ]:
         mend = runnable("sdd-hooks install")
         notices.append(f"the hooks are not live ({', '.join(dead)}): run `{mend}`")
     if branch.policy_has_changed():
@@ -76,12 +78,12 @@ def report(branch: Branch, task: Task) -> Document:
     return reports.report_document(stamp, task.diff.paths, in_scope=in_scope, reviews=reviews)
 
 
-def check_report(roster: Roster, claimed: Any, name: str | None = None) -> Document:
+def check_report(task_list: TaskList, claimed: Any, name: str | None = None) -> Document:
     """Hold an implementer's report against the schema, git and the recorded runs."""
     named = claimed.get("task_id") if isinstance(claimed, dict) else None
-    known = isinstance(named, str) and (entry := roster.named(named)) and entry.standing
-    task = roster.in_hand(name or (named if known else None)).task
-    actual = report(roster.branch, task)
+    known = isinstance(named, str) and (entry := task_list.named(named)) and entry.standing
+    task = task_list.in_hand(name or (named if known else None)).task
+    actual = report(task_list.branch, task)
     violations = schemas.violations("report", claimed)
     faults = [str(violation) for violation in violations]
     if isinstance(claimed, dict):

@@ -11,8 +11,8 @@ from sdd_hooks.model.text import command_line
 from sdd_hooks.rules import evidence
 from sdd_hooks.rules.evidence import Missed
 from sdd_hooks.rules.runs import Comparison
+from sdd_hooks.state.branch import Branch
 from sdd_hooks.store import diffs
-from sdd_hooks.workflow.branch import Branch
 
 
 def stamped_form(line: str) -> str:
@@ -71,7 +71,7 @@ def runs_on(
     dirty = branch.state.dirty
 
     def is_spare(path: str, tested: str) -> bool:
-        if branch.chronicle.is_plan(path):
+        if branch.history.is_plan(path):
             return True
         # The user's own unfinished business, unless the task names it and it looks like the work.
         untouched = bool(changed) and dirty.get(path) == tested
@@ -102,7 +102,7 @@ def evidence_for_head(branch: Branch) -> tuple[Evidence, list[Refusal]]:
     """Whether HEAD was tested as a whole. A task's evidence is only for that task's diff."""
     policy, paths = policy_as_run(branch), branch.whole_diff.paths
     runs, missed = runs_on_head(branch)
-    found = evidence.gather(branch.chronicle.evidence_for_tree(branch.head_tree), runs, (), policy)
+    found = evidence.gather(branch.history.evidence_for_tree(branch.head_tree), runs, (), policy)
     needs_tests = bool(paths) and not evidence.is_prose(paths, policy)
     run = test_step(branch)
     return found, evidence.check_content("HEAD", found, policy, run, missed, needs_tests)

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from sdd_hooks.model.errors import UsageError
 from sdd_hooks.model.scope import Admission, Scope
 from sdd_hooks.plans.names import task_id
-from sdd_hooks.rules.footprint import scope_of
 from sdd_hooks.rules.scope import admit, owners
+from sdd_hooks.rules.scope_check import scope_of
+from sdd_hooks.state import plan_choice
+from sdd_hooks.state.branch import Branch
 from sdd_hooks.store import repo
-from sdd_hooks.workflow import planning
-from sdd_hooks.workflow.branch import Branch
 
 
 def explain(
@@ -18,12 +18,12 @@ def explain(
     started = branch.started
     if started and not plan_path and (not name or started.task_id in (name, task_id(name))):
         task = branch.task_of(started)
-        scope, plan = scope_of(task, branch.policy), planning.plan_at_start(branch, started)
+        scope, plan = scope_of(task, branch.policy), plan_choice.plan_at_start(branch, started)
         own, base = task.task_id, task.base_sha
     elif name := name or (started and started.task_id):
-        plan = planning.choose_plan(branch, plan_path)
-        planned = planning.require_task(plan, name)
-        scope = Scope(plan.path, planning.patterns_of(planned), branch.policy.always)
+        plan = plan_choice.choose_plan(branch, plan_path)
+        planned = plan_choice.require_task(plan, name)
+        scope = Scope(plan.path, plan_choice.patterns_of(planned), branch.policy.always)
         own, base = planned.task_id, branch.repo.head
     else:
         raise UsageError(

@@ -9,17 +9,17 @@ from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.scope import Admission
 from sdd_hooks.model.task import Task
-from sdd_hooks.rules import evidence, footprint, ownership
+from sdd_hooks.rules import evidence, ownership, scope_check
 from sdd_hooks.rules.scope import admit, owners
-from sdd_hooks.store import diffs, ledger
-from sdd_hooks.workflow.branch import Branch
-from sdd_hooks.workflow.tested import (
+from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.tested import (
     evidence_for_head,
     policy_as_run,
     runs_on,
     test_step,
     usable_runs,
 )
+from sdd_hooks.store import diffs, ledger
 
 
 class Assessment(NamedTuple):
@@ -37,14 +37,14 @@ class Assessment(NamedTuple):
 def judge_scope(
     task: Task, policy: Policy, owners_of: Callable[[str], list[str]] = lambda _: []
 ) -> tuple[list[Admission], list[Refusal]]:
-    found = footprint.admissions(task, policy)
+    found = scope_check.admissions(task, policy)
     loose = {each.path for each in found if each.allowed and not each.exact}
     judged = any(stamp.implementers for stamp in task.current_stamps)  # a ruling judges nothing
     edits = [] if judged else [edit for edit in task.diff.edits if edit.path in loose]
     # A file that the task changed in several stretches must be cosmetic in all of them.
     cosmetic = set(diffs.whitespace_only(edits))
     reformatted = sorted({e.path for e in cosmetic} - {e.path for e in edits if e not in cosmetic})
-    return found, footprint.check_scope(task, found, reformatted, policy, owners_of)
+    return found, scope_check.check_scope(task, found, reformatted, policy, owners_of)
 
 
 def plan_owners(branch: Branch, task: Task) -> Callable[[str], list[str]]:
@@ -70,7 +70,7 @@ def assess(branch: Branch, task: Task, tree: str = "") -> Assessment:
     """Judge the task on `tree`, or else on HEAD, with the ledger's runs on that content."""
     policy = policy_as_run(branch)
     found, out_of_scope = judge_scope(task, policy, plan_owners(branch, task))
-    scope = footprint.scope_of(task, policy)
+    scope = scope_check.scope_of(task, policy)
     named = {each.path for each in found} | set(scope.patterns)
     runs, missed = runs_on(branch, usable_runs(branch, task, policy), tree, task.diff.paths, named)
     if missed:  # never advise staging what the scope would refuse, such as a file of secrets
@@ -86,7 +86,7 @@ def assess_final(branch: Branch, task: Task) -> Assessment:
     """The final review also answers for what was done by hand in merges, which no hook tested."""
     own = assess(branch, task)
     whole, refusals = evidence_for_head(branch)
-    if branch.chronicle.edited_merges:
+    if branch.history.edited_merges:
         return own._replace(evidence=whole, untested=refusals)
     if task.diff.edits:
         return own

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from sdd_hooks.model.errors import CannotRunError, UsageError
 from sdd_hooks.model.history import FINAL
-from sdd_hooks.model.ledger import Assignment
+from sdd_hooks.model.ledger import StartedTask
 from sdd_hooks.model.plan import Plan, PlanTask
 from sdd_hooks.model.task import distinct
 from sdd_hooks.model.text import from_root, listed
@@ -15,8 +15,8 @@ from sdd_hooks.plans.places import find_plans
 from sdd_hooks.plans.reader import parse_plan, read_plan
 from sdd_hooks.rules.identity import PlanOutline
 from sdd_hooks.rules.scope import task_patterns
+from sdd_hooks.state.branch import Branch
 from sdd_hooks.store import git, ledger, repo, worktree
-from sdd_hooks.workflow.branch import Branch
 
 _MOST_LISTED = 10
 
@@ -58,7 +58,7 @@ def choose_plan(branch: Branch, path: str | None = None) -> Plan:
 
 def _is_behind_us(branch: Branch) -> bool:
     """Whether all work on the ledger's plan has landed, as when a branch's name is used again."""
-    book, started = branch.chronicle, branch.started
+    book, started = branch.history, branch.started
     begun = any(commit.stamp.task_id for commit in book.open)
     return not begun and (not started or started.uid in book.logs)
 
@@ -97,7 +97,7 @@ def _added(branch: Branch, candidates: list[str]) -> list[str]:
 
 
 def _plan_in_use(branch: Branch) -> Plan | None:
-    stamps = [commit.stamp for commit in reversed(branch.chronicle.open) if commit.stamp.plan]
+    stamps = [commit.stamp for commit in reversed(branch.history.open) if commit.stamp.plan]
     if path := branch.state.plan:
         started = branch.started if branch.started and branch.started.scope.plan == path else None
         keys = [each.key for each in (started, *stamps) if each and each.task_id != FINAL]
@@ -113,7 +113,7 @@ def _plan_in_use(branch: Branch) -> Plan | None:
 
 
 def last_landed(branch: Branch) -> Plan | None:
-    stamps = (commit.stamp for commit in reversed(branch.chronicle.commits))
+    stamps = (commit.stamp for commit in reversed(branch.history.commits))
     stamp = next((each for each in stamps if each.plan and each.task_id != FINAL), None)
     with suppress(CannotRunError):
         return stamp and follow(branch, stamp.plan, stamp.key)
@@ -134,7 +134,7 @@ def follow(branch: Branch, path: str, key: str) -> Plan | None:
     return next((plan for plan in plans if PlanOutline(plan).recognises(key)), None)
 
 
-def plan_at_start(branch: Branch, assignment: Assignment) -> Plan | None:
+def plan_at_start(branch: Branch, assignment: StartedTask) -> Plan | None:
     return ledger.read_plan_copy(branch.repo, assignment.plan_copy)
 
 
@@ -159,7 +159,7 @@ def ticked_at_outset(branch: Branch, plan: Plan) -> set[str]:
     """The tasks that the plan already showed as done when this branch began."""
     if not (ticked := {task.task_id for task in plan.tasks if task.ticked}):
         return ticked
-    tasks = branch.chronicle.local_tasks
+    tasks = branch.history.local_tasks
     begun = [task.commits[0].before for task in tasks if task.plan == plan.path]
     for commit in (branch.base, *begun[:1]):
         if content := repo.read_file(commit, plan.path):

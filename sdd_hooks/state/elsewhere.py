@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from sdd_hooks.model.errors import Refusal
 from sdd_hooks.model.text import quote
+from sdd_hooks.state.branch import DETACHED, Branch
 from sdd_hooks.store import ledger, repo
-from sdd_hooks.workflow.branch import DETACHED, Branch
 
 
 def no_task(branch: Branch, task_id: str | None, more_steps: Sequence[str] = ()) -> Refusal:

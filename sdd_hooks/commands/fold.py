@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from sdd_hooks.commands.rulings import forget_rejections
+from sdd_hooks.commands.verify import Judgement, verify
 from sdd_hooks.model.errors import Refusal, RefusedError
 from sdd_hooks.model.history import FINAL, Commit
 from sdd_hooks.model.review import STAGES
 from sdd_hooks.model.task import Task, distinct
-from sdd_hooks.rules import footprint, status
-from sdd_hooks.rules.reviews import Standing
+from sdd_hooks.rules import scope_check, status
+from sdd_hooks.rules.reviews import ReviewState
+from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.ranges import Range
 from sdd_hooks.store import git, message, records, stamps
-from sdd_hooks.workflow.branch import Branch
-from sdd_hooks.workflow.ranges import Range
-from sdd_hooks.workflow.rulings import forget_rejections
-from sdd_hooks.workflow.verifying import Judgement, verify
 
 
 class Folded(NamedTuple):
@@ -25,7 +25,7 @@ class Folded(NamedTuple):
 def fold(*, force: bool = False) -> Folded:
     with Branch.editing() as branch:
         branch.require_settled()
-        head, book = branch.repo.head, branch.chronicle
+        head, book = branch.repo.head, branch.history
         commits = book.since(branch.base)
         ours = {commit.sha for commit in commits}
         standings = [
@@ -66,10 +66,10 @@ def _cannot_fold(why: str) -> RefusedError:
     return RefusedError([Refusal("cannot-fold", cause, ("sdd-hooks finish",))])
 
 
-def _rewrite(branch: Branch, commits: list[Commit], standings: list[Standing]) -> dict[str, str]:
+def _rewrite(branch: Branch, commits: list[Commit], standings: list[ReviewState]) -> dict[str, str]:
     """Write the new commits. Returns what stands in for each old one."""
     dropped = {c.sha for standing in standings for c in standing.task.commits if c.is_record}
-    ends: dict[str, Standing] = {}
+    ends: dict[str, ReviewState] = {}
     for standing in standings:
         span = _span(branch, standing.task, dropped)
         dropped |= {commit.sha for commit in span}
@@ -92,7 +92,7 @@ def _rewrite(branch: Branch, commits: list[Commit], standings: list[Standing]) -
 
 def _span(branch: Branch, task: Task, dropped: set[str]) -> list[Commit]:
     """The commits that become one: the task's work, and the ticks and records between."""
-    book, work = branch.chronicle, task.work or [task.commits[-1]]
+    book, work = branch.history, task.work or [task.commits[-1]]
     span = [work[-1]]
     while span[-1] != work[0]:
         parent = book.by_sha.get(span[-1].before)
@@ -110,7 +110,7 @@ def _span(branch: Branch, task: Task, dropped: set[str]) -> list[Commit]:
     return span[::-1]
 
 
-def _message(branch: Branch, standing: Standing, base: str) -> str:
+def _message(branch: Branch, standing: ReviewState, base: str) -> str:
     task = standing.task
     verdicts = [verdict for stage in STAGES if (verdict := standing.approval(stage))]
     stamp = next(each for each in reversed(task.stamps) if each.verdicts)._replace(
@@ -119,7 +119,7 @@ def _message(branch: Branch, standing: Standing, base: str) -> str:
         fingerprint=task.diff.fingerprint,
         branch_fingerprint=standing.fingerprint if task.task_id == FINAL else "",
         implementers=task.implementers,
-        scope=footprint.stamped_patterns(task),
+        scope=scope_check.stamped_patterns(task),
         additions=task.additions,
         adopts=task.adoptions,
         evidence=task.evidence,

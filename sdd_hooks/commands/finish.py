@@ -2,30 +2,31 @@
 
 from typing import BinaryIO
 
+from sdd_hooks.commands import run as running
+from sdd_hooks.commands.verify import Judgement, verify
 from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError, UsageError, refuse_if_any
 from sdd_hooks.model.ledger import BranchState
 from sdd_hooks.model.task import distinct
 from sdd_hooks.model.text import listed, quote
+from sdd_hooks.state import next_step as progress
+from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.ranges import Range
+from sdd_hooks.state.task_list import TaskList
+from sdd_hooks.state.tested import evidence_for_head, runs_on_head, test_step
 from sdd_hooks.store import git, history, merges, records, repo
-from sdd_hooks.workflow import progress, running
-from sdd_hooks.workflow.branch import Branch
-from sdd_hooks.workflow.ranges import Range
-from sdd_hooks.workflow.roster import Roster
-from sdd_hooks.workflow.tested import evidence_for_head, runs_on_head, test_step
-from sdd_hooks.workflow.verifying import Judgement, verify
 
 
-def check_ready(roster: Roster) -> Judgement:
+def check_ready(task_list: TaskList) -> Judgement:
     """Every task done, the final review current, the commits valid, and HEAD itself tested."""
-    branch = roster.branch
+    branch = task_list.branch
     branch.require_settled()
-    if not (branch.repo.head and branch.chronicle.local_tasks):
+    if not (branch.repo.head and branch.history.local_tasks):
         raise RefusedError([progress.NOTHING_DONE])
-    refuse_if_any(progress.check_all_done(roster))
+    refuse_if_any(progress.check_all_done(task_list))
     own_start = (branch.base,) if branch.base != branch.repo.empty_tree else ()
     span = Range(branch.trunk.landed(branch.repo.branch) or own_start, branch.repo.head)
     judgement = verify(branch.repo, span, require_final=True)
-    final = roster.final and roster.final.standing
+    final = task_list.final and task_list.final.standing
     remembered = final.check_approved() if final else []
     refuse_if_any([*(judgement.refusals or remembered), *evidence_for_head(branch)[1]])
     return judgement

@@ -9,7 +9,7 @@ from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.task import Task
 from sdd_hooks.plans.places import is_plan_path, is_spec_path
 from sdd_hooks.rules import ownership, task_diff
-from sdd_hooks.rules.reviews import Standing
+from sdd_hooks.rules.reviews import ReviewState
 from sdd_hooks.store import diffs, history, merges
 
 
@@ -30,7 +30,7 @@ def plans_of(commits: Iterable[Commit]) -> set[str]:
     return {commit.stamp.plan for commit in commits} - {""}
 
 
-class Chronicle:
+class TaskHistory:
     def __init__(self, commits: list[Commit], policy: Policy, plan: str = "") -> None:
         """`plan` is one in use that no commit may have named yet."""
         self.commits, self.policy = commits, policy
@@ -184,4 +184,6 @@ class Chronicle:
     def has_final_approval(self, task: Task) -> bool:
         """Whether a final review passed with these fixes in it, whatever has come since."""
         passed = (stamp for stamp in task.current_stamps if stamp.verdicts)
-        return any(not Standing(task, self.policy, each.branch_fingerprint).due for each in passed)
+        return any(
+            not ReviewState(task, self.policy, each.branch_fingerprint).due for each in passed
+        )

@@ -2,21 +2,21 @@
 
 from collections.abc import Callable, Sequence
 
+from sdd_hooks.commands.stamping import stamp_of
+from sdd_hooks.commands.start import final_target
 from sdd_hooks.model.errors import Refusal, UsageError, refuse_if_any
 from sdd_hooks.model.history import FINAL, Commit, Stamp
 from sdd_hooks.model.ledger import Rejection
 from sdd_hooks.model.review import Verdict
 from sdd_hooks.model.task import Task, distinct
-from sdd_hooks.rules import footprint, ownership, status
+from sdd_hooks.rules import ownership, scope_check, status
 from sdd_hooks.rules.reviews import review_step, same_person
+from sdd_hooks.state import next_step as progress
+from sdd_hooks.state.branch import Branch, own_address
+from sdd_hooks.state.facts import Assessment, assess, assess_final, offer_excuses
+from sdd_hooks.state.task_history import diffs_of
+from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.store import records, repo, reports, stamps
-from sdd_hooks.workflow import progress
-from sdd_hooks.workflow.assess import Assessment, assess, assess_final, offer_excuses
-from sdd_hooks.workflow.branch import Branch, own_address
-from sdd_hooks.workflow.chronicle import diffs_of
-from sdd_hooks.workflow.roster import Roster
-from sdd_hooks.workflow.stamping import stamp_of
-from sdd_hooks.workflow.starting import final_target
 
 _REJECTIONS_KEPT = 50
 
@@ -27,14 +27,16 @@ def _record_message(subject: str, stamp: Stamp) -> str:
     return "\n\n".join(filter(None, [header, findings, "\n".join(stamps.render(stamp))])) + "\n"
 
 
-def task_under_review(roster: Roster, final: bool, name: str | None) -> Task:
+def task_under_review(task_list: TaskList, final: bool, name: str | None) -> Task:
     """The task as its next record will have it."""
-    branch = roster.branch
+    branch = task_list.branch
     if final:
-        task = roster.final.task if roster.final else None
-        task = task or unbegun(*final_target(roster)[:3], roster.plan.path if roster.plan else "")
+        task = task_list.final.task if task_list.final else None
+        task = task or unbegun(
+            *final_target(task_list)[:3], task_list.plan.path if task_list.plan else ""
+        )
     else:
-        task = roster.in_hand(name).task
+        task = task_list.in_hand(name).task
     if branch.started and branch.is_started(task):
         return branch.as_next_stamped(branch.started)
     return task
@@ -44,23 +46,23 @@ def unbegun(task_id: str, key: str, title: str, plan: str) -> Task:
     return Task(task_id, key, plan, title, (), diffs_of([((), ())])[0])
 
 
-def check_reviewable(roster: Roster, task: Task) -> tuple[Assessment, list[Refusal]]:
-    branch = roster.branch
+def check_reviewable(task_list: TaskList, task: Task) -> tuple[Assessment, list[Refusal]]:
+    branch = task_list.branch
     assessment = (assess_final if task.task_id == FINAL else assess)(branch, task)
     refusals = status.check_unblocked(branch.standing(task))
     if task.task_id == FINAL:
-        refusals += progress.check_all_done(roster)
-        if not (refusals or branch.chronicle.local_tasks or branch.whole_diff.edits):
+        refusals += progress.check_all_done(task_list)
+        if not (refusals or branch.history.local_tasks or branch.whole_diff.edits):
             refusals.append(progress.NOTHING_DONE)
     elif task.commits and not branch.is_started(task):
         # Nothing adopts them here, and they may undo or add to what is under review.
-        earlier = ownership.ancestors(task.commits[0].sha, branch.chronicle.by_sha)
+        earlier = ownership.ancestors(task.commits[0].sha, branch.history.by_sha)
         later = [c for c in branch.strays() if c.sha not in earlier and c not in branch.adoptable]
         refusals += ownership.check_unowned(later, branch.policy)
     out_of_scope, untested = offer_excuses(branch, assessment.out_of_scope), assessment.untested
     if not branch.is_started(task):
         stop = "sdd-hooks stop && " * bool(branch.started)
-        out_of_scope = footprint.after_resuming(task, out_of_scope, stop)
+        out_of_scope = scope_check.after_resuming(task, out_of_scope, stop)
         # A reason that is given while another task is started would be that task's.
         untested = [
             each._replace(next=tuple(stop * ("<why>" in step) + step for step in each.next))
@@ -78,13 +80,13 @@ def review(
     """Record the verdicts, all or none. `verdicts_for` is told which stages stand rejected."""
     with Branch.editing() as branch:
         branch.require_settled()
-        roster = Roster.of(branch)
-        task = task_under_review(roster, FINAL in stages, name)
+        task_list = TaskList.of(branch)
+        task = task_under_review(task_list, FINAL in stages, name)
         if task.task_id == FINAL and FINAL not in stages:
             raise UsageError(
                 "fixes for the final review need only that review", review_step(FINAL, FINAL)
             )
-        assessment, refusals = check_reviewable(roster, task)
+        assessment, refusals = check_reviewable(task_list, task)
         stamp = _review_stamp(branch, assessment)
         # The record may name implementers that no commit has named yet.
         unwritten = Commit("", "", (), "", stamp=stamp)
@@ -126,7 +128,7 @@ def _review_stamp(branch: Branch, assessment: Assessment) -> Stamp:
     )
     if task.task_id != FINAL:
         return stamp
-    covered = branch.chronicle.since(branch.base)
+    covered = branch.history.since(branch.base)
     names = (name for commit in covered for name in commit.stamp.implementers)
     return stamp._replace(
         base=branch.base,

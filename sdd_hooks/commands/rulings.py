@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 
+from sdd_hooks.commands.review import append_decisions, task_under_review, unbegun
+from sdd_hooks.commands.stamping import naming
 from sdd_hooks.model.errors import Refusal, RefusedError, UsageError, refuse_if_any
 from sdd_hooks.model.history import FINAL, Excuse, Stamp
 from sdd_hooks.model.task import Task
 from sdd_hooks.rules import ownership, status
 from sdd_hooks.rules.exceptions import denied
-from sdd_hooks.rules.reviews import Standing, review_step
+from sdd_hooks.rules.reviews import ReviewState, review_step
+from sdd_hooks.state import next_step as progress
+from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.task_history import diffs_of
+from sdd_hooks.state.task_list import Entry, TaskList
 from sdd_hooks.store import repo
-from sdd_hooks.workflow import progress
-from sdd_hooks.workflow.branch import Branch
-from sdd_hooks.workflow.chronicle import diffs_of
-from sdd_hooks.workflow.reviewing import append_decisions, task_under_review, unbegun
-from sdd_hooks.workflow.roster import Entry, Roster
-from sdd_hooks.workflow.stamping import naming
 
 
 def forget_rejections(branch: Branch, uids: Sequence[str]) -> None:
@@ -31,12 +31,12 @@ def resolve(reason: str, name: str | None = None, actor: str | None = None) -> s
     """Record a ruling. It lifts the cap and `unfixed`, and approves nothing."""
     with Branch.editing() as branch:
         branch.require_settled()
-        roster = Roster.of(branch)
-        standing = (None if name else roster.rejected_final) or roster.in_hand(name)
+        task_list = TaskList.of(branch)
+        standing = (None if name else task_list.rejected_final) or task_list.in_hand(name)
         return _rule_on(branch, standing, reason, actor)
 
 
-def _rule_on(branch: Branch, standing: Standing, reason: str, actor: str | None) -> str:
+def _rule_on(branch: Branch, standing: ReviewState, reason: str, actor: str | None) -> str:
     task = standing.task
     if not (standing.cycles.total() or status.check_undamaged(task)):
         cause = f"{task.task_id} has no rejection and no damaged record to rule on"
@@ -51,7 +51,7 @@ def excuse(revision: str, reason: str, actor: str | None = None) -> str:
     """Excuse one commit that has no task, or one merge's resolution."""
     with Branch.editing() as branch:
         branch.require_settled()
-        book = branch.chronicle
+        book = branch.history
         commit = book.by_sha.get(repo.resolve_commit(revision) or "")
         if not commit:
             raise UsageError(f"{revision} is not a commit of this branch", "git log --oneline")
@@ -73,9 +73,9 @@ def skip(names: Sequence[str], reason: str, actor: str | None = None) -> list[st
     """Record that tasks with no net change here are dropped, or were done elsewhere."""
     with Branch.editing() as branch:
         branch.require_settled()
-        roster = Roster.of(branch)
-        entries = {entry.task_id: entry for entry in map(roster.require, names)}
-        tasks = [_task_to_skip(roster, e) for e in entries.values() if e.status != "skipped"]
+        task_list = TaskList.of(branch)
+        entries = {entry.task_id: entry for entry in map(task_list.require, names)}
+        tasks = [_task_to_skip(task_list, e) for e in entries.values() if e.status != "skipped"]
         refuse_if_any(_has_changes(branch, task) for task in tasks if status.has_changes_here(task))
         decisions = []
         for task in tasks:
@@ -92,11 +92,13 @@ def skip(names: Sequence[str], reason: str, actor: str | None = None) -> list[st
         return list(entries)
 
 
-def _task_to_skip(roster: Roster, entry: Entry) -> Task:
+def _task_to_skip(task_list: TaskList, entry: Entry) -> Task:
     if entry.task:
-        return task_under_review(roster, entry.task_id == FINAL, entry.task_id)
-    assert roster.plan and entry.planned
-    return unbegun(entry.task_id, roster.key_for(entry.planned), entry.title, roster.plan.path)
+        return task_under_review(task_list, entry.task_id == FINAL, entry.task_id)
+    assert task_list.plan and entry.planned
+    return unbegun(
+        entry.task_id, task_list.key_for(entry.planned), entry.title, task_list.plan.path
+    )
 
 
 def _has_changes(branch: Branch, task: Task) -> Refusal:

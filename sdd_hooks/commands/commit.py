@@ -5,22 +5,22 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 
+from sdd_hooks.commands.stamping import stamp_of
 from sdd_hooks.model.errors import Refusal, RefusedError, StopError, refuse_if_any
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import Change, Commit, Stamp
-from sdd_hooks.model.ledger import Assignment
+from sdd_hooks.model.ledger import StartedTask
 from sdd_hooks.model.text import pathspecs
 from sdd_hooks.plans.names import task_id
 from sdd_hooks.plans.places import is_plan_path
 from sdd_hooks.rules import ownership
 from sdd_hooks.rules.status import check_unblocked
-from sdd_hooks.store import diffs, history, reports, stamps, trailers, wiring
+from sdd_hooks.state.branch import Branch, declared_actor
+from sdd_hooks.state.elsewhere import no_task
+from sdd_hooks.state.facts import assess, judge_scope, offer_excuses, plan_owners
+from sdd_hooks.store import diffs, history, hook_detection, reports, stamps, trailers
 from sdd_hooks.store.message import Message
 from sdd_hooks.store.trailers import Trailer
-from sdd_hooks.workflow.assess import assess, judge_scope, offer_excuses, plan_owners
-from sdd_hooks.workflow.branch import Branch, declared_actor
-from sdd_hooks.workflow.stamping import stamp_of
-from sdd_hooks.workflow.whereabouts import no_task
 
 _UNTESTED = "not tested yet"
 _DECLARE = "Sdd-No-Task: <why>"
@@ -44,7 +44,7 @@ class Staged:
         started = self.branch.started
         if not self.paths:
             return not started
-        book = self.branch.chronicle
+        book = self.branch.history
         if not started:
             return all(map(book.is_free, self.paths))
         own = set(started.scope.patterns) - {started.scope.plan}
@@ -54,7 +54,7 @@ class Staged:
         policy = self.branch.policy
         if ownership.is_exempt_author(os.environ.get("GIT_AUTHOR_EMAIL", ""), policy):
             return False
-        if policy.require_task == "always" or self.branch.chronicle.has_plan_work():
+        if policy.require_task == "always" or self.branch.history.has_plan_work():
             return True
         added = (path for path, change in self.paths.items() if not change.old)
         return any(is_plan_path(path, policy.plans) for path in added)
@@ -78,7 +78,7 @@ def check_staged(staged: Staged) -> None:
     refusals = []
     # Git sets the variable for a real commit, but `pre-commit run` does not.
     committing = "GIT_INDEX_FILE" in os.environ and (branch.started or staged.needs_task())
-    if committing and not wiring.is_live(branch.repo, "commit-msg"):
+    if committing and not hook_detection.is_live(branch.repo, "commit-msg"):
         cause = "the commit-msg hook is not installed, so this commit would go in unstamped"
         refusals.append(Refusal("hook-missing", cause, ("sdd-hooks install",)))
     if branch.started:
@@ -159,14 +159,16 @@ def _outside_a_task(staged: Staged, typed: Stamp, same_message: str) -> list[str
 
 
 def _likely_task(staged: Staged) -> str | None:
-    from sdd_hooks.workflow.roster import Roster  # reads the plan, which only a refusal can afford
+    from sdd_hooks.state.task_list import (
+        TaskList,  # reads the plan, which only a refusal can afford
+    )
 
     with suppress(StopError):
-        return Roster.of(staged.branch).likely_next([*staged.paths])
+        return TaskList.of(staged.branch).likely_next([*staged.paths])
     return None
 
 
-def _stamp(staged: Staged, started: Assignment, wip: str, fixup: bool, same_message: str) -> Stamp:
+def _stamp(staged: Staged, started: StartedTask, wip: str, fixup: bool, same_message: str) -> Stamp:
     branch = staged.branch
     task = branch.as_next_stamped(started, staged.commit)
     assessment = assess(branch, task, staged.commit.tree)

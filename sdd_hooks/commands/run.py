@@ -15,10 +15,10 @@ from sdd_hooks.rules.exceptions import denied
 from sdd_hooks.rules.runs import is_litter
 from sdd_hooks.runners.masking import mask
 from sdd_hooks.runners.process import execute
+from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.tested import stamped_form, test_step
 from sdd_hooks.store import diffs, git, worktree
 from sdd_hooks.store.worktree import Snapshot
-from sdd_hooks.workflow.branch import Branch
-from sdd_hooks.workflow.tested import stamped_form, test_step
 
 _CONTENTS_KEPT = 8
 _NOT_FOUND = 127  # the shell's code for a missing program

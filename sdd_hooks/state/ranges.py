@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from sdd_hooks.model.errors import CannotRunError, UsageError
 from sdd_hooks.model.policy import Policy
+from sdd_hooks.state.task_history import TaskHistory
 from sdd_hooks.store import git, history, repo
 from sdd_hooks.store.policy import committed_policy
 from sdd_hooks.store.repo import Repo
 from sdd_hooks.store.trunk import Trunk, find_trunk
-from sdd_hooks.workflow.chronicle import Chronicle
 
 _FETCH = "git fetch origin '+refs/heads/*:refs/remotes/origin/*'"
 
@@ -84,7 +84,7 @@ def since_trunk(where: Repo, tip: str, branch: str | None) -> Range:
 
 def since_first_task(where: Repo, tip: str) -> Range:
     """For work on a trunk that exists nowhere else: trunk..HEAD would be empty, and always pass."""
-    book = Chronicle(history.read_history(where, tip, ()), Policy({}, {}))
+    book = TaskHistory(history.read_history(where, tip, ()), Policy({}, {}))
     first = next((commit for commit in book.open if commit.stamp.task_id), None)
     if first is None:
         return Range((tip,), tip)

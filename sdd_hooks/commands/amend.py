@@ -4,19 +4,19 @@ from collections.abc import Sequence
 
 from sdd_hooks.model.errors import RefusedError, UsageError
 from sdd_hooks.model.history import FINAL
-from sdd_hooks.model.ledger import Assignment
+from sdd_hooks.model.ledger import StartedTask
 from sdd_hooks.model.review import Question
 from sdd_hooks.model.scope import Addition
 from sdd_hooks.model.task import distinct
 from sdd_hooks.model.text import listed
 from sdd_hooks.plans.reader import read_plan
-from sdd_hooks.rules import footprint
+from sdd_hooks.rules import scope_check
 from sdd_hooks.rules.exceptions import denied
+from sdd_hooks.state import plan_choice
+from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.task_list import require_started
 from sdd_hooks.store import ledger
 from sdd_hooks.store.policy import read_policy
-from sdd_hooks.workflow import planning
-from sdd_hooks.workflow.branch import Branch
-from sdd_hooks.workflow.roster import require_started
 
 
 def add_scope(additions: Sequence[Addition]) -> None:
@@ -29,7 +29,7 @@ def add_scope(additions: Sequence[Addition]) -> None:
         branch.save(branch.state_with(started._replace(scope=scope)))
 
 
-def ask(text: str, *, revise_plan: bool = False) -> Assignment:
+def ask(text: str, *, revise_plan: bool = False) -> StartedTask:
     with Branch.editing() as branch:
         started = require_started(branch)
         questions = distinct([*started.questions, Question(text, revise_plan=revise_plan)])
@@ -37,7 +37,7 @@ def ask(text: str, *, revise_plan: bool = False) -> Assignment:
         return started
 
 
-def answer(text: str) -> tuple[Assignment, Question]:
+def answer(text: str) -> tuple[StartedTask, Question]:
     """Answer the oldest open question. One that asked for a revision also rereads the plan."""
     with Branch.editing() as branch:
         for asker in filter(None, (branch.started, *branch.state.stopped)):
@@ -70,20 +70,20 @@ def reload_plan() -> tuple[Addition, ...]:
     return fresh.scope.additions[len(started.scope.additions) :]
 
 
-def _reloaded(branch: Branch, started: Assignment) -> Assignment:
+def _reloaded(branch: Branch, started: StartedTask) -> StartedTask:
     policy, scope = read_policy(), started.scope
     patterns, fresh = scope.patterns, started._replace(policy=policy)
     if scope.plan:
         key = "" if started.task_id == FINAL else started.key
-        plan = planning.follow(branch, scope.plan, key) or read_plan(scope.plan)
+        plan = plan_choice.follow(branch, scope.plan, key) or read_plan(scope.plan)
         tasks = (
             plan.tasks
             if started.task_id == FINAL
-            else [planning.require_task(plan, started.task_id)]
+            else [plan_choice.require_task(plan, started.task_id)]
         )
-        patterns, scope = planning.patterns_of(*tasks), scope._replace(plan=plan.path)
+        patterns, scope = plan_choice.patterns_of(*tasks), scope._replace(plan=plan.path)
         fresh = fresh._replace(plan_copy=ledger.write_plan_copy(branch.repo, plan))
-    scope = footprint.revised(scope, patterns, policy.always)
+    scope = scope_check.revised(scope, patterns, policy.always)
     wider = [added.path for added in scope.additions[len(started.scope.additions) :]]
     if wider and "scope-add" in policy.deny:
         step = f"git switch -c <new branch> && sdd-hooks start {started.task_id}"

@@ -1,0 +1,1 @@
+"""Read-only views of the repository: what history, the ledger and the plan say."""
