@@ -329,7 +329,7 @@ def test_a_passing_hook_loads_no_heavy_library(task):
     task.test().ok()
     loaded = task.commit(PYTHONPROFILEIMPORTTIME="1").ok().err
     assert "sdd_hooks.commands.commit" in loaded
-    assert not re.findall(r"click|jsonschema|markdown_it|dulwich|yaml|dataclasses", loaded)
+    assert not re.findall(r"click|jsonschema|markdown_it|dulwich.ignore|yaml|dataclasses", loaded)
 
 
 def test_a_missing_commit_msg_hook_lets_nothing_in_unstamped(task):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sdd_hooks.model.patterns import matches
+from sdd_hooks.model.patterns import PathList, matches
 
 
 @pytest.mark.parametrize(
@@ -49,3 +49,12 @@ def test_accents_match_however_they_are_encoded(pattern, written, stored):
 def test_any_pattern_gives_an_answer_and_covers_its_own_spelling(pattern, path):
     assert matches(pattern, path) in (True, False)
     assert matches(pattern, pattern)
+
+
+def test_a_path_list_reads_as_gitignore_does(blank):
+    lines = "*.pyc build/ /top.md docs/plans/ **/target/debug/ .*.sw[op]"
+    paths = "a.pyc x/a.pyc a.pyx build build/a x/build/a top.md x/top.md docs/plans/a/b.md"
+    paths += " x/docs/plans/a.md target/debug/a x/target/debug/a target/a .a.swp a.swp"
+    blank.write({".gitignore": lines.replace(" ", "\n")})
+    ignored = blank.git("check-ignore", *paths.split()).split()
+    assert [path for path in paths.split() if path in PathList(lines)] == ignored

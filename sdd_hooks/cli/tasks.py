@@ -21,7 +21,7 @@ from sdd_hooks.commands.report import set_up_notices
 from sdd_hooks.model.history import FINAL
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import listed, one_line
-from sdd_hooks.rules.ownership import is_configuration
+from sdd_hooks.rules.file_kinds import CONFIGURATION
 from sdd_hooks.rules.scope_check import scope_of
 from sdd_hooks.state import next_step as progress
 from sdd_hooks.state.branch import Branch
@@ -104,7 +104,7 @@ def _left_behind(task_list: TaskList, task: Task, completed: str | None) -> list
     branch = task_list.branch
     closed = completed and task_list.require(completed).task
     files = {
-        "set-up": [path for path in branch.state.dirty if is_configuration(path)],
+        "set-up": [path for path in branch.state.dirty if path in CONFIGURATION],
         completed: [path for path in closed.diff.paths if path in branch.state.dirty]
         if closed
         else [],

@@ -12,7 +12,7 @@ from sdd_hooks.model.evidence import Outcome, Run
 from sdd_hooks.model.policy import POLICY_FILE, Policy
 from sdd_hooks.model.text import command_line, one_line, quote
 from sdd_hooks.rules.exceptions import denied
-from sdd_hooks.rules.runs import is_litter
+from sdd_hooks.rules.file_kinds import is_litter
 from sdd_hooks.runners.masking import mask
 from sdd_hooks.runners.process import execute
 from sdd_hooks.state.branch import Branch

@@ -13,8 +13,8 @@ from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import one_line
 from sdd_hooks.plans.names import find_task
 from sdd_hooks.rules.exceptions import denied
+from sdd_hooks.rules.file_kinds import is_litter
 from sdd_hooks.rules.identity import plain_key
-from sdd_hooks.rules.runs import is_litter
 from sdd_hooks.rules.scope_check import revised, stamped_patterns
 from sdd_hooks.state import next_step as progress
 from sdd_hooks.state import plan_choice

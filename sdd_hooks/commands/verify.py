@@ -9,6 +9,7 @@ from sdd_hooks.model.policy import POLICY_FILE, Policy
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import listed, one_line
 from sdd_hooks.rules import evidence, exceptions, ownership, scope_check, status
+from sdd_hooks.rules.file_kinds import CONFIGURATION_PLACES
 from sdd_hooks.rules.reviews import ReviewState, review_step
 from sdd_hooks.state.facts import judge_scope
 from sdd_hooks.state.ranges import Range
@@ -105,7 +106,7 @@ def _check_task(book: TaskHistory, standing: ReviewState, allow_open: bool) -> l
 
 
 def _policy_changes(base: str, tip: str) -> list[str]:
-    paths = diffs.changed_among(base, tip, ownership.CONFIGURATION)
+    paths = diffs.changed_among(base, tip, CONFIGURATION_PLACES)
     return [
         f"the range changes the {'policy' if p == POLICY_FILE else 'hooks'}: {p}" for p in paths
     ]

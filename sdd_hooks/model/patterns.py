@@ -1,17 +1,16 @@
-"""Whether a file, folder or glob, anchored at the repository's root, covers a path."""
+"""Which paths a file, folder or glob covers. dulwich supplies git's own matching."""
 
 import re
 import unicodedata
-from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 
 # Matching backtracks once for each wildcard, so a pattern with more of them is taken literally.
 MAX_WILDCARDS = 6
 
 
 def canonical(path: str) -> str:
-    """One spelling for each path. The root is the empty string."""
+    """Return the one spelling of a path. The root is the empty string."""
     path = unicodedata.normalize("NFC", path).removeprefix("./").strip("/")
     return "" if path == "." else path
 
@@ -25,7 +24,7 @@ def is_glob(pattern: str) -> bool:
 
 
 def fixed_part(pattern: str) -> str:
-    """The leading folders that every match shares; all of a pattern that is no glob."""
+    """Return the leading folders that every match shares, or all of a pattern that is no glob."""
     pattern = canonical(pattern)
     if not is_glob(pattern):
         return pattern
@@ -37,42 +36,63 @@ def names_exactly(pattern: str, path: str) -> bool:
 
 
 def matches(pattern: str, path: str) -> bool:
-    """As in .gitignore, a pattern that matches a folder covers everything in it."""
+    """Tell whether a pattern, anchored at the root, covers the path or a folder above it."""
     if not pattern:
         return False
-    only_folders = pattern.endswith("/")
+    ending = "/" if pattern.endswith("/") else ""
     pattern, path = canonical(pattern), canonical(path)
     if path == pattern or _is_under(pattern, path):
         return True
     if not is_glob(pattern) or not _is_under(folder := fixed_part(pattern), path):
         return False
-    rest, parts = pattern[len(folder) :].lstrip("/"), path[len(folder) :].lstrip("/").split("/")
-    if only_folders:
-        parts.pop()
-    if simple := re.fullmatch(r"(\*\*/)?\*+([^*?\[\\/]*)", rest):
-        return any(part.endswith(simple[2]) for part in (parts if simple[1] else parts[:1]))
-    ending = re.split(r"[*?\]\\/]", rest)[-1]
-    return any(
-        test("/".join(parts[:depth]).encode(errors="surrogatepass"))
-        for depth, part in enumerate(parts, 1)
-        if part.endswith(ending)
-        for test in _readings(rest)
-    )
+    rest = _as_bytes(path[len(folder) :].lstrip("/"))
+    return any(each.match(rest) for each in _readings(pattern[len(folder) :].lstrip("/") + ending))
+
+
+class PathList:
+    """Our own lists of paths, written as in .gitignore and separated by white space."""
+
+    def __init__(self, *lines: str, ignore_case: bool = False) -> None:
+        self._patterns = " ".join(lines).split()
+        self._flags = re.DOTALL | (re.IGNORECASE if ignore_case else re.NOFLAG)
+
+    def __contains__(self, path: str) -> bool:
+        return self._expression.match(_as_bytes(path)) is not None
+
+    @cached_property
+    def _expression(self) -> re.Pattern[bytes]:
+        globs = (
+            pattern.removeprefix("/") if "/" in pattern.rstrip("/") else f"**/{pattern}"
+            for pattern in self._patterns
+        )
+        return re.compile(b"|".join(map(_translate, globs)), self._flags)
 
 
 def _is_under(folder: str, path: str) -> bool:
     return not folder or path.startswith(folder + "/")
 
 
+def _as_bytes(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")
+
+
+def _translate(glob: str) -> bytes:
+    """Return an expression for the glob. As in .gitignore, a folder covers all that is in it."""
+    from dulwich.wildmatch import translate
+
+    below = b"/" if glob.endswith("/") else rb"(?:/|\Z)"
+    return translate(_as_bytes(glob.rstrip("/"))) + below
+
+
 @cache
-def _readings(glob: str) -> list[Callable[[bytes], bool]]:
-    """Git's matcher, with brackets as classes and as the letters of a name like `[id]`."""
+def _readings(glob: str) -> list[re.Pattern[bytes]]:
+    """Return the glob with brackets as classes, and as the letters of a name like `[id]`."""
+    from dulwich.wildmatch import MalformedPattern
+
     if len(re.findall(r"\*+", glob)) > MAX_WILDCARDS:
         return []
-    from dulwich.ignore import Pattern
-
-    readings: list[Callable[[bytes], bool]] = []
+    readings = []
     for spelling in {glob, re.sub(r"[][]", r"\\\g<0>", glob)}:
-        with suppress(Exception):  # dulwich's versions differ in how they reject a malformed one
-            readings.append(Pattern(f"/{spelling}".encode(errors="surrogatepass")).match)
+        with suppress(MalformedPattern):
+            readings.append(re.compile(_translate(spelling), re.DOTALL))
     return readings

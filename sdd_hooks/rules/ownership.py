@@ -5,26 +5,9 @@ from fnmatch import fnmatchcase
 
 from sdd_hooks.model.errors import Refusal
 from sdd_hooks.model.history import Commit, Mark, task_uid
-from sdd_hooks.model.policy import POLICY_FILE, PRE_COMMIT_CONFIG, Policy
+from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.text import one_line
 from sdd_hooks.rules.identity import plain_key
-
-CONFIGURATION = (
-    *(POLICY_FILE, PRE_COMMIT_CONFIG, "prek.toml", ".github/workflows/sdd-hooks.yml"),
-    *("lefthook.yml", "lefthook.yaml", ".lefthook.yml", ".lefthook.yaml", ".husky/"),
-    *(".claude/settings.json", ".claude/skills/sdd-hooks/", ".sdd-hooks/templates/"),
-)
-
-
-def is_configuration(path: str) -> bool:
-    """Whether it is the policy, or a file through which the hooks are called."""
-    return any(
-        path == each or (each[-1] == "/" and path.startswith(each)) for each in CONFIGURATION
-    )
-
-
-def is_set_up(path: str) -> bool:
-    return path.rpartition("/")[2] == ".gitignore" or is_configuration(path)
 
 
 def is_exempt_author(author: str, policy: Policy) -> bool:

@@ -1,27 +1,13 @@
 """Whether a run saw the content that is being committed."""
 
 import os
-import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 
 from sdd_hooks.model.evidence import Run
 from sdd_hooks.model.history import Change
+from sdd_hooks.rules.file_kinds import LOCKFILES
 
-# What test tools and editors leave lying about. No test passes thanks to it.
-_LITTER = re.compile(
-    r"(^|/)(__pycache__|\.(pytest|mypy|ruff)_cache|\.hypothesis|\.tox|\.nox|\.venv|htmlcov"
-    r"|node_modules|\.nyc_output|lcov-report|\.gradle|\.dart_tool|\.phpunit\.cache|\.idea"
-    r"|[^/]+\.egg-info|target/(debug|release|nextest|surefire-reports)|build/test-results)/"
-    r"|(^|/)(\.coverage(\.[^/]+)?|coverage\.(xml|json|out|lcov)|cover\.out|lcov\.info|\.DS_Store"
-    r"|coverage-final\.json|clover\.xml|junit\.xml|\.phpunit\.result\.cache|\.[^/]+\.sw[op])$"
-    r"|(\.py[co]|~)$"
-)
-_LOCKFILE = re.compile(r"[.-]lock(b|\.json|\.yaml)?$|(^|/)go\.sum$")
 _AS_IN_THE_TREE = "?"
-
-
-def is_litter(path: str) -> bool:
-    return bool(_LITTER.search(path))
 
 
 class Comparison:
@@ -59,7 +45,7 @@ class Comparison:
         tested = run.content.files.get(path, in_tree)
         afterwards = (run.wrote or {}).get(path, tested)
         if path in self._changed:
-            if afterwards != tested and (not tested or _LOCKFILE.search(path)):
+            if afterwards != tested and (not tested or path in LOCKFILES):
                 return committed != afterwards  # made by the run, as a snapshot or a lockfile is
             return not tested == afterwards == committed
         if not run.outcome or self._is_spare(path, tested):

@@ -7,7 +7,7 @@ from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.scope import Addition, Admission, Scope
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import from_root, pathspecs, shown
-from sdd_hooks.rules.runs import is_litter
+from sdd_hooks.rules.file_kinds import is_litter
 from sdd_hooks.rules.scope import admit
 
 

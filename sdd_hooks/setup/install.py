@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sdd_hooks.model.errors import Refusal, RefusedError
 from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.text import command_line, pathspecs, shown
-from sdd_hooks.rules.ownership import is_set_up
+from sdd_hooks.rules.file_kinds import SET_UP
 from sdd_hooks.setup import (
     checks,
     claude_code,
@@ -93,7 +93,7 @@ def commit_step(paths: list[str], subject: str) -> str | None:
     if not (known := sorted(set(git.fields("--literal-pathspecs", *listing, *real)))):
         return None
     words = ["git", "commit", "-m", subject]
-    if not all(map(is_set_up, known)):
+    if not all(path in SET_UP for path in known):
         words += ["-m", "Sdd-No-Task: setting up the hooks"]
     return f"git add {pathspecs(known)} && {command_line(words)} {pathspecs(known)}"
 

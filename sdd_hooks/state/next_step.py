@@ -6,8 +6,8 @@ from sdd_hooks.model.history import FINAL
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import pathspecs
 from sdd_hooks.rules import ownership, scope_check, status
+from sdd_hooks.rules.file_kinds import is_litter
 from sdd_hooks.rules.reviews import ReviewState, fix_step, review_step
-from sdd_hooks.rules.runs import is_litter
 from sdd_hooks.rules.scope import admit
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.facts import assess

@@ -9,6 +9,7 @@ from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.task import Task
 from sdd_hooks.plans.places import is_plan_path, is_spec_path
 from sdd_hooks.rules import ownership, task_diff
+from sdd_hooks.rules.file_kinds import SET_UP
 from sdd_hooks.rules.reviews import ReviewState
 from sdd_hooks.store import diffs, history, merges
 
@@ -46,7 +47,7 @@ class TaskHistory:
 
     def is_free(self, path: str) -> bool:
         """Whether the path may be committed outside any task."""
-        return self.is_plan(path) or ownership.is_set_up(path) or is_spec_path(path)
+        return self.is_plan(path) or path in SET_UP or is_spec_path(path)
 
     def since(self, base: str) -> list[Commit]:
         """The commits that are not on trunk, less the base and what came before it."""

@@ -1,20 +1,13 @@
 """As much of a diff as fits, read no further than that."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from sdd_hooks.agents.briefs.markup import first_lines, visible, weight
 from sdd_hooks.model.history import Edit
+from sdd_hooks.rules.file_kinds import GENERATED, LOCKFILES
 from sdd_hooks.store import diffs, git
 
-_GENERATED = re.compile(
-    r"(?:^|/)(?:vendor|node_modules|dist|generated|__generated__|__snapshots__)/"
-    r"|(?:^|/)(?:go(?:\.work)?\.sum|npm-shrinkwrap\.json|Package\.resolved|pylock\.toml)$"
-    r"|[.-]lock(?:b|file|\.json|\.yaml|\.hcl)?$"
-    r"|(?:\.min\.(?:js|css)|\.map|\.snap|\.pb\.\w+|_pb2(?:_grpc)?\.pyi?|[._]generated\.\w+)$"
-    r"|\.(?:g|freezed)\.dart$"
-)
 _MOST_RESTARTS = 10  # passing over a file that does not fit costs a new git process
 _CUT = "[the rest of this file's diff is left out]\n"
 
@@ -53,7 +46,8 @@ def _generated(paths: list[str]) -> set[str]:
     request = "".join(f"{path}\0" for path in paths)
     fields = git.fields("check-attr", "-z", "--stdin", "linguist-generated", stdin=request)
     marks = dict(zip(fields[::3], fields[2::3], strict=True))
-    return {path for path in paths if marks.get(path) in ("set", "true") or _GENERATED.search(path)}
+    marked = {path for path in paths if marks.get(path) in ("set", "true")}
+    return marked | {path for path in paths if path in GENERATED or path in LOCKFILES}
 
 
 def _read(edits: list[Edit], room: int) -> dict[str, str]:

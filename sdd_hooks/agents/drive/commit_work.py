@@ -20,7 +20,7 @@ from sdd_hooks.model.history import FINAL
 from sdd_hooks.model.ledger import StartedTask
 from sdd_hooks.model.task import distinct
 from sdd_hooks.model.text import listed, one_line, pathspecs
-from sdd_hooks.rules.runs import is_litter
+from sdd_hooks.rules.file_kinds import is_litter
 from sdd_hooks.rules.scope import admit
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import require_started

@@ -10,7 +10,7 @@ from sdd_hooks.model.errors import CannotRunError, Refusal, refuse_if_any
 from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.review import STAGES
 from sdd_hooks.model.text import quote
-from sdd_hooks.rules.runs import is_litter
+from sdd_hooks.rules.file_kinds import is_litter
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList, require_started
 from sdd_hooks.store import hook_detection, worktree

@@ -14,7 +14,7 @@ from sdd_hooks.model.ledger import BranchState, StartedTask
 from sdd_hooks.model.scope import Scope
 from sdd_hooks.model.text import listed, pathspecs
 from sdd_hooks.rules import ownership
-from sdd_hooks.rules.runs import is_litter
+from sdd_hooks.rules.file_kinds import is_litter
 from sdd_hooks.rules.scope import admit
 from sdd_hooks.rules.status import open_question
 from sdd_hooks.state import plan_choice
