@@ -1,10 +1,10 @@
 """Edits to the user's files. All are worked out before any is made: bad input changes nothing."""
 
 import os
-import shutil
 from contextlib import suppress
 
 from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.store.files import replace_file
 from sdd_hooks.store.repo import Repo
 
 Edits = dict[str, str | None]  # each file's new text, or None to remove it
@@ -66,18 +66,8 @@ def apply(edits: Edits) -> list[str]:
 
 def write(path: str, text: str) -> None:
     """Replace the file in one step. A new script is made executable."""
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    draft = f"{path}.sdd-new"
     mode = 0o777 if text.startswith("#!") else 0o666
-    try:
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
-            file.write(text.encode(errors="surrogateescape"))
-        with suppress(FileNotFoundError):
-            shutil.copymode(path, draft)
-        os.replace(draft, path)
-    finally:
-        with suppress(FileNotFoundError):
-            os.remove(draft)
+    replace_file(path, text.encode(errors="surrogateescape"), new_mode=mode)
 
 
 def make_executable(path: str) -> None:
