@@ -7,6 +7,7 @@ from hypothesis import settings
 
 import sdd_hooks
 from harness import Repo, isolated_environment
+from sdd_hooks.store import schemas
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -17,6 +18,8 @@ def preloaded():
     """Import everything once, so that forked commands need not."""
     for module in pkgutil.walk_packages(sdd_hooks.__path__, "sdd_hooks."):
         importlib.import_module(module.name)
+    for name in ("policy", "report", "review"):  # a checkout generates these on first use
+        schemas.is_accepted(name, {})
 
 
 @pytest.fixture

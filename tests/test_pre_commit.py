@@ -127,11 +127,14 @@ def offline_pip(tmp_path):
     }
 
 
+BUILD_FILES = ("pyproject.toml", "hatch_build.py", "README.md", "LICENSE", ".pre-commit-hooks.yaml")
+
+
 def published_copy(tmp_path, env):
     copy = Repo.create(tmp_path / "published", env)
     for name in ("sdd_hooks", "schemas"):
         shutil.copytree(PROJECT / name, copy.path / name, ignore=shutil.ignore_patterns("*.pyc"))
-    for name in ("pyproject.toml", "README.md", "LICENSE", ".pre-commit-hooks.yaml"):
+    for name in BUILD_FILES:
         shutil.copy(PROJECT / name, copy.path)
     copy.sh("git add -A && git commit -qm publish").ok()
     return copy

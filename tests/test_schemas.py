@@ -1,4 +1,4 @@
-"""The published schemas, and the quick check that is compiled from them."""
+"""The published schemas, and the validators that are generated from them."""
 
 import copy
 import json
@@ -10,7 +10,6 @@ from jsonschema import Draft202012Validator
 
 from harness import PROJECT
 from sdd_hooks.store import schemas
-from sdd_hooks.store.quick_check import compile_schema
 
 NAMES = sorted(path.name.partition(".")[0] for path in (PROJECT / "schemas").iterdir())
 HASH = "a" * 40
@@ -75,7 +74,7 @@ def places(value, path=()):
 @pytest.mark.parametrize("name", VALID)
 @settings(max_examples=400)
 @given(data=st.data())
-def test_the_quick_check_agrees_with_jsonschema(name, data):
+def test_the_generated_validator_agrees_with_jsonschema(name, data):
     holder = [copy.deepcopy(VALID[name])]
     for _ in range(data.draw(st.integers(0, 2))):
         *parents, last = data.draw(st.sampled_from(list(places(holder))[1:]))
@@ -87,12 +86,45 @@ def test_the_quick_check_agrees_with_jsonschema(name, data):
         elif parents:
             del parent[last]
     valid = Draft202012Validator(schemas.load(name)).is_valid(holder[0])
-    assert schemas.quick_check(name)(holder[0]) == valid
+    before = json.dumps(holder)
+    # In jsonschema alone, `$` matches before a last line break too.
+    assert schemas.is_accepted(name, holder[0]) == valid or (valid and rf"{HASH}\n" in before)
     assert bool(schemas.violations(name, holder[0])) != valid
+    assert json.dumps(holder) == before, "no default is filled in"
 
 
-def test_a_keyword_that_the_quick_check_does_not_know_is_left_to_jsonschema():
-    assert not compile_schema({"multipleOf": 2})(2)
+NOTES = {"$schema", "$defs", "$comment", "title", "description", "default", "examples"}
+# What means the same in draft 7, which fastjsonschema implements, as in draft 2020-12.
+SHARED_KEYWORDS = {
+    *("type", "enum", "const", "pattern", "minLength", "maxLength", "minimum", "maximum"),
+    *("items", "minItems", "maxItems", "uniqueItems", "required", "properties"),
+    *("additionalProperties", "patternProperties", "propertyNames", "minProperties"),
+    *("allOf", "anyOf", "oneOf", "not", "if", "then", "else"),
+}
+
+
+def subschemas(schema):
+    if isinstance(schema, dict):
+        yield schema
+        for keyword, value in schema.items():
+            if keyword in ("properties", "patternProperties", "$defs"):
+                children = value.values()
+            elif keyword in NOTES or keyword in ("enum", "const"):
+                children = []
+            else:
+                children = value if isinstance(value, list) else [value]
+            for child in children:
+                yield from subschemas(child)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_no_schema_has_a_keyword_that_fastjsonschema_would_pass_over(name):
+    for schema in subschemas(schemas.load(name)):
+        keywords = schema.keys() - NOTES
+        if "$ref" in keywords:  # whatever stands beside it is ignored
+            assert keywords == {"$ref"} and schema["$ref"].startswith("#/")
+        else:
+            assert keywords <= SHARED_KEYWORDS
 
 
 @pytest.mark.parametrize("name", NAMES)

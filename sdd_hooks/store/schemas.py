@@ -5,7 +5,7 @@ import os
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sdd_hooks.store.quick_check import Check, compile_schema
+from sdd_hooks.store import validators
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
@@ -25,6 +25,7 @@ class Violation(NamedTuple):
 
     @property
     def key(self) -> str:
+        """Return the path as a user would write it, such as `scope.added[0]`."""
         parts = (f"[{part}]" if isinstance(part, int) else f".{part}" for part in self.path)
         return "".join(parts).removeprefix(".") or "the document"
 
@@ -34,22 +35,38 @@ class Violation(NamedTuple):
 
 @cache
 def load(name: str) -> dict[str, Any]:
+    """Return the schema in `schemas/NAME.schema.json`."""
+    schema: dict[str, Any] = json.loads(_read(name))
+    return schema
+
+
+def _read(name: str) -> bytes:
     package = os.path.dirname(os.path.dirname(__file__))
     folder = os.path.join(package, "schemas")
     if not os.path.isdir(folder):  # an editable install
         folder = os.path.join(os.path.dirname(package), "schemas")
     with open(os.path.join(folder, f"{name}.schema.json"), "rb") as file:
-        schema: dict[str, Any] = json.load(file)
-    return schema
+        return file.read()
 
 
 @cache
-def quick_check(name: str) -> Check:
-    return compile_schema(load(name))
+def _validator(name: str) -> validators.Validator:
+    return validators.load(name, _read(name))
+
+
+def is_accepted(name: str, document: object) -> bool:
+    """Return whether the generated validator accepts the document. Only a yes is final."""
+    validate = _validator(name)
+    try:
+        validate(document)
+    except ValueError:
+        return False
+    return True
 
 
 def violations(name: str, document: object) -> list[Violation]:
-    if quick_check(name)(document):
+    """Return each way in which the document breaks the schema, as jsonschema judges it."""
+    if is_accepted(name, document):
         return []
     from jsonschema import Draft202012Validator  # slower to import than a whole hook is to run
 
@@ -58,6 +75,7 @@ def violations(name: str, document: object) -> list[Violation]:
 
 
 def _explain(error: "ValidationError") -> list[Violation]:
+    """Return jsonschema's error in our words, with one violation for each key that it is about."""
     path = tuple(error.absolute_path)
     rule: Any = error.validator_value
     schema: Any = error.schema
@@ -73,6 +91,7 @@ def _explain(error: "ValidationError") -> list[Violation]:
 
 
 def _wanted(keyword: str, rule: Any, schema: dict[str, Any]) -> str:
+    """Return what the keyword asks for, in words that follow `must be`."""
     match keyword:
         case "type":
             kinds = [rule] if isinstance(rule, str) else rule
