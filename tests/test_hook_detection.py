@@ -13,6 +13,7 @@ from sdd_hooks.store.repo import Repo
 from test_install import BARE_PATH, commit_is_heard, heard, script, snapshot, stray_commit
 
 CALL = 'sdd-hooks hook commit-msg "$1"'
+TOML = "[[repos]]  # a\nrepo   = 'a'\n\n  [[repos.hooks]]\n  id = 'b'\n"
 LOCAL = "repos:\n- repo: local\n  hooks:\n  - id: mine\n    entry: sdd-hooks hook commit-msg\n"
 REMOTE = "repos:\n- repo: x\n  hooks:\n"
 
@@ -92,6 +93,10 @@ def test_whether_a_configuration_runs_us(tmp_path, text, listed):
         ("c.yaml", '{"repos": [{"repo": "a", "hooks": [{"id": "b"}]}]}'),
         ("prek.toml", '# top\n[[repos]]\nrepo = "builtin"\nhooks = [{ id = "b" }]\n'),
         ("prek.toml", "repos = []\n"),
+        ("prek.toml", "\ufeff# top\r\nfail_fast = true\r\nrepos = []\r\n"),
+        ("prek.toml", "\ufeff" + TOML.replace("\n", "\r\n")),
+        ("prek.toml", TOML + "\n# about env\n[env]\na = 1\n\n"),
+        ("prek.toml", TOML + 'entry = """\n[[repos]]\n# text\n"""\n# the end\n'),
     ],
 )  # fmt: skip
 def test_an_edit_keeps_the_rest_of_the_text_and_can_be_undone(tmp_path, path, text, source):
@@ -115,6 +120,28 @@ def test_our_hooks_leave_a_repo_that_has_others():
     others = "  - id: mine  # stays\n    entry: x\n"
     text = LOCAL.replace("mine", "sdd-report") + others
     assert hook_config.removed("c.yaml", text) == "repos:\n- repo: local\n  hooks:\n" + others
+
+
+OUR_REPO = '[[repos]]\nrepo = "s"\n[[repos.hooks]]\nid = "sdd-scope"\n'
+OUR_HOOK = '[[repos.hooks]]\nid = "sdd-report"\n'
+INLINE = '[[repos]]\nrepo = "s"\nhooks = [\n{}  {{ id = "mine" }},  # stays\n]\n'
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        (f"{OUR_REPO}# mine\n{TOML}", f"# mine\n{TOML}"),
+        (f"{TOML}{OUR_REPO}# env\n[env]\n", f"{TOML}# env\n[env]\n"),
+        (f"{OUR_REPO}# the end\n", "repos = []\n# the end\n"),
+        (f"{TOML}{OUR_HOOK}# next\n{TOML}", f"{TOML}# next\n{TOML}"),
+        (INLINE.format('  { id = "sdd-scope" },\n'), INLINE.format("")),
+        ('repos = [{ repo = "s", hooks = [{ id = "sdd-scope" }] }]  # c\n', "repos = []  # c\n"),
+    ],
+)
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_our_hooks_leave_a_toml_file_that_was_edited_since(text, left, newline):
+    edited = hook_config.removed("prek.toml", text.replace("\n", newline))
+    assert edited == left.replace("\n", newline)
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,8 @@ from sdd_hooks.store.files import replace_file
 from sdd_hooks.store.repo import Repo
 
 Edits = dict[str, str | None]  # each file's new text, or None to remove it
+KeyPath = tuple[str | int, ...]  # leads to a value in a YAML or TOML document
+BOM = "\ufeff"
 MARK = "# sdd-hooks"  # ends each line that we add to a file of the user's
 
 
@@ -19,6 +21,11 @@ def read(path: str) -> str | None:
         return None
 
 
+def bom_of(text: str) -> str:
+    """Return the byte order mark that the text starts with, if any."""
+    return BOM if text.startswith(BOM) else ""
+
+
 def newline_of(text: str) -> str:
     return "\r\n" if "\r\n" in text else "\n"
 
@@ -26,12 +33,14 @@ def newline_of(text: str) -> str:
 def with_lines(text: str, at: int, lines: list[str]) -> str:
     """The text with whole lines put in at the start of a line, or at the end."""
     newline = newline_of(text)
-    unended = text[:at].lstrip("\ufeff")[-1:] not in ("", "\n")
-    return text[:at] + newline * unended + "".join(line + newline for line in lines) + text[at:]
+    before = text[:at]
+    if before.lstrip(BOM) and not before.endswith("\n"):
+        before += newline
+    return before + "".join(line + newline for line in lines) + text[at:]
 
 
 def without_marked_lines(text: str) -> str:
-    bom = "\ufeff" * text.startswith("\ufeff")
+    bom = bom_of(text)
     lines = text.removeprefix(bom).splitlines(keepends=True)
     return bom + "".join(line for line in lines if not line.rstrip().endswith(f"  {MARK}"))
 

@@ -29,7 +29,7 @@ def added(path: str, text: str, stage: str) -> str | None:
     section = yaml_text.load(text, path).get(stage)
     if not isinstance(section, dict) or section.get("skip") is True or _ours(section, stage):
         return None
-    return yaml_text.added(text, (stage, "commands"), {"sdd-hooks": _COMMANDS[stage]})
+    return yaml_text.add(text, (stage, "commands"), {"sdd-hooks": _COMMANDS[stage]})
 
 
 def removed(path: str, text: str) -> str:
@@ -37,7 +37,7 @@ def removed(path: str, text: str) -> str:
         while ours := _ours(section := yaml_text.load(text, path).get(stage, {}), stage):
             kind, key = ours[0]
             depth = 3 if len(section[kind]) > 1 else 2 if len(section) > 1 else 1
-            text = yaml_text.removed(text, (stage, kind, key)[:depth])
+            text = yaml_text.remove(text, (stage, kind, key)[:depth])
     return text
 
 

@@ -9,8 +9,7 @@ import yaml
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.text import one_line
 from sdd_hooks.setup import files
-
-Path = tuple[str | int, ...]
+from sdd_hooks.setup.files import KeyPath
 
 
 class LayoutError(Exception):
@@ -42,12 +41,12 @@ def dump(value: object) -> str:
     return yaml.dump(value, Dumper=_Dumper, sort_keys=False, width=1000, allow_unicode=True)
 
 
-def added(text: str, path: Path, more: list[Any] | dict[str, Any]) -> str:
+def add(text: str, path: KeyPath, more: list[Any] | dict[str, Any]) -> str:
     """The text with more items in the list, or more keys in the mapping, at this path."""
     expected = {"": yaml.safe_load(text) or {}}
     parent, key = _holder(expected, ("", *path))
     if key not in parent:
-        return added(text, path[:-1], {str(key): more})
+        return add(text, path[:-1], {str(key): more})
     old = parent[key] or type(more)()
     if type(old) is not type(more):
         raise LayoutError
@@ -74,7 +73,7 @@ def added(text: str, path: Path, more: list[Any] | dict[str, Any]) -> str:
     return _checked(files.with_lines(text, _next_line(text, end), indented), expected[""])
 
 
-def removed(text: str, path: Path) -> str:
+def remove(text: str, path: KeyPath) -> str:
     """The text without this item or key. A list that loses its last item becomes `[]`."""
     expected = copy.deepcopy(yaml.safe_load(text))
     holder, key = _holder(expected, path)
@@ -96,13 +95,13 @@ def removed(text: str, path: Path) -> str:
     return _checked(text, expected or None)
 
 
-def _holder(document: Any, path: Path) -> tuple[Any, str | int]:
+def _holder(document: Any, path: KeyPath) -> tuple[Any, str | int]:
     for key in path[:-1]:
         document = document[key]
     return document, path[-1]
 
 
-def _find(node: Any, path: Path) -> tuple[Any, Any]:
+def _find(node: Any, path: KeyPath) -> tuple[Any, Any]:
     """The nodes of the key, if there is one, and of the value."""
     name = None
     for key in path:
