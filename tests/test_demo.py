@@ -13,7 +13,7 @@ import render_demo
 from harness import PROJECT, Repo
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.setup.demo import Scratch
-from sdd_hooks.setup.demo_story import STEPS, Command, Step
+from sdd_hooks.setup.demo_story import SCENES, Command, Scene
 
 GIT = shutil.which("git")
 
@@ -80,7 +80,7 @@ def test_it_fails_when_a_step_does_not_do_what_it_says(blank, temp, programs):
 
 
 def test_the_right_exit_code_is_not_enough(temp):
-    step = Step("Look", "", (Command("git branch", ("no-such-branch",)),))
+    step = Scene("Look", "", (Command("git branch", ("no-such-branch",)),))
     with pytest.raises(CannotRunError, match="did not say 'no-such-branch'"):
         list(Scratch(str(temp)).perform(step))
 
@@ -92,7 +92,7 @@ def test_the_picture_escapes_text_and_keeps_colour():
 
 def test_the_picture_tells_todays_story():
     shown = texts(render_demo.PICTURE.read_text())
-    steps = [STEPS[number - 1] for number in render_demo.SHOWN_STEPS]
+    steps = [SCENES[number - 1] for number in render_demo.SHOWN_STEPS]
     assert [line[2:] for line in shown if line.startswith("$ ")] == [
         command.line for step in steps for command in step.commands
     ]

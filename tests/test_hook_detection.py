@@ -100,18 +100,18 @@ def test_whether_a_configuration_runs_us(tmp_path, text, listed):
     ],
 )  # fmt: skip
 def test_an_edit_keeps_the_rest_of_the_text_and_can_be_undone(tmp_path, path, text, source):
-    edited = hook_config.added(path, text, source, ["pre-commit"])
+    edited = hook_config.with_our_hooks(path, text, source, ["pre-commit"])
     (tmp_path / path).write_text(edited, newline="")
     assert all(
         hook_detection.lists_us(str(tmp_path / path), stage) for stage in hook_detection.STAGES
     )
     assert ("\r\n" in text) == ("\n" not in edited.replace("\r\n", "") and "\n" in edited)
-    assert hook_config.removed(path, edited) == text
+    assert hook_config.without_our_hooks(path, edited) == text
 
 
 @pytest.mark.parametrize("text", ["", "# soon", "---\n", "repos:  # none", "ci: {}\n"])
 def test_a_configuration_with_no_repos_yet(text):
-    edited = hook_config.added("c.yaml", text, None, [])
+    edited = hook_config.with_our_hooks("c.yaml", text, None, [])
     assert text in edited or text.strip() in edited.splitlines()
     assert len(hook_config.hooks_in(yaml.safe_load(edited))) == 3
 
@@ -119,7 +119,10 @@ def test_a_configuration_with_no_repos_yet(text):
 def test_our_hooks_leave_a_repo_that_has_others():
     others = "  - id: mine  # stays\n    entry: x\n"
     text = LOCAL.replace("mine", "sdd-report") + others
-    assert hook_config.removed("c.yaml", text) == "repos:\n- repo: local\n  hooks:\n" + others
+    assert (
+        hook_config.without_our_hooks("c.yaml", text)
+        == "repos:\n- repo: local\n  hooks:\n" + others
+    )
 
 
 OUR_REPO = '[[repos]]\nrepo = "s"\n[[repos.hooks]]\nid = "sdd-scope"\n'
@@ -140,7 +143,7 @@ INLINE = '[[repos]]\nrepo = "s"\nhooks = [\n{}  {{ id = "mine" }},  # stays\n]\n
 )
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_our_hooks_leave_a_toml_file_that_was_edited_since(text, left, newline):
-    edited = hook_config.removed("prek.toml", text.replace("\n", newline))
+    edited = hook_config.without_our_hooks("prek.toml", text.replace("\n", newline))
     assert edited == left.replace("\n", newline)
 
 
@@ -149,9 +152,9 @@ def test_our_hooks_leave_a_toml_file_that_was_edited_since(text, left, newline):
 )
 def test_lefthook_commands_come_and_go(section):
     text = f"# ours\ncommit-msg:\n{section}\nother: 1\n"
-    edited = lefthook.added("lefthook.yml", text, "commit-msg")
+    edited = lefthook.with_our_command("lefthook.yml", text, "commit-msg")
     assert "hook commit-msg" in yaml.safe_load(edited)["commit-msg"]["commands"]["sdd-hooks"]["run"]
-    assert lefthook.removed("lefthook.yml", edited) == text
+    assert lefthook.without_our_commands("lefthook.yml", edited) == text
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,7 @@ class Call(NamedTuple):
 
 
 def calls(line: str, variables: re.Pattern[str]) -> list[Call]:
-    """The calls in order, tracking only these variables. An unparsable line has none."""
+    """Return the calls in order, tracking only these variables. An unparsable line has none."""
     try:
         return list(_Shell(variables, {}, set()).run(parse(line)))
     except (ValueError, RecursionError):
@@ -63,6 +63,7 @@ class _Shell(NamedTuple):
                 yield from _Shell(self.tracked, dict(self.values), set(self.exported)).run(step)
 
     def command(self, command: Command) -> Iterator[Call]:
+        """Yield the calls that one command makes, and apply its changes to the variables."""
         environment = {name: self.values[name] for name in self.exported & self.values.keys()}
         words = self.unwrap(command.words, environment)
         if not words:
@@ -87,16 +88,18 @@ class _Shell(NamedTuple):
             yield Call(program, arguments, environment)
 
     def child(self, source: str, environment: dict[str, str]) -> Iterator[Call]:
+        """Yield the calls of shell code that runs with this environment."""
         return _Shell(self.tracked, environment, set(environment)).run(parse(source))
 
     def assign(self, word: str, values: dict[str, str]) -> bool:
+        """Return whether the word is an assignment, and store it if its variable is tracked."""
         found = _ASSIGNMENT.fullmatch(word)
         if found and self.tracked.fullmatch(found[1]):
             values[found[1]] = found[2]
         return found is not None
 
     def unwrap(self, words: list[str], environment: dict[str, str]) -> list[str]:
-        """The words from the real program on. What comes before it may change `environment`."""
+        """Return the words from the real program on. Those before it may change `environment`."""
         wrapper = ""
         remaining = iter(words)
         for word in remaining:
@@ -114,11 +117,13 @@ class _Shell(NamedTuple):
 
 
 def _program(word: str) -> str:
+    """Return the program's name, without its folder or `.exe`, in one spelling."""
     name = word.replace("\\", "/").rpartition("/")[2]
     return name.lower().removesuffix(".exe").replace("_", "-")
 
 
 def _shell_source(arguments: list[str], stdin: list[str]) -> str:
+    """Return the code that a shell runs: its `-c` argument or its input, but no file's."""
     inline = False
     remaining = iter(arguments)
     for word in remaining:

@@ -19,7 +19,7 @@ class _Options(NamedTuple):
 
 
 _MERGE_VALUES = "--strategy --strategy-option --cleanup"
-_HOOKED = {
+_VERBS_WITH_HOOKS = {
     "am": _Options("Cp", "S", "--directory --exclude --include", "--no-v", "n"),
     "commit": _Options(
         "mFCctU",
@@ -53,7 +53,7 @@ _HOOK_FILE = re.compile(
 
 
 def hook_bypass(command: str) -> str | None:
-    """How the line would switch git's hooks off for a commit, merge or push, if it would."""
+    """Return how the line would switch off git's hooks for a commit, merge or push, or None."""
     removal = None
     for call in calls(command, _VARIABLES):
         removal = removal or _hook_removal(call)
@@ -62,13 +62,13 @@ def hook_bypass(command: str) -> str | None:
         settings, verb, arguments = _split_git(call.arguments)
         if verb == "config" and _sets_hooks_path(arguments):
             return "`git config core.hooksPath` points git away from the installed hooks"
-        if verb not in _HOOKED:
+        if verb not in _VERBS_WITH_HOOKS:
             continue
-        if flag := _skip_flag(arguments, _HOOKED[verb]):
+        if flag := _skip_flag(arguments, _VERBS_WITH_HOOKS[verb]):
             return f"`git {verb} {flag}` skips the hooks"
         if _HOOKS_PATH in settings:
             return f"setting `core.hooksPath` points `git {verb}` away from the installed hooks"
-        if variable := _switch(call.environment):
+        if variable := _disabling_variable(call.environment):
             return f"`{variable}` switches hooks off for `git {verb}`"
         if removal:
             return f"`{removal}` disables the hooks before `git {verb}`"
@@ -76,17 +76,20 @@ def hook_bypass(command: str) -> str | None:
 
 
 def records_verdict(command: str) -> bool:
-    return any(True for _ in _reviews(command))
+    """Return whether the line runs `sdd-hooks review`."""
+    return any(True for _ in _review_options(command))
 
 
 def named_task(command: str) -> str | None:
-    """The `--task` of the line's `sdd-hooks review`."""
-    named = (value for options in _reviews(command) for name, value in options if name == "--task")
+    """Return the `--task` of the line's `sdd-hooks review`, if it has one."""
+    named = (
+        value for options in _review_options(command) for name, value in options if name == "--task"
+    )
     return next(named, None)
 
 
-def _reviews(command: str) -> Iterator[list[tuple[str, str]]]:
-    """The options, with their values, of each `sdd-hooks review` that is no request for help."""
+def _review_options(command: str) -> Iterator[list[tuple[str, str]]]:
+    """Yield the options and values of each `sdd-hooks review` that is no request for help."""
     for call in calls(command, _VARIABLES):
         if call.program != "sdd-hooks":
             continue
@@ -105,7 +108,7 @@ def _reviews(command: str) -> Iterator[list[tuple[str, str]]]:
 
 
 def _split_git(arguments: list[str]) -> tuple[set[str], str, list[str]]:
-    """The configuration keys that git's own options set, the verb, and the verb's arguments."""
+    """Return the configuration keys that git's own options set, the verb, and its arguments."""
     settings: set[str] = set()
     remaining = iter(arguments)
     for word in remaining:
@@ -120,6 +123,7 @@ def _split_git(arguments: list[str]) -> tuple[set[str], str, list[str]]:
 
 
 def _skip_flag(arguments: list[str], options: _Options) -> str | None:
+    """Return the flag that skips the hooks, as it was typed, if one is in effect."""
     flag = None
     remaining = iter(arguments)
     for word in remaining:
@@ -156,7 +160,8 @@ def _sets_hooks_path(arguments: list[str]) -> bool:
     return len(operands) > 1 and operands[0] == _HOOKS_PATH
 
 
-def _switch(environment: dict[str, str]) -> str | None:
+def _disabling_variable(environment: dict[str, str]) -> str | None:
+    """Return the name of a variable whose value switches our hooks off, if any."""
     for names, off in _SWITCHES.items():
         for name, value in environment.items():
             if re.fullmatch(names, name) and re.fullmatch(off, value, re.IGNORECASE):
@@ -165,6 +170,7 @@ def _switch(environment: dict[str, str]) -> str | None:
 
 
 def _hook_removal(call: Call) -> str | None:
+    """Return the command's name if it removes or disables a hook file."""
     program, arguments, _ = call
     if program in ("pre-commit", "prek", "lefthook", "sdd-hooks") and "uninstall" in arguments[:1]:
         return f"{program} uninstall"

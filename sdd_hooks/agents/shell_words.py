@@ -22,7 +22,7 @@ Script: TypeAlias = "list[Command | Script]"  # a nested list runs in a subshell
 
 
 def parse(line: str) -> Script:
-    """Raise ValueError where a shell would report a syntax error."""
+    """Return the line's commands. Raise ValueError where a shell would report a syntax error."""
     return _Parser(line).script(nested=False)
 
 
@@ -33,11 +33,13 @@ class _Parser:
         self.heredocs: list[tuple[str, bool, Command]] = []  # delimiter, strips tabs, reader
 
     def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        """Move past the pattern if it matches here, and return the match."""
         if found := pattern.match(self.text, self.at):
             self.at = found.end()
         return found
 
     def skip(self, *prefixes: str) -> bool:
+        """Move past the first of the prefixes that is here, and return whether one was."""
         for prefix in prefixes:
             if self.text.startswith(prefix, self.at):
                 self.at += len(prefix)
@@ -45,6 +47,7 @@ class _Parser:
         return False
 
     def script(self, *, nested: bool) -> Script:
+        """Read commands up to the end of the text or, if nested, up to the closing parenthesis."""
         script: Script = []
         command, open_cases = Command([], []), 0
         while self.take(_BLANK) and self.at < len(self.text):
@@ -60,7 +63,10 @@ class _Parser:
                 script.append(self.script(nested=True))
             elif self.skip(";", "&", "|", ")", "\n"):
                 script.append(command)
-                open_cases += (command.words[:1] == ["case"]) - (command.words[:1] == ["esac"])
+                if command.words[:1] == ["case"]:
+                    open_cases += 1
+                elif command.words[:1] == ["esac"]:
+                    open_cases -= 1
                 command = Command([], [])
                 if self.text[self.at - 1] == "\n":
                     self.read_heredocs()
@@ -78,6 +84,7 @@ class _Parser:
         return [*script, command]
 
     def read_heredocs(self) -> None:
+        """Read the bodies of the here-documents that the last line opened."""
         for delimiter, strips_tabs, command in self.heredocs:
             while self.at < len(self.text):
                 end = self.text.find("\n", self.at)

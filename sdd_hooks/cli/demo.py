@@ -13,10 +13,10 @@ import click
 from sdd_hooks.cli.common import emit, examples, json_option, say
 from sdd_hooks.model.text import quote
 from sdd_hooks.setup.demo import Scratch
-from sdd_hooks.setup.demo_story import STEPS
+from sdd_hooks.setup.demo_story import SCENES
 
 _PREFIX = "sdd-hooks-demo-"
-_SECONDS_PER_STEP = 0.9  # at least, when someone is watching
+_SECONDS_PER_SCENE = 0.9  # at least, when someone is watching
 _COLOURS = {
     r"^error\[|^Recorded .* fail by ": "red",
     r"^Recorded .* pass |^\S+ is complete|^Sdd-\w+-Review: pass|^\S+ passed: ": "green",
@@ -38,33 +38,34 @@ def demo(keep: bool, as_json: bool) -> None:
     with place as folder:
         try:
             watched = sys.stdout.isatty() and not as_json
-            steps = _play(Scratch(folder), (lambda _: None) if as_json else say, watched)
+            scenes = _play(Scratch(folder), (lambda _: None) if as_json else say, watched)
         finally:
             if keep:
                 say(f"The scratch repository is kept: cd {quote(folder)}", err=True)
-    document = {"ok": True, "steps": steps, "kept": folder if keep else None}
+    document = {"ok": True, "steps": scenes, "kept": folder if keep else None}
     emit(as_json, document | {"next": "sdd-hooks install"}, _CLOSING)
 
 
 def _play(scratch: Scratch, show: Callable[[str], None], paced: bool) -> list[dict[str, Any]]:
-    steps = []
-    for number, step in enumerate(STEPS, 1):
-        due = time.monotonic() + _SECONDS_PER_STEP
-        show(click.style(f"{number}. {step.title}", fg="cyan", bold=True))
-        show(click.style(step.narration, fg="cyan"))
+    """Run and show every scene, and return what happened in each, for `--json`."""
+    scenes = []
+    for number, scene in enumerate(SCENES, 1):
+        due = time.monotonic() + _SECONDS_PER_SCENE
+        show(click.style(f"{number}. {scene.title}", fg="cyan", bold=True))
+        show(click.style(scene.narration, fg="cyan"))
         commands = []
-        for command, output in scratch.perform(step):
+        for command, output in scratch.perform(scene):
             show(click.style(f"$ {command.line}", bold=True))
             for line in output.splitlines():
                 show(_coloured(line))
             commands.append(
                 {"command": command.line, "exit_code": command.exit_code, "output": output}
             )
-        steps.append({"title": step.title, "narration": step.narration, "commands": commands})
+        scenes.append({"title": scene.title, "narration": scene.narration, "commands": commands})
         show("")
         if paced:
             time.sleep(max(0, due - time.monotonic()))
-    return steps
+    return scenes
 
 
 def _coloured(line: str) -> str:

@@ -8,7 +8,7 @@ from sdd_hooks.model.text import one_line, shown
 
 
 def literal(text: str) -> str:
-    """Escaped so that it forms no markup, link, mention, issue reference or table cell."""
+    """Escape text so that it forms no markup, link, mention, issue reference or table cell."""
     entities = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
     escaped = re.sub(
         r"[\\`*_\[\]<>&|~$!#]", lambda m: entities.get(m[0], f"\\{m[0]}"), one_line(text)
@@ -18,11 +18,13 @@ def literal(text: str) -> str:
 
 
 def code(text: str) -> str:
+    """Return the text as a code span, whatever backticks it holds."""
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     return f"{fence} {shown(text)} {fence}" if "`" in text else f"`{shown(text)}`"
 
 
 def tests_phrase(tests: dict[str, Any]) -> str:
+    """Return the tests' result, with their counts if there are any."""
     if tests["passed"] is None or tests["result"] in ("waived", "not-run"):
         return str(tests["result"])
     return "{result}: {passed} passed, {failed} failed, {skipped} skipped".format(**tests)
@@ -33,6 +35,7 @@ def _section(title: str, items: list[str]) -> list[str]:
 
 
 def report_markdown(report: dict[str, Any]) -> str:
+    """Return a task's report as Markdown."""
     reviews = []
     for review in report["reviews"]:
         findings = (
@@ -64,11 +67,13 @@ def report_markdown(report: dict[str, Any]) -> str:
 
 
 def _place(finding: dict[str, Any]) -> str:
+    """Return the `path:line: ` that leads a finding's text, if it names a place."""
     place = ":".join(str(part) for part in (finding["path"], finding["line"]) if part)
     return f"{place}: " if place else ""
 
 
 def verify_markdown(document: dict[str, Any]) -> str:
+    """Return the result of `verify` as Markdown, with a table of the tasks."""
     rows = [
         (
             literal(row["task_id"]),

@@ -65,7 +65,7 @@ def doctor(as_json: bool) -> int:
         finding._replace(next=tuple(map(runnable, finding.next)))
         for finding in diagnosis.examine(enter())
     ]
-    faults = sum(not finding.ok for finding in findings)
+    faults = sum(1 for finding in findings if not finding.ok)
     width = max(len(finding.name) for finding in findings)
     lines = []
     for finding in findings:
@@ -79,5 +79,6 @@ def doctor(as_json: bool) -> int:
 
 
 def _changes(outcome: installation.Outcome) -> list[str]:
+    """Return a line for each file that was written or removed, and for each notice."""
     files = [f"{'wrote' if os.path.exists(path) else 'removed'} {path}" for path in outcome.files]
     return [*map(shown, files), *(f"note: {notice}" for notice in outcome.notices)]

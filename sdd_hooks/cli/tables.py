@@ -18,17 +18,20 @@ _COLOURS = {
 
 
 def width(text: str) -> int:
+    """Return how many columns of a terminal the text takes."""
     if (text := click.unstyle(text)).isascii():
         return len(text)
-    return sum(
-        0 if unicodedata.category(char) in ("Mn", "Me", "Cf")
-        else 2 if unicodedata.east_asian_width(char) in "WF"
-        else 1
-        for char in text
-    )  # fmt: skip
+    return sum(map(_character_width, text))
+
+
+def _character_width(character: str) -> int:
+    if unicodedata.category(character) in ("Mn", "Me", "Cf"):  # combining or invisible
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in ("W", "F") else 1
 
 
 def clipped(title: str) -> str:
+    """Return the title on one line, cut with an ellipsis if it is too wide."""
     text = one_line(title)
     if width(text) <= _TITLE_COLUMNS:
         return text
@@ -39,6 +42,7 @@ def clipped(title: str) -> str:
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
+    """Return the lines of a table whose columns line up."""
     lines = [[click.style(cell, dim=True) for cell in header], *rows]
     widths = [max(map(width, column)) for column in zip(*lines, strict=True)]
     return [
@@ -50,11 +54,13 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
 
 
 def status_cell(row: dict[str, Any]) -> str:
+    """Return a task's status in its colour, with the reason if the task is blocked."""
     if row["blocked"]:
         return click.style(f"{row['status']}, blocked: {row['blocked']}", fg="red")
     return click.style(row["status"], fg=_COLOURS.get(row["status"]))
 
 
 def rejections_cell(row: dict[str, Any]) -> str:
+    """Return how often each review rejected the task, such as `2 spec, 1 quality`."""
     cycles = {stage: row[f"{stage}_review_cycles"] for stage in ("spec", "quality")}
     return ", ".join(f"{count} {stage}" for stage, count in cycles.items() if count)

@@ -31,31 +31,35 @@ _BY_FILE = {
 
 
 def propose() -> dict[str, str]:
-    """A Makefile's targets come first, as they usually wrap the rest."""
+    """Return the check commands that fit the project, by name.
+
+    A Makefile's targets come first, as they usually wrap the rest.
+    """
     by_file = [checks for name, checks in _BY_FILE.items() if glob(name)]
     proposal: dict[str, str] = {}
-    for checks in (_make(), _node(), _python(), *by_file):
+    for checks in (_make_checks(), _node_checks(), _python_checks(), *by_file):
         proposal |= {name: line for name, line in checks.items() if name not in proposal}
     return proposal
 
 
 def as_toml(checks: dict[str, str]) -> str:
+    """Return the checks as the policy's `[checks]` table."""
     return tomli_w.dumps({"checks": checks})
 
 
 def new_policy(checks: dict[str, str]) -> str:
-    """Commented out, so that installing alone makes no command mandatory."""
+    """Return a policy with the checks commented out, so that installing makes none mandatory."""
     lines = ["Uncomment the checks that every commit must have passed.", "", as_toml(checks)]
     return "".join(f"# {line}".rstrip() + "\n" for line in "\n".join(lines).splitlines())
 
 
-def _make() -> dict[str, str]:
+def _make_checks() -> dict[str, str]:
     text = next(filter(None, map(read_text, ("GNUmakefile", "makefile", "Makefile"))), "")
     targets = (name for name in ("test", "lint") if re.search(rf"^{name} *:(?!=)", text, re.M))
     return {name: f"make {name}" for name in targets}
 
 
-def _node() -> dict[str, str]:
+def _node_checks() -> dict[str, str]:
     try:
         scripts = dict(json.loads(read_text("package.json"))["scripts"])
     except (ValueError, KeyError, TypeError):
@@ -68,7 +72,7 @@ def _node() -> dict[str, str]:
     }
 
 
-def _python() -> dict[str, str]:
+def _python_checks() -> dict[str, str]:
     text = "".join(read_text(path) for name in _PYTHON_FILES for path in glob(name))
     tests = [path for folder in ("", "test*/") for path in glob(f"{folder}test*.py")]
     uses_pytest = "pytest" in text or any(map(os.path.exists, ("pytest.ini", "conftest.py")))

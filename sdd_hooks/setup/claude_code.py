@@ -19,7 +19,8 @@ _EVENTS = {
 }
 
 
-def added() -> Edits:
+def install_edits() -> Edits:
+    """Return the edits that add our hooks to the settings, and write the skill."""
     text = files.read(SETTINGS) or ""
     settings = _load(text)
     command = f"{program()} hook claude-code"
@@ -36,7 +37,8 @@ def added() -> Edits:
     return {SETTINGS: _dump(settings, text), SKILL: skill}
 
 
-def removed() -> Edits:
+def uninstall_edits() -> Edits:
+    """Return the edits that take our hooks out of the settings, and remove the skill."""
     text = files.read(SETTINGS) or ""
     if "hook claude-code" not in text:
         return {SKILL: None}
@@ -60,12 +62,13 @@ def _is_ours(handler: dict[str, Any]) -> bool:
 
 
 def _load(text: str) -> dict[str, Any]:
+    """Return the settings. Raise CannotRunError if their hooks have a shape that we cannot edit."""
     try:
-        settings = json.loads(text.removeprefix("\ufeff").rstrip() or "{}")
+        settings = json.loads(text.removeprefix(files.BOM).rstrip() or "{}")
     except ValueError as error:
         raise CannotRunError(f"{SETTINGS} is not valid JSON: {error}. Nothing changed") from error
     events = settings.get("hooks", {}) if isinstance(settings, dict) else None
-    if not isinstance(events, dict) or not all(map(_is_groups, events.values())):
+    if not isinstance(events, dict) or not all(map(_is_hook_groups, events.values())):
         raise CannotRunError(
             f'{SETTINGS} must be an object in which "hooks" maps each event to a list of '
             '{"hooks": [...]} objects. Nothing changed'
@@ -73,7 +76,7 @@ def _load(text: str) -> dict[str, Any]:
     return dict(settings)
 
 
-def _is_groups(groups: Any) -> bool:
+def _is_hook_groups(groups: Any) -> bool:
     def is_objects(value: Any) -> bool:
         return isinstance(value, list) and all(isinstance(item, dict) for item in value)
 
@@ -81,7 +84,7 @@ def _is_groups(groups: Any) -> bool:
 
 
 def _dump(settings: dict[str, Any], old: str) -> str:
-    """In the old text's indentation and line ends."""
+    """Return the settings as JSON, in the old text's indentation and line endings."""
     if settings == _load(old):
         return old
     indent = found[0] if (found := re.search(r"^[ \t]+", old, re.M)) else "  "

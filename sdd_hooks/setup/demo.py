@@ -10,7 +10,7 @@ from pathlib import Path
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.text import command_line
 from sdd_hooks.setup import files
-from sdd_hooks.setup.demo_story import PROJECT, Command, Step
+from sdd_hooks.setup.demo_story import PROJECT, Command, Scene
 from sdd_hooks.state.program import absolute_command
 
 _PREPARATION = (
@@ -42,11 +42,11 @@ class Scratch:
             self._write([(str(programs / name), f'#!/bin/sh\nexec {command_line(words)} "$@"\n')])
             files.make_executable(str(programs / name))
 
-    def perform(self, step: Step) -> Iterator[tuple[Command, str]]:
-        """Each command of the step with its output, as it finishes."""
-        self._write(step.writes)
-        for command in step.commands:
-            yield command, self._run(command, f'"{step.title}"')
+    def perform(self, scene: Scene) -> Iterator[tuple[Command, str]]:
+        """Run the scene's commands, and yield each with its output as it finishes."""
+        self._write(scene.writes)
+        for command in scene.commands:
+            yield command, self._run(command, f'"{scene.title}"')
 
     def _write(self, texts: Iterable[tuple[str, str]]) -> None:
         for name, text in texts:
@@ -55,6 +55,7 @@ class Scratch:
             path.write_bytes(os.fsencode(text))
 
     def _run(self, command: Command, place: str) -> str:
+        """Return the command's output. Raise CannotRunError if it is not what the story says."""
         failure = f"the demo failed at {place}: `{command.line}`"
         try:
             done = subprocess.run(
@@ -79,7 +80,7 @@ class Scratch:
 
 
 def _isolated_environment(programs: str) -> dict[str, str]:
-    """HOME stays, since this installation may be under it."""
+    """Return the environment without git's settings. HOME stays: we may be installed under it."""
     inherited = {
         name: value
         for name, value in os.environ.items()

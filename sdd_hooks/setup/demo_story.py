@@ -9,7 +9,7 @@ class Command(NamedTuple):
     exit_code: int = 0
 
 
-class Step(NamedTuple):
+class Scene(NamedTuple):
     title: str
     narration: str
     commands: tuple[Command, ...]
@@ -51,8 +51,8 @@ PROJECT = (("docs/plans/accounts.md", _PLAN), (".gitignore", "__pycache__/\n"))
 
 _RUN_TESTS = Command("sdd-hooks run -- python -m unittest", ("pass (2 passed",))
 
-STEPS = (
-    Step(
+SCENES = (
+    Scene(
         "Start a task",
         "This scratch repository has a plan with two tasks. Each task names its files.",
         (
@@ -60,7 +60,7 @@ STEPS = (
             Command("sdd-hooks start task-1", ("Started task-1", "login.py")),
         ),
     ),
-    Step(
+    Scene(
         "A stray file is blocked",
         "The implementer writes login.py and its test, and runs ahead into logout.py.",
         (
@@ -69,7 +69,7 @@ STEPS = (
         ),
         (("login.py", _LOGIN), ("test_login.py", _TEST), ("logout.py", _LOGOUT)),
     ),
-    Step(
+    Scene(
         "Tested work goes in",
         "A commit needs a passing test run on the very content that it holds.",
         (
@@ -78,12 +78,12 @@ STEPS = (
             Command('git commit -qm "feat: add lockout"'),
         ),
     ),
-    Step(
+    Scene(
         "No moving on without reviews",
         "The tests pass, but nobody has read the code.",
         (Command("sdd-hooks advance", ("error[review-missing]",), 1),),
     ),
-    Step(
+    Scene(
         "A review rejects the work",
         "One reviewer holds the diff against the task. Then another judges its quality.",
         (
@@ -95,7 +95,7 @@ STEPS = (
             ),
         ),
     ),
-    Step(
+    Scene(
         "The fix is tested and reviewed",
         "The implementer gives the 3 a name, MAX_FAILURES.",
         (
@@ -105,12 +105,12 @@ STEPS = (
         ),
         (("login.py", _FIXED_LOGIN),),
     ),
-    Step(
+    Scene(
         "On to the next task",
         "Both reviews now hold for this diff.",
         (Command("sdd-hooks advance", ("task-1 is complete", "Started task-2")),),
     ),
-    Step(
+    Scene(
         "History is the record",
         "Each verdict is a commit, with the report in its trailers. Any clone can verify it.",
         (

@@ -30,41 +30,45 @@ class Finding(NamedTuple):
 
 
 def examine(repo: Repo) -> list[Finding]:
+    """Run every test of the set-up, and return one finding for each."""
     tests: dict[str, Callable[[], str]] = {
-        "git": _git_version,
-        "identity": _identity,
-        "history": partial(_history, repo),
-        "policy": _policy,
-        "ledger": partial(_ledger, repo),
-        **{stage: partial(_hook, repo, stage) for stage in hook_detection.STAGES},
+        "git": _check_git_version,
+        "identity": _check_identity,
+        "history": partial(_check_history, repo),
+        "policy": _check_policy,
+        "ledger": partial(_check_ledger, repo),
+        **{stage: partial(_check_hook, repo, stage) for stage in hook_detection.STAGES},
     }
     findings = [_finding(name, test) for name, test in tests.items()]
     if all(finding.ok for finding in findings if finding.name == "policy"):
         checks = read_policy().checks.items()
-        findings += [_finding(f"checks.{name}", partial(_check, line)) for name, line in checks]
+        findings += [
+            _finding(f"checks.{name}", partial(_check_command, line)) for name, line in checks
+        ]
     return findings
 
 
 def _finding(name: str, test: Callable[[], str]) -> Finding:
+    """Run a test, which returns what it found or raises CannotRunError for a fault."""
     try:
         return Finding(name, True, test())
     except CannotRunError as error:
         return Finding(name, False, str(error), error.refusals[0].next)
 
 
-def _edit(path: str) -> str:
+def _edit_command(path: str) -> str:
     return f"${{EDITOR:-vi}} {quote(os.path.abspath(path))}"
 
 
-def _git_version() -> str:
+def _check_git_version() -> str:
     version = git.run("version").removeprefix("git version ")
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
         raise CannotRunError(f"git {version} is too old: install 2.39 or later", "git version")
     return version
 
 
-def _identity() -> str:
-    """Git can guess an address from the host's name, but we name actors by `user.email`."""
+def _check_identity() -> str:
+    """Return the user's address. Git can guess one, but we name actors by `user.email`."""
     known = git.Call("var", "GIT_COMMITTER_IDENT").finish(128)[0] == 0
     email = config("user.email") or os.environ.get("GIT_AUTHOR_EMAIL")
     if not known or not email:
@@ -75,26 +79,27 @@ def _identity() -> str:
     return email
 
 
-def _history(repo: Repo) -> str:
+def _check_history(repo: Repo) -> str:
     if repo.shallow:
         raise CannotRunError("this clone is shallow, so tasks go missing", "git fetch --unshallow")
     return "complete"
 
 
-def _policy() -> str:
+def _check_policy() -> str:
     try:
         read_policy()
     except (CannotRunError, OSError) as error:
-        raise CannotRunError(str(error), _edit(POLICY_FILE)) from error
+        raise CannotRunError(str(error), _edit_command(POLICY_FILE)) from error
     return f"{POLICY_FILE} is valid" if os.path.exists(POLICY_FILE) else "the defaults"
 
 
-def _ledger(repo: Repo) -> str:
+def _check_ledger(repo: Repo) -> str:
     read_ledger(repo)
     return "readable"
 
 
-def _hook(repo: Repo, stage: str) -> str:
+def _check_hook(repo: Repo, stage: str) -> str:
+    """Have git run the stage's hook, and return the way in which it reached us."""
     if not (route := hook_detection.find_route(repo, stage)):
         raise CannotRunError(_why_not_live(repo, stage), "sdd-hooks install")
     output = probe.fire(repo, stage, route)
@@ -102,7 +107,9 @@ def _hook(repo: Repo, stage: str) -> str:
         return f"fires ({route.way})"
     switches = ("SKIP", "PREK_SKIP", "HUSKY", "LEFTHOOK", "LEFTHOOK_EXCLUDE")
     steps = [f"unset {name}" for name in switches if os.environ.get(name)]
-    steps += ["sdd-hooks install", *[_edit(route.file)] * (route.way != "native")]
+    steps.append("sdd-hooks install")
+    if route.way != "native":
+        steps.append(_edit_command(route.file))
     said = f": {one_line(output)[-500:]}" if output else ""
     raise CannotRunError(f"git ran the hook ({route.way}), but it never called us{said}", *steps)
 
@@ -113,25 +120,28 @@ def _why_not_live(repo: Repo, stage: str) -> str:
         problem = "does not exist"
     else:
         problem = "does not call sdd-hooks" if os.access(path, os.X_OK) else "is not executable"
-    redirected = " (core.hooksPath is set)" * (config("core.hooksPath") is not None)
+    redirected = " (core.hooksPath is set)" if config("core.hooksPath") is not None else ""
     return f"{shown(path)} {problem}{redirected}"
 
 
-def _check(line: str) -> str:
+def _check_command(line: str) -> str:
+    """Return a check's command line, if the shell finds every program in it."""
     try:
         programs = list(_programs(line))
     except ValueError as error:
-        raise CannotRunError(f"{line!r} is no command: {error}", _edit(POLICY_FILE)) from error
+        raise CannotRunError(
+            f"{line!r} is no command: {error}", _edit_command(POLICY_FILE)
+        ) from error
     for program in programs:
         lookup = ["sh", "-c", 'command -v -- "$1"', "sh", program]
         if subprocess.run(lookup, capture_output=True).returncode:
             problem = f"{shown(program)} is not found: install it, or correct the check"
-            raise CannotRunError(problem, _edit(POLICY_FILE))
+            raise CannotRunError(problem, _edit_command(POLICY_FILE))
     return one_line(line)
 
 
 def _programs(line: str) -> Iterator[str]:
-    """The first word of each command in a shell line."""
+    """Yield the first word of each command in a shell line."""
     words = shlex.shlex(line, posix=True, punctuation_chars=True)
     words.whitespace_split = True
     first = True

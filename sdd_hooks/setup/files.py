@@ -14,6 +14,7 @@ MARK = "# sdd-hooks"  # ends each line that we add to a file of the user's
 
 
 def read(path: str) -> str | None:
+    """Return the file's text with its bytes and line endings intact, or None if it is missing."""
     try:
         with open(path, encoding="utf-8", errors="surrogateescape", newline="") as file:
             return file.read()
@@ -27,11 +28,12 @@ def bom_of(text: str) -> str:
 
 
 def newline_of(text: str) -> str:
+    """Return the line ending that the text uses."""
     return "\r\n" if "\r\n" in text else "\n"
 
 
 def with_lines(text: str, at: int, lines: list[str]) -> str:
-    """The text with whole lines put in at the start of a line, or at the end."""
+    """Return the text with whole lines inserted at the start of a line, or at the end."""
     newline = newline_of(text)
     before = text[:at]
     if before.lstrip(BOM) and not before.endswith("\n"):
@@ -40,18 +42,20 @@ def with_lines(text: str, at: int, lines: list[str]) -> str:
 
 
 def without_marked_lines(text: str) -> str:
+    """Return the text without the lines that we added."""
     bom = bom_of(text)
     lines = text.removeprefix(bom).splitlines(keepends=True)
     return bom + "".join(line for line in lines if not line.rstrip().endswith(f"  {MARK}"))
 
 
 def is_within(path: str, folder: str) -> bool:
-    """Whether writing to the path lands in the folder, wherever links lead."""
+    """Return whether the path is in the folder, once links are followed."""
     folder = os.path.realpath(folder)
     return os.path.commonpath([os.path.realpath(path), folder]) == folder
 
 
 def check_writable(repo: Repo, edits: Edits) -> None:
+    """Raise CannotRunError if an edit would write outside the repository."""
     for path in edits:
         if not is_within(path, repo.root):
             raise CannotRunError(
@@ -61,7 +65,7 @@ def check_writable(repo: Repo, edits: Edits) -> None:
 
 
 def apply(edits: Edits) -> list[str]:
-    """Make the edits, and name the files that changed."""
+    """Make the edits, and return the paths of the files that changed."""
     changed = [path for path, text in edits.items() if text != read(path)]
     for path in changed:
         if (text := edits[path]) is not None:
@@ -80,5 +84,6 @@ def write(path: str, text: str) -> None:
 
 
 def make_executable(path: str) -> None:
+    """Let whoever may read the file execute it."""
     mode = os.stat(path).st_mode
     os.chmod(path, mode | (mode & 0o444) >> 2)

@@ -42,21 +42,21 @@ jobs:
 """
 
 
-def added(source: Source | None) -> Edits:
-    """In a workflow that is there already, only the source changes."""
+def install_edits(source: Source | None) -> Edits:
+    """Return the edit that writes the workflow. In an existing one, only the source changes."""
     text = files.read(WORKFLOW) or _TEMPLATE
     if source:
         text = _SOURCE.sub(lambda _: json.dumps(source.requirement), text)
     return {WORKFLOW: text}
 
 
-def removed() -> Edits:
-    """A workflow that the user has edited is theirs."""
+def uninstall_edits() -> Edits:
+    """Return the edit that removes the workflow, unless the user has edited it."""
     text = (files.read(WORKFLOW) or "").replace("\r\n", "\n")
     return {WORKFLOW: None} if _SOURCE.sub('""', text) == _TEMPLATE else {}
 
 
 def lacks_source() -> bool:
-    """Whether the workflow names no source that GitHub's machines can reach."""
+    """Return whether the workflow names no source that GitHub's machines can reach."""
     found = _SOURCE.search(files.read(WORKFLOW) or "")
     return bool(found and (found[0] == '""' or "git+file:" in found[0]))

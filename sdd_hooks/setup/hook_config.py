@@ -11,11 +11,12 @@ from sdd_hooks.setup.source import Source
 from sdd_hooks.setup.yaml_text import LayoutError
 from sdd_hooks.store.hook_detection import HOOK_IDS, SIGNATURE, STAGES
 
-_NEW = f"# {SIGNATURE}. Your own hooks can join ours.\nrepos: []\n"
+_NEW_CONFIG = f"# {SIGNATURE}. Your own hooks can join ours.\nrepos: []\n"
 _OUR_IDS = {*HOOK_IDS.values(), "sdd-plan"}
 
 
 def load(path: str, text: str) -> dict[str, Any]:
+    """Return the configuration. Raise CannotRunError unless it has a valid list of repos."""
     config = toml_text.load(text, path) if _is_toml(path) else yaml_text.load(text, path)
     repos = config.get("repos") or []
     if not _is_tables(repos) or not all(_is_tables(repo.get("hooks")) for repo in repos):
@@ -24,17 +25,21 @@ def load(path: str, text: str) -> dict[str, Any]:
 
 
 def hooks_in(config: dict[str, Any]) -> list[dict[str, Any]]:
+    """Return the hooks of all the configuration's repos."""
     return [hook for repo in config.get("repos") or [] for hook in repo["hooks"]]
 
 
 def is_ours(hook: dict[str, Any]) -> bool:
+    """Return whether the hook has one of our ids, or calls us."""
     words = f"{hook.get('entry')} {hook.get('args')}"
     return str(hook.get("id")) in _OUR_IDS or bool(re.search(r"sdd[-_]hooks\W+hook\b", words))
 
 
-def added(path: str, text: str | None, source: Source | None, in_use: Iterable[str]) -> str:
-    """The configuration with our hooks last. `in_use` are the stages that are installed now."""
-    text = _NEW if text is None else text
+def with_our_hooks(
+    path: str, text: str | None, source: Source | None, in_use: Iterable[str]
+) -> str:
+    """Return the configuration with our hooks last. `in_use` are the stages installed now."""
+    text = _NEW_CONFIG if text is None else text
     config = load(path, text)
     settings = {"default_install_hook_types": list(STAGES)}
     if hooks_in(config):
@@ -57,8 +62,8 @@ def added(path: str, text: str | None, source: Source | None, in_use: Iterable[s
     )
 
 
-def removed(path: str, text: str) -> str | None:
-    """The configuration without our hooks, or None if all of it was ours."""
+def without_our_hooks(path: str, text: str) -> str | None:
+    """Return the configuration without our hooks, or None if all of it was ours."""
     if not any(map(is_ours, hooks_in(load(path, text)))):
         return text
     text = files.without_marked_lines(text)
@@ -66,7 +71,7 @@ def removed(path: str, text: str) -> str | None:
     remove = toml_text.remove if _is_toml(path) else yaml_text.remove
     for place in reversed(_our_places(config)):
         text = remove(text, place)
-    if text == _NEW:
+    if text == _NEW_CONFIG:
         return None
     repos = [
         repo | {"hooks": [hook for hook in repo["hooks"] if not is_ours(hook)]}
@@ -101,6 +106,7 @@ def _is_tables(value: object) -> bool:
 
 
 def _entry(source: Source | None) -> dict[str, Any]:
+    """Return our item of `repos`: fetched from the source, or else calling this installation."""
     if source:
         hooks = [{"id": hook_id} for hook_id in HOOK_IDS.values()]
         return {"repo": source.url, "rev": source.rev, "hooks": hooks}
@@ -120,6 +126,7 @@ def _local_hook(stage: str) -> dict[str, Any]:
 
 
 def _checked(path: str, text: str, expected: dict[str, Any]) -> str:
+    """Return the text if it parses as expected. Raise LayoutError otherwise."""
     try:
         if load(path, text) == expected:
             return text

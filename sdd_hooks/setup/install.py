@@ -50,16 +50,17 @@ class _Work(NamedTuple):
 def install(
     repo: Repo, source: Source | None, *, plain: bool, with_github: bool, with_claude_code: bool
 ) -> Outcome:
+    """Set up the hooks and the extras that were asked for, and return what changed."""
     work = _Work({}, [], [])
     _plan_hooks(repo, work, source, plain)
     if with_github:
-        work.edits.update(github.added(source))
+        work.edits.update(github.install_edits(source))
     if with_claude_code:
-        work.edits.update(claude_code.added())
-    # A repair may come in mid-task, where a new file would be a stray.
-    mending = any(ways(repo).values()) or os.path.exists(state_path(repo.git_dir))
+        work.edits.update(claude_code.install_edits())
+    # A repair may come in mid-task, where a new file would be out of scope.
+    is_repair = any(ways(repo).values()) or os.path.exists(state_path(repo.git_dir))
     proposal = {} if os.path.lexists(POLICY_FILE) else checks.propose()
-    if proposal and not mending:
+    if proposal and not is_repair:
         work.edits[POLICY_FILE] = checks.new_policy(proposal)
     files.check_writable(repo, work.edits)
 
@@ -68,8 +69,8 @@ def install(
     for action in work.actions:
         action()
     hooks = ways(repo)
-    if dead := [stage for stage, way in hooks.items() if not way]:
-        raise RefusedError([_what_to_add(repo, dead)])
+    if missing := [stage for stage, way in hooks.items() if not way]:
+        raise RefusedError([_manual_edit_refusal(repo, missing)])
     if with_github and github.lacks_source():
         work.notices.append(
             f"{github.WORKFLOW} needs a git URL of sdd-hooks that GitHub can reach: "
@@ -80,12 +81,13 @@ def install(
 
 
 def ways(repo: Repo) -> dict[str, str | None]:
+    """Return the way in which git reaches us at each stage, or None where it does not."""
     routes = {stage: hook_detection.find_route(repo, stage) for stage in STAGES}
     return {stage: route.way if route else None for stage, route in routes.items()}
 
 
 def commit_step(paths: list[str], subject: str) -> str | None:
-    """The command that commits these files and no others."""
+    """Return the command that commits these files and no others."""
     if not paths:
         return None
     listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--")
@@ -99,36 +101,59 @@ def commit_step(paths: list[str], subject: str) -> str | None:
 
 
 def _plan_hooks(repo: Repo, work: _Work, source: Source | None, plain: bool) -> None:
-    if scripts.is_huskys(repo) and not os.path.isdir(repo.hooks_dir):
+    """Add to `work` what makes git call us at each stage: through a hook manager, or directly."""
+    if scripts.uses_husky(repo) and not os.path.isdir(repo.hooks_dir):
         problem = "core.hooksPath names husky's folder, but husky is not set up in this worktree"
         raise RefusedError([Refusal("hook-missing", problem, ("npx husky && sdd-hooks install",))])
     live = ways(repo)
     missing = [stage for stage in STAGES if not live[stage]]
-    private = files.is_within(repo.hooks_dir, repo.common_dir)
-    plain = plain or any(way in ("native", "script") for way in live.values())
-    plain = plain or any(native.is_ours(os.path.join(repo.hooks_dir, stage)) for stage in STAGES)
     if owned := [stage for stage in STAGES if lefthook.owns(repo, stage)]:
         # Even if asked for plain hooks: lefthook takes its hook files back whenever it syncs.
         joined = [stage for stage in missing if stage in owned and _join_lefthook(work, stage)]
         missing = [stage for stage in missing if stage not in joined]
-    elif missing and private and not plain and config("core.hooksPath") is None:
+    elif missing and not plain and _can_use_manager(repo, live):
         missing = _join_manager(repo, work, find_manager(repo), source, missing)
+    _plan_plain_hooks(repo, work, live, missing)
 
-    for stage in STAGES:
-        if private and (stage in missing or live[stage] == "native"):  # the program may have moved
-            work.actions.append(partial(native.install, repo, stage))
-        elif stage in missing and scripts.can_edit(repo, stage):
-            work.edits.update(scripts.added(repo, stage))
-            if not scripts.is_huskys(repo):
+
+def _can_use_manager(repo: Repo, live: dict[str, str | None]) -> bool:
+    """Return whether pre-commit or prek can install here, and no plain hook calls us already."""
+    if not _hooks_are_in_git_dir(repo) or config("core.hooksPath") is not None:
+        return False
+    return not any(
+        way in ("native", "script") or native.is_ours(os.path.join(repo.hooks_dir, stage))
+        for stage, way in live.items()
+    )
+
+
+def _hooks_are_in_git_dir(repo: Repo) -> bool:
+    return files.is_within(repo.hooks_dir, repo.common_dir)
+
+
+def _plan_plain_hooks(
+    repo: Repo, work: _Work, live: dict[str, str | None], missing: list[str]
+) -> None:
+    """Add to `work` a hook in the git directory, or lines in a shared script, for each stage."""
+    if _hooks_are_in_git_dir(repo):
+        for stage in STAGES:
+            if stage in missing or live[stage] == "native":  # the program may have moved
+                work.actions.append(partial(native.install, repo, stage))
+        return
+    for stage in missing:
+        if scripts.can_edit(repo, stage):
+            work.edits.update(scripts.install_edits(repo, stage))
+            if not scripts.uses_husky(repo):
                 path = scripts.script_path(repo, stage)
                 work.actions.append(partial(files.make_executable, path))
 
 
 def _join_lefthook(work: _Work, stage: str) -> bool:
+    """Add to `work` our command for the stage, and return whether a configuration took it."""
     for path in lefthook.yaml_configs():
         with suppress(LayoutError):
-            if text := lefthook.added(path, work.edits.get(path) or files.read(path) or "", stage):
-                work.edits[path] = text
+            text = work.edits.get(path) or files.read(path) or ""
+            if edited := lefthook.with_our_command(path, text, stage):
+                work.edits[path] = edited
                 return True
     return False
 
@@ -147,7 +172,7 @@ def _join_manager(
         stages = [stage for stage in missing if hook_detection.lists_us(path, stage)]
     else:
         try:
-            work.edits[path] = hook_config.added(path, text, source, manager.hooks)
+            work.edits[path] = hook_config.with_our_hooks(path, text, source, manager.hooks)
         except LayoutError:
             work.notices.append(f"{path} cannot be edited safely, so these are plain git hooks")
             return missing
@@ -156,7 +181,8 @@ def _join_manager(
     return [stage for stage in missing if stage not in stages]
 
 
-def _what_to_add(repo: Repo, stages: list[str]) -> Refusal:
+def _manual_edit_refusal(repo: Repo, stages: list[str]) -> Refusal:
+    """Return the refusal that tells the user what to add to hooks that we cannot edit."""
     own = os.path.join(repo.common_dir, "hooks")
     if not files.is_within(own, repo.common_dir):
         own += ".local"

@@ -15,45 +15,55 @@ _COMMANDS: dict[str, dict[str, Any]] = {
 
 
 def yaml_configs() -> list[str]:
+    """Return the paths of lefthook's YAML configurations that exist."""
     names = (name for name in LEFTHOOK_CONFIGS if name.endswith((".yml", ".yaml")))
     return list(filter(os.path.exists, names))
 
 
 def owns(repo: Repo, stage: str) -> bool:
+    """Return whether the stage's git hook starts lefthook."""
     path = os.path.join(repo.hooks_dir, stage)
     return os.access(path, os.X_OK) and manager_of(read_text(path)) == "lefthook"
 
 
-def added(path: str, text: str, stage: str) -> str | None:
-    """None if the stage has no command of the user's to join, or has ours switched off."""
+def with_our_command(path: str, text: str, stage: str) -> str | None:
+    """Return the configuration with our command at this stage.
+
+    Return None if the stage has no command of the user's to join, or has ours switched off.
+    """
     section = yaml_text.load(text, path).get(stage)
-    if not isinstance(section, dict) or section.get("skip") is True or _ours(section, stage):
+    if not isinstance(section, dict) or section.get("skip") is True or _our_entries(section, stage):
         return None
     return yaml_text.add(text, (stage, "commands"), {"sdd-hooks": _COMMANDS[stage]})
 
 
-def removed(path: str, text: str) -> str:
+def without_our_commands(path: str, text: str) -> str:
+    """Return the configuration without our commands, or the sections that held only those."""
     for stage in STAGES:
-        while ours := _ours(section := yaml_text.load(text, path).get(stage, {}), stage):
+        while ours := _our_entries(section := yaml_text.load(text, path).get(stage, {}), stage):
             kind, key = ours[0]
-            depth = 3 if len(section[kind]) > 1 else 2 if len(section) > 1 else 1
-            text = yaml_text.remove(text, (stage, kind, key)[:depth])
+            if len(section[kind]) > 1:
+                text = yaml_text.remove(text, (stage, kind, key))
+            elif len(section) > 1:
+                text = yaml_text.remove(text, (stage, kind))
+            else:
+                text = yaml_text.remove(text, (stage,))
     return text
 
 
-def only_us(path: str, stage: str) -> list[str]:
-    """Options that make lefthook run our command alone, and even with nothing staged."""
+def probe_options(path: str, stage: str) -> list[str]:
+    """Return the options that make lefthook run our command alone, even with nothing staged."""
     options = ["--force", "--no-auto-install"]
     if path in yaml_configs():
         section = yaml_text.load(files.read(path) or "", path)[stage]
-        for kind, key in _ours(section, stage):
+        for kind, key in _our_entries(section, stage):
             if name := key if kind == "commands" else section[kind][key].get("name"):
                 options.append(f"--{kind[:-1]}={name}")
     return options
 
 
-def _ours(section: Any, stage: str) -> list[tuple[str, str | int]]:
-    """Where a stage's section calls us: among its commands by name, or its jobs by number."""
+def _our_entries(section: Any, stage: str) -> list[tuple[str, str | int]]:
+    """Return where a stage's section calls us: among its commands by name, or jobs by number."""
     if not isinstance(section, dict):
         return []
     entries: list[tuple[str, str | int, Any]] = []

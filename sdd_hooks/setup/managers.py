@@ -28,11 +28,15 @@ class Manager(NamedTuple):
 
     @property
     def config(self) -> str:
+        """Return the path of the configuration that the manager reads."""
         return hook_detection.config_of(self.name, self._code)
 
     @property
     def command(self) -> list[str] | None:
-        """The user's own copy if the hooks name one: ours may be in a cache that gets cleaned."""
+        """Return the words that start the manager, or None if it is not installed.
+
+        The user's own copy comes first if the hooks name one: ours may be in a temporary cache.
+        """
         named = re.search(r"\b(?:INSTALL_PYTHON|PREK)=('[^']+'|\"[^\"]+\"|[^\s;'\"]+)", self._code)
         program = shutil.which(shlex.split(named[1])[0]) if named else None
         if self.name == "pre-commit":
@@ -41,6 +45,7 @@ class Manager(NamedTuple):
         return [program] if program else None
 
     def install(self, repo: Repo, stages: list[str]) -> None:
+        """Have the manager install its hooks for these stages, and note which it lacked."""
         for stage in stages:
             if stage in self.hooks and os.path.exists(path := os.path.join(repo.hooks_dir, stage)):
                 files.make_executable(path)
@@ -52,7 +57,7 @@ class Manager(NamedTuple):
         for stage in missing:
             git.run("config", "--replace-all", _ADDED, stage, f"^{stage}$")
             if self.name == "pre-commit":
-                native.shelter(repo, stage)
+                native.wrap_existing_hook(repo, stage)
         self._run("install", missing, *options)
 
     def uninstall(self, stages: list[str]) -> None:
@@ -72,11 +77,13 @@ class Manager(NamedTuple):
             )
         if done.returncode:
             problem = f"{self.name} {verb} failed: {one_line(done.stdout + done.stderr)}"
-            raise CannotRunError(problem, *["sdd-hooks install --native"] * (verb == "install"))
+            if verb == "install":
+                raise CannotRunError(problem, "sdd-hooks install --native")
+            raise CannotRunError(problem)
 
 
 def find_manager(repo: Repo) -> Manager:
-    """The one whose hooks are installed, else the one whose configuration is there."""
+    """Return the manager whose hooks are installed, else the one whose configuration is there."""
     found: dict[str, dict[str, str]] = {}
     others = os.listdir(repo.hooks_dir) if os.path.isdir(repo.hooks_dir) else []
     for stage in dict.fromkeys([*hook_detection.STAGES, *sorted(others)]):
@@ -92,6 +99,7 @@ def find_manager(repo: Repo) -> Manager:
 
 
 def stages_added() -> list[str]:
+    """Return the stages at which the manager's hooks were installed for our sake."""
     return (git.ask("config", "--local", "--get-all", _ADDED) or "").split()
 
 

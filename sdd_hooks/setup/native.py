@@ -15,30 +15,31 @@ from sdd_hooks.store.hook_detection import SIGNATURE, STAGES, manager_of, read_t
 from sdd_hooks.store.repo import Repo
 
 _HEADER = f"#!/bin/sh\n# {SIGNATURE}. `sdd-hooks uninstall` removes it.\n"
-_KEPT = ".before-sdd"
+_EARLIER_SUFFIX = ".before-sdd"
 # Both hooks need what git writes to a pre-push hook's input.
 READ_TWICE = 'refs=$(mktemp) && cat >"$refs" && exec <"$refs" 3<"$refs" && rm "$refs" || exit'
 
 
 def install(repo: Repo, stage: str) -> None:
     """Make the stage call this installation."""
-    _write(repo, stage, _slot(repo, stage), _call(stage))
+    _write(repo, stage, _hook_path(repo, stage), _code_for_our_hook(stage))
 
 
-def shelter(repo: Repo, stage: str) -> None:
-    """Keep an existing hook's name safe from pre-commit, which is about to rename it."""
+def wrap_existing_hook(repo: Repo, stage: str) -> None:
+    """Put an existing hook behind a wrapper, since pre-commit is about to rename the file."""
     if os.path.lexists(path := os.path.join(repo.hooks_dir, stage)):
         if os.path.lexists(legacy := f"{path}.legacy") and not is_ours(legacy):
-            _keep(repo, stage, legacy)  # it does not run, but pre-commit would overwrite it
+            _move_aside(repo, stage, legacy)  # it does not run, but pre-commit would overwrite it
         _write(repo, stage, path, "")
 
 
 def uninstall(repo: Repo, stage: str) -> bool:
+    """Remove our hook, put the earlier one back, and return whether ours was there."""
     hook = os.path.join(repo.hooks_dir, stage)
     # lefthook renames a hook that is in its way to `.old`.
     ours = [path for path in (hook, f"{hook}.legacy", f"{hook}.old") if is_ours(path)]
     for path in ours:
-        if os.path.lexists(kept := _kept(repo, stage)):
+        if os.path.lexists(kept := _earlier_path(repo, stage)):
             os.replace(kept, path)
         else:
             os.remove(path)
@@ -47,30 +48,36 @@ def uninstall(repo: Repo, stage: str) -> bool:
 
 
 def is_ours(path: str) -> bool:
+    """Return whether we wrote this hook file."""
     return not os.path.islink(path) and read_text(path).startswith(_HEADER)
 
 
-def _slot(repo: Repo, stage: str) -> str:
-    """pre-commit and prek run the `.legacy` file, and would overwrite it to regain their place."""
+def _hook_path(repo: Repo, stage: str) -> str:
+    """Return the path for our hook: the `.legacy` file if pre-commit or prek has the stage.
+
+    Both run that file, and would overwrite it to regain their place if we took theirs.
+    """
     path = os.path.join(repo.hooks_dir, stage)
     managed = os.access(path, os.X_OK) and manager_of(read_text(path)) in ("pre-commit", "prek")
     return f"{path}.legacy" if managed else path
 
 
-def _kept(repo: Repo, name: str) -> str:
-    return os.path.join(os.path.realpath(repo.hooks_dir) + _KEPT, name)
+def _earlier_path(repo: Repo, name: str) -> str:
+    """Return the path of this name in the folder for earlier hooks."""
+    return os.path.join(os.path.realpath(repo.hooks_dir) + _EARLIER_SUFFIX, name)
 
 
 def _write(repo: Repo, stage: str, path: str, call: str) -> None:
     if os.path.lexists(path) and not is_ours(path):
-        _keep(repo, stage, path)
-    earlier = _run_earlier(stage) if os.path.lexists(_kept(repo, stage)) else ""
+        _move_aside(repo, stage, path)
+    earlier = _code_for_earlier_hook(stage) if os.path.lexists(_earlier_path(repo, stage)) else ""
     files.write(path, _HEADER + earlier + call)
     files.make_executable(path)
 
 
-def _keep(repo: Repo, stage: str, path: str) -> None:
-    kept = _kept(repo, stage)
+def _move_aside(repo: Repo, stage: str, path: str) -> None:
+    """Move a hook to the folder for earlier hooks, and link its old neighbours there."""
+    kept = _earlier_path(repo, stage)
     os.makedirs(os.path.dirname(kept), exist_ok=True)
     if os.path.lexists(kept):  # something has replaced our hook since: lose neither
         spare = (f"{kept}.{number}" for number in count(1))
@@ -79,7 +86,7 @@ def _keep(repo: Repo, stage: str, path: str) -> None:
     for name in os.listdir(repo.hooks_dir):
         if name.removesuffix(".legacy") not in STAGES and not name.endswith(".sample"):
             with suppress(FileExistsError):
-                os.symlink(_link_target(repo, name), _kept(repo, name))
+                os.symlink(_link_target(repo, name), _earlier_path(repo, name))
 
 
 def _link_target(repo: Repo, name: str) -> str:
@@ -87,28 +94,31 @@ def _link_target(repo: Repo, name: str) -> str:
 
 
 def _remove_links(repo: Repo) -> None:
-    folder = _kept(repo, "")
+    """Remove our links and their folder, once it holds no earlier hook."""
+    folder = _earlier_path(repo, "")
     if not os.path.isdir(folder) or set(STAGES) & set(os.listdir(folder)):
         return
     for name in os.listdir(folder):
-        path = _kept(repo, name)
+        path = _earlier_path(repo, name)
         if os.path.islink(path) and os.readlink(path) == _link_target(repo, name):
             os.remove(path)
     if not os.listdir(folder):
         os.rmdir(folder)
 
 
-def _run_earlier(stage: str) -> str:
+def _code_for_earlier_hook(stage: str) -> str:
+    """Return the shell code that runs the earlier hook."""
     share, source = (f"  {READ_TWICE}\n", " <&3") if stage == "pre-push" else ("", "")
     return (
-        f'earlier="$(CDPATH= cd -P "${{0%/*}}" && pwd){_KEPT}/{stage}"\n'
+        f'earlier="$(CDPATH= cd -P "${{0%/*}}" && pwd){_EARLIER_SUFFIX}/{stage}"\n'
         'if [ -x "$earlier" ] && [ -z "$SDD_PROBE" ]; then\n'
         f'{share}  "$earlier" "$@"{source} || exit\n'
         "fi\n"
     )
 
 
-def _call(stage: str) -> str:
+def _code_for_our_hook(stage: str) -> str:
+    """Return the shell code that starts this installation, or else any on the PATH."""
     words = absolute_command()
     gone = f"error[could-not-run]: {words[0]} is gone. Install the program again, then:"
     return (

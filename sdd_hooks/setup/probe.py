@@ -20,17 +20,17 @@ _ROOT_COMMIT = "tree {}\nauthor p <p> 0 +0000\ncommitter p <p> 0 +0000\n\nchore:
 
 
 def fire(repo: Repo, stage: str, route: Route) -> str | None:
-    """None if the hook reached us. Otherwise, what it printed."""
+    """Run the stage's hook. Return None if it reached us, or else what it printed."""
     with tempfile.TemporaryDirectory() as scratch:
-        heard = os.path.join(scratch, "heard")
-        env = _scratch_storage(repo, scratch) | {"SDD_PROBE": heard}
+        log = os.path.join(scratch, "log")
+        env = _scratch_storage(repo, scratch) | {"SDD_PROBE": log}
         if route.way in ("pre-commit", "prek"):
             config = hook_config.load(route.file, files.read(route.file) or "")
-            others = (hook for hook in hook_config.hooks_in(config) if not _fires(hook))
+            others = (hook for hook in hook_config.hooks_in(config) if not _is_our_git_hook(hook))
             skipped = [os.environ.get("SKIP", ""), *(str(hook.get("id")) for hook in others)]
             env["SKIP"] = ",".join(filter(None, skipped))
-        settings = _without_other_hooks(repo, stage, route, scratch)
-        command = _trigger(repo, stage, route, scratch, env)
+        settings = _settings_to_skip_others(repo, stage, route, scratch)
+        command = _git_arguments(repo, stage, route, scratch, env)
         try:
             done = subprocess.run(
                 ["git", *(word for setting in settings for word in ("-c", setting)), *command],
@@ -44,14 +44,15 @@ def fire(repo: Repo, stage: str, route: Route) -> str | None:
             )
         except subprocess.TimeoutExpired:
             return f"it was still running after {_TIME_LIMIT} seconds"
-        return None if stage in hook_detection.read_text(heard).split() else done.stdout.strip()
+        return None if stage in hook_detection.read_text(log).split() else done.stdout.strip()
 
 
-def _fires(hook: dict[str, object]) -> bool:
+def _is_our_git_hook(hook: dict[str, object]) -> bool:
     return hook_config.is_ours(hook) and hook.get("id") != "sdd-plan"
 
 
 def _scratch_storage(repo: Repo, scratch: str) -> dict[str, str]:
+    """Copy the index, and return the variables that keep git's writes in the scratch folder."""
     index, objects = os.path.join(scratch, "index"), os.path.join(scratch, "objects")
     with suppress(FileNotFoundError):
         shutil.copy2(os.path.join(repo.git_dir, "index"), index)
@@ -61,8 +62,8 @@ def _scratch_storage(repo: Repo, scratch: str) -> dict[str, str]:
     return env
 
 
-def _without_other_hooks(repo: Repo, stage: str, route: Route, scratch: str) -> list[str]:
-    """Settings that spare the user's hooks, where ours are not reached through them."""
+def _settings_to_skip_others(repo: Repo, stage: str, route: Route, scratch: str) -> list[str]:
+    """Return git settings that skip the user's hooks, where ours are not reached through them."""
     others = (name for name in hook_detection.config_hooks(stage) if name != route.config_hook)
     settings = [f"hook.{name}.enabled=false" for name in others]
     hook, folder = os.path.join(repo.hooks_dir, stage), os.path.join(scratch, "hooks")
@@ -75,12 +76,15 @@ def _without_other_hooks(repo: Repo, stage: str, route: Route, scratch: str) -> 
     return settings
 
 
-def _trigger(repo: Repo, stage: str, route: Route, scratch: str, env: dict[str, str]) -> list[str]:
+def _git_arguments(
+    repo: Repo, stage: str, route: Route, scratch: str, env: dict[str, str]
+) -> list[str]:
+    """Return the arguments that make git run the stage's hook."""
     message, remote = os.path.join(scratch, "COMMIT_EDITMSG"), os.path.join(scratch, "remote.git")
     files.write(message, "chore: probe the hooks\n")
     arguments = {"pre-commit": [], "commit-msg": [message], "pre-push": [remote, remote]}[stage]
     if route.way == "lefthook":
-        arguments += lefthook.only_us(route.file, stage)
+        arguments += lefthook.probe_options(route.file, stage)
     elif stage == "pre-push":  # pre-commit and prek do nothing unless there is something to push
         object_format = git.run("rev-parse", "--show-object-format")
         git.run("init", "--bare", "--template=", f"--object-format={object_format}", remote)

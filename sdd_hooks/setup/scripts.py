@@ -9,25 +9,29 @@ from sdd_hooks.setup.native import READ_TWICE
 from sdd_hooks.store.hook_detection import ALIAS, STAGES
 from sdd_hooks.store.repo import Repo
 
-_NEW = "#!/bin/sh\n"
+_NEW_SCRIPT = "#!/bin/sh\n"
 _SHELL = re.compile(r"#!.*\b(ba|da|k|z)?sh\b")
 _PREAMBLE = re.compile(r"(#!.*\n?)?((\s*\n)?\. .*husky\.sh.*\n?)?")
 
 
-def is_huskys(repo: Repo) -> bool:
+def uses_husky(repo: Repo) -> bool:
+    """Return whether git's hooks folder is husky's."""
     return os.path.basename(repo.hooks_dir) == "_"
 
 
 def script_path(repo: Repo, stage: str) -> str:
-    """husky rewrites the folder that git calls, and runs the scripts in the one above."""
+    """Return the path of the stage's script.
+
+    husky rewrites the folder that git calls, and runs the scripts in the one above.
+    """
     folder = os.path.realpath(repo.hooks_dir)
-    if is_huskys(repo):
+    if uses_husky(repo):
         folder = os.path.dirname(folder)
     return os.path.relpath(os.path.join(folder, stage), repo.root)
 
 
 def can_edit(repo: Repo, stage: str) -> bool:
-    """Only a shell script of this stage's own, and never one that the user has switched off."""
+    """Return whether the script is missing, or is a shell script that is not switched off."""
     path = script_path(repo, stage)
     if not files.is_within(repo.hooks_dir, repo.root) or os.path.islink(path):
         return False
@@ -37,9 +41,10 @@ def can_edit(repo: Repo, stage: str) -> bool:
     return runs and "\0" not in text and (bool(_SHELL.match(text)) or text[:2] != "#!")
 
 
-def added(repo: Repo, stage: str) -> Edits:
+def install_edits(repo: Repo, stage: str) -> Edits:
+    """Return the edit that makes the stage's script call us."""
     path = script_path(repo, stage)
-    text = files.without_marked_lines(files.read(path) or _NEW)
+    text = files.without_marked_lines(files.read(path) or _NEW_SCRIPT)
     top = preamble.end() if (preamble := _PREAMBLE.match(text)) else 0
     call = _call(stage)
     first = [f'[ -z "${{SDD_PROBE-}}" ] || exec {call}']
@@ -52,18 +57,19 @@ def added(repo: Repo, stage: str) -> Edits:
     return {path: files.with_lines(text, top, [f"{line}  {MARK}" for line in first])}
 
 
-def removed(repo: Repo) -> Edits:
+def uninstall_edits(repo: Repo) -> Edits:
+    """Return the edits that take our lines out, and remove the scripts that we created."""
     edits: Edits = {}
     for stage in STAGES:
         path = script_path(repo, stage)
         if files.is_within(path, repo.root) and MARK in (text := files.read(path) or ""):
             rest = files.without_marked_lines(text)
-            edits[path] = None if rest == _NEW else rest
+            edits[path] = None if rest == _NEW_SCRIPT else rest
     return edits
 
 
 def line_to_add(stage: str) -> str:
-    """For a script that other repositories run too: it acts only where we are installed."""
+    """Return a line for a script that other repositories run too: it calls us if installed."""
     return f"if git config {ALIAS} >/dev/null; then {_call(stage)} || exit; fi"
 
 

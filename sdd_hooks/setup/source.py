@@ -18,7 +18,7 @@ class Source(NamedTuple):
 
     @property
     def requirement(self) -> str:
-        """As pip names it."""
+        """Return the source as pip names it."""
         url = Path(self.url).as_uri() if os.path.isabs(self.url) else self.url
         if "://" not in url:  # user@host:path
             url = "ssh://" + re.sub(":/?", "/", url, count=1)
@@ -26,7 +26,7 @@ class Source(NamedTuple):
 
 
 def find_source(url: str | None, rev: str | None) -> Source | None:
-    """What the options name, else where this installation came from, if that was git."""
+    """Return the source that the options name, else this installation's, if that was git."""
     for option, value in (("--repo", url), ("--rev", rev)):
         if value is not None and (not value or value != one_line(value) or "${{" in value):
             raise UsageError(f"{option} cannot be {value!r}", "sdd-hooks install --help")
@@ -46,7 +46,10 @@ def find_source(url: str | None, rev: str | None) -> Source | None:
 
 
 def without_credentials(url: str) -> str:
-    """An ssh user name is an address. Over HTTP, a name alone or a query can be a token."""
+    """Return the URL without a password or token.
+
+    An ssh user name is an address. Over HTTP, a name alone or a query can be a token.
+    """
     if re.match("https?://", url, re.I):
         return re.sub("://[^/]*@", "://", url.partition("?")[0], count=1)
     return re.sub("(://[^/:@]*):[^/]*@", r"\1@", url, count=1)
@@ -63,6 +66,7 @@ def _installed_from() -> Source | None:
 
 
 def _head_of(url: str, public: str) -> str:
+    """Return the commit at the remote's HEAD. Errors show only the `public` URL."""
     step = command_line(["sdd-hooks", "install", "--repo", public]) + ' --rev "<tag or commit>"'
     try:
         listing = git.run("ls-remote", "--", url, "HEAD")

@@ -18,29 +18,31 @@ from sdd_hooks.store.repo import Repo
 
 
 def uninstall(repo: Repo) -> Outcome:
+    """Remove our hooks and our edits, and return what changed."""
     # Hooks that core.hooksPath hides today would come back without it.
     hidden = repo._replace(hooks_dir=os.path.join(repo.common_dir, "hooks"))
     places = [each for each in {repo, hidden} if files.is_within(each.hooks_dir, repo.common_dir)]
     manager = find_manager(repo if repo in places else hidden)
-    edits = claude_code.removed() | github.removed() | scripts.removed(repo)
+    edits = claude_code.uninstall_edits() | github.uninstall_edits() | scripts.uninstall_edits(repo)
     for path in (manager.config, PRE_COMMIT_CONFIG):
-        edits |= _without_us(path, hook_config.removed)
+        edits |= _removal_edit(path, hook_config.without_our_hooks)
     for path in lefthook.yaml_configs():
-        edits |= _without_us(path, lefthook.removed)
+        edits |= _removal_edit(path, lefthook.without_our_commands)
     edits = {path: text for path, text in edits.items() if files.is_within(path, repo.root)}
 
     changed = files.apply(edits)
-    notices = _release(manager, manager.config in changed, own_hooks=repo in places)
+    notices = _remove_manager_hooks(manager, manager.config in changed, own_hooks=repo in places)
     for place in places:
         for stage in STAGES:
             native.uninstall(place, stage)
     if os.path.exists(github.WORKFLOW):
         notices.append(f"{github.WORKFLOW} has edits of yours, so it stays")
-    _forget_alias(repo)
+    _remove_alias(repo)
     return Outcome(dict.fromkeys(STAGES), changed, {}, notices, None)
 
 
-def _without_us(path: str, remove: Callable[[str, str], str | None]) -> Edits:
+def _removal_edit(path: str, remove: Callable[[str, str], str | None]) -> Edits:
+    """Return the edit that takes us out of a configuration, if that can be done safely."""
     text = files.read(path)
     if text and "sdd" in text:
         with suppress(LayoutError):  # it is named at the end, if git still reaches us through it
@@ -48,8 +50,8 @@ def _without_us(path: str, remove: Callable[[str, str], str | None]) -> Edits:
     return {}
 
 
-def _release(manager: Manager, edited: bool, *, own_hooks: bool) -> list[str]:
-    """Remove the manager's hooks that only we needed, and keep the others working."""
+def _remove_manager_hooks(manager: Manager, edited: bool, *, own_hooks: bool) -> list[str]:
+    """Remove the manager's hooks that only we needed, and return notices for the user."""
     added = stages_added()
     if not edited and not added:
         return []
@@ -57,9 +59,9 @@ def _release(manager: Manager, edited: bool, *, own_hooks: bool) -> list[str]:
     hooks = hook_config.hooks_in(config)
     needed = {stage for hook in hooks for stage in hook.get("stages") or ["pre-commit"]}
     needed.update(config.get("default_install_hook_types") or [])
-    idle = [stage for stage in manager.hooks if not hooks or stage in set(added) - needed]
+    unneeded = [stage for stage in manager.hooks if not hooks or stage in set(added) - needed]
     if own_hooks or manager.name == "pre-commit":  # prek may follow core.hooksPath
-        manager.uninstall(idle)
+        manager.uninstall(unneeded)
     forget_stages_added()
     if edited and hooks and _stage_removal(manager.config):
         return [f"the edit to {manager.config} is staged: {manager.name} refuses an unstaged one"]
@@ -67,14 +69,17 @@ def _release(manager: Manager, edited: bool, *, own_hooks: bool) -> list[str]:
 
 
 def _stage_removal(path: str) -> bool:
-    """Take our hooks out of the index's copy too, and stage none of the user's own edits."""
+    """Take our hooks out of the index's copy too, and return whether it changed.
+
+    None of the user's own edits is staged.
+    """
     path = os.path.relpath(os.path.realpath(path))
     if not (entry := git.run("--literal-pathspecs", "ls-files", "--stage", "--", path)):
         return False
     mode, blob = entry.split()[:2]
     staged = git.Call("cat-file", "blob", blob).finish()[1]
     try:
-        text = hook_config.removed(path, staged)
+        text = hook_config.without_our_hooks(path, staged)
     except (LayoutError, CannotRunError):
         return False
     if text is None or text == staged:
@@ -84,8 +89,8 @@ def _stage_removal(path: str) -> bool:
     return True
 
 
-def _forget_alias(repo: Repo) -> None:
-    """Unless something that is not ours to edit still calls us, and would fail without it."""
+def _remove_alias(repo: Repo) -> None:
+    """Remove the git alias. Refuse if a file that we cannot edit still needs it to call us."""
     alias = git.ask("config", "--local", "--get", ALIAS)
     git.Call("config", "--unset-all", ALIAS).finish(5)
     routes = filter(None, (hook_detection.find_route(repo, stage) for stage in STAGES))

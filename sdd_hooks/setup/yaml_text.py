@@ -28,6 +28,7 @@ class _Dumper(yaml.SafeDumper):
 
 
 def load(text: str, name: str) -> dict[str, Any]:
+    """Return the document's mapping. `name` is the file's, for the error."""
     try:
         document = yaml.safe_load(text)
     except yaml.YAMLError as error:
@@ -42,9 +43,9 @@ def dump(value: object) -> str:
 
 
 def add(text: str, path: KeyPath, more: list[Any] | dict[str, Any]) -> str:
-    """The text with more items in the list, or more keys in the mapping, at this path."""
+    """Return the text with more items in the list, or more keys in the mapping, at this path."""
     expected = {"": yaml.safe_load(text) or {}}
-    parent, key = _holder(expected, ("", *path))
+    parent, key = _parent_of(expected, ("", *path))
     if key not in parent:
         return add(text, path[:-1], {str(key): more})
     old = parent[key] or type(more)()
@@ -74,9 +75,9 @@ def add(text: str, path: KeyPath, more: list[Any] | dict[str, Any]) -> str:
 
 
 def remove(text: str, path: KeyPath) -> str:
-    """The text without this item or key. A list that loses its last item becomes `[]`."""
+    """Return the text without this item or key. A list that loses its last item becomes `[]`."""
     expected = copy.deepcopy(yaml.safe_load(text))
-    holder, key = _holder(expected, path)
+    holder, key = _parent_of(expected, path)
     del holder[key]
 
     root = yaml.compose(text)
@@ -95,14 +96,15 @@ def remove(text: str, path: KeyPath) -> str:
     return _checked(text, expected or None)
 
 
-def _holder(document: Any, path: KeyPath) -> tuple[Any, str | int]:
+def _parent_of(document: Any, path: KeyPath) -> tuple[Any, str | int]:
+    """Return the list or mapping that holds the path's last key, and that key."""
     for key in path[:-1]:
         document = document[key]
     return document, path[-1]
 
 
 def _find(node: Any, path: KeyPath) -> tuple[Any, Any]:
-    """The nodes of the key, if there is one, and of the value."""
+    """Return the nodes of the key, if there is one, and of the value."""
     name = None
     for key in path:
         if isinstance(key, int):
@@ -119,7 +121,7 @@ def _tokens(text: str) -> list[Any]:
 
 
 def _dash(text: str, item: Any) -> tuple[int, int]:
-    """The offset and column of the dash before a list's item."""
+    """Return the offset and column of the dash before a list's item."""
     dashes = [token.start_mark for token in _tokens(text) if token.id == "-"]
     before = [dash for dash in dashes if dash.index < item.start_mark.index]
     if not before:  # the item is an alias
@@ -128,7 +130,7 @@ def _dash(text: str, item: Any) -> tuple[int, int]:
 
 
 def _end(text: str, node: Any) -> int:
-    """Where the node's own text ends. Its end mark lies past the comments that follow."""
+    """Return where the node's own text ends. Its end mark lies past the comments that follow."""
     spans = ((token.start_mark.index, token.end_mark.index) for token in _tokens(text))
     end = max((end for start, end in spans if start < end <= node.end_mark.index), default=0)
     return len(text[:end].rstrip())
@@ -139,6 +141,7 @@ def _next_line(text: str, at: int) -> int:
 
 
 def _checked(text: str, expected: object) -> str:
+    """Return the text if it parses as expected. Raise LayoutError otherwise."""
     try:
         if yaml.safe_load(text) == expected:
             return text

@@ -37,21 +37,23 @@ class Route(NamedTuple):
 
 
 def is_live(repo: Repo, stage: str) -> bool:
+    """Return whether git will call us at this stage."""
     return find_route(repo, stage) is not None
 
 
 def find_route(repo: Repo, stage: str) -> Route | None:
+    """Return how git reaches us at this stage, or None if it does not."""
     path = os.path.join(repo.hooks_dir, stage)
-    if os.access(path, os.X_OK) and (route := _through_file(repo, stage, path, set())):
+    if os.access(path, os.X_OK) and (route := _route_from_file(repo, stage, path, set())):
         return route
     for name, command in config_hooks(stage).items():
-        if route := _through_code(repo, stage, command, "git's config", set()):
+        if route := _route_from_code(repo, stage, command, "git's config", set()):
             return route._replace(config_hook=name)
     return None
 
 
 def config_hooks(stage: str) -> dict[str, str]:
-    """The commands that git's config runs at this stage, by name."""
+    """Return the commands that git's config runs at this stage, by name."""
     entries = git.ask("config", "-z", "--get-regexp", r"^hook\..*\.command$")
     if not entries:
         return {}
@@ -63,7 +65,7 @@ def config_hooks(stage: str) -> dict[str, str]:
 
 
 def read_text(path: str) -> str:
-    """The file's text, or nothing if git or a hook manager could not read it either."""
+    """Return the file's text, or nothing if git or a hook manager could not read it either."""
     try:
         with open(path, encoding="utf-8-sig", errors="replace") as file:
             return file.read(_MAX_BYTES)
@@ -72,14 +74,14 @@ def read_text(path: str) -> str:
 
 
 def manager_of(code: str) -> str | None:
-    """The hook manager that this hook starts."""
+    """Return the name of the hook manager that this hook starts, if any."""
     if "hook-impl" in code:
         return "prek" if re.search(r"\bprek\b", code) else "pre-commit"
     return "lefthook" if re.search(r"lefthook\S* run\b", code) else None
 
 
 def config_of(manager: str, code: str) -> str:
-    """The configuration that pre-commit or prek reads when this hook starts it."""
+    """Return the configuration that pre-commit or prek reads when this hook starts it."""
     if found := re.search(r"""'--config=[^']*'|--config[= ]('[^']*'|"[^"]*"|[^\s)'"]+)""", code):
         return shlex.split(found[0])[-1].removeprefix("--config=")
     choices = _PREK_CONFIGS if manager == "prek" else ()
@@ -87,11 +89,12 @@ def config_of(manager: str, code: str) -> str:
 
 
 def calls_us(code: str, stage: str) -> bool:
+    """Return whether the code runs our hook for this stage."""
     return bool(re.search(rf"(?i:sdd)\S*[\s,'\"]+hook[\s,'\"]+{stage}(?![\w-])", code))
 
 
 def lists_us(config: str, stage: str) -> bool:
-    """Whether a configuration of pre-commit's or prek's runs our hook at this stage."""
+    """Return whether a configuration of pre-commit's or prek's runs our hook at this stage."""
     text = _without_comments(read_text(config))
     our_id = rf"\bid['\"]?\s*[:=]\s*['\"]?{HOOK_IDS[stage]}(?![\w-])"
     for start in re.finditer(r"(?<![\w-])id['\"]?\s*[:=]", text):
@@ -99,13 +102,16 @@ def lists_us(config: str, stage: str) -> bool:
         local = re.search(r"\bentry['\"]?\s*[:=]", hook)
         if re.search(our_id, hook) or calls_us(re.sub(r"\bargs\W+|\s-\s", " ", hook), stage):
             # Our own definitions name their stages; a local hook falls back on the default.
-            stages = _list("stages", hook) or (local and _list("default_stages", text))
+            stages = _words_of_list("stages", hook) or (
+                local and _words_of_list("default_stages", text)
+            )
             if not stages or stage in (_OLD_STAGE_NAMES.get(name, name) for name in stages):
                 return True
     return False
 
 
-def _through_file(repo: Repo, stage: str, path: str, seen: set[str]) -> Route | None:
+def _route_from_file(repo: Repo, stage: str, path: str, seen: set[str]) -> Route | None:
+    """Return the route from this hook file to us, if any. `seen` guards against loops."""
     if path in seen:
         return None
     seen.add(path)
@@ -113,15 +119,16 @@ def _through_file(repo: Repo, stage: str, path: str, seen: set[str]) -> Route | 
         return None
     if re.search(r'^\. "\$\(dirname "\$0"\)/h"|^\. "\$\{0%/\*\}/h"', text, re.M):
         script = os.path.join(os.path.dirname(os.path.dirname(path)), stage)
-        route = _through_file(repo, stage, script, seen)
+        route = _route_from_file(repo, stage, script, seen)
         return route._replace(way="husky") if route and route.way == "script" else route
     if SIGNATURE in text and calls_us(text, stage):
         return Route("native", path)
-    code = re.sub(r'\$\(basename (-- )?"?\$0"?\)|\$\{0##\*/\}', stage, _reachable(text))
-    return _through_code(repo, stage, code, path, seen)
+    code = re.sub(r'\$\(basename (-- )?"?\$0"?\)|\$\{0##\*/\}', stage, _reachable_code(text))
+    return _route_from_code(repo, stage, code, path, seen)
 
 
-def _through_code(repo: Repo, stage: str, code: str, path: str, seen: set[str]) -> Route | None:
+def _route_from_code(repo: Repo, stage: str, code: str, path: str, seen: set[str]) -> Route | None:
+    """Return the route to us from the shell code at `path`: direct, by a manager or a script."""
     if calls_us(code, stage) and (ALIAS not in code or git.ask("config", "--get", ALIAS)):
         return Route("script", path)
     manager = manager_of(code)
@@ -134,19 +141,20 @@ def _through_code(repo: Repo, stage: str, code: str, path: str, seen: set[str]) 
         if ours and not re.search(rf"--skip[= ]{HOOK_IDS[stage]}\b", code):
             return Route(manager, config)
         legacy = f"{path}.legacy"
-        return _through_file(repo, stage, legacy, seen) if os.access(legacy, os.X_OK) else None
+        return _route_from_file(repo, stage, legacy, seen) if os.access(legacy, os.X_OK) else None
     for run in re.finditer(r"\b(pre[-_]commit|prek) run\b.*", code):
         named = re.search(r"--(?:hook-)?stage[= ]([\w-]+)", run[0])
         manager = run[1].replace("_", "-")
         config = config_of(manager, run[0])
         if (named[1] if named else "pre-commit") == stage and lists_us(config, stage):
             return Route(manager, config)
-    routes = (_through_file(repo, stage, file, seen) for file in _scripts(repo, stage, code, path))
+    scripts = _called_scripts(repo, stage, code, path)
+    routes = (_route_from_file(repo, stage, script, seen) for script in scripts)
     return next(filter(None, routes), None)
 
 
-def _scripts(repo: Repo, stage: str, code: str, path: str) -> Iterator[str]:
-    """The other scripts that this one hands over to."""
+def _called_scripts(repo: Repo, stage: str, code: str, path: str) -> Iterator[str]:
+    """Yield the paths of the other scripts that this one runs."""
     for pattern, value in (
         (r"\$\(dirname (-- )?\$0\)|\$\{0%/\*\}", "\0here"),
         (r"\$\{0\}|\$0", "\0self"),
@@ -166,8 +174,8 @@ def _scripts(repo: Repo, stage: str, code: str, path: str) -> Iterator[str]:
             yield word
 
 
-def _reachable(script: str) -> str:
-    """The lines that can run a command: none that only prints, and none past an `exit`."""
+def _reachable_code(script: str) -> str:
+    """Return the lines that can run a command: none that only prints, none past an `exit`."""
     lines, depth = [], 0
     for line in re.sub(r"\\\n|(?<=&&|\|\|)\s*\n", " ", _without_comments(script)).split("\n"):
         if "SDD_PROBE" not in line and not re.match(r"\s*(echo|printf)\b[^|;&]*$", line):
@@ -184,7 +192,7 @@ def _without_comments(text: str) -> str:
 
 
 def _item_around(text: str, at: int) -> str:
-    """The mapping that holds this key: in braces, a TOML table, or a block of YAML."""
+    """Return the mapping that holds this key: in braces, a TOML table, or a block of YAML."""
     before, after = text[:at], text[at:]
     if re.search(r"[{,]\s*['\"]?$", before[-200:]) and before.rfind("{") > before.rfind("}"):
         return before[before.rfind("{") :] + after.partition("}")[0]
@@ -195,8 +203,8 @@ def _item_around(text: str, at: int) -> str:
     return outer.split(before + "?")[-1][:-1] + outer.split("\t" + after)[0][1:]
 
 
-def _list(key: str, text: str) -> list[str]:
-    """The words in a key's list. An alias gives none, like an absent key."""
+def _words_of_list(key: str, text: str) -> list[str]:
+    """Return the words in a key's list. An alias gives none, like an absent key."""
     found = re.search(
         rf"\b{key}['\"]?\s*[:=](?:\s*&\S+)?(\s*\[[^\]]*|(?:\s*\n\s*- +['\"]?[\w-]+['\"]?(?!\S))+)",
         text,
