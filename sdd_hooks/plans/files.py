@@ -158,28 +158,44 @@ def _block(passage: Passage, *, inline: bool) -> Iterator[str]:
                 yield written.strip("`~ ") if re.search("[./]", written) else ""  # a fenced list
             gap = True
             continue
-        bullet, change = _BULLET.match(line), _names_a_change(line)
-        if bullet and indent(line) <= margin:
-            belongs = change and not inline
-        elif bullet and bullet[1]:
-            belongs = not started and line[bullet.end() :].startswith("`")
-            belongs |= change and not gap
-        elif bullet:
-            belongs = change or not (gap and started and (inline or bullet[0].strip()[0].isdigit()))
-        else:
-            verb, rest = _split_label(line)
-            subheading = not rest and len(verb.split()) <= 2 and WRITE.search(verb)
-            if subheading and gap and started:  # "Change notes:" opens a section of its own
-                subheading = re.fullmatch(_BARE_VERB, REMARK.sub("", verb).strip())
-            continues = line.lstrip()[0] in "`|" or not (verb or " " in line.strip())
-            continues |= inline and is_change(verb) and rest.startswith("`")
-            belongs = change or bool(subheading) or (continues and not (gap and started))
-            if not belongs and indent(line) > max(margin, 0):
-                continue
-        if not belongs:
-            return
+        if bullet := _BULLET.match(line):
+            if not _bullet_belongs(bullet, margin, inline=inline, started=started, gap=gap):
+                return
+        elif not _text_belongs(line, inline=inline, after_break=gap and started):
+            if indent(line) <= max(margin, 0):
+                return
+            continue  # it describes the entry above
         started, gap = True, False
         yield line
+
+
+def _bullet_belongs(
+    bullet: re.Match[str], margin: int, *, inline: bool, started: bool, gap: bool
+) -> bool:
+    """Tell whether a list item is part of the file list above it."""
+    line = bullet.string
+    change = _names_a_change(line)
+    if indent(line) <= margin:
+        return change and not inline
+    if bullet[1]:  # a checkbox, which is more often a step
+        return (change and not gap) or (not started and line[bullet.end() :].startswith("`"))
+    is_numbered = bullet[0].strip()[0].isdigit()
+    return change or not (gap and started and (inline or is_numbered))
+
+
+def _text_belongs(line: str, *, inline: bool, after_break: bool) -> bool:
+    """Tell whether a line without a bullet is part of the file list above it."""
+    if _names_a_change(line):
+        return True
+    verb, rest = _split_label(line)
+    if not rest and len(verb.split()) <= 2 and WRITE.search(verb):
+        # After a break, `Modify:` still heads entries, but "Change notes:" opens a new section.
+        return not after_break or bool(re.fullmatch(_BARE_VERB, REMARK.sub("", verb).strip()))
+    if after_break:
+        return False
+    is_lone_word = not verb and " " not in line.strip()
+    is_next_clause = inline and is_change(verb) and rest.startswith("`")
+    return line.lstrip()[0] in "`|" or is_lone_word or is_next_clause
 
 
 def _split_label(line: str) -> tuple[str, str]:
@@ -268,18 +284,30 @@ def _leading_paths(
             at_head, is_target = at_head or moves, True
         elif word.lower() not in _JOINERS and word not in _DASHES:
             path = None
-            in_a_run = found or following.word in (",", "、")
-            if span and at_head and (lenient or (in_a_run and re.search(r"\.[a-z]+$", span))):
-                path = paths.listed_path(span)
-            elif at_head or after_comma or (span and not found):
-                path = paths.evident_path(span or paths.trim(word), quoted=bool(span))
+            if at_head:
+                in_a_run = found or following.word in (",", "、")
+                path = _path_at_head(span, word, lenient=lenient, in_a_run=in_a_run)
+            elif after_comma or (span and not found):
+                path = _evident_path(span, word)
             if path:
                 yield path, is_target
                 if word.endswith(":"):
                     return
-            found = found or bool(path)
-            at_head = bool(path) or (bool(span) and at_head)
+                found = at_head = True
+            elif not span:
+                at_head = False
         after_comma = word in _STOPS or (after_comma and word.lower() in _JOINERS)
+
+
+def _path_at_head(span: str, word: str, *, lenient: bool, in_a_run: bool) -> str | None:
+    """Return the path that opens a clause. Among other paths, any extension will do."""
+    if span and (lenient or (in_a_run and re.search(r"\.[a-z]+$", span))):
+        return paths.listed_path(span)
+    return _evident_path(span, word)
+
+
+def _evident_path(span: str, word: str) -> str | None:
+    return paths.evident_path(span or paths.trim(word), quoted=bool(span))
 
 
 def _pieces(text: str) -> Iterator[_Piece]:

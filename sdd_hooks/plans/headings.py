@@ -82,7 +82,10 @@ def _in_digits(label: str) -> str:
         return unicodedata.normalize("NFKC", label)
     tens, ten, units = label.rpartition("十")
     values = {numeral: value for value, numeral in enumerate(_NUMERALS, 1)}
-    return str(10 * values.get(tens, 1) * bool(ten) + values.get(units, 0))
+    number = values.get(units, 0)
+    if ten:
+        number += 10 * values.get(tens, 1)
+    return str(number)
 
 
 def _named(headings: list[Heading]) -> list[_Start]:

@@ -63,7 +63,9 @@ def clean(written: str) -> str | None:
     normal = posixpath.normpath(path)
     if normal.split("/")[0].lower() in ("..", ".git") or not re.search(r"\w", normal):
         return None
-    return None if re.search(r"[\x00-\x1f\"=;|]", normal) else normal + "/" * path.endswith("/")
+    if re.search(r"[\x00-\x1f\"=;|]", normal):
+        return None
+    return f"{normal}/" if path.endswith("/") else normal
 
 
 def listed_path(written: str) -> str | None:

@@ -75,17 +75,8 @@ def make_plan(path: str, format: str, document: Document, found: list[Found]) ->
 
 
 def _make_task(found: Found, passage: Passage, base: str | None) -> PlanTask:
-    entries = file_list(passage) if found.entries is None else found.entries
-    mentioned: list[str] = []
-    if entries is None:
-        mentioned = list(mentioned_paths([*passage.prose, *found.parents]))
-        entries = [Entry(path, "") for path in headline_paths(found.headline)]
-    changed = [entry.path for entry in entries if entry.action != "read"]
-    entries = [entry for entry in entries if not is_absolute(entry.path)]
-    files = _unique(entry.path for entry in entries if entry.action != "read")
-    # Beside relative paths, an absolute one is there because it is in another repository.
-    mentioned = [path for path in mentioned if not is_absolute(path)] or mentioned
-    mentioned += () if files else changed
+    entries, mentioned = _read_paths(found, passage)
+    files = _unique(entry.path for entry in entries)
     if base := base_folder(passage.prose) or base:
         written = [path for path in (*files, *mentioned) if not path.startswith(("/", base + "/"))]
         mentioned += (f"{base}/{path}" for path in written)
@@ -104,6 +95,22 @@ def _make_task(found: Found, passage: Passage, base: str | None) -> PlanTask:
         modified=_unique(entry.path for entry in entries if entry.action == "modify"),
         parallel_group=found.parallel_group,
     )
+
+
+def _read_paths(found: Found, passage: Passage) -> tuple[list[Entry], list[str]]:
+    """Return the changes that a task declares, and the other paths that its text gives it."""
+    entries = file_list(passage) if found.entries is None else found.entries
+    mentioned: list[str] = []
+    if entries is None:
+        mentioned = list(mentioned_paths([*passage.prose, *found.parents]))
+        entries = [Entry(path, "") for path in headline_paths(found.headline)]
+    changes = [entry for entry in entries if entry.action != "read"]
+    declared = [entry for entry in changes if not is_absolute(entry.path)]
+    # Beside relative paths, an absolute one is there because it is in another repository.
+    mentioned = [path for path in mentioned if not is_absolute(path)] or mentioned
+    if not declared:
+        mentioned += (entry.path for entry in changes)
+    return declared, mentioned
 
 
 def _with_distinct_ids(tasks: list[PlanTask]) -> tuple[PlanTask, ...]:

@@ -135,26 +135,37 @@ def _tests(test: str, source: str) -> bool:
         return _tests_from_beside(test_folders, test_name, folders, name)
     below = [re.sub("^test_", "", part) for part in test_folders[split + 1 :]]
     mirrored = [part for part in below if part not in _SCAFFOLDING]
-    project = [part for part in test_folders[:split] if part != "src"]
-    # On the JVM a package's name, not its module, says which class is meant.
-    same_package = _language(name) == _LANGUAGES["java"] and len(below) > 2
-    same_package = same_package and folders[1 - len(below) :] == below[1:]
-    if not same_package and [part for part in folders if part != "src"][: len(project)] != project:
+    if not (_is_in_project(test_folders[:split], folders) or _is_in_package(below, folders, name)):
         return False
     if "." not in name:  # a folder's tests are in the folder that mirrors it
         tail = fixed_part(source).split("/")[-len(mirrored) :]
         if mirrored and tail == mirrored:
             return True
-    if is_test(source):
+    return not is_test(source) and _tests_from_tree(mirrored, test_name, folders, name)
+
+
+def _is_in_project(project: list[str], folders: list[str]) -> bool:
+    """Tell whether a source's folders start with those above a test tree, `src` aside."""
+    project = [part for part in project if part != "src"]
+    return [part for part in folders if part != "src"][: len(project)] == project
+
+
+def _is_in_package(below: list[str], folders: list[str], name: str) -> bool:
+    """Tell whether a JVM source is in a test's package, which may span several modules."""
+    if _language(name) != _LANGUAGES["java"] or len(below) <= 2:
         return False
-    if folders and _is_named_after(test_name, f"{folders[-1]}_{name}"):
+    return folders[1 - len(below) :] == below[1:]
+
+
+def _tests_from_tree(mirrored: list[str], test: str, folders: list[str], name: str) -> bool:
+    if folders and _is_named_after(test, f"{folders[-1]}_{name}"):
         return True
     if _subject(name) in _COMMON_NAMES:
-        if folders and _is_named_after(test_name, folders[-1] + _suffix(name)):
+        if folders and _is_named_after(test, folders[-1] + _suffix(name)):
             return True
         if not set(mirrored).issubset(folders):
             return False
-    return _is_named_after(test_name, name)
+    return _is_named_after(test, name)
 
 
 def _tests_from_beside(test_folders: list[str], test: str, folders: list[str], name: str) -> bool:

@@ -60,13 +60,7 @@ class Layout:
             for path in paths
             if not self.has(fixed_part(path)) and fixed_part(path)
         }
-        # A file that is found in just one sub-project shows where the task works.
-        homes = {
-            projects[0]
-            for path, projects in fits.items()
-            if len(projects) == 1 and self.has(f"{projects[0]}/{path}")
-            if not (path in new and self.root_is_project)
-        }
+        homes = self._homes(fits, new)
         entered = self._entered(text, paths)
         places = []
         for path, projects in fits.items():
@@ -80,6 +74,15 @@ class Layout:
         found = {place.rpartition("/")[2] for place in places if place in self.files}
         lost = [path for path in fits if path not in new and path.rpartition("/")[2] not in found]
         return [*places, *self._in_source_folders(lost)]
+
+    def _homes(self, fits: dict[str, list[str]], new: Collection[str]) -> set[str]:
+        """Return where the task works: each sub-project that alone holds one of its files."""
+        return {
+            projects[0]
+            for path, projects in fits.items()
+            if len(projects) == 1 and self.has(f"{projects[0]}/{path}")
+            if not (path in new and self.root_is_project)
+        }
 
     def _entered(self, text: str, paths: Collection[str]) -> set[str]:
         """The sub-projects that the task goes into with `cd`, be it one that it starts itself."""
@@ -106,7 +109,9 @@ class Layout:
 
     def _in_source_folders(self, paths: Iterable[str]) -> Iterator[str]:
         """`shop/Cart.java` is the one file that ends so under a project's `src`, `lib` or `app`."""
-        projects = [f"{project}/" for project in self.subprojects] + [""] * self.root_is_project
+        projects = [f"{project}/" for project in self.subprojects]
+        if self.root_is_project:
+            projects.append("")
         roots = tuple(f"{project}{name}/" for project in projects for name in _SOURCE_FOLDERS)
         for path in paths:
             named = self._by_name.get(path.rpartition("/")[2], ()) if "/" in path else ()
