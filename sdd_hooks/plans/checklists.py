@@ -37,7 +37,7 @@ def read(path: str, document: Document) -> Plan | None:
 
 
 def read_unlabelled(path: str, document: Document) -> Plan | None:
-    """Boxes without numbers are numbered by their place."""
+    """Read boxes that have no numbers, and number them by their place."""
     boxes = [box._replace(label=str(n)) for n, box in enumerate(_outermost(_boxes(document)), 1)]
     found = _tasks(document, boxes, leaves=True) if boxes else []
     return make_plan(path, "openspec", document, found) if found else None
@@ -65,7 +65,7 @@ def _outermost(boxes: list[_Box]) -> list[_Box]:
 
 
 def _is_part_of(box: _Box, parent: _Box) -> bool:
-    """Kiro writes 1.1 beside 1 as often as under it."""
+    """Tell whether a box is a sub-task. Kiro writes 1.1 beside 1 as often as under it."""
     return box.item.start < parent.item.end or box.label.startswith(parent.label + ".")
 
 
@@ -100,7 +100,7 @@ def _tasks(document: Document, boxes: list[_Box], *, leaves: bool) -> list[Found
 
 
 def _past_code(document: Document, end: int) -> int:
-    """The outline sees a fence as blank lines, so one that ends an item may lie beyond it."""
+    """Move an item's end past a closing fence, which the outline sees as blank lines."""
     while end < len(document.body.prose) and not document.body.prose[end]:
         end += 1
     return end

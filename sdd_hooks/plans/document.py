@@ -90,7 +90,10 @@ def _blank_code(prose: list[str]) -> None:
 
 
 def _fence_end(prose: list[str], start: int, fence: re.Match[str], *, nesting: bool) -> int | None:
-    """Plans quote Markdown that has fences as long as the outer one, which CommonMark misreads."""
+    """Return the line that closes a fence.
+
+    Plans quote Markdown that has fences as long as the outer one, which CommonMark misreads.
+    """
     depth, quotes_markdown = 1, fence[3].lower() in ("markdown", "md")
     for number in range(start + 1, len(prose)):
         line = prose[number].lstrip()
@@ -129,7 +132,7 @@ def _outline(prose: list[str]) -> tuple[list[Heading], list[Item]]:
 
 
 def _is_meant_as_heading(lines: list[str]) -> bool:
-    """A paragraph that runs into `---` ends in a rule; only a longer line underlines it."""
+    """Tell a heading from indented text, and from a paragraph that runs into a `---` rule."""
     if len(lines) == 1:
         return indent(lines[0]) < 4 and lines[0].lstrip().startswith("#")
     return len(lines) == 2 and lines[1].strip() not in ("-", "--", "---")

@@ -72,7 +72,7 @@ class Entry(NamedTuple):
 
 
 def file_list(task: Passage) -> list[Entry] | None:
-    """The entries of the task's file lists. None if it has no list, or one that says nothing."""
+    """Return the entries of a task's file lists, or None if no list says anything."""
     labels = [(n, label) for n, line in enumerate(task.prose) if (label := _list_label(line))]
     # A plain "Files:" further down is more often part of a summary than a second list.
     labels = [(n, label) for n, label in labels if re.search(r"\*\*|#", task.prose[n])] or labels
@@ -92,7 +92,7 @@ def file_list(task: Passage) -> list[Entry] | None:
 
 
 def mentioned_paths(lines: Iterable[str]) -> Iterator[str]:
-    """The paths in prose, but for those that are only read, run or to be left alone."""
+    """Yield the paths in prose, except those that are only read, run or to be left alone."""
     reading = None  # the indent of a line such as "References:", while its list lasts
     for line in filter(None, lines):
         if reading is not None and _BULLET.match(line) and indent(line) > reading:
@@ -110,7 +110,7 @@ def mentioned_paths(lines: Iterable[str]) -> Iterator[str]:
 
 
 def headline_paths(headline: str) -> list[str]:
-    """The files that a one-sentence task declares: the surest of the paths that it mentions."""
+    """Return the files that a one-sentence task declares: the surest of its paths."""
     found = list(mentioned_paths([headline]))
     outside_remarks = set(mentioned_paths([re.sub(r" \([^()]*\)|（[^（）]*）", " ", headline)]))
     for is_surer in (outside_remarks.__contains__, paths.is_unmistakable):
@@ -148,7 +148,7 @@ def _list_label(line: str) -> tuple[str, str] | None:
 
 
 def _block(passage: Passage, *, inline: bool) -> Iterator[str]:
-    """The lines that belong to the label on the passage's first line."""
+    """Yield the lines that belong to the label on the passage's first line."""
     label = passage.prose[0]
     margin = indent(label) if _BULLET.match(label) else -1
     started, gap = inline, False
@@ -199,7 +199,7 @@ def _text_belongs(line: str, *, inline: bool, after_break: bool) -> bool:
 
 
 def _split_label(line: str) -> tuple[str, str]:
-    """`- **Modify:** x` gives ("Modify", "x"), and so does "- Modify `x`"."""
+    """Split `- **Modify:** x`, or "- Modify `x`", into its label and the rest."""
     bullet = _BULLET.match(line)
     text = line[bullet.end() if bullet else 0 :].strip()
     if (label := _LABELLED.match(text)) and not _is_bare_path(label[1]):
@@ -223,7 +223,7 @@ def _table_row(line: str) -> tuple[str, str]:
 
 
 def _names_a_change(line: str) -> bool:
-    """Whether the line is an entry wherever it stands: `Modify: src/a.py`."""
+    """Tell whether the line is an entry wherever it stands: `Modify: src/a.py`."""
     if ":" not in line and "：" not in line:
         return False
     verb, rest = _split_label(line)
@@ -234,7 +234,7 @@ def _names_a_change(line: str) -> bool:
 
 
 def _line_entries(verb: str, text: str) -> Iterator[Entry]:
-    """The paths of a line such as "`a`, `b`; test `c`", but not those in its description."""
+    """Yield the entries of a line such as "`a`, `b`; test `c`", without its description."""
     unchanged, new = _remarked(_REMARK_UNCHANGED, text), _remarked(_REMARK_NEW, text)
     evident = [*paths.paths_in(text)]
     for index, (own, pieces) in enumerate(_clauses(list(_pieces(text)))):
@@ -251,7 +251,7 @@ def _line_entries(verb: str, text: str) -> Iterator[Entry]:
 
 
 def _remarked(remark: re.Pattern[str], text: str) -> set[str]:
-    """The paths that stand right before such a remark."""
+    """Return the paths that stand right before such a remark."""
     return {path for part in remark.split(text)[:-1] for path in [*paths.paths_in(part)][-1:]}
 
 
@@ -274,7 +274,7 @@ def _clauses(pieces: list[_Piece]) -> Iterator[tuple[str, list[_Piece]]]:
 def _leading_paths(
     pieces: list[_Piece], *, moves: bool, lenient: bool
 ) -> Iterator[tuple[str, bool]]:
-    """Each path of the run that opens a clause or follows a comma, and whether it is moved to.
+    """Yield each path that opens a clause or follows a comma, and whether it is moved to.
 
     `lenient` lets a name such as `gradlew` pass for a file, where the line has no likelier one.
     """
@@ -311,7 +311,7 @@ def _evident_path(span: str, word: str) -> str | None:
 
 
 def _pieces(text: str) -> Iterator[_Piece]:
-    """Code spans and words, without what stands in brackets."""
+    """Yield the code spans and words, without what stands in brackets."""
     depth = 0
     parts = paths.without_links(text).split("`")
     parts[::2] = (_GLUED.sub(r"\1\2 ", part) for part in parts[::2])

@@ -33,7 +33,7 @@ def read(path: str, document: Document) -> Plan | None:
 
 
 def _all_labelled(tasks: list[Found]) -> Iterator[Found]:
-    """A task with no number takes that of its place, unless another has it: 2, 2a, 3."""
+    """Give a task with no number that of its place, unless another has it: 2, 2a, 3."""
     taken = {task.label for task in tasks}
     for place, task in enumerate(tasks, 1):
         spare = f"{place - 1}a" if str(place) in taken else str(place)
@@ -56,7 +56,7 @@ def _entries(task: str) -> list[Entry] | None:
 
 
 def _one_file_a_line(files: str) -> Iterator[str]:
-    """Everything here is a file, so a lone word such as `bin/tool` needs no backticks."""
+    """Yield the lines of `<files>`, quoting each lone word: here even `bin/tool` is a file."""
     for line in files.split("\n"):
         words = [word.strip() for word in line.strip().removeprefix("- ").split(",")]
         if "{" not in line and all(re.fullmatch(r"[^\s`（]*", word) for word in words):

@@ -56,12 +56,12 @@ class _Start(NamedTuple):
 
 
 def read(path: str, document: Document) -> Plan | None:
-    """Tasks that say that they are: `Task 3`."""
+    """Read the sections that call themselves tasks: `Task 3`."""
     return _plan(path, document, _named(document.headings))
 
 
 def read_loosely(path: str, document: Document) -> Plan | None:
-    """Tasks in bold type, or as sections that are only numbered."""
+    """Read tasks in bold type, or sections that are only numbered."""
     bold = [
         Heading(number, _BOLD_LEVEL, line)
         for number, line in enumerate(document.body.prose)
@@ -107,7 +107,7 @@ def _named(headings: list[Heading]) -> list[_Start]:
 
 
 def _numbered(document: Document) -> list[_Start]:
-    """Those of one level under `## Tasks`; else those of the level that lists files."""
+    """Return the numbered sections of one level: under `## Tasks`, or else those with files."""
     under_tasks, numbered, listing, section = [], [], [], None
     ends = [heading.start for heading in document.headings[1:]] + [len(document.body.lines)]
     for heading, end in zip(document.headings, ends, strict=False):
@@ -159,7 +159,7 @@ def _ends(task: Heading, heading: Heading) -> bool:
 
 
 def _before_closing_words(task: Passage, *, rules_divide: bool) -> int:
-    """Where the last task ends, if the plan closes without a heading of the task's rank."""
+    """Return where the last task ends, if no heading of the task's rank follows it."""
     end = len(task.prose)
     for number, line in enumerate(task.prose[1:], 1):
         if line.startswith(("#", "**")) and _CLOSING.match(line):

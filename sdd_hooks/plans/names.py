@@ -7,7 +7,7 @@ from sdd_hooks.model.plan import Plan, PlanTask
 
 
 def task_id(name: str) -> str:
-    """The id for a label or a typed name: `3`, `task-3` and `Task 3` all give `task-3`."""
+    """Return the id for a label or typed name: `3`, `task-3` and `Task 3` all give `task-3`."""
     name = unicodedata.normalize("NFKC", name).strip()
     label = re.sub(r"(?i)^(?:task(?:[\s_#:-]+|(?=\d))|(?:任务|任務|タスク)\s*(?=\d))", "", name)
     label = re.sub(r"[^\w.]+", "-", label).strip("-.")
@@ -17,7 +17,7 @@ def task_id(name: str) -> str:
 
 
 def find_task(plan: Plan, name: str) -> PlanTask | None:
-    """The task with this id or label; else the only one with this number, as `3` is `T003`."""
+    """Return the task with this id or label, or the only one with this number: `3` is `T003`."""
     wanted = task_id(name).casefold()
     for task in plan.tasks:
         if task.task_id.casefold() == wanted:

@@ -52,7 +52,7 @@ _GIT_ADD = re.compile(r"(?:^\s*(?:[-*$>] +)?|[`;:：(] *|&& *)git +add +([^`;&|]
 
 
 def clean(written: str) -> str | None:
-    """The path without line numbers or `./`. None if it cannot be one inside the repository."""
+    """Return the path without line numbers or `./`, or None if no repository can hold it."""
     path = re.sub(r"\\(?=[\[\]()]|_(?<=\w\\_)_)", "", written.strip()).replace("\\", "/")
     path = re.sub(r"^([A-Za-z]):(?=/)", r"/\1", path)
     if len(path) > MAX_PATH_CHARS or re.match(r"//|[~$%-]|@(?!types/)|\w+:/|[A-Za-z]:$", path):
@@ -69,7 +69,7 @@ def clean(written: str) -> str | None:
 
 
 def listed_path(written: str) -> str | None:
-    """A code span in the place of a file: a path, unless it is plainly something else."""
+    """Return the path in a code span of a file list, unless it is plainly something else."""
     path = clean(written)
     if path is None or _COMMAND.match(written) or path.endswith("()"):
         return None
@@ -77,7 +77,7 @@ def listed_path(written: str) -> str | None:
 
 
 def evident_path(written: str, *, quoted: bool) -> str | None:
-    """A word of a sentence, if its shape says that it is a path."""
+    """Return a word of a sentence as a path, if its shape says that it is one."""
     path = listed_path(written)
     if path is None or _HOST.match(path) or _PRODUCT.fullmatch(path):
         return None
@@ -91,13 +91,13 @@ def evident_path(written: str, *, quoted: bool) -> str | None:
 
 
 def is_unmistakable(path: str) -> bool:
-    """`Asia/Tokyo` and `text/html` only look like paths."""
+    """Tell a sure path from one such as `Asia/Tokyo` or `text/html`."""
     name = path.rpartition("/")[2]
     return bool(not name or "." in name or _WELL_KNOWN.fullmatch(name) or _SOURCE_ROOT.match(path))
 
 
 def trim(word: str) -> str:
-    """A word without the punctuation and emphasis around it. `(app)/[id]` keeps its brackets."""
+    """Strip the punctuation and emphasis around a word. `(app)/[id]` keeps its brackets."""
     word = word[: 2 * MAX_PATH_CHARS].replace("\\_", "_").rstrip(".:!?")
     if word.startswith("**") and not word.startswith("**/"):
         word = word[2:]
@@ -123,7 +123,7 @@ def paths_in(sentence: str) -> Iterator[str]:
 
 
 def staged_paths(text: str) -> Iterator[str]:
-    """What the text's `git add` commands name. `-A` and `.` name nothing."""
+    """Yield the paths that the text's `git add` commands name. `-A` and `.` name nothing."""
     for line in text.replace("\\\n", " ").split("\n") if "git" in text else ():
         commands = list(_GIT_ADD.finditer(line))
         if not commands or NEGATION.search(line[: commands[0].start(1)]):
@@ -136,7 +136,7 @@ def staged_paths(text: str) -> Iterator[str]:
 
 
 def base_folder(lines: Iterable[str]) -> str | None:
-    """The folder of a note such as "All paths are relative to `api/`"."""
+    """Return the folder of a note such as "All paths are relative to `api/`"."""
     notes = (note for line in lines if "`" in line and (note := _BASE_NOTE.search(line)))
     folder = next((listed_path(note[1]) for note in notes), None)
     return folder.rstrip("/") if folder and not re.search(r"^/|\.\w+$|[*<{]", folder) else None

@@ -31,7 +31,7 @@ _SUBPROJECT_DEPTH = 2
 
 
 def is_plan_path(path: str, globs: tuple[str, ...] | None) -> bool:
-    """Whether a plan belongs here, by the policy's globs or else by each format's custom."""
+    """Tell whether a plan belongs here, by the policy's globs or else by each format's custom."""
     if not path.lower().endswith(_MARKDOWN):
         return False
     if globs is None:
@@ -45,7 +45,7 @@ def is_spec_path(path: str) -> bool:
 
 
 def find_plans(globs: tuple[str, ...] | None) -> list[str]:
-    """The files on disk that may be plans, whether or not git tracks them."""
+    """Return the files on disk that may be plans, whether or not git tracks them."""
     if globs is None:
         candidates = [*_files("", 0), *_usual_files("", _SUBPROJECT_DEPTH)]
     else:
@@ -81,7 +81,7 @@ def _glob_files(glob: str) -> Iterator[str]:
 
 
 def _files(folder: str, depth: int = -1) -> Iterator[str]:
-    """The files in a folder, and `depth` levels below it; all levels if that is negative."""
+    """Yield the files in a folder and `depth` levels below it; all levels if that is negative."""
     for entry in _entries(folder):
         if entry.is_file():
             yield os.path.join(folder, entry.name)
@@ -90,7 +90,7 @@ def _files(folder: str, depth: int = -1) -> Iterator[str]:
 
 
 def _folders(parent: str) -> Iterator[tuple[str, str]]:
-    """Sub-folders, without links, dependencies and other repositories."""
+    """Yield the sub-folders, without links, dependencies and other repositories."""
     for entry in _entries(parent):
         if entry.is_dir(follow_symlinks=False) and entry.name not in _FOREIGN:
             path = os.path.join(parent, entry.name)

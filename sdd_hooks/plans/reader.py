@@ -48,7 +48,7 @@ def read_plan(path: str) -> Plan:
 
 
 def parse_plan(path: str, text: str) -> Plan:
-    """The content decides the format. The name only settles it for a file that fits two."""
+    """Read a plan in the format that its content has. Its name decides only between two."""
     if "\0" in text:
         raise UnreadablePlanError(path, "holds NUL bytes, as UTF-16 does: save it as UTF-8")
     if max(text.count("\n"), text.count("\r")) > MAX_PLAN_LINES:

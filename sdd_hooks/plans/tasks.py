@@ -46,7 +46,7 @@ class Found(NamedTuple):
 
 
 def undecorated(text: str) -> str:
-    """A title without the marks of progress that are added to it as the work goes on."""
+    """Return a title without the marks of progress that are added as the work goes on."""
     text = _DECORATION.sub(" ", " ".join(text[:_MAX_TITLE_CHARS].split()))
     return " ".join(re.sub(r"(?<![/*])\*\*(?!/)", "", text).split()).strip(" :：")
 
@@ -57,7 +57,7 @@ def is_marked_done(heading: str) -> bool:
 
 
 def make_plan(path: str, format: str, document: Document, found: list[Found]) -> Plan:
-    """The context is all that stands before or between the tasks."""
+    """Build the plan. Its context is all that stands before or between the tasks."""
     context, position = [], 0
     for task in found:
         context.append(_without_rule(document.body.cut(position, task.start).text))
@@ -114,7 +114,7 @@ def _read_paths(found: Found, passage: Passage) -> tuple[list[Entry], list[str]]
 
 
 def _with_distinct_ids(tasks: list[PlanTask]) -> tuple[PlanTask, ...]:
-    """The second task 3 is `task-3_2`. No label holds an underscore, so none can clash."""
+    """Rename the second task 3 to `task-3_2`. No label holds an underscore, so none clashes."""
     seen = Counter[str]()
     for index, task in enumerate(tasks):
         seen[key := task.task_id.casefold()] += 1

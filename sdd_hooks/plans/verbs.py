@@ -43,7 +43,7 @@ def action_of(verb: str) -> str:
 
 
 def opens_clause(word: str) -> bool:
-    """Chinese puts "if needed" or "not" before the verb, with no space between."""
+    """Tell whether a word is a verb. Chinese joins "if needed" or "not" to the front of one."""
     if word.isascii():
         return is_change(word) or _READ.match(word) is not None
     return any(

@@ -91,7 +91,7 @@ def is_test(path: str) -> bool:
 
 
 def companionship(path: str, patterns: Sequence[str], *, is_new: bool) -> str | None:
-    """Why the path goes with what the patterns allow, if it does."""
+    """Return why the path goes with what the patterns allow, or None if it does not."""
     path = canonical(path)
     folder, _, name = path.rpartition("/")
     manifests = [manifest for manifest, locks in _LOCKFILES.items() if name in locks.split()]
@@ -108,7 +108,10 @@ def companionship(path: str, patterns: Sequence[str], *, is_new: bool) -> str | 
 
 
 def _indexes(index: str, source: str, *, is_new: bool) -> bool:
-    """A package is listed in the index above it, and a new Python file may need new packages."""
+    """Tell whether a change to the source may need this package index.
+
+    A package is listed in the index above it, and a new Python file may need new packages.
+    """
     folder, _, name = index.rpartition("/")
     home, _, source_name = source.rpartition("/")
     if _language(source_name) != _language(name):
@@ -119,7 +122,7 @@ def _indexes(index: str, source: str, *, is_new: bool) -> bool:
 
 
 def _locks(folder: str, manifests: list[str], pattern: str) -> bool:
-    """A workspace keeps one lockfile above its members' manifests."""
+    """Tell whether the folder's lockfile serves the pattern. A workspace keeps one at its top."""
     if folder and not fixed_part(pattern).startswith(folder + "/"):
         return False
     name = pattern.rpartition("/")[2]
@@ -191,7 +194,7 @@ def _is_named_after(test: str, source: str) -> bool:
 
 
 def _subject(name: str) -> str:
-    """`user-store.ts`, `user_store.py` and `UserStore.java` are about the same thing."""
+    """Return what a file is about: the same for `user-store.ts` and `UserStore.java`."""
     return re.sub(r"[._-]", "", name.rpartition(".")[0] or name).lower()
 
 

@@ -31,7 +31,7 @@ def advise(plan: Plan, existing: Collection[str]) -> list[Advice]:
 
 
 def _advice(rule: str, task: PlanTask, message: str, about: str = "") -> Advice:
-    """On the line of the task that holds `about`, or else on its first."""
+    """Return advice on the line of the task that holds `about`, or else on its first."""
     offset = task.text.count("\n", 0, max(0, task.text.find(about, 0, 20_000)))
     return Advice(rule, task.line + offset, task.task_id, f"{task.task_id} {message}")
 

@@ -39,7 +39,7 @@ class Layout:
         return (path := canonical(path)) in self.files or path in self.folders
 
     def from_checkout(self, absolute: Collection[str]) -> list[str]:
-        """Paths from the root, for those that lead into someone's checkout of this repository."""
+        """Make relative those paths that lead into someone's checkout of this repository."""
         fits = Counter[str]()
         for path in absolute:
             parts = path.split("/")
@@ -53,7 +53,7 @@ class Layout:
     def elsewhere(
         self, paths: Collection[str], created: Collection[str], text: str = ""
     ) -> list[str]:
-        """Other places for a task's paths, where they may be given from a sub-project."""
+        """Return other places for a task's paths, which may be given from a sub-project."""
         new = set(created)
         fits = {
             path: self._best_fits(path, is_new=path in new)
@@ -85,7 +85,7 @@ class Layout:
         }
 
     def _entered(self, text: str, paths: Collection[str]) -> set[str]:
-        """The sub-projects that the task goes into with `cd`, be it one that it starts itself."""
+        """Return the sub-projects that the task enters with `cd`, even one that it creates."""
         manifests = [path.rpartition("/") for path in paths if is_manifest(path.split("/")[-1])]
         started = {folder for folder, _, _ in manifests}
         entered = set()
@@ -99,7 +99,7 @@ class Layout:
     def _namesakes(
         self, paths: Collection[str], homes: set[str], entered: set[str]
     ) -> Iterator[str]:
-        """The root has a `package.json` too, but a task that works in `web` means that one's."""
+        """Yield a sub-project's files that the root has too, such as `web/package.json`."""
         for project in sorted(homes | entered):
             if any(path.startswith(project + "/") for path in paths):
                 continue  # it spells that folder out when it means it
@@ -108,7 +108,7 @@ class Layout:
                     yield f"{project}/{path}"
 
     def _in_source_folders(self, paths: Iterable[str]) -> Iterator[str]:
-        """`shop/Cart.java` is the one file that ends so under a project's `src`, `lib` or `app`."""
+        """Yield the one file that ends in each path under a project's `src`, `lib` or `app`."""
         projects = [f"{project}/" for project in self.subprojects]
         if self.root_is_project:
             projects.append("")
@@ -120,7 +120,7 @@ class Layout:
                 yield found[0]
 
     def _siblings(self, paths: Iterable[str], new: Collection[str]) -> Iterator[str]:
-        """In a list such as `src/a.c`, `a.h`, `b.c`, a bare name goes with the path before it."""
+        """Yield each bare name in the folder of the path before it, as in `src/a.c`, `a.h`."""
         folder = stem = ""
         for path in paths:
             if "/" in path:
@@ -132,7 +132,7 @@ class Layout:
                     yield f"{folder}/{path}"
 
     def _best_fits(self, path: str, *, is_new: bool) -> list[str]:
-        """The sub-projects that hold the most of the path, if that is more than the root holds."""
+        """Return the sub-projects that hold the most of the path, if the root holds less."""
         parts = fixed_part(path).split("/")
         depths = {project: self._depth(f"{project}/", parts) for project in self.subprojects}
         best = max(depths.values(), default=0)
@@ -148,7 +148,7 @@ class Layout:
         return len(parts)
 
     def _guesses(self, path: str, text: str) -> list[str]:
-        """For a new file that nothing ties to the root or to any one sub-project."""
+        """Return the sub-projects for a new file that nothing ties to the root or to one."""
         first, slash, _ = canonical(path).partition("/")
         fits_root = first in self.folders if slash else self.root_is_project
         projects = [] if fits_root else self.subprojects

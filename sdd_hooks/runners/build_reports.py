@@ -21,7 +21,7 @@ _REPORTS = {
 def counts_left_by_build(
     tally: Tally, argv: Sequence[str], cwd: str, started_ns: int
 ) -> Counts | None:
-    """From the reports that this run wrote, and those that Gradle says still hold."""
+    """Sum the reports that this run wrote, and those that Gradle says still hold."""
     tasks = tally.gradle_tasks
     # With -q neither tool prints a line, so there is only the command or the project to go by.
     may_be_quiet = _BUILD_COMMAND.search(" ".join(argv)) or _has_any(cwd, _BUILD_FILES)
@@ -59,7 +59,7 @@ def _reports(cwd: str, outputs: Sequence[str]) -> Iterator[str]:
 
 
 def _belongs_to(task: str, folder: str, cwd: str) -> bool:
-    """`:app:test` owns app/build/test-results/test."""
+    """Tell whether a report is a task's: `:app:test` owns app/build/test-results/test."""
     project, _, name = task.rpartition(":")
     if not folder.endswith(f"/test-results/{name}"):
         return False

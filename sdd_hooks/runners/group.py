@@ -31,12 +31,12 @@ class Group:
 
     @property
     def exit_code(self) -> int:
-        """As a shell reports it: 128 + N after signal N."""
+        """Return the exit code as a shell reports it: 128 + N after signal N."""
         code = self._process.wait()
         return 128 - code if code < 0 else code
 
     def output(self) -> Iterator[bytes]:
-        """Standard output as it comes, until the command has exited."""
+        """Yield standard output as it comes, until the command has exited."""
         assert self._process.stdout
         pipe = self._process.stdout.fileno()
         with selectors.DefaultSelector() as selector:
@@ -68,7 +68,7 @@ class Group:
                 time.sleep(_POLL)
 
     def _running(self) -> bool:
-        """Whether to wait on: for the command or, once it was told to end, for its whole group."""
+        """Tell whether to wait on: for the command or, once told to end, for its whole group."""
         exited = self._process.poll() is not None
         if self._kill_at is None:
             if not exited and self._deadline is not None and time.monotonic() >= self._deadline:

@@ -20,7 +20,7 @@ class ExpectedReports:
         self._before = {pattern: _versions(pattern) for pattern in patterns}
 
     def counts(self) -> Counts:
-        """The sum of the reports that were written since."""
+        """Sum the reports that were written since."""
         reports: dict[str, Counts | None] = {}
         for pattern, before in self._before.items():
             now = _versions(pattern)
@@ -43,7 +43,7 @@ def read_reports(paths: Iterable[str]) -> Counts | None:
 
 
 def read_report(path: str) -> Counts | None:
-    """None for XML of another kind, such as a coverage report in the same folder."""
+    """Return a report's counts, or None for XML of another kind, such as a coverage report."""
     report = _Report()
     parser = expat.ParserCreate()
     parser.StartElementHandler = report.start
@@ -72,7 +72,7 @@ def _versions(pattern: str) -> dict[str, tuple[int, int, int]]:
 
 
 def _glob(pattern: str) -> list[str]:
-    """Folders that exist are taken literally: the project's own path may hold brackets."""
+    """Expand a glob. Folders that exist are literal: the project's path may hold brackets."""
     root = os.path.dirname(pattern)
     while root and not os.path.isdir(root):
         root = os.path.dirname(root)

@@ -17,12 +17,12 @@ def total(*counts: Counts) -> Counts:
 
 
 def numbers(text: str) -> dict[str, int]:
-    """`2 passed, 1 timed out` as {"passed": 2, "timed out": 1}."""
+    """Read `2 passed, 1 timed out` as {"passed": 2, "timed out": 1}."""
     return {word: int(n) for n, word in re.findall(rf"({N}) ([a-z]+(?: [a-z]+)*)", text)}
 
 
 def labelled(text: str) -> dict[str, int]:
-    """`Failed: 1, skipped=2` as {"failed": 1, "skipped": 2}."""
+    """Read `Failed: 1, skipped=2` as {"failed": 1, "skipped": 2}."""
     pairs = re.findall(rf"([a-z]+(?: [a-z]+)*)[:=] *({N})", text.lower())
     return {word: int(n) for word, n in pairs}
 
@@ -32,7 +32,7 @@ def pick(found: dict[str, int], *words: str) -> int:
 
 
 def out_of(ran: int, failed: int, skipped: int) -> Counts:
-    """For runners that print a total. Failed subtests and fixtures can outnumber it."""
+    """Return the counts within a total. Failed subtests and fixtures can outnumber it."""
     return Counts(max(0, ran - failed - skipped), failed, skipped)
 
 
@@ -56,7 +56,10 @@ class Tally:
         self.gradle_tasks |= other.gradle_tasks
 
     def result(self, *, succeeded: bool) -> Counts | None:
-        """A failed build is a failed test only beside other tests, or if the exit code hides it."""
+        """Return the counts.
+
+        A failed build is a failed test only beside other tests, or if the exit code hides it.
+        """
         if self.crashed or (self.build_failed and (self.counts or succeeded)):
             counts = self.counts or Counts()
             return counts._replace(failed=max(1, counts.failed))
@@ -90,7 +93,7 @@ class Stream:
         del self._tallies[depth:]
 
     def finish(self) -> Tally:
-        """A quote that never ended was none: what followed came from the next program."""
+        """Return the tally. A quote that never ended was none, but the next program's output."""
         while self.quoting:
             inner = self._tallies.pop()
             self.tally.absorb(inner)
@@ -107,7 +110,7 @@ class Parser:
         self.stream.tally.add(counts)
 
     def finish(self) -> None:
-        """The output has ended."""
+        """Count what is still pending when the output ends."""
 
 
 def on(pattern: str) -> Callable[[Handler], Handler]:

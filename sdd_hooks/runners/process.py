@@ -28,7 +28,10 @@ def execute(
     echo: BinaryIO,
     junit: Sequence[str] = (),
 ) -> Execution:
-    """Raises KeyboardInterrupt if the run was interrupted, whatever the command made of that."""
+    """Run a command and read its output.
+
+    Raises KeyboardInterrupt if the run was interrupted, whatever the command made of that.
+    """
     expected = ExpectedReports(junit)
     transcript = Transcript()
     started_ns = time.time_ns()

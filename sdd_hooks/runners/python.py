@@ -101,7 +101,7 @@ class Pytest(Parser):
 
     @on(r"Results \(\d+\.\d+s\):$")
     def plugin_summary(self) -> None:
-        """pytest-pretty and pytest-sugar end a session with this, then one count to a line."""
+        """End a session as pytest-pretty and pytest-sugar do. One count to a line follows."""
         if self.open and (quote := self.open.pop().quote):
             self.stream.end_quote(quote)
         self.listing = True

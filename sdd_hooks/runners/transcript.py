@@ -51,7 +51,7 @@ class _Rule(NamedTuple):
 
 @functools.cache
 def _join_patterns() -> tuple[re.Pattern[str], dict[int, _Rule]]:
-    """One pattern for all lines of interest. An empty last group tells which rule matched."""
+    """Join all patterns into one. An empty last group tells which rule matched."""
     patterns, rules, group = [], {}, 1
     for parser in PARSERS:
         for handler in vars(parser).values():

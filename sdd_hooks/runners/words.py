@@ -38,7 +38,7 @@ class Word(NamedTuple):
 
 
 def split(line: str) -> Iterator[Word]:
-    """A quote that is never closed is an ordinary character."""
+    """Yield the words of a shell line. A quote that is never closed is an ordinary character."""
     text: list[str] = []
     characters: list[Character] = []
     for piece in _PIECE.finditer(line + " "):
