@@ -10,9 +10,12 @@ PLANS = [
 SPECS = [
     *("docs/plans/README.md", "docs/superpowers/specs/a-design.md", "specs/001-a/plan.md"),
     *("specs/001-a/contracts/api.yaml", ".kiro/specs/a/design.md", ".planning/STATE.md"),
-    "openspec/changes/a/proposal.md",
+    *("openspec/changes/a/proposal.md", "web/.kiro/specs/a/.config.kiro", "specs/a/Design.md"),
 ]
-OTHERS = ["README.md", "docs/plans/a.py", "src/plans/gold.md", "specs/001-a/run.py", "tasks.md"]
+OTHERS = [
+    *("README.md", "docs/plans/a.py", "src/plans/gold.md", "specs/001-a/run.py", "tasks.md"),
+    *("specs/tasks.md", "web/PLAN.md", "docs/a/b/plans/a.md", "docs/plans/a.json"),
+]
 
 
 def test_the_usual_places():

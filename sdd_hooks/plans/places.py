@@ -1,26 +1,35 @@
 """Where plans, and the documents that go with them, are kept."""
 
 import os
-import re
 from collections.abc import Iterator
 
-from sdd_hooks.model.patterns import fixed_part, matches
+from sdd_hooks.model.patterns import PathList, fixed_part, matches
 
 _MARKDOWN = (".md", ".markdown")
-_PLAN_FOLDER = r"(?:^|(?:^|/)(?:docs?/(?:[^/]+/)?|\.claude/|\.superpowers/))plans/"
-_PLAN = (
-    rf"^plan\.md$|{_PLAN_FOLDER}(?!(?:.*/)?readme\.[^/]*$)"
-    r"|(?:^|/)(?:specs|openspec/changes)/.+/tasks\.md$"
-    r"|(?:^|/)\.planning/(?:.*[/-])?plan\.md$"
+_DATA = (".json", ".yaml", ".yml", ".kiro")
+_PLAN_FOLDERS = PathList(
+    "/plans/ **/doc/plans/ **/docs/plans/ **/doc/*/plans/ **/docs/*/plans/",
+    "**/.claude/plans/ **/.superpowers/plans/",
+    ignore_case=True,
 )
-_SPEC_DOCUMENT = (
-    rf"{_PLAN_FOLDER}|(?:^|/)(?:docs?/(?:[^/]+/)?specs|openspec|\.planning|\.specify/memory)/"
-    r"|(?:^|/)\.kiro/(?:specs|steering)/|(?:^|/)specs/\d[^/]*/"
-    r"|^specs/.+/(?:spec|plan|design|requirements|research|data-model|quickstart)\.md$"
+_PLAN = PathList(
+    "/plan.md **/specs/*/**/tasks.md **/openspec/changes/*/**/tasks.md",
+    "**/.planning/**/plan.md **/.planning/**/*-plan.md",
+    ignore_case=True,
 )
-_SPEC_DATA = (
-    r"(?:^|/)(?:specs/\d[^/]*/contracts/.+\.(?:ya?ml|json)|\.kiro/specs/[^/]+/(?:spec\.json|"
-    r"\.config\.kiro)|openspec/changes/.+/\.openspec\.yaml|\.planning/config\.json)$"
+_SPEC_DOCUMENT = PathList(
+    "**/doc/specs/ **/docs/specs/ **/doc/*/specs/ **/docs/*/specs/",
+    "openspec/ .planning/ **/.kiro/specs/ **/.kiro/steering/",
+    "**/.specify/memory/ **/specs/[0-9]*/",
+    "/specs/*/**/spec.md /specs/*/**/plan.md /specs/*/**/design.md /specs/*/**/requirements.md",
+    "/specs/*/**/research.md /specs/*/**/data-model.md /specs/*/**/quickstart.md",
+    ignore_case=True,
+)
+_SPEC_DATA = PathList(
+    "**/specs/[0-9]*/contracts/**/*.json **/specs/[0-9]*/contracts/**/*.yaml",
+    "**/specs/[0-9]*/contracts/**/*.yml **/.kiro/specs/*/spec.json **/.kiro/specs/*/.config.kiro",
+    "**/openspec/changes/*/**/.openspec.yaml **/.planning/config.json",
+    ignore_case=True,
 )
 _HOMES = (
     *("plans", "specs", "docs", "doc", "openspec"),
@@ -34,14 +43,18 @@ def is_plan_path(path: str, globs: tuple[str, ...] | None) -> bool:
     """Tell whether a plan belongs here, by the policy's globs or else by each format's custom."""
     if not path.lower().endswith(_MARKDOWN):
         return False
-    if globs is None:
-        return re.search(_PLAN, path.lower()) is not None
-    return any(matches(glob, path) for glob in globs)
+    if globs is not None:
+        return any(matches(glob, path) for glob in globs)
+    is_readme = os.path.basename(path).lower().startswith("readme.")
+    return path in _PLAN or (path in _PLAN_FOLDERS and not is_readme)
 
 
 def is_spec_path(path: str) -> bool:
-    path = path.lower()
-    return re.search(_SPEC_DOCUMENT if path.endswith(_MARKDOWN) else _SPEC_DATA, path) is not None
+    """Tell whether the path is a document or a data file that goes with plans."""
+    if path.lower().endswith(_MARKDOWN):
+        return path in _PLAN_FOLDERS or path in _SPEC_DOCUMENT
+    # The extension comes first, so that a source file costs a hook no compiling of lists.
+    return path.lower().endswith(_DATA) and path in _SPEC_DATA
 
 
 def find_plans(globs: tuple[str, ...] | None) -> list[str]:
