@@ -49,6 +49,13 @@ def test_parallel_tasks_of_one_phase_share_no_file(blank):
     assert advice(blank, text + "## Later\n- [ ] T4 [P] Fix a.py") == [(2, "parallel-conflict")]
 
 
+def test_loose_boxes_are_pointed_out_and_a_long_list_is_cut(blank):
+    text = "- [ ] T1 Test a.py\n" + "".join(f"- [ ] Chore {n}\n" for n in range(25))
+    assert advice(blank, text) == [(line, "open-box") for line in range(2, 13)]
+    lines = blank.sdd("plan check").ok().out.splitlines()
+    assert lines[0].endswith("Chore 0") and "15 more" in lines[10]
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [

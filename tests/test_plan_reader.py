@@ -6,10 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.model.plan import Box, Plan
 from sdd_hooks.plans.names import find_task, task_id
 from sdd_hooks.plans.reader import MAX_PLAN_LINES, parse_plan
 from sdd_hooks.rules.plan_advice import advise
 from sdd_hooks.rules.scope import task_patterns
+from sdd_hooks.store.ledger import decode, encode
 
 HEADINGS = """\
 # Shop plan
@@ -353,6 +355,53 @@ def test_a_leaf_knows_its_parent_and_keeps_its_code():
     (task,) = read("- [ ] 1.1 Write `a.py`\n  - [ ] 1.1.1 Parse\n    ```\n    x\n    ```\n").tasks
     assert task.text.endswith("x\n    ```\n\nPart of: 1.1 Write `a.py`")
     assert task.mentioned == ("a.py",)
+
+
+def loose(text, path="plan.md"):
+    return [box.text for box in read(text, path).loose_boxes]
+
+
+def test_an_open_sub_task_under_a_ticked_parent_is_still_to_do():
+    plan = read("- [x] 1.1 Parser\n  - [ ] 1.1.1 Dates\n  - [x] 1.1.2 Times\n")
+    assert ([task.ticked for task in plan.tasks], plan.loose_boxes) == ([False, True], ())
+
+
+@pytest.mark.parametrize(
+    ("text", "boxes"),
+    [
+        (
+            "- [ ] a\n### Task 1: A\n- [ ] own\n## B\n- [ ] b\n### Task 2: C\n## D\n1. [ ] c",
+            "a b c",
+        ),
+        ("### Task 1: A\n- [x] done\n\n**Self-review**\n- [ ] a\n- [x] done", "a"),
+        ("### Task 1: A\n- [x] done\n> - [ ] a", "a"),
+        ("- [ ] T1 A\n  - [ ] own\n- [ ] a\n- [x] T2 B\n  - [ ] b\n  - [ ] T3 C", "a b"),
+        ("- [ ] 1. A\n  - [ ] a\n  - [ ] 1.1 B\n    - [ ] own\n- [-] b", "a b"),
+        ("- [ ] 1. A\n- [x] 1.1 B\n- [ ] 1.2 C\n  - [ ] 1.2.1 D", ""),
+        ('<task status="done">\n- [ ] a\n</task>\n<task>\n- [ ] own\n</task>\n- [ ] b', "a b"),
+        ("```\n- [ ] code\n```\n<!--\n- [ ] comment\n-->\n### Task 1: A", ""),
+        ("- [1] A source\n- [ ](link)\n### Task 1: A", ""),
+    ],
+)
+def test_an_open_box_in_no_open_task_is_loose(text, boxes):
+    assert loose(text) == boxes.split()
+
+
+def test_an_open_parent_of_ticked_parts_is_loose():
+    text = "- [ ] 1. A\n  - [ ] 1.1 Write `b.py`\n    - [x] 1.1.1 C\n  - [ ] 1.2 D"
+    assert read(text).loose_boxes == (Box(2, "1.1 Write `b.py`"),)
+
+
+def test_an_open_box_under_a_ticked_one_without_numbers_is_loose():
+    assert loose("- [x] Write\n  - [ ] Test\n- [ ] Ship\n  - [ ] Tag", "tasks.md") == ["Test"]
+
+
+def test_a_stored_plan_decodes_with_or_without_loose_boxes():
+    plan = read(SPEC_KIT)
+    stored = encode(plan)
+    assert decode(Plan, stored).loose_boxes == (Box(11, "All contracts have tests"),)
+    del stored["loose_boxes"]
+    assert decode(Plan, stored) == plan._replace(loose_boxes=())
 
 
 def test_a_gsd_checkpoint_takes_no_other_task_s_number():

@@ -18,16 +18,24 @@ class PlanTask(NamedTuple):
     parallel_group: int = 0  # shared by the tasks of one section that are marked [P]
 
 
+class Box(NamedTuple):
+    """A checkbox that is not ticked."""
+
+    line: int
+    text: str
+
+
 class Plan(NamedTuple):
     path: str  # from the repository's root
     format: str
     title: str
     context: str  # what the plan says to all of its tasks
     tasks: tuple[PlanTask, ...]
+    loose_boxes: tuple[Box, ...] = ()  # the open boxes that belong to no open task
 
 
 class Advice(NamedTuple):
     rule: str
     line: int
-    task_id: str
+    task_id: str  # empty if the advice is about no task
     message: str

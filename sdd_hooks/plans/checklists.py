@@ -90,9 +90,10 @@ def _tasks(document: Document, boxes: list[_Box], *, leaves: bool) -> list[Found
             title=box.text[len(tags) :],
             start=start,
             end=end,
-            ticked=box.ticked or any(parent.ticked for parent in parents),
+            ticked=box.ticked,
             headline=" ".join([document.body.prose[start], *map(str.strip, wrapped)]),
             parents=tuple(f"{p.label} {p.text[:_MAX_PARENT_CHARS]}" for p in parents),
+            parent_starts=tuple(parent.item.start for parent in parents),
             parallel_group=bisect_right(sections, start) + 1 if parallel else 0,
         )
         found.append(task)

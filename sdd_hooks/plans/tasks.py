@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from sdd_hooks.model.patterns import is_absolute
-from sdd_hooks.model.plan import Plan, PlanTask
+from sdd_hooks.model.plan import Box, Plan, PlanTask
 from sdd_hooks.plans.document import Document, Passage
 from sdd_hooks.plans.files import Entry, file_list, headline_paths, mentioned_paths
 from sdd_hooks.plans.names import task_id
@@ -17,6 +17,7 @@ CHECKBOX = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])\s+\[(.?)\](?!\()\\?\*?(?!\*\S)\
 TICKS = frozenset("xX✓✔✅")
 
 _MAX_TITLE_CHARS = 1000
+_MAX_BOX_CHARS = 200
 _DONE = r"(?:done|completed?|finished|implemented|已完成|完成|完了|済み?)"
 _STATE = rf"(?:{_DONE}|todo|wip|in[ -]progress|pending|blocked|skipped|deferred|进行中|待办|未完成)"
 _MARK = "[✅✔✓☑☐⬜⏳🚧🔄❌🟢🟡🔴⏸]\ufe0f?"
@@ -42,6 +43,7 @@ class Found(NamedTuple):
     entries: list[Entry] | None = None  # if the format has a file list of its own
     headline: str = ""  # a sentence that declares files where there is no list
     parents: tuple[str, ...] = ()  # the items that it is a part of
+    parent_starts: tuple[int, ...] = ()  # their lines
     parallel_group: int = 0
 
 
@@ -71,7 +73,23 @@ def make_plan(path: str, format: str, document: Document, found: list[Found]) ->
         title=undecorated(next(names, "")),
         context="\n\n".join(filter(None, context)),
         tasks=_with_distinct_ids(list(tasks)),
+        loose_boxes=tuple(_loose_boxes(document.body.prose, found)),
     )
+
+
+def _loose_boxes(prose: list[str], found: list[Found]) -> Iterator[Box]:
+    """Yield the open boxes that neither stand in an open task nor head one."""
+    owned: set[int] = set()
+    for task in found:
+        if not task.ticked:
+            owned.update(range(task.start, task.end), task.parent_starts)
+    for number, line in enumerate(prose):
+        if number in owned or not (box := CHECKBOX.match(line.lstrip("> \t"))):
+            continue
+        mark, text = box.groups()
+        if mark not in TICKS and not mark.isalnum():  # `[1]` and `[P]` are no boxes
+            cut = text if len(text) <= _MAX_BOX_CHARS else f"{text[:_MAX_BOX_CHARS]}..."
+            yield Box(number + 1, cut)
 
 
 def _make_task(found: Found, passage: Passage, base: str | None) -> PlanTask:

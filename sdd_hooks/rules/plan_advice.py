@@ -10,6 +10,7 @@ from sdd_hooks.rules.scope import spelled_out
 from sdd_hooks.rules.subprojects import Layout
 
 MAX_FILES, MAX_STEPS, MAX_LINES = 12, 20, 600
+MAX_BOXES_LISTED = 10
 
 _TESTING = re.compile(
     r"(?i)(?<![a-z])(?:(?:py|vi|unit|c|next)?test|jest|rspec|phpunit|mocha|verif|validat|assert"
@@ -26,6 +27,7 @@ def advise(plan: Plan, existing: Collection[str]) -> list[Advice]:
         *_missing(plan, Layout(existing)),
         *_clashing(plan),
         *_oversized(plan),
+        *_open_boxes(plan),
     ]
     return sorted(advice, key=lambda item: item.line)
 
@@ -113,3 +115,12 @@ def _oversized(plan: Plan) -> Iterator[Advice]:
         if excess := [f"{size} {unit}" for size, limit, unit in sizes if size > limit]:
             message = f"is too big for a few minutes' work ({', '.join(excess)}): split it"
             yield _advice("too-big", task, message)
+
+
+def _open_boxes(plan: Plan) -> Iterator[Advice]:
+    for box in plan.loose_boxes[:MAX_BOXES_LISTED]:
+        message = f"this open box belongs to no open task, so no task will do it: {box.text}"
+        yield Advice("open-box", box.line, "", message)
+    if rest := plan.loose_boxes[MAX_BOXES_LISTED:]:
+        message = f"open boxes that belong to no open task: {len(rest)} more, from this line on"
+        yield Advice("open-box", rest[0].line, "", message)
