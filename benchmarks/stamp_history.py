@@ -8,8 +8,9 @@ from itertools import pairwise
 
 import project
 
-from sdd_hooks.model.evidence import Counts, Evidence, Outcome
-from sdd_hooks.model.history import Edit, Stamp, Stretch
+from sdd_hooks.model.diff import Edit, Stretch
+from sdd_hooks.model.evidence import Counts, Outcome
+from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.review import Verdict
 from sdd_hooks.plans.reader import parse_plan
 from sdd_hooks.rules.identity import PlanOutline
@@ -59,7 +60,7 @@ def main(count: int) -> None:
             fingerprint=fingerprint,
             implementers=(project.AUTHOR,),
             scope=tuple(files),
-            evidence=Evidence(runs),
+            outcomes=runs,
         )
         commits.append((stamped(message, stamp), files))
         for stage in ("spec", "quality"):

@@ -49,7 +49,7 @@ def test_with_no_task_started_any_edit_passes(repo):
 
 
 def test_an_edit_outside_the_scope_is_denied_with_a_way_out(started):
-    assert "it belongs to task-2" in edit(started, "src/logout.py")
+    assert "belongs to task-2" in edit(started, "src/logout.py")
     assert "no folder or glob covers it" in edit(started, "docs/../.sdd-hooks.toml")
     notebook = {"tool_name": "NotebookEdit", "tool_input": {"notebook_path": "a.ipynb"}}
     assert "a.ipynb" in edit(started, "", **notebook)

@@ -130,7 +130,7 @@ def test_a_worker_cannot_get_past_the_checks_or_the_reviews(repo):
         "spec review failed",
     ]
     assert play.status("task-2") == "pending" and "changed nothing" in stopped.err
-    play.follow(stopped.steps[0]).ok()  # a person's ruling does count
+    play.follow(stopped.steps[-1]).ok()  # a person's ruling does count
     play.drive("--task 1").ok()
     assert play.calls[4:] == REVIEWS[:2]
 
@@ -188,7 +188,7 @@ def test_a_person_may_excuse_what_a_fixer_cannot_mend(repo):
     play.script({"task-1.implementer.1": "write BROKEN; finish"})
     play.script({"task-1.fixer.1": "sdd-hooks run --excuse mine; finish"})
     stopped = play.drive("--task 1").refused("escalated")
-    assert stopped.steps[-1] == "sdd-hooks drive --task 1"
+    assert stopped.steps[1] == "sdd-hooks drive --task 1"
     play.sdd("run --excuse 'it must end red'").ok()
     play.drive("--task 1").ok()
     assert play.status() == "complete" and "it must end red" in play.git("log", "-1")

@@ -37,7 +37,7 @@ def test_no_agent_and_no_plan(repo):
     assert "[agents]" in play.drive().err
     (play.path / PLAN).unlink()
     missing = play.drive("--agent agent")
-    assert missing.code == 2 and "sdd-hooks drive --plan <file>" in missing.steps[0]
+    assert missing.code == 2 and 'sdd-hooks drive --plan "<file>"' in missing.steps[0]
 
 
 def test_a_failing_baseline_starts_nothing(repo):
@@ -72,7 +72,7 @@ def test_a_dry_run_shows_the_commands_that_a_drive_then_runs(repo):
 )
 def test_presets_let_only_workers_write(preset, edits, reads):
     policy = Policy({"test": "make test", "odd": "x), Bash(*"}, {"spec": "overridden"})
-    lines = agent_commands.cast(
+    lines = agent_commands.for_roles(
         ["implementer", "fixer", "spec", "quality", "final"], preset, policy
     )
     for role, line in lines.items():

@@ -170,7 +170,7 @@ def test_weakening_the_policy_without_hooks_is_the_tasks_doing(repo):
 def test_work_begun_too_early_is_adopted_with_base(repo):
     unhooked(repo, LOGIN)
     steps = repo.sdd("verify").refused("no-task").steps
-    repo.follow(steps[-1].replace("<task>", "task-1")).ok()
+    repo.follow(steps[0].replace("<task>", "task-1")).ok()
     repo.test().ok()
     repo.sdd("review both --pass --as ana").ok()
     assert repo.sdd("report --json").json["files_changed"] == ["src/login.py"]

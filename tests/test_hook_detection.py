@@ -46,7 +46,7 @@ def test_our_reading_of_a_script_agrees_with_git(blank, monkeypatch, body, live)
     monkeypatch.chdir(blank.path)
     monkeypatch.setattr(os, "environ", blank.env)
     git_dir = str(blank.path / ".git")
-    repo = Repo(str(blank.path), git_dir, git_dir, f"{git_dir}/hooks", False, "", None, None)
+    repo = Repo(str(blank.path), git_dir, git_dir, f"{git_dir}/hooks", False, "", None, None, {})
     assert hook_detection.is_live(repo, "commit-msg") == live
 
 

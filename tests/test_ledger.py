@@ -66,7 +66,7 @@ def test_a_full_disk_changes_nothing(task):
         ("", "damaged"),
         ("\0[", "damaged"),
         ("version = 1\nbranches = 3", "damaged"),
-        ("version = 2", "newer"),
+        ("version = 99", "newer"),
     ],
 )
 def test_an_unusable_ledger_has_a_way_out(task, content, said):

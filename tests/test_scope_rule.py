@@ -16,7 +16,7 @@ def allows(pattern, path, *, is_new=False):
 def test_each_source_of_scope_says_why_and_an_exact_name_wins():
     scope = Scope("plan.md", ("src/",), ("NEWS.md",), (Addition("src/db.py", "an index"),))
     paths = ("plan.md", "src/a.py", "NEWS.md", "src/db.py", "b.py")
-    assert [admit(scope, path, is_new=False)[1:] for path in paths] == [
+    assert [admit(scope, path, is_new=False)[1:5] for path in paths] == [
         (True, "the plan file", "plan.md", True),
         (True, "matches src/, named by the task", "src/", False),
         (True, "in the policy's scope.always", "NEWS.md", True),

@@ -7,7 +7,7 @@ import subprocess
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sdd_hooks.model.evidence import Counts, Evidence, Outcome
+from sdd_hooks.model.evidence import Counts, Outcome
 from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.scope import Addition
 from sdd_hooks.model.text import one_line, quote
@@ -68,7 +68,8 @@ def test_a_stamp_reads_back_as_it_was_written(path, words):
         implementers=(words,),
         scope=(path,),
         additions=(Addition(path, words),),
-        evidence=Evidence((outcome,), no_tests=words),
+        outcomes=(outcome,),
+        no_tests=words,
     )
     assert stamps.read("\n".join(["subject", "", *stamps.render(stamp), ""])) == stamp
 

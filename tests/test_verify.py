@@ -113,7 +113,7 @@ def test_text_from_commits_stays_text(repo):
     repo.sdd("review spec --pass --as", HOSTILE).ok()
     annotations = repo.sdd("verify --format github")
     commands = [line for line in annotations.text.splitlines() if line.lstrip().startswith("::")]
-    assert [line.split()[0] for line in commands] == ["::error", "::notice"]
+    assert [line.split()[0] for line in commands] == ["::error", "::notice", "::notice"]
     assert "100%25" in commands[1]
     for line in ("verify --format markdown", "report --format markdown"):
         html = MarkdownIt("commonmark").enable("table").render(repo.sdd(line).out)

@@ -1,1 +1,1 @@
-"""The command line: parse arguments, call the workflow, print."""
+"""The command line: parse arguments, call a command, print."""

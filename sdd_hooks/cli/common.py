@@ -2,13 +2,14 @@
 
 import json
 import os
-import sys
+import re
 from collections.abc import Callable
 from typing import Any
 
 import click
 from click.shell_completion import CompletionItem
 
+from sdd_hooks.hooks.output import even_if_unread, write_line
 from sdd_hooks.model.errors import CannotRunError, StopError, UsageError
 from sdd_hooks.model.text import one_line
 from sdd_hooks.state.program import runnable
@@ -24,12 +25,13 @@ actor_option = click.option(
 
 
 def examples(*lines: str) -> str:
-    """A help epilog. The backspace keeps click from rewrapping it."""
+    """Return a help epilog. The backspace keeps click from rewrapping it."""
     return "\b\nExample:\n" + "\n".join(f"  {line}" for line in lines)
 
 
 def say(text: str = "", *, err: bool = False) -> None:
-    click.echo(text, err=err, color=False if os.environ.get("NO_COLOR") else None)
+    with even_if_unread(err=err):
+        click.echo(text, err=err, color=False if os.environ.get("NO_COLOR") else None)
 
 
 def emit(as_json: bool, document: dict[str, Any], text: str | Callable[[], str]) -> None:
@@ -37,7 +39,7 @@ def emit(as_json: bool, document: dict[str, Any], text: str | Callable[[], str])
     if step := document.get("next"):
         document = document | {"next": runnable(step)}
     if as_json:
-        sys.stdout.write(json.dumps(document, indent=2) + "\n")
+        write_line(json.dumps(document, indent=2))
         return
     say(text if isinstance(text, str) else text())
     if step:
@@ -45,18 +47,28 @@ def emit(as_json: bool, document: dict[str, Any], text: str | Callable[[], str])
 
 
 def user_file(repo: Repo, typed: str) -> str:
-    """A file named from the user's directory, wherever it is."""
+    """Return a file named from the user's directory, wherever it is."""
     return os.path.normpath(os.path.join(repo.root, prefix(), typed))
 
 
 def repo_path(repo: Repo, typed: str) -> str:
-    """A path from the root. As in git, it is typed from the user's directory, or after `:/`."""
+    """Return a path from the root. It is typed from the user's directory, or after `:/`."""
     full = os.path.join(repo.root, typed[2:]) if typed[:2] == ":/" else user_file(repo, typed)
     folder, name = os.path.split(os.path.normpath(full))
     path = os.path.relpath(os.path.join(os.path.realpath(folder), name), repo.root)
     if path.split(os.sep)[0] == "..":
         raise UsageError(f"{typed!r} is outside the repository")
-    return path + "/" * typed.endswith("/")
+    return f"{path}/" if typed.endswith("/") else path
+
+
+def plan_path(repo: Repo, typed: str | None) -> str | None:
+    """Return a plan's path from the root. One that git ignores may lie in the main worktree."""
+    if typed and repo.main_worktree:
+        there = os.path.relpath(os.path.realpath(user_file(repo, typed)), repo.main_worktree)
+        here = os.path.relpath(os.path.realpath(user_file(repo, typed)), repo.root)
+        if here.startswith("..") and not there.startswith(".."):
+            return there
+    return typed and repo_path(repo, typed)
 
 
 class Words(click.ParamType[str]):
@@ -65,6 +77,8 @@ class Words(click.ParamType[str]):
     name = "text"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        if re.search("[\udc80-\udcff]", value):
+            self.fail("it is not UTF-8 text: use a UTF-8 locale", param, ctx)
         if not (text := one_line(value)):
             self.fail("it must not be empty", param, ctx)
         if len(text) > MAX_WORDS_CHARS:
@@ -78,7 +92,7 @@ reason_option = click.option(
 
 
 def read_input(repo: Repo, typed: str) -> str:
-    """The text of a file that the user names, or of standard input for `-`."""
+    """Return the text of a file that the user names, or of standard input for `-`."""
     try:
         with click.open_file(typed if typed == "-" else user_file(repo, typed), "rb") as file:
             content: bytes = file.read(MAX_INPUT_BYTES + 1)

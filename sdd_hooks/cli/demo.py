@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from sdd_hooks.cli.common import emit, examples, json_option, say
+from sdd_hooks.model import steps
 from sdd_hooks.model.text import quote
 from sdd_hooks.setup.demo import Scratch
 from sdd_hooks.setup.demo_story import SCENES
@@ -43,7 +44,7 @@ def demo(keep: bool, as_json: bool) -> None:
             if keep:
                 say(f"The scratch repository is kept: cd {quote(folder)}", err=True)
     document = {"ok": True, "steps": scenes, "kept": folder if keep else None}
-    emit(as_json, document | {"next": "sdd-hooks install"}, _CLOSING)
+    emit(as_json, document | {"next": steps.INSTALL}, _CLOSING)
 
 
 def _play(scratch: Scratch, show: Callable[[str], None], paced: bool) -> list[dict[str, Any]]:

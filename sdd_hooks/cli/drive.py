@@ -9,19 +9,17 @@ import click
 
 from sdd_hooks.agents.drive import loop, preflight, route
 from sdd_hooks.agents.drive.journal import sole_driver
-from sdd_hooks.agents.drive.log import Log, Step
+from sdd_hooks.agents.drive.log import Activity, Log
 from sdd_hooks.agents.drive.route import DEFAULT_TIMEOUT, Orders
-from sdd_hooks.cli.common import complete_task, emit, examples, json_option, repo_path, say
+from sdd_hooks.cli.common import complete_task, emit, examples, json_option, plan_path, say
 from sdd_hooks.hooks.output import as_document, render
 from sdd_hooks.model.errors import StopError
-from sdd_hooks.model.history import FINAL
-from sdd_hooks.model.text import command_line, one_line, plural
-from sdd_hooks.rules.status import FINISHED, final_state
-from sdd_hooks.state import next_step as progress
+from sdd_hooks.model.step import Step
+from sdd_hooks.model.text import one_line, plural
+from sdd_hooks.rules.review_state import FINISHED
+from sdd_hooks.state.next_step import next_step
 from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.store import repo
-
-_AGAIN = "sdd-hooks drive"
 
 
 @click.command(
@@ -54,7 +52,7 @@ _AGAIN = "sdd-hooks drive"
 def drive(plan: str | None, dry_run: bool, as_json: bool, **options: Any) -> int:
     """Have agents carry out a plan, up to the final review."""
     where = repo.enter()
-    orders = Orders(plan and repo_path(where, plan), **options)
+    orders = Orders(plan_path(where, plan), **options)
     if dry_run:
         return _rehearse(orders, as_json)
     with sole_driver(where) as journal:
@@ -69,25 +67,20 @@ def drive(plan: str | None, dry_run: bool, as_json: bool, **options: Any) -> int
     task_list = route.open_task_list(orders)
     document = _summary(task_list, log, time.monotonic() - began)
     if not stop:
-        document["next"] = progress.next_step(task_list)
+        document["next"] = next_step(task_list)
     return _conclude(document, _summary_text(document), stop, as_json)
 
 
 def _with_same_options(stop: StopError, orders: Orders) -> StopError:
-    """A step that drives again must drive in the same way."""
-    given = [
-        (f"--{name.replace('_', '-')}", value)
-        for name, value in orders._replace(plan=orders.plan and f":/{orders.plan}")
-        ._asdict()
-        .items()
-        if value != Orders._field_defaults[name]
-    ]
+    """Have each step that drives again drive in the same way."""
+    given = orders._replace(plan=orders.plan and f":/{orders.plan}")._asdict()
 
-    def completed(step: str) -> str:
-        if not step.startswith(_AGAIN):
-            return step
-        pairs = ([flag, *[str(value)] * (value is not True)] for flag, value in given)
-        return " ".join([step, *(command_line(pair) for pair in pairs if pair[0] not in step)])
+    def completed(step: Step) -> Step:
+        for name, value in given.items() if step.calls("drive") else ():
+            flag = f"--{name.replace('_', '-')}"
+            if value != Orders._field_defaults[name] and flag not in step.commands[-1]:
+                step = step.with_words(flag) if value is True else step.with_words(flag, str(value))
+        return step
 
     stop.refusals = tuple(r._replace(next=tuple(map(completed, r.next))) for r in stop.refusals)
     return stop
@@ -105,9 +98,7 @@ def _rehearse(orders: Orders, as_json: bool) -> int:
     task_list = route.open_task_list(orders)
     agents = preflight.choose_agents(task_list, orders)
     checks = {} if orders.reviews_only else task_list.branch.policy.checks
-    ahead = {
-        e.task_id: route.steps_for(task_list, e, orders) for e in route.ahead(task_list, orders)
-    }
+    ahead = route.outlook(task_list, orders)
     # One may well want to read a preset's commands before installing its program.
     notices = [each.message for each in preflight.check_agents(agents)]
     document = {
@@ -144,13 +135,13 @@ def _summary(task_list: TaskList, log: Log, seconds: float) -> dict[str, Any]:
             {
                 "task_id": entry.task_id,
                 "status": entry.status,
-                "rejections": entry.standing.cycles.total() if entry.standing else 0,
+                "rejections": entry.reviews.cycles.total() if entry.reviews else 0,
                 "concerns": list(entry.task.concerns if entry.task else ()),
                 "added_scope": [each.path for each in entry.task.additions] if entry.task else [],
             }
             for entry in task_list.shown
         ],
-        "final": final_state(task_list.final and task_list.final.standing),
+        "final": task_list.final_outcome,
         "steps": [
             {
                 "task_id": step.task_id,
@@ -168,7 +159,9 @@ def _summary(task_list: TaskList, log: Log, seconds: float) -> dict[str, Any]:
 def _summary_text(summary: dict[str, Any]) -> str:
     rows = {}
     for task in summary["tasks"]:
-        remarks = [task["status"], *[plural(n := task["rejections"], "rejection")] * bool(n)]
+        remarks = [task["status"]]
+        if task["rejections"]:
+            remarks.append(plural(task["rejections"], "rejection"))
         remarks += (f"scope added: {path}" for path in task["added_scope"])
         remarks += (f"concern: {concern}" for concern in task["concerns"])
         rows[task["task_id"]] = one_line("; ".join(remarks))
@@ -178,7 +171,9 @@ def _summary_text(summary: dict[str, Any]) -> str:
         f"after {plural(len(summary['steps']), 'step')} in {_clock(summary['seconds'])}"
     )
     lines = _listing(heading, rows | {"final review": summary["final"]})
-    return "\n".join(lines + [f"Briefs and replies: {summary['log']}"] * bool(summary["log"]))
+    if summary["log"]:
+        lines.append(f"Briefs and replies: {summary['log']}")
+    return "\n".join(lines)
 
 
 def _clock(seconds: float) -> str:
@@ -194,11 +189,11 @@ class _Console:
         self._over = threading.Event()
         self._ticker: threading.Thread | None = None
 
-    def _line(self, step: Step, seconds: float) -> str:
-        name = "review" if step.name == step.task_id == FINAL else step.name
+    def _line(self, step: Activity, seconds: float) -> str:
+        name = "review" if step.name == step.task_id else step.name
         return f"[{step.place}] {step.task_id} {name} {_clock(seconds)}"
 
-    def began(self, step: Step) -> None:
+    def began(self, step: Activity) -> None:
         if not self._live:
             self.note(f"{self._line(step, 0)} started")
             return
@@ -206,23 +201,24 @@ class _Console:
         self._ticker = threading.Thread(target=self._tick, args=[step], daemon=True)
         self._ticker.start()
 
-    def _tick(self, step: Step) -> None:
+    def _tick(self, step: Activity) -> None:
         began = time.monotonic()
         while not self._over.is_set():
             click.echo(f"\r{self._line(step, time.monotonic() - began)}", nl=False, err=self._err)
             self._over.wait(1)
 
-    def ended(self, step: Step) -> None:
+    def ended(self, step: Activity) -> None:
         if self._ticker:
             self._over.set()
             self._ticker.join()
-        self.note("\r" * self._live + f"{self._line(step, step.seconds)} {one_line(step.outcome)}")
+        line = f"{self._line(step, step.seconds)} {one_line(step.outcome)}"
+        self.note(f"\r{line}" if self._live else line)
 
     def note(self, text: str) -> None:
         say(text, err=self._err)
 
     def ask(self, question: str) -> str:
-        if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+        if not (sys.stdin.isatty() and sys.stderr.isatty()):
             return ""
         click.echo(f"{question}\nAnswer (or nothing, to stop here): ", nl=False, err=True)
         return sys.stdin.readline()

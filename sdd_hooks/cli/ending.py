@@ -11,7 +11,8 @@ from sdd_hooks.commands import finish as finishing
 from sdd_hooks.commands import fold as folding
 from sdd_hooks.commands.verify import Judgement
 from sdd_hooks.model.errors import UsageError
-from sdd_hooks.model.text import command_line, one_line
+from sdd_hooks.model.step import sdd, shell
+from sdd_hooks.model.text import one_line
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.program import runnable
 from sdd_hooks.state.task_list import TaskList
@@ -44,12 +45,12 @@ def fold(force: bool, as_json: bool) -> None:
 def finish(merge: bool, pr: bool, keep: bool, as_json: bool) -> None:
     """Check that the branch is ready, and close it."""
     if merge + pr + keep > 1:
-        raise UsageError("give at most one of --merge, --pr and --keep", "sdd-hooks finish")
+        raise UsageError("give at most one of --merge, --pr and --keep", sdd("finish"))
     task_list = TaskList.of(Branch.open())
     branch, judgement = task_list.branch, finishing.check_ready(task_list)
-    on_trunk = branch.name == branch.trunk.name
+    on_trunk = branch.is_trunk
     if on_trunk and (merge or pr):
-        raise UsageError(f"the work is on {branch.name} already", "sdd-hooks finish --keep")
+        raise UsageError(f"the work is on {branch.name} already", sdd("finish", "--keep"))
     if merge:
         tip = finishing.merge(branch, sys.stderr.buffer)
         text = f"Merged {branch.name} into {branch.trunk.name}, which is now at {tip[:7]}."
@@ -62,14 +63,14 @@ def finish(merge: bool, pr: bool, keep: bool, as_json: bool) -> None:
         emit(as_json, {"ready": True}, f"{branch.name} is finished, and stays as it is.")
     else:
         flags = ["--keep"] if on_trunk else _CHOICES
-        choices = {runnable(f"sdd-hooks finish {flag:7}"): _CHOICES[flag] for flag in flags}
+        choices = {runnable(sdd("finish", flag)): _CHOICES[flag] for flag in flags}
         lines = [
             f"{branch.name} is ready. Choose one:",
-            *(f"  {c}  # {w}" for c, w in choices.items()),
+            *(f"  {c:{max(map(len, choices))}}  # {w}" for c, w in choices.items()),
         ]
         emit(
             as_json,
-            {"ready": True, "choices": [each.strip() for each in choices]},
+            {"ready": True, "choices": list(choices)},
             "\n".join(lines),
         )
 
@@ -81,11 +82,11 @@ def _pull_request(task_list: TaskList, judgement: Judgement, as_json: bool) -> N
     file = Path(state_path(branch.repo.git_dir, "pull-request.md"))
     file.write_text(f"{body}\n", encoding="utf-8")
     base = ["--base", branch.trunk.name] if branch.trunk.name else []
-    create = command_line(["gh", "pr", "create", *base, "--title", title, "--body-file", str(file)])
+    create = shell("gh", "pr", "create", *base, "--title", title, "--body-file", str(file))
     document = {
         "ready": True,
         "title": title,
         "body": body,
-        "next": f"git push -u origin HEAD && {create}",
+        "next": shell("git", "push", "-u", "origin", "HEAD").then(create),
     }
     emit(as_json, document, f"{title}\n\n{body}\n")

@@ -8,10 +8,11 @@ import click
 from sdd_hooks.cli.common import Words, emit, examples, json_option, say, user_file
 from sdd_hooks.commands import run as running
 from sdd_hooks.commands.run import Finished
-from sdd_hooks.hooks.output import as_document, render
+from sdd_hooks.hooks.output import as_document, even_if_unread, render
+from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, UsageError
+from sdd_hooks.model.step import sdd
 from sdd_hooks.model.text import listed
-from sdd_hooks.rules.evidence import run_step
 from sdd_hooks.store import repo
 
 
@@ -52,12 +53,8 @@ def run(
     where = repo.enter()
     if no_tests or excuse:
         if command or red or junit or (no_tests and excuse):
-            raise UsageError("--no-tests and --excuse each stand alone", "sdd-hooks run --help")
-        running.declare(no_tests=no_tests or "", excuse=excuse or "")
-        what = "needs no test run" if no_tests else "has known failures"
-        document = {"ok": True, "runs": [], "no_tests": no_tests, "excuse": excuse}
-        emit(as_json, document, f"Recorded that this content {what}: {no_tests or excuse}")
-        return 0
+            raise UsageError("--no-tests and --excuse each stand alone", sdd("run", "--help"))
+        return _declare(no_tests, excuse, as_json)
     echo = sys.stderr.buffer if as_json else sys.stdout.buffer
     reports = [user_file(where, path) for path in junit]
     folder, results = "" if from_root else repo.prefix().rstrip("/"), []
@@ -66,16 +63,28 @@ def run(
     ):
         results.append(finished)
         say(_summary(finished), err=True)
+    return _conclude(results, red, bool(command), as_json)
+
+
+def _declare(no_tests: str | None, excuse: str | None, as_json: bool) -> int:
+    running.declare(no_tests=no_tests or "", excuse=excuse or "")
+    what = "needs no test run" if no_tests else "has known failures"
+    document = {"ok": True, "runs": [], "no_tests": no_tests, "excuse": excuse}
+    emit(as_json, document, f"Recorded that this content {what}: {no_tests or excuse}")
+    return 0
+
+
+def _conclude(results: list[Finished], red: bool, is_typed: bool, as_json: bool) -> int:
     refusals = _not_red(results) if red else [r for each in results for r in _not_passed(each)]
-    if not command:  # a fix changes the content, and then every check must run again
-        refusals = [each._replace(next=(f"sdd-hooks run{' --red' * red}",)) for each in refusals]
-    if refusals:
-        say(render(refusals), err=True)
+    if not is_typed:  # a fix changes the content, and then every check must run again
+        again = sdd("run", "--red") if red else steps.RUN_CHECKS
+        refusals = [each._replace(next=(again,)) for each in refusals]
+    with even_if_unread():  # what the command printed may still be waiting for a reader
+        if refusals:
+            say(render(refusals), err=True)
     if as_json:
-        runs = [_document(finished) for finished in results]
-        emit(
-            True, {"ok": not refusals, "runs": runs, "refusals": [*map(as_document, refusals)]}, ""
-        )
+        document = {"ok": not refusals, "runs": [_document(finished) for finished in results]}
+        emit(True, document | {"refusals": [*map(as_document, refusals)]}, "")
     return 1 if refusals else 0
 
 
@@ -97,17 +106,17 @@ def _not_passed(finished: Finished) -> list[Refusal]:
         return []
     if outcome.ran_nothing:
         cause = f"`{outcome.command}` ran no tests, and zero tests is no pass"
-        return [Refusal("no-tests", cause, ("sdd-hooks run -- <test command>",))]
+        return [Refusal("no-tests", cause, (steps.run(None),))]
     how = f"exited {finished.exit_code}" if finished.exit_code else "reported failures"
     cause = f"`{outcome.command}` {'timed out' if finished.timed_out else how}"
-    return [Refusal("tests-failed", cause, (run_step(outcome.command),))]
+    return [Refusal("tests-failed", cause, (steps.run(outcome.command),))]
 
 
 def _not_red(results: list[Finished]) -> list[Refusal]:
     if any(map(running.is_failure, results)):
         return []
     cause = "--red expects a test to fail, and none did. Write the failing test first"
-    return [Refusal("red-missing", cause, (run_step(results[0].outcome.command, "--red"),))]
+    return [Refusal("red-missing", cause, (steps.run(results[0].outcome.command, "--red"),))]
 
 
 def _document(finished: Finished) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """The `sdd-hooks` command."""
 
-import sys
 from importlib import import_module
 
 import click
@@ -9,6 +8,7 @@ from sdd_hooks import __version__
 from sdd_hooks.cli.common import examples
 from sdd_hooks.hooks.output import guarded
 from sdd_hooks.model.errors import UsageError
+from sdd_hooks.model.step import sdd
 
 # Each module in this package, with its commands in the order of the help page.
 _COMMANDS = {
@@ -63,8 +63,6 @@ def cli() -> None:
 
 
 def run(arguments: list[str]) -> int:
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-
     def invoke() -> int:
         try:
             return cli.main(arguments, prog_name="sdd-hooks", standalone_mode=False) or 0
@@ -73,8 +71,8 @@ def run(arguments: list[str]) -> int:
             return error.exit_code
         except click.ClickException as error:
             context = getattr(error, "ctx", None)
-            command = context.command_path if context else "sdd-hooks"
-            raise UsageError(error.format_message(), f"{command} --help") from error
+            words = context.command_path.split()[1:] if context else []
+            raise UsageError(error.format_message(), sdd(*words, "--help")) from error
         except click.Abort as error:
             raise KeyboardInterrupt from error
 

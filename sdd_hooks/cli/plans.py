@@ -4,16 +4,16 @@ from collections.abc import Iterator
 
 import click
 
-from sdd_hooks.cli.common import emit, examples, json_option, repo_path, say
+from sdd_hooks.cli.common import emit, examples, json_option, plan_path, repo_path, say
 from sdd_hooks.commands import plan_check
 from sdd_hooks.commands.amend import reload_plan
 from sdd_hooks.model.errors import Refusal, RefusedError, refuse_if_any
 from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.text import listed, one_line, plural, shown
 from sdd_hooks.plans.places import find_plans
-from sdd_hooks.plans.reader import UnreadablePlanError, read_plan
+from sdd_hooks.plans.reader import UnreadablePlanError
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.plan_choice import NoPlanError, choose_plan
+from sdd_hooks.state.plan_choice import NoPlanError, choose_plan, read
 from sdd_hooks.store.repo import enter
 
 _TASK_KEYS = ("task_id", "label", "title", "files", "text", "ticked", "line")
@@ -29,7 +29,7 @@ def plan() -> None:
 @json_option
 def show(path: str | None, as_json: bool) -> None:
     """List a plan's tasks and their declared files. Default: the plan in use."""
-    found = read_plan(repo_path(enter(), path)) if path else choose_plan(Branch.open())
+    found = _named(path) if path else choose_plan(Branch.open())
     document = {
         "plan": found.path,
         "format": found.format,
@@ -78,6 +78,11 @@ def reload(as_json: bool) -> None:
     lines = [f"  added {shown(path)}: {reason}" for path, reason in additions]
     text = "\n".join(["Reread the plan and the policy.", *(lines or ["  The scope is no wider."])])
     emit(as_json, {"added": [addition._asdict() for addition in additions]}, text)
+
+
+def _named(typed: str) -> Plan:
+    where = enter()
+    return read(where, plan_path(where, typed) or "")
 
 
 def _check_unnamed(branch: Branch) -> tuple[list[plan_check.Checked], list[Refusal]]:

@@ -15,10 +15,12 @@ from sdd_hooks.cli.common import (
 )
 from sdd_hooks.cli.tasks import show_next
 from sdd_hooks.commands import amend as amending
+from sdd_hooks.commands import resolve as rulings
 from sdd_hooks.commands import review as reviewing
-from sdd_hooks.commands import rulings
 from sdd_hooks.model.errors import UsageError
 from sdd_hooks.model.review import STAGES, TASK_STAGES, Verdict, parse_finding
+from sdd_hooks.model.step import sdd
+from sdd_hooks.model.text import listed
 from sdd_hooks.store import repo, reports
 
 
@@ -55,11 +57,11 @@ def review(
 ) -> None:
     """Record a verdict on a task's diff, or on the whole branch."""
     if passed + failed + (reply is not None) != 1:
-        raise UsageError("give exactly one of --pass, --fail and --from", "sdd-hooks review --help")
+        raise UsageError("give exactly one of --pass, --fail and --from", sdd("review", "--help"))
     stages = TASK_STAGES if stage == "both" else (stage,)
     findings = tuple(map(parse_finding, typed))
     if not all(finding.text for finding in findings):
-        raise UsageError("a --finding must say what is wrong", "sdd-hooks review --help")
+        raise UsageError("a --finding must say what is wrong", sdd("review", "--help"))
     text = None if reply is None else read_input(repo.enter(), reply)
 
     def verdicts_for(rejected: tuple[str, ...]) -> Sequence[Verdict]:
@@ -77,7 +79,7 @@ def review(
     lines = []
     for sha, stamp in written:
         verdict = stamp.verdicts[0]
-        what = "final review" if stage == "final" else f"{stamp.task_id} {verdict.stage}"
+        what = "final review" if verdict.is_final else f"{stamp.task_id} {verdict.stage}"
         word = click.style("pass", fg="green") if verdict.passed else click.style("fail", fg="red")
         lines.append(f"Recorded {sha[:7]}: {what} {word} by {verdict.reviewer}")
         lines += (f"  {finding}" for finding in verdict.findings)
@@ -90,17 +92,23 @@ def review(
         'sdd-hooks resolve --commit 4f2a91c --reason "reverts a broken release"',
     )
 )
-@click.option("--commit", help="Excuse this commit that has no task, or this merge's resolution.")
+@click.option(
+    "--commit",
+    "commits",
+    multiple=True,
+    metavar="COMMIT",
+    help="Excuse a commit that has no task, a merge's resolution, or all in A..B. Repeatable.",
+)
 @reason_option
 @task_option
 @actor_option
 @json_option
 def resolve(
-    commit: str | None, reason: str, name: str | None, actor: str | None, as_json: bool
+    commits: tuple[str, ...], reason: str, name: str | None, actor: str | None, as_json: bool
 ) -> None:
     """Record a ruling that lifts review-cap or unfixed. It approves nothing."""
-    if commit:
-        record, what = rulings.excuse(commit, reason, actor), f"{commit} is excused"
+    if commits:
+        record, what = rulings.excuse(commits, reason, actor), f"excused {listed(commits)}"
     else:
         record, what = rulings.resolve(reason, name, actor), "the task can be reviewed again"
     show_next({"commit": record}, f"Recorded {record[:7]}: {what}.", as_json)

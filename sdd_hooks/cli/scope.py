@@ -4,13 +4,22 @@ from typing import Any
 
 import click
 
-from sdd_hooks.cli.common import emit, examples, json_option, reason_option, repo_path, task_option
+from sdd_hooks.cli.common import (
+    emit,
+    examples,
+    json_option,
+    plan_path,
+    reason_option,
+    repo_path,
+    task_option,
+)
 from sdd_hooks.commands import amend as amending
 from sdd_hooks.commands import explain as explaining
 from sdd_hooks.model.scope import Addition
 from sdd_hooks.model.task import Task
-from sdd_hooks.model.text import shown
-from sdd_hooks.rules.scope_check import scope_of
+from sdd_hooks.model.text import cut, shown
+from sdd_hooks.rules.scope import scope_of
+from sdd_hooks.rules.scope_check import why_refused
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import require_started
 from sdd_hooks.store import repo
@@ -29,12 +38,13 @@ def scope_document(branch: Branch, task: Task) -> dict[str, Any]:
 
 def scope_lines(branch: Branch, task: Task) -> list[str]:
     found = scope_of(task, branch.policy)
+    added = "added" if branch.policy.allows("scope-add") else "denied by the policy"
     entries = [
         *map(shown, found.patterns),
         *(f"{shown(path)} (always)" for path in found.always),
-        *(f"{shown(path)} (added: {reason})" for path, reason in found.additions),
+        *(f"{shown(path)} ({added}: {reason})" for path, reason in found.additions),
     ]
-    entries = entries or ["no files are named: add them with `scope add`"]
+    entries = cut(entries, 50) or ["no files are named: add them with `scope add`"]
     return [f"  {'' if number else 'scope':7}{entry}" for number, entry in enumerate(entries)]
 
 
@@ -83,7 +93,8 @@ def explain(paths: tuple[str, ...], plan: str | None, name: str | None, as_json:
     """Say whether each path is allowed, and why. Exits 0 either way."""
     branch = Branch.open()
     from_root = [repo_path(branch.repo, path) for path in paths]
-    found = explaining.explain(branch, from_root, plan and repo_path(branch.repo, plan), name)
+    found = explaining.explain(branch, from_root, plan_path(branch.repo, plan), name)
+    found = [each if each.allowed else each._replace(why=why_refused(each)) for each in found]
     marks = {True: click.style("allowed", fg="green"), False: click.style("refused", fg="red")}
     emit(
         as_json,

@@ -5,6 +5,7 @@ import os
 import click
 
 from sdd_hooks.cli.common import emit, examples, json_option, user_file
+from sdd_hooks.model import steps
 from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.text import plural, shown
 from sdd_hooks.setup import doctor as diagnosis
@@ -43,8 +44,8 @@ def install(
         verb = "uncomment them in" if POLICY_FILE in outcome.files else "put them in"
         lines.append(f"These checks fit the project. To require them, {verb} {POLICY_FILE}:")
         lines += [f"  {line}" for line in as_toml(outcome.checks).splitlines()]
-    if outcome.next and outcome.next.startswith("git "):
-        lines.append(f"Commit the changes. Then `{runnable('sdd-hooks status')}` leads the way.")
+    if outcome.next != steps.STATUS:
+        lines.append(f"Commit the changes. Then `{runnable(steps.STATUS)}` leads the way.")
     emit(as_json, outcome._asdict(), "\n".join(lines))
 
 
@@ -61,19 +62,19 @@ def uninstall(as_json: bool) -> None:
 @json_option
 def doctor(as_json: bool) -> int:
     """Prove that the hooks fire, and name the fix for each fault. Changes nothing."""
-    findings = [
-        finding._replace(next=tuple(map(runnable, finding.next)))
-        for finding in diagnosis.examine(enter())
-    ]
+    findings = diagnosis.examine(enter())
     faults = sum(1 for finding in findings if not finding.ok)
     width = max(len(finding.name) for finding in findings)
     lines = []
     for finding in findings:
         verdict = click.style("ok   ", "green") if finding.ok else click.style("FAULT", "red")
         lines.append(f"{verdict} {shown(finding.name):<{width}}  {finding.message}")
-        lines += [f"  next: {step}" for step in finding.next]
+        lines += [f"  next: {runnable(step)}" for step in finding.next]
     lines.append(f"{plural(faults, 'fault')} found." if faults else "No faults found.")
-    document = {"ok": not faults, "findings": [finding._asdict() for finding in findings]}
+    document = {
+        "ok": not faults,
+        "findings": [each._asdict() | {"next": [*map(runnable, each.next)]} for each in findings],
+    }
     emit(as_json, document, "\n".join(lines))
     return 1 if faults else 0
 

@@ -9,8 +9,10 @@ from sdd_hooks.cli.common import complete_task, emit, examples, json_option, rea
 from sdd_hooks.cli.markdown import report_markdown, tests_phrase
 from sdd_hooks.cli.tables import clipped, rejections_cell, status_cell, table
 from sdd_hooks.commands import report as reporting
+from sdd_hooks.commands import status as state_of_work
 from sdd_hooks.commands.status import recap, who_must_act
 from sdd_hooks.model.errors import Refusal, RefusedError
+from sdd_hooks.model.step import sdd
 from sdd_hooks.model.text import listed, one_line, shown
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList
@@ -22,22 +24,27 @@ from sdd_hooks.state.task_list import TaskList
 def status(short: bool, as_json: bool) -> None:
     """Show every task, and the one command to run next."""
     task_list = TaskList.of(Branch.open())
-    document = reporting.status_document(task_list)
-    view, ending = (
-        recap if short else _overview,
-        [] if document["next"] else ["Nothing is left to do."],
-    )
+    document = state_of_work.document(task_list)
+    view, ending = recap if short else _overview, []
+    if not document["next"]:
+        has_boxes = task_list.plan and task_list.plan.loose_boxes
+        ending = [
+            "No task is left, but the plan has open boxes."
+            if has_boxes
+            else "Nothing is left to do."
+        ]
     emit(as_json, document, lambda: "\n".join([*view(task_list, document), *ending]))
 
 
 def _overview(task_list: TaskList, document: dict[str, Any]) -> list[str]:
-    to_do = {entry.task_id for entry in task_list.to_do}
+    ticked = {
+        e.task_id for e in task_list.planned if e.status == "pending"
+    } & task_list.ticked_at_outset
     rows = [
         (
             f"{'>' if row['task_id'] == document['current'] else ' '} {row['task_id']}",
             clipped(row["title"]),
-            status_cell(row)
-            + " (ticked)" * (row["status"] == "pending" and row["task_id"] not in to_do),
+            "pending (ticked)" if row["task_id"] in ticked else status_cell(row),
             f"{row['base_sha'][:7]}..{row['head_sha'][:7]}" if row["head_sha"] else "",
             rejections_cell(row),
         )
@@ -76,7 +83,7 @@ def report(task: str | None, check: str | None, layout: str, as_json: bool) -> N
         except (ValueError, RecursionError) as error:
             cause = f"{check} is not valid JSON: {error}"
             raise RefusedError(
-                [Refusal("bad-report", cause, ("sdd-hooks report --json",))]
+                [Refusal("bad-report", cause, (sdd("report", "--json"),))]
             ) from error
         task_id = reporting.check_report(task_list, claimed, task)["task_id"]
         text = f"The report of {task_id} agrees with git and the recorded runs."

@@ -10,21 +10,23 @@ from sdd_hooks.cli.common import (
     emit,
     examples,
     json_option,
+    plan_path,
     reason_option,
     repo_path,
     say,
 )
 from sdd_hooks.cli.scope import scope_document, scope_lines
-from sdd_hooks.commands import rulings
+from sdd_hooks.commands import skip as skipping
 from sdd_hooks.commands import start as starting
-from sdd_hooks.commands.report import set_up_notices
-from sdd_hooks.model.history import FINAL
+from sdd_hooks.commands.status import elsewhere_notices, set_up_notices
+from sdd_hooks.model import steps
+from sdd_hooks.model.step import sdd, shell
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import listed, one_line
 from sdd_hooks.rules.file_kinds import CONFIGURATION
-from sdd_hooks.rules.scope_check import scope_of
-from sdd_hooks.state import next_step as progress
+from sdd_hooks.rules.scope import scope_of
 from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.next_step import next_step
 from sdd_hooks.state.program import runnable
 from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.state.tested import test_step
@@ -44,6 +46,11 @@ from sdd_hooks.store import repo
 @click.option("--files", multiple=True, metavar="GLOB", help="Files of an ad hoc task. Repeatable.")
 @click.option("--title", default="", help="The title of an ad hoc task.")
 @click.option("--base", metavar="COMMIT", help="Adopt the unstamped commits made since this one.")
+@click.option(
+    "--onto",
+    metavar="BRANCH",
+    help="The branch that this one is based on, if not trunk. It is kept.",
+)
 @actor_option
 @json_option
 def start(
@@ -52,6 +59,7 @@ def start(
     files: tuple[str, ...],
     title: str,
     base: str | None,
+    onto: str | None,
     actor: str | None,
     as_json: bool,
 ) -> None:
@@ -59,26 +67,27 @@ def start(
     where = repo.enter()
     starting.start(
         task.strip(),
-        plan_path=plan and repo_path(where, plan),
+        plan_path=plan_path(where, plan),
         files=[repo_path(where, each) for each in files],
         title=title,
         base=base,
+        onto=onto,
         actor=actor,
     )
     _show_started(TaskList.of(Branch.open()), {}, "", as_json)
 
 
 def _show_started(task_list: TaskList, document: dict[str, Any], lead: str, as_json: bool) -> None:
-    branch = task_list.branch
-    task = task_list.in_hand().task
-    base, notices = task.base_sha or branch.repo.empty_tree, set_up_notices(branch)
+    branch, reviews = task_list.branch, task_list.in_hand()
+    task = reviews.task
+    base = task.base_sha or branch.repo.empty_tree
+    notices = [*set_up_notices(branch), *_about_the_branch(branch), *elsewhere_notices(task_list)]
     notices += _left_behind(task_list, task, document.get("completed"))
-    stages = ("final",) if task.task_id == FINAL else ("spec", "quality")
     ahead = [
         test_step(branch, task),
-        "git commit",
-        *(f'sdd-hooks review {stage} --pass --as "<reviewer>"' for stage in stages),
-        "sdd-hooks finish" if task.task_id == FINAL else "sdd-hooks advance",
+        shell("git", "commit"),
+        *map(reviews.review_step, reviews.stages),
+        sdd("finish") if task.is_final_fixes else steps.ADVANCE,
     ]
     heading = click.style(f"{task.task_id}: {one_line(task.title)}", bold=True)
     lines = [
@@ -86,28 +95,33 @@ def _show_started(task_list: TaskList, document: dict[str, Any], lead: str, as_j
         *([f"  plan   {task.plan}"] if task.plan else []),
         f"  base   {base}",
         *scope_lines(branch, task),
-        f"Read it with `{runnable('sdd-hooks brief implementer')}`, do it, and then:",
+        f"Read it with `{runnable(sdd('brief', 'implementer'))}`, do it, and then:",
         *(f"  {runnable(step)}" for step in ahead),
     ]
     document |= {"current": task.task_id, "title": task.title, "base_sha": base}
-    document |= scope_document(branch, task) | {
-        "notices": notices,
-        "next": progress.next_step(task_list),
-    }
+    document |= scope_document(branch, task) | {"notices": notices, "next": next_step(task_list)}
     emit(as_json, document, "\n".join(lines))
     for notice in notices:
         say(f"warning: {notice}", err=True)
 
 
+def _about_the_branch(branch: Branch) -> list[str]:
+    if branch.repo.branch and not branch.is_trunk:
+        return []
+    where = f"{branch.name} is trunk" if branch.is_trunk else "HEAD is detached, and on no branch"
+    way = steps.STOP.then(
+        steps.NEW_BRANCH, steps.start(branch.started.task_id if branch.started else steps.TASK)
+    )
+    return [f"{where}. To work on a branch of its own: {runnable(way)}"]
+
+
 def _left_behind(task_list: TaskList, task: Task, completed: str | None) -> list[str]:
-    """Uncommitted files that the started task will not be able to commit."""
-    branch = task_list.branch
-    closed = completed and task_list.require(completed).task
+    """Tell of uncommitted files that the started task will not be able to commit."""
+    branch, dirty = task_list.branch, task_list.branch.state.dirty
+    closed = task_list.in_hand(completed).task.diff.paths if completed else ()
     files = {
-        "set-up": [path for path in branch.state.dirty if path in CONFIGURATION],
-        completed: [path for path in closed.diff.paths if path in branch.state.dirty]
-        if closed
-        else [],
+        "set-up": [path for path in dirty if path in CONFIGURATION],
+        completed: [path for path in closed if path in dirty],
     }
     return [
         f"{owner} has uncommitted changes in {listed(paths)}: `stop` to commit them apart"
@@ -118,7 +132,7 @@ def _left_behind(task_list: TaskList, task: Task, completed: str | None) -> list
 
 def show_next(document: dict[str, Any], text: str, as_json: bool) -> None:
     """Say what was done, and what comes next now."""
-    emit(as_json, document | {"next": progress.next_step(TaskList.of(Branch.open()))}, text)
+    emit(as_json, document | {"next": next_step(TaskList.of(Branch.open()))}, text)
 
 
 @click.command(epilog=examples("sdd-hooks stop"))
@@ -127,7 +141,7 @@ def stop(as_json: bool) -> None:
     """Leave the started task. All work is kept."""
     left = starting.stop()
     text = f"Left {left.task_id}. Its work is kept." if left else "No task was started."
-    step = f"sdd-hooks start {left.task_id}" if left else "sdd-hooks status"
+    step = steps.start(left.task_id) if left else steps.STATUS
     emit(as_json, {"stopped": left and left.task_id, "next": step}, text)
 
 
@@ -142,11 +156,9 @@ def advance(actor: str | None, as_json: bool) -> None:
     if task_list.branch.started:
         _show_started(task_list, {"completed": closed}, lead, as_json)
         return
-    due = not task_list.final or task_list.final.status != "complete"
+    due = task_list.final_outcome != "approved"
     text = f"{lead}No task is left{', so the final review is due' if due else ''}."
-    emit(
-        as_json, {"completed": closed, "current": None, "next": progress.next_step(task_list)}, text
-    )
+    emit(as_json, {"completed": closed, "current": None, "next": next_step(task_list)}, text)
 
 
 @click.command(epilog=examples('sdd-hooks skip task-5 task-6 --reason "dropped from this release"'))
@@ -156,5 +168,5 @@ def advance(actor: str | None, as_json: bool) -> None:
 @json_option
 def skip(tasks: tuple[str, ...], reason: str, actor: str | None, as_json: bool) -> None:
     """Record that tasks are dropped, or were done elsewhere."""
-    skipped = rulings.skip(tasks, reason, actor)
+    skipped = skipping.skip(tasks, reason, actor)
     show_next({"skipped": skipped}, f"Skipped {', '.join(skipped)}.", as_json)

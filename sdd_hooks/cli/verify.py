@@ -11,6 +11,7 @@ from sdd_hooks.cli.tables import clipped, status_cell, table
 from sdd_hooks.commands import verify as verifying
 from sdd_hooks.hooks.output import as_document, render
 from sdd_hooks.model.text import one_line, plural
+from sdd_hooks.rules.judge import Gate
 from sdd_hooks.state import ranges
 from sdd_hooks.store import repo
 
@@ -38,7 +39,10 @@ def verify(
     """Judge a range from its commits alone. Default: trunk..HEAD."""
     where = repo.enter()
     commits = ranges.parse_range(where, span)
-    judgement = verifying.verify(where, commits, allow_open=allow_open, require_final=require_final)
+    gate = Gate.PUSH if allow_open else Gate.VERIFY
+    judgement = verifying.verify(
+        where, commits, gate | Gate.REQUIRE_FINAL if require_final else gate
+    )
     if rerun:
         judgement = verifying.rerun(judgement, sys.stderr.buffer)
     document = judgement.document()

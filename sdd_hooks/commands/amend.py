@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 
-from sdd_hooks.model.errors import RefusedError, UsageError
-from sdd_hooks.model.history import FINAL
+from sdd_hooks.commands.stamping import masked
+from sdd_hooks.model import steps
+from sdd_hooks.model.errors import UsageError
 from sdd_hooks.model.ledger import StartedTask
+from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.review import Question
 from sdd_hooks.model.scope import Addition
-from sdd_hooks.model.task import distinct
+from sdd_hooks.model.step import shell
+from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import listed
-from sdd_hooks.plans.reader import read_plan
-from sdd_hooks.rules import scope_check
-from sdd_hooks.rules.exceptions import denied
-from sdd_hooks.state import plan_choice
+from sdd_hooks.rules.exceptions import require_allowed
+from sdd_hooks.rules.plan_changes import revised
+from sdd_hooks.state import plan_choice, targets
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.task_list import require_started
+from sdd_hooks.state.task_list import TaskList, require_started
 from sdd_hooks.store import ledger
 from sdd_hooks.store.policy import read_policy
 
@@ -22,17 +24,16 @@ from sdd_hooks.store.policy import read_policy
 def add_scope(additions: Sequence[Addition]) -> None:
     with Branch.editing() as branch:
         started = require_started(branch)
-        if "scope-add" in started.policy.deny:
-            step = 'sdd-hooks ask --revise-plan "<what the plan lacks>"'
-            raise RefusedError([denied("scope-add", "widening a task's scope", step)])
-        scope = started.scope._replace(additions=distinct([*started.scope.additions, *additions]))
+        require_allowed(started.policy, "scope-add", "widening a task's scope", steps.REVISE_PLAN)
+        added = (each._replace(reason=masked(each.reason)) for each in additions)
+        scope = started.scope._replace(additions=distinct([*started.scope.additions, *added]))
         branch.save(branch.state_with(started._replace(scope=scope)))
 
 
 def ask(text: str, *, revise_plan: bool = False) -> StartedTask:
     with Branch.editing() as branch:
         started = require_started(branch)
-        questions = distinct([*started.questions, Question(text, revise_plan=revise_plan)])
+        questions = distinct([*started.questions, Question(masked(text), revise_plan=revise_plan)])
         branch.save(branch.state_with(started._replace(questions=questions)))
         return started
 
@@ -44,21 +45,20 @@ def answer(text: str) -> tuple[StartedTask, Question]:
             for position, question in enumerate(asker.questions):
                 if not question.answer:
                     questions = list(asker.questions)
-                    questions[position] = question._replace(answer=text)
+                    questions[position] = question._replace(answer=masked(text))
                     if question.revise_plan:
                         asker = _reloaded(branch, asker)
                     branch.save(branch.state_with(asker._replace(questions=tuple(questions))))
                     return asker, questions[position]
-    raise UsageError("no question is waiting for an answer", "sdd-hooks status")
+    raise UsageError("no question is waiting for an answer", steps.STATUS)
 
 
 def note_concern(text: str) -> None:
     """Keep an implementer's doubt for the reviewers and the next record."""
     with Branch.editing() as branch:
         started = require_started(branch)
-        branch.save(
-            branch.state_with(started._replace(concerns=distinct([*started.concerns, text])))
-        )
+        concerns = distinct([*started.concerns, masked(text)])
+        branch.save(branch.state_with(started._replace(concerns=concerns)))
 
 
 def reload_plan() -> tuple[Addition, ...]:
@@ -74,18 +74,21 @@ def _reloaded(branch: Branch, started: StartedTask) -> StartedTask:
     policy, scope = read_policy(), started.scope
     patterns, fresh = scope.patterns, started._replace(policy=policy)
     if scope.plan:
-        key = "" if started.task_id == FINAL else started.key
-        plan = plan_choice.follow(branch, scope.plan, key) or read_plan(scope.plan)
-        tasks = (
-            plan.tasks
-            if started.task_id == FINAL
-            else [plan_choice.require_task(plan, started.task_id)]
-        )
-        patterns, scope = plan_choice.patterns_of(*tasks), scope._replace(plan=plan.path)
+        plan = plan_choice.follow(branch, scope.plan, started.key)
+        plan = plan or plan_choice.read(branch.repo, scope.plan)
+        patterns = _patterns_in(plan, branch, Task.from_ledger(started))
+        scope = scope._replace(plan=plan.path)
         fresh = fresh._replace(plan_copy=ledger.write_plan_copy(branch.repo, plan))
-    scope = scope_check.revised(scope, patterns, policy.always)
-    wider = [added.path for added in scope.additions[len(started.scope.additions) :]]
-    if wider and "scope-add" in policy.deny:
-        step = f"git switch -c <new branch> && sdd-hooks start {started.task_id}"
-        raise RefusedError([denied("scope-add", f"widening the scope to {listed(wider)}", step)])
+    scope = revised(scope, patterns, policy.always, "the plan was revised")
+    if wider := [added.path for added in scope.additions[len(started.scope.additions) :]]:
+        what = f"widening the scope to {listed(wider)}, until the revision is on trunk"
+        require_allowed(policy, "scope-add", what, shell("git", "switch", branch.trunk.name))
     return fresh._replace(scope=scope)
+
+
+def _patterns_in(plan: Plan, branch: Branch, task: Task) -> tuple[str, ...]:
+    if task.is_final_fixes:
+        kept = targets.final_fixes(TaskList(branch, plan)).scope.patterns
+        return distinct([*kept, *plan_choice.patterns_of(*plan.tasks)])
+    planned = plan_choice.planned_as(plan, task) or plan_choice.require_task(plan, task.task_id)
+    return plan_choice.patterns_of(planned)

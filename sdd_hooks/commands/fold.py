@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sdd_hooks.commands.rulings import forget_rejections
+from sdd_hooks.commands.records import forget_rejections
 from sdd_hooks.commands.verify import Judgement, verify
+from sdd_hooks.model.diff import NO_BLOBS
 from sdd_hooks.model.errors import Refusal, RefusedError
-from sdd_hooks.model.history import FINAL, Commit
-from sdd_hooks.model.review import STAGES
+from sdd_hooks.model.history import Commit, Stamp
+from sdd_hooks.model.review import TASK_STAGES
+from sdd_hooks.model.step import sdd
 from sdd_hooks.model.task import Task, distinct
-from sdd_hooks.rules import scope_check, status
-from sdd_hooks.rules.reviews import ReviewState
+from sdd_hooks.rules.progress import damage_in
+from sdd_hooks.rules.review_state import FinalReview, ReviewState
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.ranges import Range
 from sdd_hooks.store import git, message, records, stamps
@@ -25,63 +27,60 @@ class Folded(NamedTuple):
 def fold(*, force: bool = False) -> Folded:
     with Branch.editing() as branch:
         branch.require_settled()
-        head, book = branch.repo.head, branch.history
-        commits = book.since(branch.base)
-        ours = {commit.sha for commit in commits}
-        standings = [
-            standing
-            for task in book.local_tasks
-            if len(task.commits) > 1 and all(commit.sha in ours for commit in task.commits)
-            if status.status_of(standing := branch.standing(task)) == "complete"
-            if not status.check_undamaged(task)
-        ]
-        if not (standings and head):
+        head, commits = branch.repo.head, branch.history.since(branch.base)
+        if not (head and (complete := _foldable(branch, commits))):
             return Folded([], head, None)
-        first = min((standing.task.commits[0] for standing in standings), key=commits.index)
-        if not force and git.run(
-            "for-each-ref", "--count=1", "--contains", first.sha, "refs/remotes"
-        ):
+        first = min((each.task.commits[0] for each in complete), key=commits.index)
+        pushed = ("for-each-ref", "--count=1", "--contains", first.sha, "refs/remotes")
+        if not force and git.run(*pushed):
             cause = f"commit {first.sha[:7]} has been pushed, and folding would rewrite it"
-            raise RefusedError([Refusal("pushed", cause, ("sdd-hooks fold --force",), first.sha)])
-        folded = _rewrite(branch, commits, standings)[head]
-        bases = (branch.base,) if branch.base != branch.repo.empty_tree else ()
-        before, after = (verify(branch.repo, Range(bases, tip)) for tip in (head, folded))
+            raise RefusedError([Refusal("pushed", cause, (sdd("fold", "--force"),), first.sha)])
+        folded, span = _rewrite(branch, commits, complete)[head], Range.of(branch)
+        before, after = (verify(branch.repo, span._replace(tip=tip)) for tip in (head, folded))
         if _summary(before) != _summary(after):
             raise _cannot_fold("the folded commits would not verify as these do")
         backup = f"refs/sdd-hooks/backup/{head[:12]}"
         git.run("update-ref", backup, head)
         records.move_head(branch.repo, folded, "fold")
-        forget_rejections(branch, [standing.task.uid for standing in standings])
-        return Folded([standing.task.task_id for standing in standings], folded, backup)
+        forget_rejections(branch, {each.task.uid for each in complete})
+        return Folded([each.task.task_id for each in complete], folded, backup)
+
+
+def _foldable(branch: Branch, commits: list[Commit]) -> list[ReviewState]:
+    ours = {commit.sha for commit in commits}
+    return [
+        reviews
+        for task in (*branch.history.tasks_here, *branch.history.fixes_here)
+        if len(task.commits) > 1 and all(commit.sha in ours for commit in task.commits)
+        if (reviews := branch.reviews(task)).status == "complete" and not damage_in(task)
+    ]
 
 
 def _summary(judgement: Judgement) -> object:
-    tasks = {(each.task.uid, status.status_of(each), each.fingerprint) for each in judgement.tasks}
+    tasks = {(each.task.uid, each.status, each.fingerprint) for each in judgement.tasks}
     rules = sorted(refusal.rule for refusal in judgement.refusals)
-    return tasks, rules, status.final_state(judgement.final)
+    return tasks, rules, judgement.final and judgement.final.outcome
 
 
 def _cannot_fold(why: str) -> RefusedError:
     cause = f"{why}. Nothing was changed: the branch can be merged as it is"
-    return RefusedError([Refusal("cannot-fold", cause, ("sdd-hooks finish",))])
+    return RefusedError([Refusal("cannot-fold", cause, (sdd("finish"),))])
 
 
-def _rewrite(branch: Branch, commits: list[Commit], standings: list[ReviewState]) -> dict[str, str]:
-    """Write the new commits. Returns what stands in for each old one."""
-    dropped = {c.sha for standing in standings for c in standing.task.commits if c.is_record}
+def _rewrite(branch: Branch, commits: list[Commit], complete: list[ReviewState]) -> dict[str, str]:
+    """Write the new commits, and return what stands in for each old one."""
+    dropped = {c.sha for each in complete for c in each.task.commits if c.is_record}
     ends: dict[str, ReviewState] = {}
-    for standing in standings:
-        span = _span(branch, standing.task, dropped)
+    for each in complete:
+        span = _span(branch, each.task, dropped)
         dropped |= {commit.sha for commit in span}
-        ends[span[-1].sha] = standing
+        ends[span[-1].sha] = each
     new: dict[str, str] = {}
     for commit in commits:
         parents = [found for parent in commit.parents if (found := new.get(parent, parent))]
-        if standing_here := ends.get(commit.sha):
-            author = (standing_here.task.work or [commit])[0]
-            text = _message(
-                branch, standing_here, parents[0] if parents else branch.repo.empty_tree
-            )
+        if reviews := ends.get(commit.sha):
+            author = (reviews.task.work or [commit])[0]
+            text = _message(reviews, parents[0] if parents else branch.repo.empty_tree)
             new[commit.sha] = _copy(author, commit.tree, parents, text)
         elif commit.sha in dropped:
             new[commit.sha] = parents[0] if parents else ""
@@ -91,50 +90,62 @@ def _rewrite(branch: Branch, commits: list[Commit], standings: list[ReviewState]
 
 
 def _span(branch: Branch, task: Task, dropped: set[str]) -> list[Commit]:
-    """The commits that become one: the task's work, and the ticks and records between."""
-    book, work = branch.history, task.work or [task.commits[-1]]
+    """Return the commits that become one: the task's work, and the ticks and records between."""
+    history, work = branch.history, task.work or [task.commits[-1]]
     span = [work[-1]]
     while span[-1] != work[0]:
-        parent = book.by_sha.get(span[-1].before)
+        parent = history.by_sha.get(span[-1].before)
         if not parent or parent.is_merge:
             break
-        is_tick = parent in book.unowned and not parent.is_empty
-        is_tick = is_tick and set(book.changes_of([parent])[0]) == {task.plan}
+        is_tick = parent in history.unowned and not parent.is_empty
+        is_tick = is_tick and set(history.changes_of([parent])[0]) == {task.plan}
         if not (parent in work or parent.sha in dropped or is_tick):
             break
         span.append(parent)
     if not set(work) <= set(span):
-        raise _cannot_fold(
-            f"a merge or other work interrupts {task.task_id}, so it cannot be one commit"
-        )
+        why = f"a merge or other work interrupts {task.task_id}, so it cannot be one commit"
+        raise _cannot_fold(why)
     return span[::-1]
 
 
-def _message(branch: Branch, standing: ReviewState, base: str) -> str:
-    task = standing.task
-    verdicts = [verdict for stage in STAGES if (verdict := standing.approval(stage))]
-    stamp = next(each for each in reversed(task.stamps) if each.verdicts)._replace(
-        base=branch.base if task.task_id == FINAL else base,
+def _stamp(reviews: ReviewState, base: str) -> Stamp:
+    """Return one stamp that says all that the task's commits and records say."""
+    task = reviews.task
+    last = next(each for each in reversed(task.stamps) if each.verdicts)
+    stamp = last.with_evidence(task.evidence)._replace(
+        base=base,
         head="",
         fingerprint=task.diff.fingerprint,
-        branch_fingerprint=standing.fingerprint if task.task_id == FINAL else "",
+        blobs=task.diff.blobs,
         implementers=task.implementers,
-        scope=scope_check.stamped_patterns(task),
+        scope=task.stamped_patterns,
         additions=task.additions,
         adopts=task.adoptions,
-        evidence=task.evidence,
-        questions=task.questions,
+        questions=tuple(each.text for each in task.questions),
+        answers=tuple(each.answer for each in task.questions),
         concerns=task.concerns,
-        cycles=(standing.cycles["spec"], standing.cycles["quality"]),
-        rulings=distinct(ruling for each in task.stamps for ruling in each.rulings),
-        verdicts=tuple(verdicts),
+        cycles=tuple(reviews.cycles[stage] for stage in TASK_STAGES),
+        rulings=tuple(each.reason for each in task.rulings),
+        by=tuple(each.by or "someone" for each in task.rulings),
+        verdicts=tuple(filter(None, map(reviews.approval, reviews.stages))),
     )
+    if not isinstance(reviews, FinalReview):
+        return stamp
+    blobs = reviews.diff.blobs or NO_BLOBS
+    return stamp._replace(
+        base=reviews.base, branch_fingerprint=reviews.fingerprint, branch_blobs=blobs
+    )
+
+
+def _message(reviews: ReviewState, base: str) -> str:
+    task = reviews.task
     parts = [message.split(commit.message) for commit in task.work or task.commits[-1:]]
     texts = ["\n".join(part.text).partition(f"\n\n{stamps.FINDINGS_HEADING}")[0] for part in parts]
     body = [texts[0], *(f"* {text}" for text in texts[1:] if not text.startswith("fixup! "))]
     body.append(stamps.render_findings(task.minor_findings))
     credits = distinct(line for part in parts for line in part.theirs)
-    return "\n\n".join([*filter(None, body), "\n".join([*credits, *stamps.render(stamp)])]) + "\n"
+    last = "\n".join([*credits, *stamps.render(_stamp(reviews, base))])
+    return "\n\n".join([*filter(None, body), last]) + "\n"
 
 
 def _copy(original: Commit, tree: str, parents: Sequence[str], text: str) -> str:

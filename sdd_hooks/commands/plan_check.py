@@ -1,7 +1,6 @@
 """`plan check`: advice on the plans that can be read, and a refusal for each that cannot."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -10,14 +9,8 @@ from sdd_hooks.model.plan import Advice, Plan
 from sdd_hooks.model.text import one_line, plural, shown
 from sdd_hooks.plans.reader import NoTasksError, UnreadablePlanError, read_plan
 from sdd_hooks.rules.plan_advice import advise
+from sdd_hooks.state.plan_files import is_note
 from sdd_hooks.store import git
-
-_NOTE = re.compile(
-    r"(?i)(?<![a-z])(?:readme|index|design|notes?|spec(?:ification)?s?|requirements|research|adr"
-    r"|rfc|proposal|brainstorm\w*|analysis|report|review|results?|summary|template|roadmap|backlog"
-    r"|decisions?|architecture|overview|findings|handoff|retro\w*|prd)(?![a-z])"
-    r"|设计|設計|说明|說明|笔记|调研|需求|方案|报告|总结|仕様|メモ"
-)
 
 
 class Checked(NamedTuple):
@@ -53,13 +46,9 @@ def bad_plan(error: UnreadablePlanError) -> Refusal:
 
 
 def _ignored(plan: Plan) -> list[str]:
-    """Files such as `.env` exist though git does not list them."""
+    """Return the files, such as `.env`, that exist though git does not list them."""
     return [path for task in plan.tasks for path in task.modified if os.path.lexists(path)]
 
 
 def _is_note(path: str, error: UnreadablePlanError) -> bool:
-    """A document without tasks, whose name or title says that it was not meant to have any."""
-    if not isinstance(error, NoTasksError):
-        return False
-    name = os.path.basename(path)
-    return bool(_NOTE.search(name) or _NOTE.search(error.title))
+    return isinstance(error, NoTasksError) and is_note(path, error.title)

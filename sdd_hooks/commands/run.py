@@ -7,11 +7,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import BinaryIO, NamedTuple
 
-from sdd_hooks.model.errors import CannotRunError, RefusedError, UsageError
+from sdd_hooks.commands.stamping import masked
+from sdd_hooks.model import steps
+from sdd_hooks.model.errors import CannotRunError, UsageError
 from sdd_hooks.model.evidence import Outcome, Run
 from sdd_hooks.model.policy import POLICY_FILE, Policy
 from sdd_hooks.model.text import command_line, one_line, quote
-from sdd_hooks.rules.exceptions import denied
+from sdd_hooks.rules.exceptions import require_allowed
 from sdd_hooks.rules.file_kinds import is_litter
 from sdd_hooks.runners.masking import mask
 from sdd_hooks.runners.process import execute
@@ -47,9 +49,9 @@ def policy_commands(policy: Policy) -> list[Command]:
 
 
 def typed_command(argv: Sequence[str], folder: str, policy: Policy) -> Command:
-    """One word that is no program, such as "make && make test", is a line for the shell."""
+    """Return what was typed. One word that is no program, as "make && make test", is a line."""
     if not argv[0].strip():
-        raise UsageError("the command is empty", "sdd-hooks run -- <test command>")
+        raise UsageError("the command is empty", steps.run(None))
     is_line = len(argv) == 1 and quote(argv[0]) != argv[0]
     is_line = (
         is_line and not shutil.which(argv[0]) and not os.path.exists(os.path.join(folder, argv[0]))
@@ -95,13 +97,12 @@ def run(
     junit: Sequence[str] = (),
 ) -> Iterator[Finished]:
     """Run the command, or else the policy's checks. Each is recorded as it ends."""
-    branch = Branch.open()
-    commands = (
-        [typed_command(argv, folder, branch.policy)] if argv else policy_commands(branch.policy)
-    )
+    with Branch.editing() as branch:  # which fails now, not after the suite, if we may not write
+        policy = branch.policy
+    commands = [typed_command(argv, folder, policy)] if argv else policy_commands(policy)
     if not commands and branch.policy_has_changed():
         cause = "the policy had no [checks] when the task started"
-        raise UsageError(cause, "sdd-hooks plan reload && sdd-hooks run")
+        raise UsageError(cause, steps.RELOAD.then(steps.RUN_CHECKS))
     if not commands:
         raise UsageError(f"name a command, or list [checks] in {POLICY_FILE}", test_step(branch))
     tests = [command for command in commands if command.is_test] or commands
@@ -119,8 +120,8 @@ def run(
 
 
 def is_failure(finished: Finished) -> bool:
-    """Whether it failed as a test written before its code does."""
-    return not (finished.outcome.passed or finished.outcome.ran_nothing or finished.timed_out)
+    """Tell whether it failed as a test written before its code does."""
+    return finished.outcome.is_failure and not finished.timed_out
 
 
 def _written(before: Snapshot, after: Snapshot) -> dict[str, str]:
@@ -140,24 +141,23 @@ def declare(*, no_tests: str = "", excuse: str = "") -> None:
     """Record a reason in place of a passing run."""
     branch = Branch.open()
     exception = "no-tests" if no_tests else "excuse"
-    if exception in branch.policy.deny:
-        raise RefusedError([denied(exception, f"run --{exception}", test_step(branch))])
+    require_allowed(branch.policy, exception, f"run --{exception}", test_step(branch))
     if excuse and all(not run.outcome or run.outcome.passed for run in branch.ledger.runs):
         raise UsageError(
             "no failing run is on record, so there is nothing to excuse", test_step(branch)
         )
     content = worktree.snapshot(branch.repo, is_litter).content
     uid = branch.started.uid if branch.started else ""
-    _record(Run(uid, content, no_tests=no_tests, excuse=excuse))
+    _record(Run(uid, content, no_tests=masked(no_tests), excuse=masked(excuse)))
 
 
 def _record(new: Run) -> None:
     with Branch.editing() as branch:
-        branch.save(book=branch.ledger._replace(runs=_worth_keeping(branch.ledger.runs, new)))
+        branch.save(whole=branch.ledger._replace(runs=_worth_keeping(branch.ledger.runs, new)))
 
 
 def _worth_keeping(runs: Sequence[Run], new: Run) -> tuple[Run, ...]:
-    """Every hook reads the ledger, so it keeps only the runs that can still matter."""
+    """Return the runs that can still matter. Every hook reads the ledger, so it keeps no more."""
     kept, contents, red_tasks = [new], [new.content], {new.task_uid} if new.red else set()
     for run in reversed(runs):
         if run.content not in contents:

@@ -1,4 +1,4 @@
-"""The stamp that says what an assessment found."""
+"""The stamp that says what the facts about a task were."""
 
 import os
 from collections.abc import Sequence
@@ -6,57 +6,60 @@ from collections.abc import Sequence
 from sdd_hooks.model.history import Commit, Stamp
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import one_line
-from sdd_hooks.rules import ownership
-from sdd_hooks.state.branch import Branch, own_address
-from sdd_hooks.state.facts import Assessment
-from sdd_hooks.store import repo
+from sdd_hooks.rules.facts import Work
+from sdd_hooks.rules.identity import TITLE_CHARS
+from sdd_hooks.state.branch import Branch
 
-_TITLE_CHARS = 100
+
+def masked(text: str) -> str:
+    """Return someone's words as they may go into history: with no secret or home directory."""
+    if not text:
+        return text
+    from sdd_hooks.runners.masking import mask_prose
+
+    return mask_prose(text, os.environ)
 
 
 def naming(task: Task, base: str) -> Stamp:
-    """The trailers that say which task, and which diff of it, a commit is about."""
+    """Return the trailers that say which task, and which diff of it, a commit is about."""
+    first_id, _, key = task.uid.rpartition(" ")
     return Stamp(
-        task_id=task.task_id,
+        task_id=first_id,
         plan=task.plan,
-        title=task.title[:_TITLE_CHARS],
-        key=task.key,
+        title=task.title[:TITLE_CHARS],
+        key=key,
         base=base,
         fingerprint=task.diff.fingerprint,
+        blobs=task.diff.blobs,
     )
 
 
-def stamp_of(branch: Branch, assessment: Assessment, committer: str | None = None) -> Stamp:
-    """The task's report, as trailers. It repeats all that earlier stamps said of the whole task."""
-    task = assessment.task
+def stamp_of(branch: Branch, work: Work, committer: str | None = None) -> Stamp:
+    """Return the task's report as trailers. It repeats what earlier stamps said of the task."""
+    task = work.task
     unstamped = [commit for commit in task.commits if commit in branch.adoptable]
     added = {addition.path for addition in task.additions}
-    return naming(task, task.base_sha or branch.repo.empty_tree)._replace(
-        implementers=_implementers(task, unstamped, committer),
-        scope=distinct(
-            each.pattern
-            for each in assessment.admissions
-            if each.allowed and each.pattern not in added
-        ),
+    admitted = (each.pattern for each in work.admissions if each.allowed)
+    stamp = naming(task, task.base_sha or branch.repo.empty_tree)._replace(
+        implementers=_implementers(branch, task, unstamped, committer),
+        scope=distinct(pattern for pattern in admitted if pattern not in added),
         additions=task.additions,
-        adopts=distinct([*task.adoptions, *map(ownership.mark_of, unstamped)]),
-        evidence=assessment.evidence,
+        adopts=distinct([*task.adoptions, *(commit.mark for commit in unstamped)]),
     )
+    return stamp.with_evidence(work.tested.evidence)
 
 
 def _implementers(
-    task: Task, unstamped: Sequence[Commit], committer: str | None
+    branch: Branch, task: Task, unstamped: Sequence[Commit], committer: str | None
 ) -> tuple[str, ...]:
-    """`committer` is None for a record, whose maker implements nothing."""
+    """Return who has worked on the task. `committer` is None for a record, which is no work."""
     names = list(task.implementers)
-    if task.assignment and (committer is not None or unstamped or not names):
-        names += [*filter(None, [task.assignment.actor, committer])] or _addresses(committer)
+    if task.started and (committer is not None or unstamped or not names):
+        declared = [name for name in (task.started.actor, committer) if name]
+        names += declared or [branch.own_address]
+        if committer is not None and not declared:  # for `git commit --author`
+            names.append(os.environ.get("GIT_AUTHOR_EMAIL", ""))
     # Our own address is accounted for already, under whatever name we declared.
-    own = repo.config("user.email") if unstamped else None
+    own = branch.repo.config.get("user.email")
     names += (commit.author for commit in unstamped if commit.author != own)
     return distinct(filter(None, map(one_line, names)))
-
-
-def _addresses(committer: str | None) -> list[str]:
-    """With no name declared: our own address and, for `git commit --author`, the author's."""
-    return [own_address(), os.environ.get("GIT_AUTHOR_EMAIL", "") if committer is not None else ""]

@@ -1,75 +1,117 @@
-"""The state of the work in a few lines, for a controller that has lost its context."""
+"""`status`: every task, what holds them up, and the one command to run next."""
 
+from collections.abc import Iterator
 from typing import Any
 
-from sdd_hooks.model.history import FINAL
-from sdd_hooks.model.text import listed, one_line, shown
-from sdd_hooks.rules import scope_check, status
-from sdd_hooks.rules.reviews import ReviewState, fix_step
+from sdd_hooks.commands.verify import task_row
+from sdd_hooks.model import steps
+from sdd_hooks.model.text import cut, listed, one_line, shown
+from sdd_hooks.rules import exceptions
+from sdd_hooks.rules.judge import Gate, judge
+from sdd_hooks.rules.progress import damage_in
+from sdd_hooks.rules.review_state import FINISHED, ReviewState
+from sdd_hooks.rules.scope import scope_of
+from sdd_hooks.state import facts
+from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.next_step import next_step
 from sdd_hooks.state.program import runnable
 from sdd_hooks.state.task_list import TaskList
+from sdd_hooks.store import hook_detection
 
 _MOST_LISTED = 5
 
 
+def document(task_list: TaskList) -> dict[str, Any]:
+    rows = [task_row(e.task_id, e.title, e.status, e.reviews) for e in task_list.shown]
+    for row in rows:
+        if row["status"] == "in_progress" and not row["base_sha"]:
+            row["base_sha"] = task_list.branch.repo.empty_tree
+    return {
+        "plan": task_list.plan and task_list.plan.path,
+        "current": task_list.started and task_list.started.task.task_id,
+        "next": next_step(task_list),
+        "tasks": rows,
+        "final_review": task_list.final_outcome,
+        "notices": [*set_up_notices(task_list.branch), *_notices(task_list)],
+    }
+
+
+def set_up_notices(branch: Branch) -> list[str]:
+    notices = []
+    if dead := hook_detection.dead_commit_hooks(branch.repo):
+        notices.append(
+            f"the hooks are not live ({', '.join(dead)}): run `{runnable(steps.INSTALL)}`"
+        )
+    if branch.policy_has_changed():
+        reload = runnable(steps.RELOAD)
+        notices.append(f"the policy has changed since the task started: `{reload}` applies it")
+    return notices
+
+
+def _notices(task_list: TaskList) -> Iterator[str]:
+    branch = task_list.branch
+    if branch.trunk.is_missing:
+        yield f"the policy's trunk, {branch.trunk.name}, is no branch here"
+    for entry in task_list.unfinished:
+        if entry.task and entry not in task_list.shown:
+            plan = entry.task.plan or "no plan"
+            yield f"{entry.task_id} of {plan} is unfinished ({entry.status})"
+        yield from (refusal.message for refusal in (damage_in(entry.task) if entry.task else ()))
+    yield from cut((each.message for each in facts.strays(branch)), _MOST_LISTED)
+    yield from (each.message for each in judge(facts.about_last_task(task_list), Gate.ADVANCE))
+    yield from cut(exceptions.of_plan(task_list.removed), _MOST_LISTED)
+    yield from elsewhere_notices(task_list)
+    if task_list.plan and not (task_list.to_do or task_list.unfinished):
+        boxes = (f"line {box.line}" for box in task_list.plan.loose_boxes)
+        if lines := listed(boxes, _MOST_LISTED):
+            yield f"{shown(task_list.plan.path)} has open boxes that are in no task to do: {lines}"
+
+
+def elsewhere_notices(task_list: TaskList) -> list[str]:
+    places = task_list.elsewhere
+    lines = (f"the plan is under way on {p}: {listed(p.task_ids, _MOST_LISTED)}" for p in places)
+    return cut(lines, _MOST_LISTED)
+
+
 def _waiting(task_list: TaskList) -> list[ReviewState]:
-    entries = [*task_list.unfinished, *filter(None, [task_list.final])]
-    if task_list.branch.started:
-        return [
-            task_list.in_hand(),
-            *(
-                e.standing
-                for e in entries
-                if e.task and e.standing and not task_list.branch.is_started(e.task)
-            ),
-        ]
-    return [entry.standing for entry in entries if entry.standing]
+    found = [task_list.started, *(entry.reviews for entry in task_list.unfinished), task_list.final]
+    return list({each.task.uid: each for each in found if each}.values())
 
 
-def who_must_act(task_list: TaskList) -> list[str]:
-    lines = []
-    for standing in _waiting(task_list):
-        name = standing.task.task_id
-        rejected = "the branch" if name == FINAL else name
-        if question := status.open_question(standing.task):
+def who_must_act(task_list: TaskList) -> Iterator[str]:
+    for reviews in _waiting(task_list):
+        name = reviews.task.task_id
+        if question := reviews.task.open_question:
             who = (
                 "the plan's owner must revise it"
                 if question.revise_plan
                 else "a person must answer"
             )
-            lines.append(f"{name} is blocked, and {who}: {question.text}")
-        elif standing.capped:
-            lines.append(
-                f"{name} is blocked at the {standing.capped} review's cap, and a person must rule"
-            )
-        elif standing.due and standing.is_unfixed(standing.due):
-            lines.append(
-                f"the {standing.due} review rejected {rejected}, and the implementer must fix:"
-            )
-            findings = [each for verdict in standing.rejections for each in verdict.findings]
-            lines += (f"  {str(finding)[:200]}" for finding in findings[:_MOST_LISTED])
+            yield f"{name} is blocked, and {who}: {question.text}"
+        elif reviews.capped:
+            yield f"{name} is blocked at the {reviews.capped} review's cap, and a person must rule"
+        elif reviews.needs_fix:
+            yield f"the {reviews.due} review rejected {reviews.name}, and the implementer must fix:"
+            findings = [each for verdict in reviews.rejections for each in verdict.findings]
+            yield from (f"  {str(finding)[:200]}" for finding in findings[:_MOST_LISTED])
             if more := len(findings[_MOST_LISTED:]):
-                lines.append(f"  and {more} more: `{runnable(fix_step(name))}`")
-    return lines
+                yield f"  and {more} more: `{runnable(steps.brief('fixer', name))}`"
 
 
-def recap(task_list: TaskList, document: dict[str, Any]) -> list[str]:
-    """`document` is the status, whose `next` is left for the caller to print."""
-    done = sum(row["status"] in status.FINISHED for row in document["tasks"])
-    plan = shown(document["plan"] or "no plan")
-    lines = [f"{plan}: {done} of {len(document['tasks'])} tasks done, on {task_list.branch.name}"]
-    for standing in _waiting(task_list)[:1]:
-        task = standing.task
+def recap(task_list: TaskList, status: dict[str, Any]) -> list[str]:
+    """Return a few lines for a controller that has lost its context. `next` is left to print."""
+    branch = task_list.branch
+    done = sum(row["status"] in FINISHED for row in status["tasks"])
+    plan = shown(status["plan"] or "no plan")
+    lines = [f"{plan}: {done} of {len(status['tasks'])} tasks done, on {branch.name}"]
+    for reviews in _waiting(task_list)[:1]:
+        task = reviews.task
         title = one_line(task.title)[:80]
         span = "..".join(sha[:7] for sha in (task.base_sha, task.head_sha) if sha)
-        lines.append(f"{task.task_id} ({title}): {status.status_of(standing)} {span}".rstrip())
-        if task_list.branch.is_started(task):
-            patterns = scope_check.scope_of(task, task_list.branch.policy).patterns
-            lines.append(
-                f"scope: {listed(patterns[:_MOST_LISTED])}{', ...' * bool(patterns[_MOST_LISTED:])}"
-            )
-        if standing.due:
-            role = "fixer" if standing.is_unfixed(standing.due) else standing.due
-            role = role if task.commits else "implementer"
-            lines.append(f"brief: {runnable(f'sdd-hooks brief {role} {task.task_id}')}")
-    return [*lines, *who_must_act(task_list), *(f"warning: {each}" for each in document["notices"])]
+        lines.append(f"{task.task_id} ({title}): {reviews.status} {span}".rstrip())
+        if branch.is_started(task):
+            lines.append(f"scope: {listed(scope_of(task, branch.policy).patterns, _MOST_LISTED)}")
+        if reviews.due:
+            role = "fixer" if reviews.needs_fix else reviews.due if task.commits else "implementer"
+            lines.append(f"brief: {runnable(steps.brief(role, task.task_id))}")
+    return [*lines, *who_must_act(task_list), *(f"warning: {each}" for each in status["notices"])]

@@ -1,22 +1,25 @@
 """The pre-commit and commit-msg hooks. They never run tests and never write the ledger."""
 
 import os
+import re
 
-from sdd_hooks.commands import commit as committing
+from sdd_hooks.commands import commit
 from sdd_hooks.commands.commit import Staged
+from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, RefusedError
+from sdd_hooks.model.step import shell
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.store import git, message, repo
 from sdd_hooks.store.message import Message
 from sdd_hooks.store.repo import Repo
 
-_SETTINGS = r"^(core\.comment(char|string)|commit\.(cleanup|template))$"
+_WITH_A_SUBJECT = shell("git", "commit", "-m", steps.MESSAGE)
 
 
 def pre_commit() -> int:
     where = repo.enter()
     if not (where.rebasing or where.merging):
-        committing.check_staged(_staged(where))
+        commit.check_staged(_staged(where))
     return 0
 
 
@@ -27,40 +30,42 @@ def _staged(where: Repo) -> Staged:
 
 def commit_msg(path: str | None) -> int:
     path = path and os.path.abspath(path)
-    settings = git.Call("config", "-z", "--type=path", "--get-regexp", _SETTINGS)
     where = repo.enter()
     if where.merging:  # a merge is never a task's, whatever its message says
         return 0
     # pre-commit passes no file if the config's own `files` or `exclude` filters it out.
     path = path or os.path.join(where.git_dir, "COMMIT_EDITMSG")
-    content = _read(path)
-    config = dict(entry.partition("\n")[::2] for entry in settings.finish(1)[1].split("\0"))
-    parsed = message.split(content, _comment_prefix(content, config))
-    if not parsed.subject or _is_untouched_template(parsed, content, config):
-        if parsed.ours and not parsed.subject:
-            cause = "the message has trailers but no subject"
-            raise RefusedError([Refusal("bad-trailer", cause, ('git commit -m "<the message>"',))])
+    encoding = where.config.get("i18n.commitencoding", "utf-8")
+    content = _read(path, encoding)
+    comment = _comment_prefix(content, where.config)
+    parsed = message.split(content, comment)
+    if not parsed.subject:
+        _refuse_unless_empty(parsed, comment)
         return 0  # git aborts the commit, unless a stamp gives it something to keep
+    if _is_untouched_template(parsed, comment, where.config):
+        return 0
     if where.rebasing:
-        lines = committing.kept_through_rebase(parsed, where.head if _rewording(where) else None)
+        lines = commit.kept_through_rebase(parsed, where.head if _rewording(where) else None)
     else:
-        lines = committing.trailers_for(_staged(where), parsed)
+        lines = commit.trailers_for(_staged(where), parsed)
     if lines or parsed.ours:
+        lines = [line.encode(encoding, "backslashreplace").decode(encoding) for line in lines]
         with open(path, "wb") as file:
-            file.write(os.fsencode(parsed.with_trailers(lines)))
+            file.write(parsed.with_trailers(lines).encode(encoding, "surrogateescape"))
     return 0
 
 
-def _read(path: str) -> str:
+def _read(path: str, encoding: str = "utf-8") -> str:
     with open(path, "rb") as file:
-        return os.fsdecode(file.read())
+        return file.read().decode(encoding, "surrogateescape")
 
 
 def _comment_prefix(content: str, config: dict[str, str]) -> str | None:
-    """What starts the lines that git will strip from this message, if it will strip any."""
+    """Return what starts the lines that git will strip from this message, if it will strip any."""
     # Git tells hooks that no editor was used by setting it to ":". Its own template opens blank.
     edited = os.environ.get("GIT_EDITOR") != ":" or content.startswith("\n")
-    if not edited and config.get("commit.cleanup") != "strip":
+    cleanup = config.get("commit.cleanup", "default")
+    if cleanup != "strip" and not (cleanup == "default" and edited):
         return None
     prefix = config.get("core.commentstring") or config.get("core.commentchar") or "#"
     if prefix.lower() != "auto":
@@ -69,9 +74,20 @@ def _comment_prefix(content: str, config: dict[str, str]) -> str | None:
     return hints[-1] if hints else None
 
 
-def _is_untouched_template(parsed: Message, content: str, config: dict[str, str]) -> bool:
-    template, comment = config.get("commit.template", ""), _comment_prefix(content, config)
-    if not (comment and os.path.isfile(template)):
+def _refuse_unless_empty(parsed: Message, comment: str | None) -> None:
+    if parsed.ours:
+        cause = "the message has trailers but no subject"
+        raise RefusedError([Refusal("bad-trailer", cause, (_WITH_A_SUBJECT,))])
+    # No hook is told of --cleanup, under which git would keep this line and commit it unchecked.
+    if comment and re.match(rf"\s*{re.escape(comment)}\w", "\n".join(parsed.body)):
+        cause = f"the subject starts with {comment}, which makes it a comment in an editor"
+        raise RefusedError([Refusal("bad-trailer", cause, (_WITH_A_SUBJECT,))])
+
+
+def _is_untouched_template(parsed: Message, comment: str | None, config: dict[str, str]) -> bool:
+    template = os.path.expanduser(config.get("commit.template", ""))
+    is_edited = comment or os.environ.get("GIT_EDITOR") != ":"
+    if not (is_edited and os.path.isfile(template)) or config.get("commit.cleanup") == "verbatim":
         return False
     return message.split(_read(template), comment).text == parsed.text
 
@@ -79,5 +95,5 @@ def _is_untouched_template(parsed: Message, content: str, config: dict[str, str]
 def _rewording(where: Repo) -> bool:
     if not where.has("rebase-merge/done") or where.has("rebase-merge/stopped-sha"):
         return False
-    steps = _read(os.path.join(where.git_dir, "rebase-merge/done")).strip().split("\n")
-    return steps[-1].startswith(("reword ", "r "))
+    done = _read(os.path.join(where.git_dir, "rebase-merge/done")).strip().split("\n")
+    return done[-1].startswith(("reword ", "r "))

@@ -4,6 +4,7 @@ import os
 
 from sdd_hooks.hooks.output import guarded
 from sdd_hooks.model.errors import UsageError
+from sdd_hooks.model.step import sdd
 
 
 def run(arguments: list[str]) -> int:
@@ -32,9 +33,9 @@ def _run_git_hook(stage: str, arguments: list[str]) -> int | None:
         case "pre-push":
             from sdd_hooks.hooks.push import pre_push
 
-            return pre_push()
+            return pre_push(arguments)
         case "plan":
             from sdd_hooks.hooks.plan import check_plans
 
             return check_plans(arguments)
-    raise UsageError(f"there is no hook named {stage!r}", "sdd-hooks hook --help")
+    raise UsageError(f"there is no hook named {stage!r}", sdd("hook", "--help"))

@@ -2,32 +2,68 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
 from sdd_hooks.model.errors import CannotRunError, Refusal, StopError
 from sdd_hooks.state.program import runnable
 
+_MOST_OF_A_RULE = 10
+_EXCEPTIONS = "  or, as an exception that reviewers and `verify` will show:"
+
 
 def render(refusals: Iterable[Refusal]) -> str:
-    return "\n".join(
-        f"error[{refusal.rule}]: {refusal.message}"
-        + "".join(f"\n  next: {runnable(step)}" for step in refusal.next)
-        for refusal in refusals
+    lines, counts = [], Counter[str]()
+    for refusal in refusals:
+        counts[refusal.rule] += 1
+        if counts[refusal.rule] <= _MOST_OF_A_RULE:
+            lines += [f"error[{refusal.rule}]: {refusal.message}", *_ways_out(refusal)]
+    lines += (
+        f"and {count - _MOST_OF_A_RULE:,} more of {rule}"
+        for rule, count in counts.items()
+        if count > _MOST_OF_A_RULE
     )
+    return "\n".join(lines)
+
+
+def _ways_out(refusal: Refusal) -> Iterator[str]:
+    yield from (f"  next: {runnable(step)}" for step in refusal.next if not step.exception)
+    if exceptions := [step for step in refusal.next if step.exception]:
+        yield (
+            _EXCEPTIONS if len(exceptions) < len(refusal.next) else _EXCEPTIONS.replace("or, ", "")
+        )
+        yield from (f"  next: {runnable(step)}" for step in exceptions)
 
 
 def as_document(refusal: Refusal) -> dict[str, object]:
     return refusal._asdict() | {"next": [runnable(step) for step in refusal.next]}
 
 
+@contextmanager
+def even_if_unread(*, err: bool = False) -> Iterator[None]:
+    """Let a reader stop early, as `head` does, without changing the command's result."""
+    stream = sys.stderr if err else sys.stdout
+    try:
+        yield
+        stream.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def write_line(text: str, *, err: bool = False) -> None:
+    with even_if_unread(err=err):
+        print(text, file=sys.stderr if err else sys.stdout)
+
+
 def guarded(command: Callable[[], int | None], *, as_json: bool = False) -> int:
-    """The command's exit code. An uncaught exception would exit 1, and read as a refusal."""
+    """Return the command's exit code. An uncaught exception would exit 1, and read as a refusal."""
     try:
         return command() or 0
     except StopError as error:
         stop = error
     except KeyboardInterrupt:
-        print("interrupted", file=sys.stderr)
+        write_line("interrupted", err=True)
         return 130
     except OSError as error:
         stop = CannotRunError(str(error))
@@ -35,9 +71,9 @@ def guarded(command: Callable[[], int | None], *, as_json: bool = False) -> int:
         if os.environ.get("SDD_DEBUG"):
             raise
         stop = CannotRunError(f"a fault in sdd-hooks: {error!r}. SDD_DEBUG=1 shows where")
-    print(render(stop.refusals), file=sys.stderr)
+    write_line(render(stop.refusals), err=True)
     if as_json:
         import json
 
-        print(json.dumps({"refusals": [as_document(refusal) for refusal in stop.refusals]}))
+        write_line(json.dumps({"refusals": [as_document(refusal) for refusal in stop.refusals]}))
     return stop.exit_code

@@ -2,15 +2,16 @@
 
 import os
 
+from sdd_hooks.model import steps
 from sdd_hooks.model.errors import refuse_if_any
-from sdd_hooks.model.text import from_root
+from sdd_hooks.model.step import Shell, sdd, shell
 from sdd_hooks.plans.places import is_plan_path
 from sdd_hooks.state.program import runnable
 from sdd_hooks.store import repo
 from sdd_hooks.store.policy import read_policy
 
 _MOST_LINES = 10
-_SKIP = "SKIP=sdd-plan git commit"
+_SKIP = shell(Shell("SKIP=sdd-plan"), "git", "commit")
 
 
 def check_plans(paths: list[str]) -> int:
@@ -27,6 +28,8 @@ def check_plans(paths: list[str]) -> int:
         *advice, summary = result.lines()
         print(*advice[:_MOST_LINES], summary, sep="\n")
         if advice[_MOST_LINES:]:
-            print("  see all:", runnable(f"sdd-hooks plan check {from_root([result.plan.path])}"))
+            print(
+                "  see all:", runnable(sdd("plan", "check", *steps.from_root([result.plan.path])))
+            )
     refuse_if_any(refusal._replace(next=(*refusal.next, _SKIP)) for refusal in refusals)
     return 0

@@ -1,44 +1,29 @@
-"""The pre-push hook: `verify`, with open tasks allowed except toward trunk."""
+"""The pre-push hook."""
 
 import os
 import sys
 from collections.abc import Iterator
 
-from sdd_hooks.commands.verify import verify
+from sdd_hooks.commands import push
+from sdd_hooks.commands.push import Update
 from sdd_hooks.model.errors import refuse_if_any
-from sdd_hooks.state import ranges
-from sdd_hooks.state.ranges import Range
 from sdd_hooks.store import repo
 from sdd_hooks.store.repo import Repo
 
 
-def pre_push() -> int:
+def pre_push(arguments: list[str]) -> int:
     where = repo.enter()
-    refusals = []
-    for local, remote_ref, remote_sha in _updates(where):
-        tip = repo.resolve_commit(local)  # a deletion has none
-        if not (tip and remote_ref.startswith("refs/heads/")):
-            continue
-        trunk = ranges.trusted_trunk(tip)
-        to_trunk = remote_ref == f"refs/heads/{trunk.name}"
-        if to_trunk:
-            known = repo.resolve_commit(remote_sha) if remote_sha else None
-            bases = (*filter(None, [known]), *trunk.remotes)
-        else:
-            bases = trunk.landed(None)
-        span = Range(bases, tip) if bases else ranges.since_first_task(where, tip)
-        refusals += verify(where, span, allow_open=not to_trunk).refusals
-    refuse_if_any(refusals)
+    named = arguments[0] if arguments else os.environ.get("PRE_COMMIT_REMOTE_NAME", "")
+    urls = {url: key[7:-4] for key, url in where.config.items() if key.endswith(".url")}
+    remote = named if f"remote.{named}.url" in where.config else urls.get(named, named)
+    refuse_if_any(each for update in _updates(where) for each in push.check(where, remote, update))
     return 0
 
 
-def _updates(where: Repo) -> Iterator[tuple[str, str, str]]:
-    """What is pushed, the ref that it goes to, and that ref's commit if it is known."""
+def _updates(where: Repo) -> Iterator[Update]:
     if "PRE_COMMIT" in os.environ:  # it keeps git's list to itself, and passes on one entry
-        local = os.environ.get("PRE_COMMIT_TO_REF") or os.environ.get("PRE_COMMIT_LOCAL_BRANCH")
-        remote = os.environ.get("PRE_COMMIT_REMOTE_BRANCH") or f"refs/heads/{where.branch}"
-        yield local or "HEAD", remote, ""
+        source = os.environ.get("PRE_COMMIT_LOCAL_BRANCH") or "HEAD"
+        target = os.environ.get("PRE_COMMIT_REMOTE_BRANCH") or f"refs/heads/{where.branch}"
+        yield Update(source, os.environ.get("PRE_COMMIT_TO_REF") or source, target, "")
     elif not sys.stdin.isatty():
-        for line in sys.stdin:
-            _, local_sha, remote_ref, remote_sha = line.rsplit(maxsplit=3)
-            yield local_sha, remote_ref, remote_sha
+        yield from (Update(*line.rsplit(maxsplit=3)) for line in sys.stdin)

@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from sdd_hooks.model.step import Step
+
 
 class Refusal(NamedTuple):
     rule: str
     message: str
-    next: tuple[str, ...]  # alternatives, each one shell line; "<...>" marks what to fill in
+    next: tuple[Step, ...]  # alternatives: the honest way on first, exceptions last
     commit: str | None = None
 
 
@@ -30,7 +32,7 @@ class UsageError(StopError):
 
     exit_code = 2
 
-    def __init__(self, message: str, *steps: str) -> None:
+    def __init__(self, message: str, *steps: Step) -> None:
         super().__init__([Refusal("usage", message, steps)])
 
 
@@ -39,7 +41,7 @@ class CannotRunError(StopError):
 
     exit_code = 3
 
-    def __init__(self, message: str, *steps: str) -> None:
+    def __init__(self, message: str, *steps: Step) -> None:
         super().__init__([Refusal("could-not-run", message, steps)])
 
 

@@ -19,12 +19,16 @@ class Outcome(NamedTuple):
 
     @property
     def is_masked(self) -> bool:
-        """If so, the command cannot be run again as it is written."""
+        """Tell whether it had a secret, and so cannot be run again as it is written."""
         return MASK in self.command
 
     @property
     def ran_nothing(self) -> bool:
         return self.counts is not None and self.counts.passed + self.counts.failed == 0
+
+    @property
+    def is_failure(self) -> bool:
+        return not (self.passed or self.ran_nothing)
 
 
 class Evidence(NamedTuple):

@@ -1,16 +1,15 @@
-"""Commits, what their trailers say, and the diffs between them."""
+"""Commits, and what their trailers say."""
 
 from typing import NamedTuple
 
-from sdd_hooks.model.evidence import Evidence
-from sdd_hooks.model.review import Question, Verdict
+from sdd_hooks.model.evidence import Evidence, Outcome
+from sdd_hooks.model.review import Verdict
 from sdd_hooks.model.scope import Addition
-
-FORMAT_VERSION = 1
-FINAL = "final"  # the task that holds the final review and its fixes
+from sdd_hooks.model.text import one_line
 
 
 def task_uid(task_id: str, key: str) -> str:
+    """Return what names a task for good: its first id, and its key."""
     return f"{task_id} {key}"
 
 
@@ -28,8 +27,15 @@ class Excuse(NamedTuple):
     reason: str
 
 
+class RemovedTask(NamedTuple):
+    """A task that this branch took out of its plan, undone."""
+
+    task_id: str
+    title: str
+
+
 class Stamp(NamedTuple):
-    """A commit's `Sdd-` trailers."""
+    """A commit's `Sdd-` trailers. Each field has its rows in `store/stamps.py`."""
 
     task_id: str = ""
     plan: str = ""
@@ -38,27 +44,45 @@ class Stamp(NamedTuple):
     base: str = ""
     head: str = ""
     fingerprint: str = ""
+    blobs: str = ""
     branch_fingerprint: str = ""
+    branch_blobs: str = ""
     implementers: tuple[str, ...] = ()
     scope: tuple[str, ...] = ()
     additions: tuple[Addition, ...] = ()
     adopts: tuple[Mark, ...] = ()
-    evidence: Evidence = Evidence()
+    red: tuple[Outcome, ...] = ()
+    outcomes: tuple[Outcome, ...] = ()
+    no_tests: str = ""
+    known_failure: str = ""
     wip: str = ""
     no_task: str = ""
-    questions: tuple[Question, ...] = ()
+    questions: tuple[str, ...] = ()
+    answers: tuple[str, ...] = ()
     concerns: tuple[str, ...] = ()
-    cycles: tuple[int, int] = (0, 0)  # spec and quality rejections that `fold` took out
+    removed: tuple[RemovedTask, ...] = ()
+    cycles: tuple[int, ...] = ()  # spec and quality rejections that `fold` took out
     rulings: tuple[str, ...] = ()
     skip: str = ""
     excused: tuple[Excuse, ...] = ()
-    by: str = ""
+    by: tuple[str, ...] = ()  # one for each ruling, or one for the skip or the excuses
     verdicts: tuple[Verdict, ...] = ()
     damage: tuple[str, ...] = ()  # what is wrong with the trailers
 
     @property
     def decides(self) -> bool:
         return bool(self.verdicts or self.rulings or self.skip or self.excused)
+
+    @property
+    def evidence(self) -> Evidence:
+        return Evidence(self.outcomes, self.no_tests, self.known_failure, self.red)
+
+    def with_evidence(self, evidence: Evidence) -> "Stamp":
+        outcomes, no_tests, excuse, red = evidence
+        return self._replace(outcomes=outcomes, no_tests=no_tests, known_failure=excuse, red=red)
+
+    def fingerprint_for(self, verdict: Verdict) -> str:
+        return self.branch_fingerprint if verdict.is_final else self.fingerprint
 
 
 class Commit(NamedTuple):
@@ -74,7 +98,15 @@ class Commit(NamedTuple):
 
     @property
     def subject(self) -> str:
-        return self.message.partition("\n")[0]
+        return one_line(self.message.partition("\n")[0])
+
+    @property
+    def name(self) -> str:
+        return f"{'merge' if self.is_merge else 'commit'} {self.sha[:7]} ({self.subject})"
+
+    @property
+    def mark(self) -> Mark:
+        return Mark(self.sha, self.time, self.subject)
 
     @property
     def is_merge(self) -> bool:
@@ -90,36 +122,5 @@ class Commit(NamedTuple):
 
     @property
     def before(self) -> str:
-        """The first parent, or the empty tree."""
+        """Return the first parent, or the empty tree."""
         return self.parents[0] if self.parents else self.parent_tree
-
-
-class Change(NamedTuple):
-    old: str  # "mode blob", or "" where there is no file
-    new: str
-
-
-class Stretch(NamedTuple):
-    """Commits of one task that nothing else interrupts."""
-
-    before: str
-    old_tree: str
-    new_tree: str
-
-
-class Edit(NamedTuple):
-    """What a task did to one file, for as long as nobody else touched it."""
-
-    path: str
-    change: Change
-    stretch: Stretch
-
-
-class Diff(NamedTuple):
-    edits: tuple[Edit, ...]  # in git's order of paths
-    fingerprint: str
-    plan_deleted: bool = False  # the plan is left out of the edits, so this is noted apart
-
-    @property
-    def paths(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(edit.path for edit in self.edits))

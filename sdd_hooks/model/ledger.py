@@ -38,6 +38,7 @@ class BranchState(NamedTuple):
     ticked: tuple[str, ...] = ()  # its tasks that were ticked when it came into use
     finished: str = ""  # HEAD when `finish` last closed the branch
     began: Mark | None = None  # the base of the branch's first task
+    plan_copy: str = ""  # the plan as it came into use, since git may have no copy of it
 
 
 class Rejection(NamedTuple):
@@ -46,6 +47,7 @@ class Rejection(NamedTuple):
     fingerprint: str
     reviewer: str
     findings: tuple[str, ...]  # emptied by the stage's next verdict
+    blobs: str = ""
 
 
 class Ledger(NamedTuple):

@@ -5,6 +5,14 @@ from typing import NamedTuple
 POLICY_FILE = ".sdd-hooks.toml"
 PRE_COMMIT_CONFIG = ".pre-commit-config.yaml"
 
+# Coding agents commit as NAME[bot] too, so only the bots that update versions are named.
+_UPDATE_BOTS = (
+    "*+dependabot[[]bot]@users.noreply.github.com",
+    "*+renovate[[]bot]@users.noreply.github.com",
+    "*+pre-commit-ci[[]bot]@users.noreply.github.com",
+    "bot@renovateapp.com",
+)
+
 
 class Policy(NamedTuple):
     checks: dict[str, str]
@@ -18,4 +26,7 @@ class Policy(NamedTuple):
     max_review_cycles: int = 5
     require_red: bool = False
     allow_self_review: bool = False
-    exempt_authors: tuple[str, ...] = ("*[[]bot]@users.noreply.github.com",)
+    exempt_authors: tuple[str, ...] = _UPDATE_BOTS
+
+    def allows(self, exception: str) -> bool:
+        return exception not in self.deny

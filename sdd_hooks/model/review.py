@@ -4,7 +4,8 @@ import re
 from typing import NamedTuple
 
 TASK_STAGES = ("spec", "quality")
-STAGES = (*TASK_STAGES, "final")
+FINAL = "final"  # the last stage, and the name under which its fixes are started and stamped
+STAGES = (*TASK_STAGES, FINAL)
 SEVERITIES = ("critical", "important", "minor")
 MAX_FINDING_CHARS = 10_000
 
@@ -33,6 +34,10 @@ class Verdict(NamedTuple):
     passed: bool
     reviewer: str
     findings: tuple[Finding, ...] = ()
+
+    @property
+    def is_final(self) -> bool:
+        return self.stage == FINAL
 
 
 class Question(NamedTuple):

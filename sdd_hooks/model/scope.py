@@ -21,3 +21,4 @@ class Admission(NamedTuple):
     why: str
     pattern: str = ""  # the pattern that matched; for a companion, its own path
     exact: bool = False  # the file is named itself, not through a folder, glob or companion
+    owners: tuple[str, ...] = ()  # if it is refused, the other tasks that declare it

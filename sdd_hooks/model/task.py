@@ -1,12 +1,14 @@
 """A task, as its commits describe it."""
 
 from collections.abc import Iterable
+from itertools import zip_longest
 from typing import NamedTuple, TypeVar
 
+from sdd_hooks.model.diff import Diff
 from sdd_hooks.model.evidence import Evidence
-from sdd_hooks.model.history import Commit, Diff, Mark, Stamp, task_uid
+from sdd_hooks.model.history import Commit, Mark, Stamp
 from sdd_hooks.model.ledger import StartedTask
-from sdd_hooks.model.review import Finding, Question
+from sdd_hooks.model.review import FINAL, Finding, Question
 from sdd_hooks.model.scope import Addition
 
 _T = TypeVar("_T")
@@ -16,22 +18,34 @@ def distinct(items: Iterable[_T]) -> tuple[_T, ...]:
     return tuple(dict.fromkeys(items))
 
 
+class Ruling(NamedTuple):
+    reason: str
+    by: str
+
+
 class Task(NamedTuple):
-    task_id: str
-    key: str
+    uid: str
+    task_id: str  # as the plan numbers it now, where the plan is known
     plan: str
     title: str
-    commits: tuple[Commit, ...]  # oldest first, with its records and what it adopted
-    diff: Diff
-    assignment: StartedTask | None = None  # what the ledger knows of it
+    commits: tuple[Commit, ...] = ()  # oldest first, with its records and what it adopted
+    diff: Diff = Diff()
+    stamps: tuple[Stamp, ...] = ()  # theirs; only those about this very diff have its fingerprint
+    started: StartedTask | None = None  # what the ledger knows of it
+
+    @classmethod
+    def from_ledger(cls, started: StartedTask) -> "Task":
+        """Return the task without its commits."""
+        return cls(started.uid, started.task_id, started.scope.plan, started.title, started=started)
 
     @property
-    def uid(self) -> str:
-        return task_uid(self.task_id, self.key)
+    def is_final_fixes(self) -> bool:
+        """Tell whether this is the work that mends what the final review found."""
+        return self.task_id == FINAL
 
     @property
-    def stamps(self) -> list[Stamp]:
-        return [commit.stamp for commit in self.commits if commit.stamp.task_id]
+    def is_ad_hoc(self) -> bool:
+        return not (self.plan or self.is_final_fixes)
 
     @property
     def work(self) -> list[Commit]:
@@ -41,7 +55,7 @@ class Task(NamedTuple):
     def base_sha(self) -> str | None:
         if self.commits:
             return self.commits[0].before
-        return (self.assignment and self.assignment.base.sha) or None
+        return (self.started and self.started.base.sha) or None
 
     @property
     def head_sha(self) -> str | None:
@@ -49,23 +63,27 @@ class Task(NamedTuple):
 
     @property
     def current_stamps(self) -> list[Stamp]:
-        """The stamps that were made for the diff as it is now."""
+        """Return the stamps that were made for the diff as it is now."""
         return [stamp for stamp in self.stamps if stamp.fingerprint == self.diff.fingerprint]
 
     @property
     def evidence(self) -> Evidence:
-        """What was last stamped about this very diff."""
-        stamped = (stamp.evidence for stamp in reversed(self.current_stamps) if not stamp.damage)
-        latest = next((each for each in stamped if each.outcomes or each.no_tests), Evidence())
-        return latest._replace(red=distinct(r for s in self.stamps for r in s.evidence.red))
+        """Return what was last stamped about this very diff."""
+        sound = (stamp for stamp in reversed(self.current_stamps) if not stamp.damage)
+        latest = next((each for each in sound if each.outcomes or each.no_tests), Stamp())
+        return latest.evidence._replace(red=distinct(run for s in self.stamps for run in s.red))
 
     @property
     def implementers(self) -> tuple[str, ...]:
         return distinct(name for stamp in self.stamps for name in stamp.implementers)
 
     @property
+    def stamped_patterns(self) -> tuple[str, ...]:
+        return distinct(pattern for stamp in self.stamps for pattern in stamp.scope)
+
+    @property
     def additions(self) -> tuple[Addition, ...]:
-        pending = self.assignment.scope.additions if self.assignment else ()
+        pending = self.started.scope.additions if self.started else ()
         return distinct([*(added for s in self.stamps for added in s.additions), *pending])
 
     @property
@@ -74,18 +92,30 @@ class Task(NamedTuple):
 
     @property
     def questions(self) -> tuple[Question, ...]:
-        pending = self.assignment.questions if self.assignment else ()
+        stamped = (each for s in self.stamps for each in map(Question, s.questions, s.answers))
+        pending = self.started.questions if self.started else ()
         unflagged = (Question(q.text, q.answer) if q.answer else q for q in pending)
-        return distinct([*(asked for s in self.stamps for asked in s.questions), *unflagged])
+        return distinct([*stamped, *unflagged])
+
+    @property
+    def open_question(self) -> Question | None:
+        pending = self.started.questions if self.started else ()
+        return next((question for question in pending if not question.answer), None)
 
     @property
     def concerns(self) -> tuple[str, ...]:
-        pending = self.assignment.concerns if self.assignment else ()
+        pending = self.started.concerns if self.started else ()
         return distinct([*(concern for s in self.stamps for concern in s.concerns), *pending])
 
     @property
+    def rulings(self) -> tuple[Ruling, ...]:
+        ruled = (stamp for stamp in self.stamps if stamp.rulings)
+        pairs = (pair for s in ruled for pair in zip_longest(s.rulings, s.by, fillvalue=""))
+        return distinct(Ruling(*pair) for pair in pairs)
+
+    @property
     def minor_findings(self) -> tuple[Finding, ...]:
-        """What reviewers let pass, and left for the final review to weigh."""
+        """Return what reviewers let pass, and left for the final review to weigh."""
         verdicts = (verdict for stamp in self.stamps for verdict in stamp.verdicts)
         return distinct(
             each for verdict in verdicts for each in verdict.findings if not each.blocks
@@ -93,7 +123,15 @@ class Task(NamedTuple):
 
     @property
     def is_open(self) -> bool:
-        """Whether this branch answers for it. Records alone, of code that landed, do not count."""
-        if self.work:
-            return any(not commit.landed for commit in self.work)
-        return bool(self.current_stamps) and not self.commits[-1].landed
+        """Tell whether this branch answers for it. Mere records of landed code do not count."""
+        if work := self.work:
+            return any(not commit.landed for commit in work)
+        return bool(self.commits and self.current_stamps) and not self.commits[-1].landed
+
+    @property
+    def has_changes_here(self) -> bool:
+        return bool(self.diff.edits) and self.is_open
+
+    @property
+    def is_skipped(self) -> bool:
+        return bool(self.stamps and self.stamps[-1].skip) and not self.has_changes_here

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Iterable
 
+MOST_LISTED = 20
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
@@ -12,16 +13,29 @@ def one_line(text: str) -> str:
 
 
 def shown(path: str) -> str:
-    """The path as it is, or escaped if a terminal would act on it."""
+    """Return the path as it is, or escaped if a terminal would act on it."""
     return ascii(path) if _CONTROL.search(path) else path
 
 
-def listed(paths: Iterable[str]) -> str:
-    return ", ".join(map(shown, paths))
+def cut(items: Iterable[str], most: int = MOST_LISTED) -> list[str]:
+    """Return the first items, and then how many more there are."""
+    items = list(items)
+    if len(items) <= most:
+        return items
+    return [*items[:most], f"and {len(items) - most:,} more"]
+
+
+def listed(paths: Iterable[str], most: int = MOST_LISTED) -> str:
+    return ", ".join(map(shown, cut(paths, most)))
+
+
+def indented(lines: Iterable[object]) -> str:
+    """Return the lines as a list that follows the first line of a refusal."""
+    return "".join(f"\n    {line}" for line in cut(map(str, lines)))
 
 
 def quote(word: str) -> str:
-    """One shell word on one line, even if it holds a newline."""
+    """Return one shell word on one line, even if it holds a newline."""
     if not _CONTROL.search(word):
         return shlex.quote(word)
     escaped = "".join(
@@ -33,19 +47,6 @@ def quote(word: str) -> str:
 
 def command_line(words: Iterable[str]) -> str:
     return " ".join(map(quote, words))
-
-
-def from_root(paths: Iterable[str]) -> str:
-    """Arguments that name these paths to sdd-hooks from any subdirectory."""
-    return command_line(f":/{path}" for path in paths)
-
-
-def pathspecs(paths: Iterable[str]) -> str:
-    """Arguments that name exactly these paths to git from any subdirectory."""
-    return command_line(
-        f":(top,literal){path}" if re.search(r"[*?\[\\]|^[^\w.]", path) else f":/{path}"
-        for path in paths
-    )
 
 
 def plural(count: int, noun: str) -> str:

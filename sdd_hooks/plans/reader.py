@@ -1,8 +1,10 @@
 """Reading a plan of any supported format."""
 
+from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, UsageError
 from sdd_hooks.model.plan import Plan
-from sdd_hooks.model.text import from_root, shown
+from sdd_hooks.model.step import sdd
+from sdd_hooks.model.text import shown
 
 MAX_PLAN_BYTES = 10 * 2**20
 MAX_PLAN_LINES = 500_000
@@ -15,7 +17,7 @@ _A_TASK = """\
 
 class UnreadablePlanError(CannotRunError):
     def __init__(self, path: str, cause: str) -> None:
-        super().__init__(f"{shown(path)} {cause}", f"sdd-hooks plan check {from_root([path])}")
+        super().__init__(f"{shown(path)} {cause}", sdd("plan", "check", *steps.from_root([path])))
 
 
 class NoTasksError(UnreadablePlanError):
@@ -35,7 +37,7 @@ def read_plan(path: str) -> Plan:
         with open(path, "rb") as file:
             content = file.read(MAX_PLAN_BYTES + 1)
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError) as error:
-        raise UsageError(f"there is no plan file {shown(path)}", "sdd-hooks plan check") from error
+        raise UsageError(f"there is no plan file {shown(path)}", sdd("plan", "check")) from error
     except OSError as error:
         raise UnreadablePlanError(path, f"cannot be read: {error.strerror}") from error
     if len(content) > MAX_PLAN_BYTES:

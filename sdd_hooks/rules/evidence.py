@@ -1,175 +1,174 @@
-"""Whether a diff was tested (`untested`, `tests-failed`, `no-tests`, `check-missing`)."""
+"""Whether a content was tested."""
 
-import shlex
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
 
+from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal
-from sdd_hooks.model.evidence import MASK, Evidence, Outcome, Run
-from sdd_hooks.model.history import FINAL
+from sdd_hooks.model.evidence import Evidence, Outcome, Run
 from sdd_hooks.model.policy import Policy
-from sdd_hooks.model.task import Task, distinct
-from sdd_hooks.model.text import command_line, listed, pathspecs, quote
+from sdd_hooks.model.step import Blank, Step, sdd
+from sdd_hooks.model.task import distinct
+from sdd_hooks.model.text import listed
+from sdd_hooks.rules.facts import Facts, Tested
 
 _PROSE = (".md", ".rst")
-_MOST_NAMED = 40
-
-
-class Missed(NamedTuple):
-    """The latest run, when it was on other content."""
-
-    paths: Sequence[str]
-    left_out: Sequence[str]  # those that the run saw changed, and the content does not change
-    stageable: Sequence[str]  # those that `git add` might bring into a commit being made
 
 
 def gather(
     stamped: Evidence, runs: Iterable[Run], red: Iterable[Outcome], policy: Policy
 ) -> Evidence:
-    """What is stamped about this content, and over it the runs on it: each command's latest."""
+    """Return what is stamped about a content, and over it each command's latest run on it."""
     latest = {outcome.command: outcome for outcome in stamped.outcomes}
     no_tests, excuse = stamped.no_tests, stamped.excuse
     for run in runs:
         if run.outcome:
             latest[run.outcome.command] = run.outcome
-            if not (run.outcome.passed or run.outcome.ran_nothing):
+            if run.outcome.is_failure:
                 excuse = ""  # an excuse covers the failures that were seen, and no later one
         no_tests, excuse = run.no_tests or no_tests, run.excuse or excuse
-    outcomes = list(latest.values())
-    if no_tests or any(each.is_test and not each.ran_nothing for each in outcomes):
-        # A filter that happened to match no test is no stain on a suite that ran.
-        required = () if no_tests else policy.checks.values()
-        outcomes = [each for each in outcomes if not each.ran_nothing or each.command in required]
+    outcomes = _without_idle_runs(list(latest.values()), bool(no_tests), policy)
     if all(each.passed for each in outcomes):
         excuse = ""
-    # A failure with no counts, such as a build error, was red only if that command runs tests.
+    return Evidence(outcomes, no_tests, excuse, distinct([*stamped.red, *_red(red, outcomes)])[-1:])
+
+
+def _without_idle_runs(
+    outcomes: list[Outcome], is_waived: bool, policy: Policy
+) -> tuple[Outcome, ...]:
+    """Drop runs of zero tests: a filter that matched nothing is no stain on a suite that ran."""
+    if not (is_waived or any(each.is_test and not each.ran_nothing for each in outcomes)):
+        return tuple(outcomes)
+    required = () if is_waived else policy.checks.values()
+    return tuple(each for each in outcomes if not each.ran_nothing or each.command in required)
+
+
+def _red(failures: Iterable[Outcome], outcomes: Iterable[Outcome]) -> list[Outcome]:
+    """Return the failures of tests. A build error was one only if that command runs tests."""
     suites = {each.command for each in outcomes if each.is_test}
-    seen_red = (
-        each._replace(is_test=True) for each in red if each.is_test or each.command in suites
-    )
-    return Evidence(tuple(outcomes), no_tests, excuse, distinct([*stamped.red, *seen_red])[-1:])
+    return [e._replace(is_test=True) for e in failures if e.is_test or e.command in suites]
 
 
-def run_step(command: str, *flags: str) -> str:
-    """The command that runs a stamped line again."""
-    try:
-        plain = command_line(shlex.split(command)) == command
-    except ValueError:
-        plain = False
-    words = (command if plain else quote(command)).replace(MASK, "<secret>")
-    return " ".join(["sdd-hooks run", *flags, "--", words])
-
-
-def test_step(policy: Policy, known: Sequence[Outcome]) -> str:
-    """The command that would give evidence, from the policy or else from what has been run."""
-    if "test" in policy.checks:
-        return "sdd-hooks run"
+def test_step(policy: Policy, known: Sequence[Outcome], *flags: str) -> Step:
+    """Return the command that would give evidence, from the policy or from what has been run."""
     usable = [each for each in known if each.is_test and not each.ran_nothing]
-    if policy.checks and any(each.command in policy.checks.values() for each in usable):
-        return "sdd-hooks run"
+    if "test" in policy.checks or any(each.command in policy.checks.values() for each in usable):
+        return steps.RUN_CHECKS.with_words(*flags)
     last = next((each.command for each in reversed(usable) if not each.is_masked), None)
-    tests = run_step(last) if last else "sdd-hooks run -- <test command>"
-    return f"sdd-hooks run && {tests}" if policy.checks else tests
+    return steps.run(last, *flags).after(steps.RUN_CHECKS if policy.checks and not flags else None)
 
 
-def is_prose(paths: Sequence[str], policy: Policy) -> bool:
+def _counted(tested: Tested, run: Step) -> Step:
+    return run.after(tested.before).then(tested.after)
+
+
+def _excepted(tested: Tested, reason: Step) -> Step:
+    return _counted(tested, reason).after(tested.leave)
+
+
+def _contents(facts: Facts) -> list[Tested]:
+    return [*(work.tested for work in facts.work), *facts.contents]
+
+
+def _is_waived(evidence: Evidence, policy: Policy) -> bool:
+    return bool(evidence.no_tests) and policy.allows("no-tests")
+
+
+def _is_prose(paths: Sequence[str], policy: Policy) -> bool:
     return bool(paths) and not policy.checks and all(p.lower().endswith(_PROSE) for p in paths)
 
 
-def check_evidence(
-    task: Task, evidence: Evidence, policy: Policy, run: str, missed: Missed | None = None
-) -> list[Refusal]:
-    """`run` is the command that tests the content."""
-    paths = task.diff.paths
-    if task.task_id == FINAL and not paths:
+def _failures(evidence: Evidence, policy: Policy) -> list[Outcome]:
+    if evidence.excuse and policy.allows("excuse"):
         return []
-    prose = is_prose(paths, policy)
-    refusals = check_content(task.task_id, evidence, policy, run, missed, needs_tests=not prose)
-    needs_red = policy.require_red and paths and task.task_id != FINAL
-    if needs_red and not (evidence.red or evidence.no_tests or prose):
-        refusals.append(_red_missing(task, policy, run))
-    return [refusal._replace(commit=task.head_sha) for refusal in refusals]
+    return [each for each in evidence.outcomes if each.is_failure]
 
 
-def check_content(
-    name: str,
-    evidence: Evidence,
-    policy: Policy,
-    run: str,
-    missed: Missed | None,
-    needs_tests: bool,
-) -> list[Refusal]:
-    waived = bool(evidence.no_tests) and "no-tests" not in policy.deny
-    waive = ('sdd-hooks run --no-tests "<why>"',) * ("no-tests" not in policy.deny)
-    refusals = _check_failures(name, evidence, policy)
-    if empty := [each for each in evidence.outcomes if each.ran_nothing]:
-        cause = f"{name}: {_commands(empty)} ran no tests, and zero tests is no pass"
-        refusals.append(Refusal("no-tests", cause, ("sdd-hooks run -- <test command>", *waive)))
-    untested = needs_tests and not waived and not any(each.is_test for each in evidence.outcomes)
-    if untested and not refusals:
-        cause, steps = _untested(name, evidence, policy, run, missed)
-        refusals.append(Refusal("untested", cause, (*steps, *waive)))
-    ran = {each.command for each in evidence.outcomes}
-    missing = {
-        label: command
-        for label, command in policy.checks.items()
-        if command not in ran and not (label == "test" and (waived or untested))
-    }
-    if missing and (evidence.outcomes or not untested):
-        names = ", ".join(f"{label} (`{command}`)" for label, command in missing.items())
-        cause = f"{name}: these checks of the policy have not run on this content: {names}"
-        step = " && ".join(map(run_step, missing.values()))
-        refusals.append(Refusal("check-missing", cause, (step,)))
-    return refusals
-
-
-def _check_failures(name: str, evidence: Evidence, policy: Policy) -> list[Refusal]:
-    failed = [each for each in evidence.outcomes if not (each.passed or each.ran_nothing)]
-    may_excuse = "excuse" not in policy.deny
-    if not failed or (evidence.excuse and may_excuse):
-        return []
-    cause = f"{name}: {_commands(failed)} failed. That stands until it passes, or a file changes"
-    if evidence.excuse:
-        cause += " (the policy denies excuses)"
-    again = " && ".join(run_step(each.command) for each in failed)
-    return [
-        Refusal("tests-failed", cause, (again, *['sdd-hooks run --excuse "<why>"'] * may_excuse))
-    ]
+def _lacks_tests(tested: Tested, policy: Policy) -> bool:
+    evidence = tested.evidence
+    if _is_waived(evidence, policy) or _is_prose(tested.paths, policy):
+        return False
+    return not any(each.is_test for each in evidence.outcomes)
 
 
 def _commands(outcomes: Iterable[Outcome]) -> str:
     return ", ".join(f"`{outcome.command}`" for outcome in outcomes)
 
 
-def _untested(
-    name: str, evidence: Evidence, policy: Policy, run: str, missed: Missed | None
-) -> tuple[str, tuple[str, ...]]:
-    cause = f"{name} has no test run on this content"
+def check_failures(facts: Facts) -> Iterator[Refusal]:
+    for tested in _contents(facts):
+        if failed := _failures(tested.evidence, facts.policy):
+            cause = f"{tested.name}: {_commands(failed)} failed. "
+            cause += "That stands until it passes, or a file changes"
+            if tested.evidence.excuse:
+                cause += " (the policy denies excuses)"
+            again = steps.in_turn([steps.run(each.command) for each in failed])
+            ways = (_counted(tested, again), _excepted(tested, steps.EXCUSE_FAILURES))
+            yield Refusal("tests-failed", cause, ways, tested.commit)
+
+
+def check_tested(facts: Facts) -> Iterator[Refusal]:
+    policy = facts.policy
+    for tested in _contents(facts):
+        if not tested.is_required:
+            continue
+        waive = _excepted(tested, steps.WAIVE_TESTS)
+        if empty := [each for each in tested.evidence.outcomes if each.ran_nothing]:
+            cause = f"{tested.name}: {_commands(empty)} ran no tests, and zero tests is no pass"
+            ways = (_counted(tested, steps.run(None)), waive)
+            yield Refusal("no-tests", cause, ways, tested.commit)
+        elif _lacks_tests(tested, policy) and not _failures(tested.evidence, policy):
+            cause, others = _why_untested(tested, policy)
+            run = _counted(tested, test_step(policy, tested.known))
+            yield Refusal("untested", cause, (run, *others, waive), tested.commit)
+
+
+def _why_untested(tested: Tested, policy: Policy) -> tuple[str, list[Step]]:
+    cause, evidence = f"{tested.name} has no test run on this content", tested.evidence
     if evidence.no_tests:
-        return f"{cause}, and the policy denies --no-tests", (run,)
+        return f"{cause}, and the policy denies --no-tests", []
     if unread := [each for each in evidence.outcomes if each.command not in policy.checks.values()]:
         cause += f": {_commands(unread)} printed no test counts that could be read"
-        return cause, (run, "sdd-hooks run --junit <report.xml> -- <test command>")
-    if not missed:
-        return cause, (run,)
-    cause += f". It differs from the last run in: {listed(missed.paths[:_MOST_NAMED])}"
-    if more := len(missed.paths[_MOST_NAMED:]):
-        cause += f" and {more} more"
-    stage = (f"git add -- {pathspecs(missed.stageable)} && {run}",) * bool(missed.stageable)
-    if not missed.left_out:
-        return cause, (run, *stage)
-    cause += (
-        ". Commit what the tests saw; or delete it, have git ignore it or stash it "
-        "(`git stash pop` brings it back), and run them again"
-    )
-    return cause, (*stage, f"git stash push -qu -- {pathspecs(missed.left_out)} && {run}")
+        junit = sdd("run", "--junit", Blank("report.xml"), "--", Blank("test command"))
+        return cause, [_counted(tested, junit)]
+    if tested.differs:
+        cause += f". It differs from the last run in: {listed(tested.differs)}"
+    if tested.uncommitted:
+        cause += (
+            f". Tests would see what is not committed in: {listed(tested.uncommitted)}. Commit "
+            "what is the task's. Delete the rest, have git ignore it, or stash it "
+            "(`git stash pop` brings it back)"
+        )
+    return cause, []
 
 
-def _red_missing(task: Task, policy: Policy, run: str) -> Refusal:
-    cause = (
-        f"{task.task_id} has not seen its tests fail, and the policy sets require_red. "
-        "Keep the new tests, take the new code out, and record the failure"
-    )
-    red = run.rpartition(" && ")[2].replace("sdd-hooks run", "sdd-hooks run --red", 1)
-    waive = ('sdd-hooks run --no-tests "<why>"',) * ("no-tests" not in policy.deny)
-    return Refusal("red-missing", cause, (red, *waive))
+def check_checks(facts: Facts) -> Iterator[Refusal]:
+    policy = facts.policy
+    for tested in _contents(facts):
+        evidence, is_untested = tested.evidence, _lacks_tests(tested, policy)
+        if not tested.is_required or (is_untested and not evidence.outcomes):
+            continue  # `untested` has said it all
+        ran = {each.command for each in evidence.outcomes}
+        missing = {name: line for name, line in policy.checks.items() if line not in ran}
+        if is_untested or _is_waived(evidence, policy):
+            missing.pop("test", None)
+        if missing:
+            names = ", ".join(f"{name} (`{line}`)" for name, line in missing.items())
+            cause = f"{tested.name}: these checks of the policy have not run on this content: "
+            step = _counted(tested, steps.in_turn([*map(steps.run, missing.values())]))
+            yield Refusal("check-missing", cause + names, (step,), tested.commit)
+
+
+def check_red(facts: Facts) -> Iterator[Refusal]:
+    policy = facts.policy
+    for work in facts.work if policy.require_red else ():
+        tested, evidence = work.tested, work.tested.evidence
+        if work.task.is_final_fixes or not tested.paths or _is_prose(tested.paths, policy):
+            continue
+        if not (evidence.red or evidence.no_tests):
+            cause = (
+                f"{tested.name} has not seen its tests fail, and the policy sets require_red. "
+                "Keep the new tests, take the new code out, and record the failure"
+            )
+            red = test_step(policy, tested.known, "--red").then(tested.after)
+            ways = (red, _excepted(tested, steps.WAIVE_TESTS))
+            yield Refusal("red-missing", cause, ways, tested.commit)

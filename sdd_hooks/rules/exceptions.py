@@ -1,54 +1,94 @@
-"""Every departure from the default path, in words, for reviewers and for `verify`."""
+"""Departures from the default path: which the policy allows, and each in words for reviewers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from sdd_hooks.model.errors import Refusal
+from sdd_hooks.model import steps
+from sdd_hooks.model.errors import Refusal, RefusedError
 from sdd_hooks.model.evidence import Evidence
-from sdd_hooks.model.history import FINAL, Commit
+from sdd_hooks.model.history import RemovedTask
+from sdd_hooks.model.policy import Policy
+from sdd_hooks.model.step import Step
 from sdd_hooks.model.task import Task, distinct
-from sdd_hooks.model.text import one_line, shown
-from sdd_hooks.rules.status import is_skipped
+from sdd_hooks.model.text import listed, one_line, shown
+from sdd_hooks.rules.facts import Facts, Unowned
+from sdd_hooks.rules.ownership import exemption
 
 
-def denied(exception: str, what: str, *steps: str) -> Refusal:
+def as_offered(refusal: Refusal, policy: Policy) -> Refusal:
+    """Return the refusal with its exceptions last, and without those that the policy denies."""
+    allowed = (step for step in distinct(refusal.next) if policy.allows(step.exception))
+    return refusal._replace(next=tuple(sorted(allowed, key=lambda step: bool(step.exception))))
+
+
+def require_allowed(policy: Policy, exception: str, what: str, instead: Step) -> None:
+    if not policy.allows(exception):
+        raise RefusedError([_denied(exception, what, instead)])
+
+
+def _denied(exception: str, what: str, instead: Step) -> Refusal:
     cause = f'the policy does not allow {what}: its `deny` lists "{exception}"'
-    return Refusal("denied", cause, steps or ("sdd-hooks status",))
+    return Refusal("denied", cause, (instead,))
 
 
-def task_exceptions(task: Task, evidence: Evidence) -> list[str]:
+def name_for_skipping(task: RemovedTask) -> str:
+    """Return an id for a removed task. Its own may have gone to other work."""
+    return f"{task.task_id}-removed"
+
+
+def check_removed(facts: Facts) -> Iterator[Refusal]:
+    if facts.removed and not facts.policy.allows("scope-add"):
+        what = f"taking {listed(task.task_id for task in facts.removed)} out of the plan"
+        refusal = _denied("scope-add", what, steps.skip(*map(name_for_skipping, facts.removed)))
+        yield refusal._replace(message=f"{refusal.message}. Put that back, or say why it goes")
+
+
+def of_plan(removed: Iterable[RemovedTask]) -> list[str]:
+    return [
+        f"{name} ({one_line(title)}) was taken out of the plan, undone" for name, title in removed
+    ]
+
+
+def of_task(task: Task, evidence: Evidence) -> list[str]:
     lines = [f"scope widened to {shown(path)}: {reason}" for path, reason in task.additions]
-    if task.commits and not (task.diff.edits or task.task_id == FINAL or is_skipped(task)):
+    if task.is_ad_hoc and (wide := _patterns_that_are_no_files(task)):
+        lines.append(f"is in no plan, and chose its own scope: {listed(wide)}")
+    if task.commits and not (task.diff.edits or task.is_final_fixes or task.is_skipped):
         lines.append("changes no file")
     if evidence.no_tests:
         lines.append(f"declared to need no tests: {evidence.no_tests}")
     if evidence.excuse:
         lines.append(f"failing runs excused: {evidence.excuse}")
     for commit in task.commits:
-        stamp = commit.stamp
-        by = f" by {stamp.by}" if stamp.by else ""
-        if stamp.wip:
-            lines.append(f"{_name(commit)} went in as work in progress: {stamp.wip}")
-        if stamp.skip:
-            lines.append(f"skipped{by}: {stamp.skip}")
-        lines += (f"ruling{by}: {reason}" for reason in stamp.rulings)
-        lines += (
-            f"adopted commit {mark.sha[:7]} ({mark.subject}), made without the hooks"
-            for mark in stamp.adopts
-        )
+        if commit.stamp.wip:
+            lines.append(f"{commit.name} went in as work in progress: {commit.stamp.wip}")
+        if commit.stamp.skip:
+            lines.append(f"skipped{_by(*commit.stamp.by[:1])}: {commit.stamp.skip}")
+    lines += (f"ruling{_by(by)}: {reason}" for reason, by in task.rulings)
+    lines += (
+        f"adopted commit {mark.sha[:7]} ({mark.subject}), made without the hooks"
+        for mark in task.adoptions
+    )
     return list(distinct(lines))
 
 
-def branch_exceptions(unowned: Iterable[Commit]) -> list[str]:
+def _patterns_that_are_no_files(task: Task) -> list[str]:
+    files = set(task.diff.paths)
+    return [pattern for pattern in task.stamped_patterns if pattern not in files] if files else []
+
+
+def of_commits(unowned: Iterable[Unowned], policy: Policy) -> list[str]:
+    """Return a line for each commit that needed no task, and for each excuse."""
     lines = []
-    for commit in unowned:
-        stamp = commit.stamp
-        if stamp.no_task:
-            lines.append(f"{_name(commit)} is outside any task: {stamp.no_task}")
+    for each in unowned:
+        stamp = each.commit.stamp
+        if each.paths and not each.is_excused and (why := exemption(each, policy)):
+            lines.append(f"{each.commit.name} {why}. It changes {listed(each.paths)}")
         lines += (
-            f"commit {sha[:7]} was excused by {stamp.by}: {why}" for sha, _, why in stamp.excused
+            f"commit {sha[:7]} was excused{_by(*stamp.by[:1])}: {reason}"
+            for sha, _, reason in stamp.excused
         )
     return lines
 
 
-def _name(commit: Commit) -> str:
-    return f"commit {commit.sha[:7]} ({one_line(commit.subject)})"
+def _by(name: str = "") -> str:
+    return f" by {name}" if name else ""

@@ -1,4 +1,4 @@
-"""Which task a commit means, though plans are moved, ticked, revised and replaced.
+"""Which task a commit means, though plans are moved, ticked, renumbered, revised and replaced.
 
 A task's key is made at its first `start` and never changes. It is a row of short hashes: where the
 plan was, the plan's title, the task's title, and a sample of the other tasks' titles.
@@ -7,9 +7,12 @@ plan was, the plan's title, the task's title, and a sample of the other tasks' t
 import os
 import re
 from hashlib import sha256
+from heapq import nsmallest
 
 from sdd_hooks.model.plan import Plan, PlanTask
+from sdd_hooks.model.task import Task
 
+TITLE_CHARS = 100  # of a title, in a stamp
 _WIDTH = 4
 _SAMPLE = 5
 
@@ -18,8 +21,16 @@ def _digest(text: str) -> str:
     return sha256(os.fsencode(text)).hexdigest()
 
 
+def plain_title(title: str) -> str:
+    return re.sub(r"\W+", "", title.casefold())
+
+
 def _title_hash(title: str) -> str:
-    return _digest(re.sub(r"\W+", "", title.casefold()))[:_WIDTH]
+    return _digest(plain_title(title))[:_WIDTH]
+
+
+def _title_hashes(key: str) -> list[str]:
+    return [key[start : start + _WIDTH] for start in range(2 * _WIDTH, len(key), _WIDTH)]
 
 
 class PlanOutline:
@@ -28,24 +39,51 @@ class PlanOutline:
     def __init__(self, plan: Plan) -> None:
         self._place = _digest(plan.path)[: 2 * _WIDTH]
         self._title = _title_hash(plan.title)
-        self._tasks = {_title_hash(task.title) for task in plan.tasks}
+        self._by_id = {task.task_id: task for task in plan.tasks}
+        self._by_title: dict[str, list[PlanTask]] = {}
+        for task in plan.tasks:
+            self._by_title.setdefault(_title_hash(task.title), []).append(task)
+        self._sample = nsmallest(_SAMPLE + 1, self._by_title)
+
+    @staticmethod
+    def has_titles(key: str) -> bool:
+        return len(_title_hashes(key)) > 1
 
     def key_for(self, task: PlanTask) -> str:
         own = _title_hash(task.title)
-        return "".join([self._place, self._title, own, *sorted(self._tasks - {own})[:_SAMPLE]])
+        others = [each for each in self._sample if each != own]
+        return "".join([self._place, self._title, own, *others[:_SAMPLE]])
 
-    def recognises(self, key: str, task: PlanTask | None = None) -> bool:
-        """Whether the key was made from this plan, as it was then, and for this task."""
-        hashes = [key[start : start + _WIDTH] for start in range(2 * _WIDTH, len(key), _WIDTH)]
-        if len(hashes) < 2:
+    def recognises(self, key: str) -> bool:
+        """Tell whether the key was made from this plan, as it was then."""
+        if len(hashes := _title_hashes(key)) < 2:
             return True  # a plain key tells nothing
-        title, own, *others = hashes
-        if task and own in self._tasks and own != _title_hash(task.title):
-            return False  # the plan was renumbered, and the label now names other work
-        survivors = [title == self._title, *(each in self._tasks for each in (own, *others))]
+        title, *tasks = hashes
+        survivors = [title == self._title, *(each in self._by_title for each in tasks)]
         return all(survivors[:2]) or 2 * sum(survivors) > len(survivors)
+
+    def task_for(self, task: Task) -> PlanTask | None:
+        """Return the planned task with this one's title, under any label; else with its label."""
+        task_id, _, key = task.uid.rpartition(" ")
+        labelled, hashes = self._by_id.get(task_id), _title_hashes(key)
+        titled = self._by_title.get(hashes[1], []) if hashes[1:] else []
+        if labelled in titled or not hashes[1:]:
+            return labelled
+        title = plain_title(task.title[:TITLE_CHARS])  # the hashes are too short to go by alone
+        if same := [each for each in titled if plain_title(each.title[:TITLE_CHARS]) == title]:
+            return same[0] if len(same) == 1 else None
+        return labelled if labelled and _is_retitled(task, labelled, hashes[2:]) else None
+
+
+def _is_retitled(task: Task, labelled: PlanTask, other_titles: list[str]) -> bool:
+    """Tell a task that was reworded from one whose label has passed to other work."""
+    if _title_hash(labelled.title) in other_titles:
+        return False
+    known = task.started.scope.patterns if task.started else task.stamped_patterns
+    names = {os.path.basename(path.rstrip("/")) for path in labelled.files}
+    return not (known and names) or any(os.path.basename(p.rstrip("/")) in names for p in known)
 
 
 def plain_key(origin: str) -> str:
-    """A key with no titles in it, for a task that is in no plan."""
+    """Return a key with no titles in it, for a task that is in no plan."""
     return _digest(origin)[: 2 * _WIDTH]

@@ -1,119 +1,94 @@
-"""Whose each commit is: a task's, exempt, excused, or nobody's (`no-task`)."""
+"""Whether every commit is accounted for: a task's, exempt, or excused."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
+from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal
-from sdd_hooks.model.history import Commit, Mark, task_uid
+from sdd_hooks.model.history import Commit
 from sdd_hooks.model.policy import Policy
-from sdd_hooks.model.text import one_line
-from sdd_hooks.rules.identity import plain_key
+from sdd_hooks.model.review import FINAL
+from sdd_hooks.model.step import Step, sdd
+from sdd_hooks.model.text import MOST_LISTED, listed
+from sdd_hooks.rules.evidence import test_step
+from sdd_hooks.rules.facts import Facts, Unowned
+from sdd_hooks.rules.file_kinds import SET_UP
 
 
-def is_exempt_author(author: str, policy: Policy) -> bool:
-    return any(fnmatchcase(author.lower(), pattern.lower()) for pattern in policy.exempt_authors)
+def exemption(unowned: Unowned, policy: Policy) -> str:
+    """Say why the commit needs no task. Nothing, if it does need one."""
+    commit = unowned.commit
+    if commit.is_empty and commit.stamp.damage:
+        return "was excused" if unowned.is_excused else ""
+    if commit.stamp.no_task and policy.allows("no-task"):
+        return f"is outside any task: {commit.stamp.no_task}"
+    if by_files := exemption_by_files(unowned):
+        return by_files
+    if any(fnmatchcase(commit.author.lower(), each.lower()) for each in policy.exempt_authors):
+        return f"needs no task, since {commit.author} is among exempt_authors"
+    if policy.require_task != "always" and not (unowned.is_plan_under_way or unowned.is_in_task):
+        return "needs no task, since no plan was under way"
+    return "was excused" if unowned.is_excused and policy.allows("excuse") else ""
 
 
-def mark_of(commit: Commit) -> Mark:
-    return Mark(commit.sha, commit.time, one_line(commit.subject))
+def exemption_by_files(unowned: Unowned) -> str:
+    others = [path for path in unowned.paths if path not in unowned.plans]
+    if not others:
+        return "needs no task, since it touches only plans"
+    if not unowned.is_in_task and all(path in SET_UP or path in unowned.notes for path in others):
+        return "needs no task, since it touches only plans, their documents and the set-up"
+    return ""
 
 
-def find_mark(mark: Mark, commits: Sequence[Commit]) -> Commit | None:
-    """The marked commit or, after a rebase, the latest with its author date and subject."""
-    alike = [commit for commit in commits if commit.time == mark.time]
-    same = [commit for commit in alike if commit.sha == mark.sha]
-    found = same or [commit for commit in alike if one_line(commit.subject) == mark.subject]
-    return found[-1] if found else None
+def check_hooks(facts: Facts) -> Iterator[Refusal]:
+    if dead := facts.dead_hooks:
+        cause = f"the {' and the '.join(dead)} hook is not installed, so commits go in unchecked"
+        yield Refusal("hook-missing", cause, (steps.INSTALL,))
 
 
-def find_since(mark: Mark, line: Sequence[Commit]) -> str | None:
-    """Where the mark stands on, or just before, a line of first parents."""
-    if not mark.sha or (line and line[0].before == mark.sha):
-        return mark.sha
-    found = find_mark(mark, line)
-    return found.sha if found else None
-
-
-def group_by_task(commits: Sequence[Commit]) -> tuple[dict[str, list[Commit]], list[Commit]]:
-    """Each task's commits by uid, and the commits of no task. Merges are in neither."""
-    stamps = [commit.stamp for commit in commits if commit.stamp.task_id]
-    keys = {(stamp.task_id, stamp.plan): stamp.key for stamp in stamps if stamp.key}
-    owner: dict[str, str] = {}
-    honoured: set[tuple[str, Mark]] = set()
-    unowned: list[Commit] = []
-    for commit in commits:
-        stamp = commit.stamp
-        if not stamp.task_id:
-            unowned += [] if commit.is_merge else [commit]
+def check_owned(facts: Facts) -> Iterator[Refusal]:
+    strays = [each for each in facts.unowned if not exemption(each, facts.policy)]
+    made = [each.commit for each in strays if each.commit.sha]
+    # Each way out deals with them all.
+    adopt, excuse = (adopt_step(made[0]), excuse_step(made)) if made else (None, None)
+    for stray in strays:
+        commit, ways = stray.commit, tuple(filter(None, [*(stray.ways or [adopt]), excuse]))
+        if commit.is_empty and commit.stamp.damage:
+            cause = f"{commit.name} is damaged: {'; '.join(commit.stamp.damage)}"
+            yield Refusal("bad-trailer", cause, (excuse_step([commit]),), commit.sha)
             continue
-        key = stamp.key or keys.get((stamp.task_id, stamp.plan)) or plain_key(stamp.plan)
-        uid = task_uid(stamp.task_id, key)
-        owner[commit.sha] = uid
-        # Every stamp repeats the task's adoptions, so that an amend cannot drop them.
-        for mark in stamp.adopts:
-            if (uid, mark) not in honoured and (adopted := find_mark(mark, unowned)):
-                honoured.add((uid, mark))
-                unowned.remove(adopted)
-                owner[adopted.sha] = uid
-    tasks: dict[str, list[Commit]] = {}
-    for commit in commits:
-        if commit.sha in owner:
-            tasks.setdefault(owner[commit.sha], []).append(commit)
-    return tasks, unowned
-
-
-def ancestors(sha: str, commits: Mapping[str, Commit]) -> set[str]:
-    """The commit and those before it, as far as they are known."""
-    seen, waiting = set(), [sha]
-    while waiting:
-        if (each := waiting.pop()) not in seen:
-            seen.add(each)
-            waiting += commits[each].parents if each in commits else ()
-    return seen
-
-
-def first_parents(tip: str | None, commits: Mapping[str, Commit]) -> list[Commit]:
-    """The branch's own line of commits that are not on trunk, oldest first."""
-    line = []
-    while tip and tip in commits and not commits[tip].landed:
-        line.append(commits[tip])
-        tip = line[-1].before
-    return line[::-1]
-
-
-def needs_task(
-    commit: Commit,
-    paths: Collection[str],
-    policy: Policy,
-    is_free: Callable[[str], bool],
-) -> bool:
-    """`is_free` tells the paths that anyone may commit."""
-    declared = commit.stamp.no_task and "no-task" not in policy.deny
-    return not (declared or is_exempt_author(commit.author, policy) or all(map(is_free, paths)))
-
-
-def check_unowned(strays: Iterable[Commit], policy: Policy, started: str = "") -> list[Refusal]:
-    """`started` is the command with which the started task would adopt them."""
-    refusals = []
-    for commit in strays:
-        name = f"commit {commit.sha[:7]} ({one_line(commit.subject)})"
-        steps = (
-            *filter(None, [started]),
-            *excuse_step(commit, policy),
-            f"sdd-hooks start <task> --base {commit.before[:12]}",
-        )
+        cause = stray.cause or f"{commit.name} belongs to no task: it was made without the hooks"
         if commit.stamp.no_task:
-            cause = f"{name} says Sdd-No-Task, which the policy denies"
-            refusals.append(Refusal("no-task", cause, steps, commit.sha))
-        elif commit.is_empty:
-            cause = f"{name} is damaged: {'; '.join(commit.stamp.damage)}"
-            refusals.append(Refusal("bad-trailer", cause, steps, commit.sha))
-        else:
-            cause = f"{name} belongs to no task: it was made without the hooks"
-            refusals.append(Refusal("no-task", cause, steps, commit.sha))
-    return refusals
+            cause = f"the policy denies Sdd-No-Task, and {stray.cause or f'{commit.name} has it'}"
+        yield Refusal("no-task", cause, ways, commit.sha or None)
 
 
-def excuse_step(commit: Commit, policy: Policy) -> tuple[str, ...]:
-    allowed = "excuse" not in policy.deny or commit.is_empty
-    return (f'sdd-hooks resolve --commit {commit.sha[:12]} --reason "<why>"',) * allowed
+def adopt_step(commit: Commit, task_id: str = "") -> Step:
+    """Return the step after which a task takes in this commit, and all later ones of no task."""
+    return steps.start(task_id or steps.TASK).with_words("--base", commit.before[:12])
+
+
+def excuse_step(commits: Sequence[Commit]) -> Step:
+    names = [commit.sha[:12] for commit in commits]
+    if names[MOST_LISTED:] and commits[0].parents:
+        names = [f"{commits[0].before[:12]}..{names[-1]}"]
+    flags = (word for name in names for word in ("--commit", name))
+    # Nothing else can mend a damaged record, so no policy denies excusing one.
+    exception = "ruling" if all(commit.is_empty for commit in commits) else "excuse"
+    return sdd("resolve", *flags, "--reason", steps.WHY, exception=exception)
+
+
+def check_merges(facts: Facts) -> Iterator[Refusal]:
+    """Refuse what was done by hand in a merge, until the final review has covered it."""
+    if not facts.merges or (facts.final and not facts.final.reviews.due):
+        return
+    known = [outcome for work in facts.work for outcome in work.tested.known]
+    review = test_step(facts.policy, known).then(steps.review(FINAL))
+    excuse = excuse_step([merge.commit for merge in facts.merges])
+    for commit, paths in facts.merges:
+        cause = (
+            f"{commit.name} differs from git's own merge in {listed(paths)}, "
+            "and no current final review covers it"
+        )
+        ways = (review, excuse._replace(exception="excuse"))
+        yield Refusal("unreviewed-merge", cause, ways, commit.sha)

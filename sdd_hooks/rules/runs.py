@@ -3,8 +3,8 @@
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 
+from sdd_hooks.model.diff import Change
 from sdd_hooks.model.evidence import Run
-from sdd_hooks.model.history import Change
 from sdd_hooks.rules.file_kinds import LOCKFILES
 
 _AS_IN_THE_TREE = "?"
@@ -32,11 +32,11 @@ class Comparison:
                     self._outputs |= {(path, before), (path, after)}
 
     def _is_source(self, path: str) -> bool:
-        """A file like the task's own that changes during a run was edited, not generated."""
+        """Tell whether it is like the task's own. If so, a change during a run is an edit."""
         return os.path.splitext(path)[1] in self._source_kinds
 
     def differences(self, run: Run, changes: Mapping[str, Change]) -> list[str]:
-        """`changes` lead from the tree that the run started on to the content."""
+        """Return what the run did not see. `changes` lead from its tree to the content."""
         paths = {*changes, *run.content.files, *(run.wrote or ())}
         return sorted(path for path in paths if self._differs(run, path, changes.get(path)))
 

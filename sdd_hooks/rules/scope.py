@@ -1,15 +1,19 @@
 """The scope rule: which paths a task may touch, and why."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Container, Iterable, Sequence
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from sdd_hooks.model.patterns import is_absolute, matches, names_exactly
 from sdd_hooks.model.plan import Plan, PlanTask
-from sdd_hooks.model.policy import POLICY_FILE, PRE_COMMIT_CONFIG
+from sdd_hooks.model.policy import POLICY_FILE, PRE_COMMIT_CONFIG, Policy
 from sdd_hooks.model.scope import Admission, Scope
+from sdd_hooks.model.task import Task
 from sdd_hooks.rules.companions import companionship, is_runner_config, is_test
-from sdd_hooks.rules.subprojects import Layout
+
+if TYPE_CHECKING:
+    from sdd_hooks.rules.subprojects import Layout
 
 PROTECTED = (POLICY_FILE, PRE_COMMIT_CONFIG)
 
@@ -21,7 +25,7 @@ _PLACEHOLDER = (
 
 
 def task_patterns(task: PlanTask, tracked: Collection[str]) -> tuple[str, ...]:
-    """What the task's own text allows, given the files that the repository has."""
+    """Return what the task's own text allows, given the files that the repository has."""
     layout = _layout(tuple(tracked))
     written = [*task.files, *task.mentioned, *task.staged]
     absolute = list(filter(is_absolute, written))
@@ -32,12 +36,60 @@ def task_patterns(task: PlanTask, tracked: Collection[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys([*patterns, *elsewhere]))
 
 
-@lru_cache(maxsize=1)  # the final task asks about every task, with the same files
-def _layout(tracked: tuple[str, ...]) -> Layout:
+@lru_cache(maxsize=1)  # the final fixes ask about every task, with the same files
+def _layout(tracked: tuple[str, ...]) -> "Layout":
+    from sdd_hooks.rules.subprojects import Layout  # hooks read no plan, and need not load it
+
     return Layout(tracked)
 
 
+def scope_of(task: Task, policy: Policy) -> Scope:
+    """Return the scope as read at `start` or, with no ledger, as the commits tell it."""
+    if task.started:
+        return task.started.scope._replace(additions=task.additions)
+    return Scope(task.plan, task.stamped_patterns, policy.always, task.additions)
+
+
+def admit_all(
+    task: Task, policy: Policy, paths: Iterable[str], new: Container[str]
+) -> list[Admission]:
+    """Say whether the task may touch each path. `new` are those that it would create."""
+    scope, stamped = scope_of(task, policy), task.stamped_patterns
+    may_widen = policy.allows("scope-add")
+    allowed = scope if may_widen else scope._replace(additions=())
+    found = []
+    for path in paths:
+        admission = admit(allowed, path, is_new=path in new)
+        # What the task has already committed stays in, though the plan has since changed.
+        if not admission.allowed and (pattern := _covering(stamped, path)):
+            is_named = names_exactly(pattern, path)
+            admission = Admission(path, True, "the task has changed it", pattern, exact=is_named)
+        if not admission.allowed and path in new and _is_the_plan_moved(task, path):
+            admission = Admission(path, True, "the plan, moved", path, exact=True)
+        if not may_widen and _is_widening(task, scope, admission):
+            admission = Admission(path, False, "only a wider scope covers it, which is denied")
+        found.append(admission)
+    return found
+
+
+def _covering(patterns: Sequence[str], path: str) -> str | None:
+    covers = names_exactly if path in PROTECTED else matches
+    return next((pattern for pattern in patterns if covers(pattern, path)), None)
+
+
+def _is_the_plan_moved(task: Task, path: str) -> bool:
+    return task.diff.plan_deleted and path.rpartition("/")[2] == task.plan.rpartition("/")[2]
+
+
+def _is_widening(task: Task, scope: Scope, admission: Admission) -> bool:
+    """Tell whether only an addition, or a pattern that an ad hoc task chose, covers the path."""
+    if not admission.allowed:
+        return bool(_covering([added.path for added in scope.additions], admission.path))
+    return task.is_ad_hoc and admission.pattern not in (admission.path, *scope.always)
+
+
 def admit(scope: Scope, path: str, *, is_new: bool) -> Admission:
+    """Hold one path against the patterns alone. Everything else asks `admit_all`."""
     if scope.plan and names_exactly(scope.plan, path):
         return Admission(path, True, "the plan file", scope.plan, exact=True)
     sources = [
@@ -63,7 +115,7 @@ def admit(scope: Scope, path: str, *, is_new: bool) -> Admission:
 
 
 def owners(plan: Plan, path: str) -> list[str]:
-    """The ids of the tasks that declare the path."""
+    """Return the ids of the tasks that declare the path."""
     return [
         task.task_id
         for task in plan.tasks
@@ -76,7 +128,7 @@ def owners(plan: Plan, path: str) -> list[str]:
 
 
 def spelled_out(path: str) -> list[str]:
-    """Patterns for a plan's shorthand: `{a,b}.py`, `<date>_users.sql`, `java/.../App.java`."""
+    """Return patterns for a plan's shorthand: `{a,b}.py`, `<date>_users.sql`, `a/.../B.java`."""
     spellings = [path]
     while choice := re.search(r"\{([^{}]*,[^{}]*)\}", spellings[0]):
         options = [option.strip() for option in choice[1].split(",")]

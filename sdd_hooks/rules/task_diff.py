@@ -3,7 +3,8 @@
 import os
 from collections.abc import Collection, Iterable, Mapping
 
-from sdd_hooks.model.history import Change, Commit, Edit, Stretch
+from sdd_hooks.model.diff import Change, Edit, Stretch
+from sdd_hooks.model.history import Commit
 
 
 def stretches(commits: Iterable[Commit]) -> list[Stretch]:

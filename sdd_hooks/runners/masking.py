@@ -15,16 +15,39 @@ _ASSIGNMENTS = (re.compile(r"(?:[-/]p:)?([\w.-]+)="), re.compile(r"-[\w-]+=([\w.
 # Options whose name does not tell, by the program that has them.
 _PASSWORD_OPTIONS = {"sshpass": "-p", "login": "-p", "mongosh": "-p", "redis-cli": "-a"}
 _USER_OPTIONS = ("-u", "--user", "--proxy-user", "--auth")
+_STATED = r"""(?<![\w./-])([\w-]++)(?=( ?: | = | is | )(["']?)([^\s"'`,;]*[^\s"'`,;.]))"""
 
 
 def mask(line: str, env: Mapping[str, str]) -> str:
-    """One shell line, still fit to paste, with its secrets masked and the home directory named."""
+    """Return a shell line, still fit to paste, without its secrets and the home directory."""
     spans = _in_line(line, secrets.known_values(env), _MAX_NESTING)
     return _name_home(_redact(line, spans), env)
 
 
+def mask_prose(text: str, env: Mapping[str, str]) -> str:
+    """Return a reason, finding or answer without its secrets and the home directory."""
+    spans = list(secrets.by_shape(text, secrets.known_values(env)))
+    values = [*secrets.by_context(text), *_stated_values(text)]
+    spans += (span for span in values if not secrets.is_reference(text[slice(*span)]))
+    masked, home = _redact(text, spans), _home(env)
+    return home.sub("~", masked) if home else masked
+
+
+def _stated_values(text: str) -> Iterator[Span]:
+    """Yield secrets as people and code write them: `--token x`, `api_key = "x"`, `pwd is x1`."""
+    for found in re.finditer(_STATED, text):
+        name, joint, value = found[1], found[2].strip(), found[4]
+        if not joint:
+            is_secret = secrets.takes_secret(name) and not value.startswith("-")
+        else:  # in a sentence, most words after "token is" are no token
+            is_literal = found[3] or (len(value) >= 6 and re.search(r"\d", value))
+            is_secret = bool(is_literal) and secrets.is_secret_name(name)
+        if is_secret and not secrets.is_setting(value):
+            yield found.span(4)
+
+
 def _in_line(line: str, known: list[re.Pattern[str]], depth: int) -> Iterator[Span]:
-    """Where the secrets are. No span holds a quote mark, so the line keeps its structure."""
+    """Yield the secrets' places. None holds a quote mark, so the line keeps its structure."""
     earlier: set[str] = set()
     previous = ""
     for word in split(line):
@@ -44,7 +67,7 @@ def _in_line(line: str, known: list[re.Pattern[str]], depth: int) -> Iterator[Sp
 
 
 def _whole_value(word: str, previous: str, earlier: set[str]) -> Iterator[Span]:
-    """A secret that runs to the end of its word, whatever characters it holds."""
+    """Yield a secret that runs to the end of its word, whatever characters it holds."""
     start = None
     named = (pattern.match(word) for pattern in _ASSIGNMENTS)
     if pair := next((found for found in named if found and secrets.is_secret_name(found[1])), None):

@@ -52,7 +52,7 @@ _DEFAULT_VALUE = re.compile(r"\$\{(\w+):?[-=]([^${}]+)\}")
 
 
 def is_secret_name(name: str) -> bool:
-    """True of API_TOKEN, --db-password and apiKey; not of TOKENIZERS_PARALLELISM or TOKEN_FILE."""
+    """Accept API_TOKEN, --db-password and apiKey, but not TOKENIZERS_PARALLELISM or TOKEN_FILE."""
     words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
     if not words or name in ("PWD", "--key") or words[0] in _SWITCHES:
         return False
@@ -64,7 +64,7 @@ def is_secret_name(name: str) -> bool:
 
 
 def takes_secret(option: str) -> bool:
-    """Whether the word after this one is a secret. Many options take no value, so ask for more."""
+    """Tell whether the next word is a secret. Many options take no value, so ask for more."""
     return bool(
         re.fullmatch(r"--?\w[\w.-]*", option)
         and re.search(r"(?i)(token|secret|pass(word|wd|phrase)?|pwd|key|credentials)$", option)
@@ -77,12 +77,12 @@ def is_setting(value: str) -> bool:
 
 
 def is_reference(value: str) -> bool:
-    """A variable or a command's output, perhaps cut short where the shell splits words."""
+    """Tell whether it is a variable or a command's output, perhaps cut short at a space."""
     return bool(re.fullmatch(r"(?s)(?:\$\w+|\$\{[^}]*\}?)+(?:/.*)?|\$(?:\(.*)?|`.*", value))
 
 
 def known_values(env: Mapping[str, str]) -> list[re.Pattern[str]]:
-    """The environment's secrets, except those so plain that they would match innocent words."""
+    """Return the environment's secrets, but none so plain that it would match innocent words."""
     patterns = []
     for name, value in env.items():
         if len(value) >= 6 and is_secret_name(name) and not re.fullmatch(r"/[\w./-]*", value):
@@ -99,7 +99,7 @@ def by_shape(text: str, known: list[re.Pattern[str]]) -> Iterator[Span]:
 
 
 def by_context(text: str) -> Iterator[Span]:
-    """Values in URLs, headers, JSON and `name=value` pairs. They may be mere references."""
+    """Yield values in URLs, headers, JSON and `name=value` pairs. They may be mere references."""
     for pattern in _IN_CONTEXT:
         yield from (found.span(1) for found in pattern.finditer(text))
     yield from (

@@ -8,14 +8,16 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
+from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.policy import POLICY_FILE
-from sdd_hooks.model.text import one_line, quote, shown
+from sdd_hooks.model.step import Blank, Step, shell
+from sdd_hooks.model.text import one_line, shown
 from sdd_hooks.setup import probe
 from sdd_hooks.store import git, hook_detection
 from sdd_hooks.store.ledger import read_ledger
 from sdd_hooks.store.policy import read_policy
-from sdd_hooks.store.repo import Repo, config
+from sdd_hooks.store.repo import Repo
 
 _OLDEST_GIT = (2, 39)
 # After one of these, what the shell finds can only be known by running it.
@@ -26,7 +28,7 @@ class Finding(NamedTuple):
     name: str
     ok: bool
     message: str
-    next: tuple[str, ...] = ()
+    next: tuple[Step, ...] = ()
 
 
 def examine(repo: Repo) -> list[Finding]:
@@ -56,32 +58,34 @@ def _finding(name: str, test: Callable[[], str]) -> Finding:
         return Finding(name, False, str(error), error.refusals[0].next)
 
 
-def _edit_command(path: str) -> str:
-    return f"${{EDITOR:-vi}} {quote(os.path.abspath(path))}"
-
-
 def _check_git_version() -> str:
     version = git.run("version").removeprefix("git version ")
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
-        raise CannotRunError(f"git {version} is too old: install 2.39 or later", "git version")
+        raise CannotRunError(
+            f"git {version} is too old: install 2.39 or later", shell("git", "version")
+        )
     return version
 
 
 def _check_identity() -> str:
     """Return the user's address. Git can guess one, but we name actors by `user.email`."""
     known = git.Call("var", "GIT_COMMITTER_IDENT").finish(128)[0] == 0
-    email = config("user.email") or os.environ.get("GIT_AUTHOR_EMAIL")
+    email = git.ask("config", "--get", "user.email") or os.environ.get("GIT_AUTHOR_EMAIL")
     if not known or not email:
         raise CannotRunError(
             "git does not know who you are",
-            'git config user.name "<your name>" && git config user.email "<your address>"',
+            shell("git", "config", "user.name", Blank("your name")).then(
+                shell("git", "config", "user.email", Blank("your address"))
+            ),
         )
     return email
 
 
 def _check_history(repo: Repo) -> str:
     if repo.shallow:
-        raise CannotRunError("this clone is shallow, so tasks go missing", "git fetch --unshallow")
+        raise CannotRunError(
+            "this clone is shallow, so tasks go missing", shell("git", "fetch", "--unshallow")
+        )
     return "complete"
 
 
@@ -89,7 +93,7 @@ def _check_policy() -> str:
     try:
         read_policy()
     except (CannotRunError, OSError) as error:
-        raise CannotRunError(str(error), _edit_command(POLICY_FILE)) from error
+        raise CannotRunError(str(error), steps.edit(POLICY_FILE)) from error
     return f"{POLICY_FILE} is valid" if os.path.exists(POLICY_FILE) else "the defaults"
 
 
@@ -101,17 +105,17 @@ def _check_ledger(repo: Repo) -> str:
 def _check_hook(repo: Repo, stage: str) -> str:
     """Have git run the stage's hook, and return the way in which it reached us."""
     if not (route := hook_detection.find_route(repo, stage)):
-        raise CannotRunError(_why_not_live(repo, stage), "sdd-hooks install")
+        raise CannotRunError(_why_not_live(repo, stage), steps.INSTALL)
     output = probe.fire(repo, stage, route)
     if output is None:
         return f"fires ({route.way})"
     switches = ("SKIP", "PREK_SKIP", "HUSKY", "LEFTHOOK", "LEFTHOOK_EXCLUDE")
-    steps = [f"unset {name}" for name in switches if os.environ.get(name)]
-    steps.append("sdd-hooks install")
+    ways = [shell("unset", name) for name in switches if os.environ.get(name)]
+    ways.append(steps.INSTALL)
     if route.way != "native":
-        steps.append(_edit_command(route.file))
+        ways.append(steps.edit(route.file))
     said = f": {one_line(output)[-500:]}" if output else ""
-    raise CannotRunError(f"git ran the hook ({route.way}), but it never called us{said}", *steps)
+    raise CannotRunError(f"git ran the hook ({route.way}), but it never called us{said}", *ways)
 
 
 def _why_not_live(repo: Repo, stage: str) -> str:
@@ -120,7 +124,7 @@ def _why_not_live(repo: Repo, stage: str) -> str:
         problem = "does not exist"
     else:
         problem = "does not call sdd-hooks" if os.access(path, os.X_OK) else "is not executable"
-    redirected = " (core.hooksPath is set)" if config("core.hooksPath") is not None else ""
+    redirected = " (core.hooksPath is set)" if "core.hookspath" in repo.config else ""
     return f"{shown(path)} {problem}{redirected}"
 
 
@@ -129,14 +133,12 @@ def _check_command(line: str) -> str:
     try:
         programs = list(_programs(line))
     except ValueError as error:
-        raise CannotRunError(
-            f"{line!r} is no command: {error}", _edit_command(POLICY_FILE)
-        ) from error
+        raise CannotRunError(f"{line!r} is no command: {error}", steps.edit(POLICY_FILE)) from error
     for program in programs:
         lookup = ["sh", "-c", 'command -v -- "$1"', "sh", program]
         if subprocess.run(lookup, capture_output=True).returncode:
             problem = f"{shown(program)} is not found: install it, or correct the check"
-            raise CannotRunError(problem, _edit_command(POLICY_FILE))
+            raise CannotRunError(problem, steps.edit(POLICY_FILE))
     return one_line(line)
 
 

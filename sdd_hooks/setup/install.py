@@ -6,9 +6,11 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
+from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, RefusedError
 from sdd_hooks.model.policy import POLICY_FILE
-from sdd_hooks.model.text import command_line, pathspecs, shown
+from sdd_hooks.model.step import Step, shell
+from sdd_hooks.model.text import command_line, shown
 from sdd_hooks.rules.file_kinds import SET_UP
 from sdd_hooks.setup import (
     checks,
@@ -28,7 +30,7 @@ from sdd_hooks.state.program import absolute_command
 from sdd_hooks.store import git, hook_detection
 from sdd_hooks.store.hook_detection import ALIAS, STAGES
 from sdd_hooks.store.ledger import state_path
-from sdd_hooks.store.repo import Repo, config
+from sdd_hooks.store.repo import Repo
 
 
 class Outcome(NamedTuple):
@@ -36,7 +38,7 @@ class Outcome(NamedTuple):
     files: list[str]  # changed in the working tree
     checks: dict[str, str]
     notices: list[str]
-    next: str | None
+    next: Step | None
 
 
 class _Work(NamedTuple):
@@ -76,7 +78,7 @@ def install(
             f"{github.WORKFLOW} needs a git URL of sdd-hooks that GitHub can reach: "
             "fill in SDD_HOOKS there, or install again with --github --repo URL"
         )
-    step = commit_step(changed, "chore: set up sdd-hooks") or "sdd-hooks status"
+    step = commit_step(changed, "chore: set up sdd-hooks") or steps.STATUS
     return Outcome(hooks, changed, proposal, work.notices, step)
 
 
@@ -86,7 +88,7 @@ def ways(repo: Repo) -> dict[str, str | None]:
     return {stage: route.way if route else None for stage, route in routes.items()}
 
 
-def commit_step(paths: list[str], subject: str) -> str | None:
+def commit_step(paths: list[str], subject: str) -> Step | None:
     """Return the command that commits these files and no others."""
     if not paths:
         return None
@@ -97,14 +99,17 @@ def commit_step(paths: list[str], subject: str) -> str | None:
     words = ["git", "commit", "-m", subject]
     if not all(path in SET_UP for path in known):
         words += ["-m", "Sdd-No-Task: setting up the hooks"]
-    return f"git add {pathspecs(known)} && {command_line(words)} {pathspecs(known)}"
+    named = steps.pathspecs(known)
+    return shell("git", "add", *named).then(shell(*words, *named))
 
 
 def _plan_hooks(repo: Repo, work: _Work, source: Source | None, plain: bool) -> None:
     """Add to `work` what makes git call us at each stage: through a hook manager, or directly."""
     if scripts.uses_husky(repo) and not os.path.isdir(repo.hooks_dir):
         problem = "core.hooksPath names husky's folder, but husky is not set up in this worktree"
-        raise RefusedError([Refusal("hook-missing", problem, ("npx husky && sdd-hooks install",))])
+        raise RefusedError(
+            [Refusal("hook-missing", problem, (shell("npx", "husky").then(steps.INSTALL),))]
+        )
     live = ways(repo)
     missing = [stage for stage in STAGES if not live[stage]]
     if owned := [stage for stage in STAGES if lefthook.owns(repo, stage)]:
@@ -118,7 +123,7 @@ def _plan_hooks(repo: Repo, work: _Work, source: Source | None, plain: bool) -> 
 
 def _can_use_manager(repo: Repo, live: dict[str, str | None]) -> bool:
     """Return whether pre-commit or prek can install here, and no plain hook calls us already."""
-    if not _hooks_are_in_git_dir(repo) or config("core.hooksPath") is not None:
+    if not _hooks_are_in_git_dir(repo) or "core.hookspath" in repo.config:
         return False
     return not any(
         way in ("native", "script") or native.is_ours(os.path.join(repo.hooks_dir, stage))
@@ -197,5 +202,5 @@ def _manual_edit_refusal(repo: Repo, stages: list[str]) -> Refusal:
         f"the hooks that git runs here (see core.hooksPath) {why}, so they are yours to edit. "
         f"Have each be an executable script that runs this line, or the like:{lines}\n"
         "  Or give this repository hooks of its own, after which those no longer run in it:",
-        (command_line(["git", "config", "core.hooksPath", own]) + " && sdd-hooks install",),
+        (shell("git", "config", "core.hooksPath", own).then(steps.INSTALL),),
     )

@@ -10,6 +10,7 @@ import tempfile
 from typing import NamedTuple
 
 from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.model.step import sdd
 from sdd_hooks.model.text import one_line
 from sdd_hooks.setup import files, native
 from sdd_hooks.store import git, hook_detection
@@ -78,7 +79,7 @@ class Manager(NamedTuple):
         if done.returncode:
             problem = f"{self.name} {verb} failed: {one_line(done.stdout + done.stderr)}"
             if verb == "install":
-                raise CannotRunError(problem, "sdd-hooks install --native")
+                raise CannotRunError(problem, sdd("install", "--native"))
             raise CannotRunError(problem)
 
 

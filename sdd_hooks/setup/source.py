@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sdd_hooks.model.errors import CannotRunError, UsageError
-from sdd_hooks.model.text import command_line, one_line
+from sdd_hooks.model.step import Blank, sdd
+from sdd_hooks.model.text import one_line
 from sdd_hooks.store import git
 
 
@@ -29,13 +30,13 @@ def find_source(url: str | None, rev: str | None) -> Source | None:
     """Return the source that the options name, else this installation's, if that was git."""
     for option, value in (("--repo", url), ("--rev", rev)):
         if value is not None and (not value or value != one_line(value) or "${{" in value):
-            raise UsageError(f"{option} cannot be {value!r}", "sdd-hooks install --help")
+            raise UsageError(f"{option} cannot be {value!r}", sdd("install", "--help"))
     installed = _installed_from()
     if url is None:
         if rev and not installed:
             raise UsageError(
                 "--rev needs --repo, as this program was not installed from a git URL",
-                command_line(["sdd-hooks", "install", "--rev", rev]) + ' --repo "<git URL>"',
+                sdd("install", "--rev", rev, "--repo", Blank("git URL")),
             )
         return installed._replace(rev=rev) if installed and rev else installed
     url = url.removeprefix("git+")
@@ -67,7 +68,7 @@ def _installed_from() -> Source | None:
 
 def _head_of(url: str, public: str) -> str:
     """Return the commit at the remote's HEAD. Errors show only the `public` URL."""
-    step = command_line(["sdd-hooks", "install", "--repo", public]) + ' --rev "<tag or commit>"'
+    step = sdd("install", "--repo", public, "--rev", Blank("tag or commit"))
     try:
         listing = git.run("ls-remote", "--", url, "HEAD")
     except CannotRunError as error:

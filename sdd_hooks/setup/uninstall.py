@@ -4,9 +4,11 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 
+from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError
 from sdd_hooks.model.policy import PRE_COMMIT_CONFIG
-from sdd_hooks.model.text import quote, shown
+from sdd_hooks.model.step import sdd
+from sdd_hooks.model.text import shown
 from sdd_hooks.setup import claude_code, files, github, hook_config, lefthook, native, scripts
 from sdd_hooks.setup.files import Edits
 from sdd_hooks.setup.install import Outcome
@@ -21,7 +23,11 @@ def uninstall(repo: Repo) -> Outcome:
     """Remove our hooks and our edits, and return what changed."""
     # Hooks that core.hooksPath hides today would come back without it.
     hidden = repo._replace(hooks_dir=os.path.join(repo.common_dir, "hooks"))
-    places = [each for each in {repo, hidden} if files.is_within(each.hooks_dir, repo.common_dir)]
+    places = [
+        each
+        for each in ([repo] if repo == hidden else [repo, hidden])
+        if files.is_within(each.hooks_dir, repo.common_dir)
+    ]
     manager = find_manager(repo if repo in places else hidden)
     edits = claude_code.uninstall_edits() | github.uninstall_edits() | scripts.uninstall_edits(repo)
     for path in (manager.config, PRE_COMMIT_CONFIG):
@@ -102,7 +108,7 @@ def _remove_alias(repo: Repo) -> None:
         Refusal(
             "hook-remains",
             f"{shown(path)} still calls sdd-hooks, in lines that only you can safely remove",
-            (f"${{EDITOR:-vi}} {quote(os.path.abspath(path))} && sdd-hooks uninstall",),
+            (steps.edit(path).then(sdd("uninstall")),),
         )
         for path in callers
     )

@@ -5,35 +5,29 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 
+from sdd_hooks.model.diff import Diff
 from sdd_hooks.model.errors import CannotRunError
-from sdd_hooks.model.history import FINAL, Commit, Diff
+from sdd_hooks.model.history import Commit
 from sdd_hooks.model.ledger import BranchState, Ledger, StartedTask
 from sdd_hooks.model.policy import Policy
+from sdd_hooks.model.step import Blank, shell
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import one_line
-from sdd_hooks.rules import ownership
-from sdd_hooks.rules.reviews import ReviewState
-from sdd_hooks.state.task_history import TaskHistory, diffs_of, plans_of
-from sdd_hooks.store import history, ledger, repo
+from sdd_hooks.rules import commit_graph
+from sdd_hooks.rules.facts import Unowned
+from sdd_hooks.rules.ownership import exemption
+from sdd_hooks.rules.review_state import FinalReview, ReviewState, TaskReviews
+from sdd_hooks.state import final_review
+from sdd_hooks.state.task_history import TaskHistory, diffs_of, plans_of, with_commits
+from sdd_hooks.store import ledger, repo
+from sdd_hooks.store.history import merge_base, read_history, require_whole, tree_of
 from sdd_hooks.store.policy import read_policy
-from sdd_hooks.store.repo import Repo
-from sdd_hooks.store.trunk import Trunk, find_trunk
-
-DETACHED = "HEAD"  # no branch can have this name
+from sdd_hooks.store.repo import DETACHED, Repo
+from sdd_hooks.store.trunk import Trunk, find_base
 
 
 def declared_actor(typed: str | None = None) -> str:
     return one_line(typed or "") or one_line(os.environ.get("SDD_ACTOR", ""))
-
-
-def own_address() -> str:
-    fallback = os.environ.get("GIT_AUTHOR_EMAIL") or os.environ.get("EMAIL") or ""
-    if address := one_line(repo.config("user.email") or fallback):
-        return address
-    raise CannotRunError(
-        "nothing says who you are: there is no --as, $SDD_ACTOR or user.email",
-        'git config user.email "<your address>"',
-    )
 
 
 class Branch:
@@ -50,7 +44,7 @@ class Branch:
         self._narrow = narrow
 
     def _follow_rename(self) -> None:
-        """`git branch -m` takes the started task along."""
+        """Take the started task along after `git branch -m`."""
         states = dict(self.ledger.branches)
         is_new = self.repo.head and self.repo.branch and self.name not in states
         if is_new and any(state.started for state in states.values()):
@@ -66,16 +60,16 @@ class Branch:
     @classmethod
     @contextmanager
     def editing(cls) -> Iterator["Branch"]:
-        """The branch, with other writers held off. HEAD is read once the lock is ours."""
+        """Yield the branch, with other writers held off. HEAD is read once the lock is ours."""
         with ledger.locked(repo.enter()):
             yield cls.open()
 
-    def save(self, state: BranchState | None = None, book: Ledger | None = None) -> None:
-        book = book or self.ledger
+    def save(self, state: BranchState | None = None, whole: Ledger | None = None) -> None:
+        whole = whole or self.ledger
         if state is not None:
-            book = book._replace(branches=book.branches | {self.name: state})
-        if book != self.ledger:
-            ledger.write_ledger(self.repo, book)
+            whole = whole._replace(branches=whole.branches | {self.name: state})
+        if whole != self.ledger:
+            ledger.write_ledger(self.repo, whole)
 
     def state_with(self, changed: StartedTask) -> BranchState:
         if self.started and self.started.uid == changed.uid:
@@ -88,7 +82,7 @@ class Branch:
         return self.started.policy if self.started else read_policy()
 
     def policy_has_changed(self) -> bool:
-        """Whether the file says something else than the started task read in it."""
+        """Tell whether the file says something else than the started task read in it."""
         try:
             return self.started is not None and read_policy() != self.started.policy
         except CannotRunError:
@@ -96,112 +90,148 @@ class Branch:
 
     @cached_property
     def trunk(self) -> Trunk:
-        return find_trunk(self.policy.trunk)
+        """Return what this branch will be merged into."""
+        return find_base(self.repo, self.repo.branch, self.policy.trunk)
+
+    @property
+    def is_trunk(self) -> bool:
+        return self.repo.branch == self.trunk.name
+
+    @property
+    def landed(self) -> tuple[str, ...]:
+        return self.trunk.landed(self.repo.branch)
 
     @cached_property
     def history(self) -> TaskHistory:
-        trunks = self.trunk.landed(self.repo.branch)
         floor = self.started.base.sha if self._narrow and self.started else ""
-        commits = history.read_history(self.repo, self.repo.head, trunks, floor)
+        commits = read_history(self.repo, self.repo.head, self.landed, floor)
         if not self._narrow:
-            history.require_whole(self.repo, (each for each in commits if each.stamp.task_id))
-        return TaskHistory(commits, self.policy, self.state.plan)
+            require_whole(self.repo, (each for each in commits if each.stamp.task_id))
+        return TaskHistory(self.repo, commits, self.policy, self.state.plan)
+
+    @property
+    def tip(self) -> str:
+        """Return HEAD or, before the first commit, the empty tree."""
+        return self.repo.head or self.repo.empty_tree
 
     @cached_property
     def head_tree(self) -> str:
-        return history.tree_of(self.repo.head) if self.repo.head else self.repo.empty_tree
+        return tree_of(self.repo.head) if self.repo.head else self.repo.empty_tree
 
     @cached_property
     def base(self) -> str:
-        """Where the branch leaves trunk. On trunk itself, where work on the latest plan began."""
-        if not self.repo.head:
-            return self.repo.empty_tree
-        if trunks := self.trunk.landed(self.repo.branch):
-            return history.merge_base(self.repo.head, trunks) or self.repo.empty_tree
-        return self.history.start_of_latest_plan() or self.repo.head
+        """Return where the branch leaves trunk; on trunk, where work on the latest plan began."""
+        if self.repo.head and self.landed:
+            return merge_base(self.repo.head, self.landed) or self.repo.empty_tree
+        return self.history.start_of_plan() or self.tip
 
     @cached_property
     def whole_diff(self) -> Diff:
-        return self.history.whole_diff(self.base, self.repo.head or self.repo.empty_tree)
+        return final_review.whole_diff(self.history, self.base, self.tip)
+
+    @property
+    def own_address(self) -> str:
+        fallback = os.environ.get("GIT_AUTHOR_EMAIL") or os.environ.get("EMAIL") or ""
+        if address := one_line(self.repo.config.get("user.email") or fallback):
+            return address
+        raise CannotRunError(
+            "nothing says who you are: there is no --as, $SDD_ACTOR or user.email",
+            shell("git", "config", "user.email", Blank("your address")),
+        )
 
     def actor(self, declared: str | None = None) -> str:
-        return declared_actor(declared) or own_address()
+        return declared_actor(declared) or self.own_address
 
-    def assignment(self, uid: str) -> StartedTask | None:
+    def in_ledger(self, uid: str) -> StartedTask | None:
         known = (self.started, *self.state.stopped)
         return next((each for each in known if each and each.uid == uid), None)
 
     def with_ledger(self, task: Task) -> Task:
-        return task._replace(assignment=self.assignment(task.uid))
+        return task._replace(started=self.in_ledger(task.uid))
 
     def is_started(self, task: Task) -> bool:
         return self.started is not None and self.started.uid == task.uid
 
-    def task_of(self, assignment: StartedTask) -> Task:
-        """The task as its commits have it, which may be none."""
-        found = self.history.tasks([assignment.uid])
-        return self.with_ledger(found[0]) if found else self._task(assignment, [])
+    def task_of(self, started: StartedTask) -> Task:
+        """Return the task as its commits have it, which may be none."""
+        found = self.history.tasks([started.uid])
+        return found[0]._replace(started=started) if found else _task(Task.from_ledger(started), [])
 
-    def as_next_stamped(self, assignment: StartedTask, staged: Commit | None = None) -> Task:
-        """The started task with the commits that its next stamp adopts, and the one being made."""
-        own = self.history.counted([assignment.uid])[assignment.uid]
+    def as_next_stamped(self, task: Task, staged: Commit | None = None) -> Task:
+        """Return the task with the commits that its next stamp adopts, and the one being made."""
+        if not (self.started and self.is_started(task)):
+            return task
+        own = self.history.counted([task.uid])[task.uid]
         shas = {commit.sha for commit in (*own, *self.adoptable)}
         commits = [commit for commit in self.history.commits if commit.sha in shas]
-        return self._task(assignment, [*commits, *filter(None, [staged])])
+        named = Task.from_ledger(self.started)._replace(task_id=task.task_id)
+        return _task(named, [*commits, staged] if staged else commits)
 
-    def _task(self, assignment: StartedTask, commits: list[Commit]) -> Task:
-        plan = assignment.scope.plan
-        (diff,) = diffs_of([(commits, plans_of(commits) | {plan})])
-        task_id, key, title = assignment[:3]
-        return Task(task_id, key, plan, title, tuple(commits), diff, assignment)
+    def reviews(self, task: Task) -> ReviewState:
+        if task.is_final_fixes:
+            return self.final_review(task)
+        is_ours = task.is_open or self.is_started(task)
+        return TaskReviews(task, self.policy, self.ledger.rejections if is_ours else ())
 
-    def standing(self, task: Task) -> ReviewState:
-        diff = self.whole_diff if task.task_id == FINAL else task.diff
-        ours = task.is_open or self.is_started(task)
-        return ReviewState(
-            task, self.policy, diff.fingerprint, self.ledger.rejections if ours else ()
-        )
+    def final_review(self, fixes: Task) -> FinalReview:
+        remembered = self.ledger.rejections if fixes.is_open or self.is_started(fixes) else ()
+        return final_review.review_of(self.history, self.base, self.whole_diff, fixes, remembered)
 
     @cached_property
     def adoptable(self) -> list[Commit]:
-        """The unstamped commits made on this branch since the started task's base."""
-        book = self.history
-        if not (self.started and self.repo.head and book.unowned):
-            return []
-        line = ownership.first_parents(self.repo.head, book.by_sha)
-        base = ownership.find_since(self.started.base, line)
-        if base is None:  # it was dropped, or is on trunk: what it had before it stays its own
-            base = history.merge_base(self.repo.head, [self.started.base.sha]) or ""
-        # What a merge brings in is not the task's, unless there is no other way to account for it.
-        reach = book.open if "excuse" in self.policy.deny else line
-        since_base = {commit.sha for commit in reach} - ownership.ancestors(base, book.by_sha)
-        start = ownership.find_since(self.started.started_at, line)
-        before_start = ownership.ancestors(self.repo.head if start is None else start, book.by_sha)
-        recent = [commit for commit in book.unowned if commit.sha in since_base]
-        in_task = book.strays(
-            [each for each in recent if each.sha not in before_start], in_task=True
-        )
-        earlier = book.strays([each for each in recent if each.sha in before_start])
-        return [commit for commit in (*earlier, *in_task) if not commit.is_empty]
+        """Return the unstamped commits made on this branch since the started task's base."""
+        found = (each for each in self._since_start if not each.commit.is_empty)
+        return [each.commit for each in found if not exemption(each, self.policy)]
 
-    def strays(self) -> list[Commit]:
-        """The commits of no task that came after this branch's first task began."""
-        book = self.history
-        bases = [task.commits[0].before for task in book.local_tasks if task.is_open][:1]
-        if began := self.state.began:
-            found = ownership.find_mark(began, book.commits)
-            bases += [found.sha] if found else [] if began.sha else [""]
-        if not (bases and book.unowned):
+    @cached_property
+    def _since_start(self) -> list[Unowned]:
+        history, head = self.history, self.repo.head
+        if not (self.started and head and history.unowned):
             return []
-        earlier = set.intersection(*(ownership.ancestors(base, book.by_sha) for base in bases))
-        later = book.strays([commit for commit in book.unowned if commit.sha not in earlier])
-        return list({commit.sha: commit for commit in (*later, *self.adoptable)}.values())
+        line = commit_graph.first_parents(head, history.by_sha)
+        base = commit_graph.find_since(self.started.base, line)
+        if base is None:  # it was dropped, or is on trunk: what it had before it stays its own
+            base = merge_base(head, [self.started.base.sha]) or ""
+        # What a merge brings in is not the task's, unless there is no other way to account for it.
+        reach = line if self.policy.allows("excuse") else history.open
+        since_base = {commit.sha for commit in reach} - commit_graph.ancestors(base, history.by_sha)
+        start = commit_graph.find_since(self.started.started_at, line)
+        before_start = commit_graph.ancestors(head if start is None else start, history.by_sha)
+        return [
+            each._replace(is_plan_under_way=True, is_in_task=each.commit.sha not in before_start)
+            for each in history.describe([c for c in history.unowned if c.sha in since_base])
+        ]
+
+    @cached_property
+    def unowned(self) -> list[Unowned]:
+        """Return the branch's commits of no task. With no trunk, those since its first task."""
+        commits = self.history.unowned
+        if commits and not self.landed:
+            earlier = self._before_first_task()
+            commits = [commit for commit in commits if commit.sha not in earlier]
+        found = (*self.history.describe(commits), *self._since_start)
+        return list({each.commit.sha: each for each in found}.values())
+
+    def _before_first_task(self) -> set[str]:
+        history = self.history
+        bases = [task.commits[0].before for task in history.tasks_here if task.is_open][:1]
+        if (began := self.state.began) and not began.sha:
+            return set()
+        if began and (found := commit_graph.find_mark(began, history.commits)):
+            bases.append(found.sha)
+        earlier = (commit_graph.ancestors(base, history.by_sha) for base in bases)
+        return set(history.by_sha).intersection(*earlier)
 
     def require_settled(self) -> None:
-        """Records and starts hang on HEAD, so git must not be in the middle of moving it."""
+        """Stop if git is in the middle of moving HEAD, on which records and starts hang."""
         if busy := "rebase" if self.repo.rebasing else "merge" if self.repo.merging else "":
             raise CannotRunError(
                 f"a {busy} is in progress: finish it first",
-                f"git {busy} --continue",
-                f"git {busy} --abort",
+                shell("git", busy, "--continue"),
+                shell("git", busy, "--abort"),
             )
+
+
+def _task(named: Task, commits: list[Commit]) -> Task:
+    (diff,) = diffs_of([(commits, plans_of(commits) | {named.plan})])
+    return with_commits(named, commits, diff)

@@ -1,93 +1,134 @@
-"""A task's diff held against the scope and evidence rules."""
+"""The facts about the checked-out branch, for each gate that looks at all of it."""
 
-from collections.abc import Callable
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from sdd_hooks.model.errors import Refusal
-from sdd_hooks.model.evidence import Evidence
-from sdd_hooks.model.policy import Policy
-from sdd_hooks.model.scope import Admission
-from sdd_hooks.model.task import Task
-from sdd_hooks.rules import evidence, ownership, scope_check
-from sdd_hooks.rules.scope import admit, owners
+from sdd_hooks.model.step import Step
+from sdd_hooks.rules import commit_graph, ownership
+from sdd_hooks.rules.facts import Facts, Progress, Unowned
+from sdd_hooks.rules.judge import Gate, judge
+from sdd_hooks.rules.review_state import FinalReview, ReviewState
+from sdd_hooks.state import tested, work_facts
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.tested import (
-    evidence_for_head,
-    policy_as_run,
-    runs_on,
-    test_step,
-    usable_runs,
-)
-from sdd_hooks.store import diffs, ledger
+from sdd_hooks.state.task_list import TaskList
+from sdd_hooks.state.task_step import step_for
 
 
-class Assessment(NamedTuple):
-    task: Task
-    admissions: list[Admission]
-    evidence: Evidence
-    out_of_scope: list[Refusal]
-    untested: list[Refusal]
+def unowned(branch: Branch) -> list[Unowned]:
+    """Return the branch's commits of no task, each with how the started task can adopt it."""
+    if not (branch.started and branch.unowned):
+        return branch.unowned
+    reviews = branch.reviews(branch.task_of(branch.started))
+    record = tested.test_step(branch).then(reviews.review_step(reviews.stages[0]))
+    adoptable = {commit.sha for commit in branch.adoptable}
+    strays = [
+        each.commit for each in branch.unowned if not ownership.exemption(each, branch.policy)
+    ]
 
-    @property
-    def refusals(self) -> list[Refusal]:
-        return [*self.out_of_scope, *self.untested]
+    def way(stray: Unowned) -> Step:
+        if stray.commit.sha in adoptable:
+            return record
+        return ownership.adopt_step(strays[0], reviews.task.task_id).then(record)
 
-
-def judge_scope(
-    task: Task, policy: Policy, owners_of: Callable[[str], list[str]] = lambda _: []
-) -> tuple[list[Admission], list[Refusal]]:
-    found = scope_check.admissions(task, policy)
-    loose = {each.path for each in found if each.allowed and not each.exact}
-    judged = any(stamp.implementers for stamp in task.current_stamps)  # a ruling judges nothing
-    edits = [] if judged else [edit for edit in task.diff.edits if edit.path in loose]
-    # A file that the task changed in several stretches must be cosmetic in all of them.
-    cosmetic = set(diffs.whitespace_only(edits))
-    reformatted = sorted({e.path for e in cosmetic} - {e.path for e in edits if e not in cosmetic})
-    return found, scope_check.check_scope(task, found, reformatted, policy, owners_of)
+    return [each._replace(ways=(way(each),)) for each in branch.unowned] if strays else []
 
 
-def plan_owners(branch: Branch, task: Task) -> Callable[[str], list[str]]:
-    """Tells which other tasks declare a path. The plan is loaded only to word a refusal."""
-    name = task.assignment.plan_copy if task.assignment else ""
-    plan = cache(lambda: ledger.read_plan_copy(branch.repo, name))
-
-    def other_owners(path: str) -> list[str]:
-        found = plan()
-        return [each for each in owners(found, path) if each != task.task_id] if found else []
-
-    return other_owners
+def strays(branch: Branch, *, but_adoptable: bool = False) -> list[Refusal]:
+    """Return the refusals of the branch's commits that have no task, and need one."""
+    found = unowned(branch)
+    if but_adoptable:
+        found = [each for each in found if each.commit not in branch.adoptable]
+    return judge(Facts(branch.policy, unowned=found), Gate.ADVANCE)
 
 
-def offer_excuses(branch: Branch, refusals: list[Refusal]) -> list[Refusal]:
-    """A stray may have come with an unstamped commit, which can be excused instead of adopted."""
-    steps = [step for c in branch.adoptable for step in ownership.excuse_step(c, branch.policy)]
-    extra = (" && ".join(steps),) if steps else ()
-    return [refusal._replace(next=refusal.next + extra) for refusal in refusals]
+def _progress(branch: Branch, reviews: ReviewState) -> Progress:
+    return Progress(reviews, step_for(branch, reviews) if reviews.due else None)
 
 
-def assess(branch: Branch, task: Task, tree: str = "") -> Assessment:
-    """Judge the task on `tree`, or else on HEAD, with the ledger's runs on that content."""
-    policy = policy_as_run(branch)
-    found, out_of_scope = judge_scope(task, policy, plan_owners(branch, task))
-    scope = scope_check.scope_of(task, policy)
-    named = {each.path for each in found} | set(scope.patterns)
-    runs, missed = runs_on(branch, usable_runs(branch, task, policy), tree, task.diff.paths, named)
-    if missed:  # never advise staging what the scope would refuse, such as a file of secrets
-        ours = [p for p in missed.stageable if p in named or admit(scope, p, is_new=True).allowed]
-        missed = missed._replace(stageable=ours)
-    own = (run for run in branch.ledger.runs if run.red and run.task_uid == task.uid)
-    gathered = evidence.gather(task.evidence, runs, (r.outcome for r in own if r.outcome), policy)
-    untested = evidence.check_evidence(task, gathered, policy, test_step(branch, task), missed)
-    return Assessment(task, found, gathered, out_of_scope, untested)
+def for_advancing(task_list: TaskList) -> Facts:
+    """Return what must be settled before the branch moves on from the tasks that it has begun."""
+    branch = task_list.branch
+    waiting = [entry.reviews for entry in task_list.unfinished if entry.reviews]
+    if (started := task_list.started) and all(started.task.uid != e.task.uid for e in waiting):
+        waiting.append(started)
+    return about_last_task(task_list)._replace(
+        tasks=[_progress(branch, reviews) for reviews in waiting], unowned=unowned(branch)
+    )
 
 
-def assess_final(branch: Branch, task: Task) -> Assessment:
-    """The final review also answers for what was done by hand in merges, which no hook tested."""
-    own = assess(branch, task)
-    whole, refusals = evidence_for_head(branch)
-    if branch.history.edited_merges:
-        return own._replace(evidence=whole, untested=refusals)
-    if task.diff.edits:
-        return own
-    return own._replace(evidence=whole, untested=[r for r in refusals if r.rule == "tests-failed"])
+def about_last_task(task_list: TaskList) -> Facts:
+    """Return the facts about the latest task, once approved. A run may have failed since."""
+    branch = task_list.branch
+    facts, last = Facts(tested.policy_as_run(branch)), task_list.started or task_list.last_worked_on
+    if not last or last.status != "complete" or not last.task.is_open:
+        return facts
+    if branch.is_started(last.task):
+        return facts._replace(work=[work_facts.of_task(branch, last.task)])
+    return facts._replace(contents=[tested.of_task(branch, last.task)._replace(is_required=False)])
+
+
+def for_starting(task_list: TaskList, uid: str, *, adopts: bool) -> Facts:
+    """Return the facts of advancing, less what starting this very task is the way to settle."""
+    branch, facts = task_list.branch, for_advancing(task_list)
+    resumes = any(each.reviews.task.uid == uid for each in facts.tasks)
+    others = []
+    for each in facts.tasks:
+        task, is_started = each.reviews.task, branch.is_started(each.reviews.task)
+        # Two tasks can lapse at once. Each must be able to go first, or neither could.
+        if task.uid != uid and (is_started or not resumes):
+            is_idle = resumes or not task.is_open or task.is_final_fixes
+            others.append(each._replace(can_leave=is_started and is_idle))
+    if resumes or _any_is_due(others) or uid in branch.history.logs:
+        return Facts(facts.policy, tasks=others)
+    is_first = not any(task.is_open for task in branch.history.tasks_here)
+    return facts._replace(tasks=others, unowned=() if adopts or is_first else facts.unowned)
+
+
+def _any_is_due(tasks: Sequence[Progress]) -> bool:
+    return any(each.reviews.due for each in tasks)
+
+
+def for_ending(task_list: TaskList) -> Facts:
+    """Return what must be settled before the final review, and before its fixes."""
+    branch = task_list.branch
+    waiting = (entry.reviews for entry in task_list.unfinished if entry.reviews)
+    # Under `start final`, the final review is what adopts them.
+    adopted = branch.adoptable if isinstance(task_list.started, FinalReview) else []
+    return Facts(
+        tested.policy_as_run(branch),
+        tasks=[_progress(branch, reviews) for reviews in waiting],
+        unowned=[each for each in unowned(branch) if each.commit not in adopted],
+        to_do=[entry.task_id for entry in task_list.to_do],
+        removed=task_list.removed,
+        has_commits=bool(branch.history.tasks_here or branch.whole_diff.edits),
+    )
+
+
+def for_review(task_list: TaskList, reviews: ReviewState) -> tuple[Facts, Gate]:
+    """Return the facts and the gate of a verdict on a task, or on the whole branch."""
+    branch, task = task_list.branch, reviews.task
+    work = work_facts.of_task(branch, task)
+    if isinstance(reviews, FinalReview):
+        # It also answers for what was done by hand in merges, which no hook tested.
+        if (has_merges := bool(branch.history.edited_merges)) or not task.diff.edits:
+            work = work._replace(tested=tested.of_head(branch, is_required=has_merges))
+        ending = for_ending(task_list)
+        return ending._replace(work=[work], final=Progress(reviews)), Gate.FINAL_REVIEW
+    later = []
+    if task.commits and not branch.is_started(task):
+        # Nothing adopts them here, and they may undo or add to what is under review.
+        earlier = commit_graph.ancestors(task.commits[0].sha, branch.history.by_sha)
+        earlier |= {commit.sha for commit in branch.adoptable}
+        later = [each for each in branch.unowned if each.commit.sha not in earlier]
+    return Facts(tested.policy_as_run(branch), [work], [Progress(reviews)], later), Gate.REVIEW
+
+
+def for_finishing(task_list: TaskList) -> Facts:
+    branch, final = task_list.branch, task_list.final
+    facts = for_ending(task_list)
+    return facts._replace(
+        unowned=unowned(branch),
+        contents=[tested.of_head(branch)],
+        final=_progress(branch, final) if final else None,
+        has_commits=bool(branch.history.tasks_here or final),
+    )

@@ -2,78 +2,85 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import chdir, suppress
 
+from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, UsageError
-from sdd_hooks.model.history import FINAL
 from sdd_hooks.model.ledger import StartedTask
 from sdd_hooks.model.plan import Plan, PlanTask
-from sdd_hooks.model.task import distinct
-from sdd_hooks.model.text import from_root, listed
+from sdd_hooks.model.step import Blank, Step, sdd
+from sdd_hooks.model.task import Task, distinct
+from sdd_hooks.model.text import listed
 from sdd_hooks.plans.names import find_task
 from sdd_hooks.plans.places import find_plans
-from sdd_hooks.plans.reader import parse_plan, read_plan
+from sdd_hooks.plans.reader import read_plan
 from sdd_hooks.rules.identity import PlanOutline
 from sdd_hooks.rules.scope import task_patterns
+from sdd_hooks.state import plan_revisions
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.store import git, ledger, repo, worktree
+from sdd_hooks.store.repo import Repo
 
 _MOST_LISTED = 10
+_AD_HOC = sdd("start", steps.TASK, "--files", Blank("glob"))
+_START = steps.start(steps.TASK)
 
 
 class NoPlanError(UsageError):
     """There is no plan, or there are several and nothing says which."""
 
 
-def choose_plan(branch: Branch, path: str | None = None) -> Plan:
+def choose_plan(branch: Branch, path: str | None = None, command: Step = _START) -> Plan:
+    """Return the named plan, the one in use, or the only one. `command` is what could name one."""
     if path:
-        return read_plan(path)
+        return read(branch.repo, path)
     plan = _plan_in_use(branch)
     if plan and not _is_behind_us(branch):
         return plan
-    candidates = find_plans(branch.policy.plans)
+    candidates = candidate_paths(branch)
     if plan:
-        return next(_readable([p for p in _added(branch, candidates) if p != plan.path]), plan)
+        others = [each for each in _added(branch, candidates) if each != plan.path]
+        return next(_readable(branch.repo, others), plan)
     if len(candidates) > 1:
-        added = _added(branch, candidates)
-        if len(plans := list(_readable(added))) == 1:
-            return plans[0]
-        if not plans and branch.repo.branch == branch.trunk.name and (last := last_landed(branch)):
-            return last
-        plans = plans or list(_readable(candidates[: 2 * _MOST_LISTED]))
-        if len(plans) > 1 or candidates[2 * _MOST_LISTED :]:
-            raise _which_plan([plan.path for plan in plans] or candidates, len(candidates))
-        candidates = [plan.path for plan in plans] or candidates
+        return _among_several(branch, candidates, command)
     if candidates:
-        return read_plan(candidates[0])
+        return read(branch.repo, candidates[0])
     if last := last_landed(branch):
         return last
     raise NoPlanError(
         "there is no plan in the usual places, such as docs/plans/. "
         "Name one, or start an ad hoc task with its files",
-        "sdd-hooks start <task> --plan <file>",
-        "sdd-hooks start <task> --files <glob>",
+        command.with_words("--plan", Blank("file")),
+        _AD_HOC,
+    )
+
+
+def _among_several(branch: Branch, candidates: list[str], command: Step) -> Plan:
+    """Return the one that the branch adds, the one that trunk last worked on, or the only plan."""
+    plans = list(_readable(branch.repo, _added(branch, candidates)))
+    if len(plans) == 1:
+        return plans[0]
+    if not plans and branch.is_trunk and (last := last_landed(branch)):
+        return last
+    plans = plans or list(_readable(branch.repo, candidates[: 2 * _MOST_LISTED]))
+    if len(plans) <= 1 and len(candidates) <= 2 * _MOST_LISTED:
+        return plans[0] if plans else read(branch.repo, candidates[0])
+    paths = [plan.path for plan in plans] or candidates
+    raise NoPlanError(
+        f"there are several plans, so name one: {listed(paths, _MOST_LISTED)}",
+        *(command.with_words("--plan", path) for path in steps.from_root(paths[:_MOST_LISTED])),
     )
 
 
 def _is_behind_us(branch: Branch) -> bool:
-    """Whether all work on the ledger's plan has landed, as when a branch's name is used again."""
-    book, started = branch.history, branch.started
-    begun = any(commit.stamp.task_id for commit in book.open)
-    return not begun and (not started or started.uid in book.logs)
-
-
-def _which_plan(paths: Sequence[str], total: int) -> NoPlanError:
-    some = paths[:_MOST_LISTED]
-    more = f", among {total} files" if paths[_MOST_LISTED:] else ""
-    return NoPlanError(
-        f"there are several plans, so name one: {listed(some)}{more}",
-        *(f"sdd-hooks start <task> --plan {from_root([path])}" for path in some),
-    )
+    """Tell whether all work on the ledger's plan has landed, as when a branch is used again."""
+    history, started = branch.history, branch.started
+    is_begun = any(commit.stamp.task_id for commit in history.open)
+    return not is_begun and (not started or started.uid in history.logs)
 
 
 def plan_if_any(branch: Branch) -> Plan | None:
-    """For commands that work without a plan. One in use that cannot be read is still an error."""
+    """Return the plan, for commands that need none. One in use must still be readable."""
     try:
         return choose_plan(branch)
     except NoPlanError:
@@ -84,14 +91,44 @@ def plan_if_any(branch: Branch) -> Plan | None:
         return None
 
 
-def _readable(paths: Sequence[str]) -> Iterator[Plan]:
+def _untracked_there(folder: str, paths: Sequence[str]) -> list[str]:
+    index = {"GIT_INDEX_FILE": os.path.join(folder, ".git", "index")}
+    tracked = git.fields("--literal-pathspecs", "ls-files", "-z", "--", *paths, env=index)
+    return [path for path in paths if path not in tracked]
+
+
+def folder_of(where: Repo, path: str) -> str | None:
+    """Return the worktree that has this plan: ours or, if git does not track it, the main one."""
+    if os.path.isfile(path):
+        return where.root
+    main = where.main_worktree
+    is_there = main and os.path.isfile(os.path.join(main, path)) and _untracked_there(main, [path])
+    return main if is_there else None
+
+
+def read(where: Repo, path: str) -> Plan:
+    with chdir(folder_of(where, path) or where.root):
+        return read_plan(path)
+
+
+def candidate_paths(branch: Branch) -> list[str]:
+    """Return the files that may be plans."""
+    found = find_plans(branch.policy.plans)
+    if main := branch.repo.main_worktree:
+        with chdir(main):
+            others = [path for path in find_plans(branch.policy.plans) if path not in found]
+        found += _untracked_there(main, others) if others else []
+    return found
+
+
+def _readable(where: Repo, paths: Sequence[str]) -> Iterator[Plan]:
     for path in paths:
         with suppress(CannotRunError, UsageError):  # a design note beside the plans, say
-            yield read_plan(path)
+            yield read(where, path)
 
 
 def _added(branch: Branch, candidates: list[str]) -> list[str]:
-    """The candidates that the branch adds, committed or not."""
+    """Return the candidates that the branch adds, committed or not."""
     known = repo.files_among(branch.base, candidates)
     return [path for path in candidates if path not in known]
 
@@ -100,42 +137,65 @@ def _plan_in_use(branch: Branch) -> Plan | None:
     stamps = [commit.stamp for commit in reversed(branch.history.open) if commit.stamp.plan]
     if path := branch.state.plan:
         started = branch.started if branch.started and branch.started.scope.plan == path else None
-        keys = [each.key for each in (started, *stamps) if each and each.task_id != FINAL]
+        key = _telling([each.key for each in (started, *stamps) if each])
         try:
-            plan = follow(branch, path, keys[0] if keys else "")
+            plan = follow(branch, path, key)
         except CannotRunError:
             if not (plan := started and plan_at_start(branch, started)):
                 raise
         if plan := plan or (started and plan_at_start(branch, started)):
             return plan
-    stamps.sort(key=lambda stamp: stamp.task_id == FINAL)
-    return follow(branch, stamps[0].plan, stamps[0].key) if stamps else None
+    return follow(branch, stamps[0].plan, _telling([s.key for s in stamps])) if stamps else None
 
 
 def last_landed(branch: Branch) -> Plan | None:
     stamps = (commit.stamp for commit in reversed(branch.history.commits))
-    stamp = next((each for each in stamps if each.plan and each.task_id != FINAL), None)
+    stamp = next((each for each in stamps if each.plan and _telling([each.key])), None)
     with suppress(CannotRunError):
         return stamp and follow(branch, stamp.plan, stamp.key)
     return None
 
 
+def _telling(keys: Sequence[str]) -> str:
+    """Return the first key that holds a plan's titles."""
+    return next(filter(PlanOutline.has_titles, keys), "")
+
+
 def follow(branch: Branch, path: str, key: str) -> Plan | None:
-    """The plan at this path or, if it was moved, wherever it is now."""
-    if os.path.isfile(path):
-        return read_plan(path)
+    """Return the plan at this path or, if it was moved, wherever it is now."""
+    if folder_of(branch.repo, path):
+        return read(branch.repo, path)
     name = os.path.basename(path)
-    paths = [
-        *find_plans(branch.policy.plans),
-        *git.fields("ls-files", "-z", "--", f"*/{name}", name),
-    ]
+    paths = [*candidate_paths(branch), *git.fields("ls-files", "-z", "--", f"*/{name}", name)]
     paths.sort(key=lambda each: os.path.basename(each) != name)
-    plans = _readable(distinct(paths) if key else [p for p in paths if os.path.basename(p) == name])
+    if not PlanOutline.has_titles(key):
+        paths = [each for each in paths if os.path.basename(each) == name]
+    plans = _readable(branch.repo, distinct(paths))
     return next((plan for plan in plans if PlanOutline(plan).recognises(key)), None)
 
 
-def plan_at_start(branch: Branch, assignment: StartedTask) -> Plan | None:
-    return ledger.read_plan_copy(branch.repo, assignment.plan_copy)
+def plan_at_start(branch: Branch, started: StartedTask) -> Plan | None:
+    return ledger.read_plan_copy(branch.repo, started.plan_copy)
+
+
+def plan_at_outset(branch: Branch, plan: Plan) -> Plan | None:
+    """Return the plan as it was when this branch took it up: from git, or else from the ledger."""
+    names = plan_revisions.earlier_names(branch.history, branch.base, plan.path)
+    if branch.state.plan not in ("", plan.path) and not os.path.exists(branch.state.plan):  # moved
+        names += plan_revisions.earlier_names(branch.history, branch.base, branch.state.plan)
+    contents = [content for content in repo.read_objects(names) if content]
+    with suppress(OSError), open(plan.path, "rb") as file:
+        if contents and contents[0] == file.read():
+            return plan
+    copy = branch.state.plan_copy if branch.state.plan == plan.path else ""
+    committed = plan_revisions.first_version(plan.path, contents, plan)
+    return committed or (ledger.read_plan_copy(branch.repo, copy) if copy else None)
+
+
+def planned_as(plan: Plan, task: Task) -> PlanTask | None:
+    """Return a begun task's entry in its plan: by its title, or else by its label."""
+    labelled = (each for each in plan.tasks if each.task_id == task.task_id)
+    return PlanOutline(plan).task_for(task) or next(labelled, None)
 
 
 def require_task(plan: Plan, name: str) -> PlanTask:
@@ -143,30 +203,10 @@ def require_task(plan: Plan, name: str) -> PlanTask:
         return task
     ids = [task.task_id for task in plan.tasks]
     known = ", ".join(ids) if len(ids) <= 20 else f"{ids[0]} to {ids[-1]}"
-    raise UsageError(
-        f"{plan.path} has no task {name!r}. It has {known}",
-        f"sdd-hooks plan show {from_root([plan.path])}",
-        "sdd-hooks start <task> --files <glob>",
-    )
+    show = sdd("plan", "show", *steps.from_root([plan.path]))
+    raise UsageError(f"{plan.path} has no task {name!r}. It has {known}", show, _AD_HOC)
 
 
 def patterns_of(*tasks: PlanTask) -> tuple[str, ...]:
     tracked = worktree.tracked_paths()
     return distinct(pattern for task in tasks for pattern in task_patterns(task, tracked))
-
-
-def ticked_at_outset(branch: Branch, plan: Plan) -> set[str]:
-    """The tasks that the plan already showed as done when this branch began."""
-    if not (ticked := {task.task_id for task in plan.tasks if task.ticked}):
-        return ticked
-    tasks = branch.history.local_tasks
-    begun = [task.commits[0].before for task in tasks if task.plan == plan.path]
-    for commit in (branch.base, *begun[:1]):
-        if content := repo.read_file(commit, plan.path):
-            with suppress(CannotRunError):
-                then = parse_plan(plan.path, content.decode("utf-8-sig", "replace"))
-                return ticked & {task.task_id for task in then.tasks if task.ticked}
-    # Git has no copy from back then.
-    if branch.state.plan == plan.path:
-        return ticked & set(branch.state.ticked)
-    return set() if begun else ticked

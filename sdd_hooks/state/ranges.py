@@ -1,91 +1,87 @@
 """Which commits `verify` judges, and under whose policy."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from sdd_hooks.model.errors import CannotRunError, UsageError
 from sdd_hooks.model.policy import Policy
+from sdd_hooks.model.step import Blank, sdd, shell
+from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_history import TaskHistory
 from sdd_hooks.store import git, history, repo
-from sdd_hooks.store.policy import committed_policy
+from sdd_hooks.store.policy import committed_policy, trunk_named_in
 from sdd_hooks.store.repo import Repo
-from sdd_hooks.store.trunk import Trunk, find_trunk
+from sdd_hooks.store.trunk import find_base
 
-_FETCH = "git fetch origin '+refs/heads/*:refs/remotes/origin/*'"
+_FETCH = shell("git", "fetch", "origin", history.ALL_BRANCHES)
+_NAME_THE_BASE = sdd("verify", Blank("base"))
 
 
 class Range(NamedTuple):
     bases: tuple[str, ...]  # what is left out; the first gives the policy
     tip: str
 
+    @classmethod
+    def of(cls, branch: Branch) -> "Range":
+        """Return the branch's own work."""
+        own_start = (branch.base,) if branch.base != branch.repo.empty_tree else ()
+        return cls(branch.landed or own_start, branch.tip)
+
     def __str__(self) -> str:
         return f"{self.bases[0][:7]}..{self.tip[:7]}" if self.bases else self.tip[:7]
 
     def policy(self) -> Policy:
-        return _trusted_policy(self.bases[:1], self.tip)
-
-
-def _trusted_policy(bases: Sequence[str], tip: str) -> Policy:
-    """A base's, else the tip's. A broken one yields, or no branch could ever mend it."""
-    for base in bases:
+        """Return the base's, else the tip's. A broken one yields, or no branch could mend it."""
         try:
-            if policy := committed_policy(base):
-                return policy
+            policy = committed_policy(self.bases[0]) if self.bases else None
         except CannotRunError:
-            if not (mended := committed_policy(tip)):
+            if not (policy := committed_policy(self.tip)):
                 raise
-            return mended
-    return committed_policy(tip) or Policy({}, {})
+        return policy or committed_policy(self.tip) or Policy({}, {})
 
 
 def parse_range(where: Repo, typed: str | None) -> Range:
-    """`A..B`, `A...B`, `A` for `A..HEAD`, or nothing for trunk..HEAD."""
+    """Read `A..B`, `A...B`, `A` for `A..HEAD`, or nothing for trunk..HEAD."""
     if where.shallow:
         raise history.missing_history()
-    if not where.head and not typed:
-        raise CannotRunError("there are no commits to verify")
-    if not typed:
-        return since_trunk(where, _commit("HEAD"), where.branch)
-    base, _, tip = typed.replace("...", "..").partition("..")
+    if typed is None:
+        if not where.head:
+            raise CannotRunError("there are no commits to verify")
+        return _since_trunk(where, where.head)
+    first, dots, last = (part.strip() for part in typed.replace("...", "..").partition(".."))
+    if not first or (dots and not last):  # as when a variable in a CI job is not set
+        raise UsageError(f"the range {typed!r} has a blank end", _NAME_THE_BASE)
+    tip = _commit(last or "HEAD")
     # A forge names the base of a new branch's first push with a row of zeros.
-    if len(base) >= 40 and not base.strip("0"):
-        return since_trunk(where, _commit(tip or "HEAD"), where.branch)
-    return Range((_commit(base or "HEAD"),), _commit(tip or "HEAD"))
+    if len(first) >= 40 and not first.strip("0"):
+        return _since_trunk(where, tip)
+    base = _commit(first)
+    if base != tip and history.merge_base(tip, [base]) == tip:
+        cause = f"the range {typed!r} is reversed: {last or 'HEAD'} comes before {first}"
+        raise UsageError(cause, sdd("verify", f"{last or 'HEAD'}..{first}"))
+    return Range((base,), tip)
 
 
 def _commit(revision: str) -> str:
     if revision.startswith("-"):
-        raise UsageError(f"{revision!r} is not a range", "sdd-hooks verify --help")
+        raise UsageError(f"{revision!r} is not a range", sdd("verify", "--help"))
     if commit := repo.resolve_commit(revision):
         return commit
     raise CannotRunError(f"this clone has no commit named {revision!r}", _FETCH)
 
 
-def trusted_trunk(tip: str) -> Trunk:
-    """Trunk's own policy says what trunk is, so that a branch cannot name itself."""
-    usual = find_trunk()
-    named = _trusted_policy([*usual.remotes[:1], *filter(None, [usual.local])], tip).trunk
-    return find_trunk(named) if named else usual
-
-
-def since_trunk(where: Repo, tip: str, branch: str | None) -> Range:
-    trunk = trusted_trunk(tip)
-    if bases := trunk.landed(branch):
+def _since_trunk(where: Repo, tip: str) -> Range:
+    trunk = find_base(where, where.branch, trunk_named_in(tip) or "")
+    if bases := trunk.landed(where.branch):
         return Range(bases, tip)
     elsewhere = trunk.is_missing or git.run("for-each-ref", "--count=1", "refs/remotes")
-    if branch != trunk.name and elsewhere:
-        raise CannotRunError(
-            f"this clone has no trunk ({trunk.name or 'main or master'}) to compare with",
-            _FETCH,
-            "sdd-hooks verify <base>..HEAD",
-        )
+    if where.branch != trunk.name and elsewhere:
+        cause = f"this clone has no trunk ({trunk.name or 'main or master'}) to compare with"
+        raise CannotRunError(cause, _FETCH, _NAME_THE_BASE)
     return since_first_task(where, tip)
 
 
 def since_first_task(where: Repo, tip: str) -> Range:
-    """For work on a trunk that exists nowhere else: trunk..HEAD would be empty, and always pass."""
-    book = TaskHistory(history.read_history(where, tip, ()), Policy({}, {}))
-    first = next((commit for commit in book.open if commit.stamp.task_id), None)
-    if first is None:
-        return Range((tip,), tip)
-    return Range(book.opening_of(first).parents[:1], tip)
+    """Return the work on a trunk that exists nowhere else, where trunk..HEAD would be empty."""
+    found = TaskHistory(where, history.read_history(where, tip, ()), Policy({}, {}))
+    first = next((commit for commit in found.open if commit.stamp.task_id), None)
+    return Range(found.opening_of(first).parents[:1] if first else (tip,), tip)

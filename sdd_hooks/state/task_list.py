@@ -1,35 +1,42 @@
 """The plan's tasks, each matched with its commits."""
 
-import os
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from sdd_hooks.model.errors import RefusedError, UsageError
-from sdd_hooks.model.history import FINAL, task_uid
+from sdd_hooks.model import steps
+from sdd_hooks.model.errors import Refusal, RefusedError, UsageError
+from sdd_hooks.model.history import RemovedTask, task_uid
 from sdd_hooks.model.ledger import StartedTask
 from sdd_hooks.model.plan import Plan, PlanTask
-from sdd_hooks.model.task import Task
+from sdd_hooks.model.review import FINAL
+from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.plans.names import find_task, task_id
+from sdd_hooks.rules import plan_changes
 from sdd_hooks.rules.identity import PlanOutline
-from sdd_hooks.rules.reviews import ReviewState
+from sdd_hooks.rules.progress import damage_in
+from sdd_hooks.rules.review_state import FINISHED, FinalReview, ReviewState
 from sdd_hooks.rules.scope import owners
-from sdd_hooks.rules.status import FINISHED, check_undamaged, status_of
-from sdd_hooks.state import plan_choice
+from sdd_hooks.state import elsewhere, final_review, plan_choice, plan_revisions
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.elsewhere import no_task
+from sdd_hooks.state.elsewhere import Place
 
 
 class Entry(NamedTuple):
     task_id: str
     title: str
     planned: PlanTask | None  # None for a task that the plan does not have
-    standing: ReviewState | None  # None until it is begun
+    reviews: ReviewState | None  # None until it is begun
     status: str
 
     @property
     def task(self) -> Task | None:
-        return self.standing.task if self.standing else None
+        return self.reviews.task if self.reviews else None
+
+
+def names_final(name: str | None) -> bool:
+    """Tell whether a typed name means the final review and its fixes, and so no task."""
+    return (name or "").lower() == FINAL
 
 
 class TaskList:
@@ -47,68 +54,61 @@ class TaskList:
 
     @cached_property
     def _uids(self) -> dict[str, str]:
-        """The uid under which each planned task was begun, if it was. The latest wins."""
+        """Return the uid under which each planned task was begun, if it was. The latest wins."""
         if not self.plan:
             return {}
-        state, logs = self.branch.state, self.branch.history.logs
-        known = [(each.uid, each.task_id, each.key, each.scope.plan) for each in state.stopped]
-        for uid, log in logs.items():
-            known.append((uid, log[-1].stamp.task_id, log[-1].stamp.key, log[-1].stamp.plan))
-        if started := state.started:
-            known.append((started.uid, started.task_id, started.key, started.scope.plan))
-        planned = {task.task_id: task for task in self.plan.tasks}
-        return {
-            name: uid
-            for uid, name, key, path in known
-            if name in planned
-            and (path == self.plan.path or (path and not os.path.exists(path)))
-            and (self._outline.recognises(key, planned[name]) or self._is_started_here(uid, path))
-        }
+        state, history = self.branch.state, self.branch.history
+        known = [*map(Task.from_ledger, state.stopped), *map(history.named, history.logs)]
+        if state.started:
+            known.append(Task.from_ledger(state.started))
+        found = [(self._planned_as(task), task) for task in known if not task.is_final_fixes]
+        # A task that has kept its title has the better claim than one that has kept its label.
+        found.sort(key=lambda pair: bool(pair[0] and pair[0].title.startswith(pair[1].title)))
+        return {planned.task_id: task.uid for planned, task in found if planned}
 
-    def _is_started_here(self, uid: str, path: str) -> bool:
-        """However much the plan is revised in mid-task, the task in hand stays its task."""
-        started = self.branch.started
-        ours = started and self.plan and (uid, path) == (started.uid, self.plan.path)
-        return bool(
-            ours and started and self._entry(self.branch.task_of(started)).status not in FINISHED
-        )
+    def _planned_as(self, task: Task) -> PlanTask | None:
+        assert self.plan
+        branch, is_same_file = self.branch, task.plan == self.plan.path
+        if not (is_same_file or self._is_gone(task.plan)):
+            return None
+        is_this_plan = self._outline.recognises(task.uid.rpartition(" ")[2])
+        if is_this_plan and (planned := self._outline.task_for(task)):
+            return planned
+        # However much the plan is revised in mid-task, the task in hand stays its task.
+        if is_same_file and task.started and branch.is_started(task):
+            is_in_hand = branch.reviews(branch.task_of(task.started)).status not in FINISHED
+            return plan_choice.planned_as(self.plan, task) if is_in_hand else None
+        return None
 
-    def key_for(self, planned: PlanTask) -> str:
-        uid = self._uids.get(planned.task_id)
-        return (
-            uid.removeprefix(task_uid(planned.task_id, ""))
-            if uid
-            else self._outline.key_for(planned)
-        )
+    def _is_gone(self, path: str) -> bool:
+        return bool(path) and not plan_choice.folder_of(self.branch.repo, path)
+
+    def uid_for(self, planned: PlanTask) -> str:
+        new = task_uid(planned.task_id, self._outline.key_for(planned))
+        return self._uids.get(planned.task_id, new)
 
     def _entry(self, task: Task, planned: PlanTask | None = None) -> Entry:
-        standing = self.branch.standing(task)
-        status = status_of(standing)
+        reviews = self.branch.reviews(task._replace(task_id=(planned or task).task_id))
+        status = reviews.status
         # Records whose code is gone, squashed into trunk or dropped, leave the task to do or skip.
         if status not in FINISHED and not (
             task.work or task.current_stamps or self.branch.is_started(task)
         ):
             status = "pending"
-        return Entry(
-            task.task_id, planned.title if planned else task.title, planned, standing, status
-        )
+        return Entry(reviews.task.task_id, (planned or task).title, planned, reviews, status)
 
     @cached_property
     def _begun(self) -> dict[str, Task]:
-        book, state = self.branch.history, self.branch.state
-        ad_hoc = [uid for uid, log in book.logs.items() if not log[-1].stamp.plan]
-        on_trunk = self.branch.repo.branch == self.branch.trunk.name or not book.open
-        found = [
-            *book.local_tasks,
-            *book.tasks([*self._uids.values(), *(ad_hoc if on_trunk else ())]),
-        ]
-        tasks = {task.uid: self.branch.with_ledger(task) for task in found}
-        for assignment in filter(None, (*state.stopped, state.started)):
-            if assignment.uid not in tasks and (
-                assignment is state.started or assignment.questions
-            ):
-                tasks[assignment.uid] = self.branch.task_of(assignment)
-        return tasks
+        branch, history = self.branch, self.branch.history
+        uids = list(self._uids.values())
+        if branch.is_trunk or not history.open:
+            uids += (uid for uid in history.logs if history.named(uid).is_ad_hoc)
+        found = [*history.tasks_here, *history.tasks(uids)]
+        tasks = {task.uid: branch.with_ledger(task) for task in found}
+        for each in filter(None, (*branch.state.stopped, branch.started)):
+            if each.uid not in tasks and (each is branch.started or each.questions):
+                tasks[each.uid] = branch.task_of(each)
+        return {uid: task for uid, task in tasks.items() if not task.is_final_fixes}
 
     @cached_property
     def planned(self) -> list[Entry]:
@@ -121,66 +121,144 @@ class TaskList:
 
     @cached_property
     def others(self) -> list[Entry]:
-        """Ad hoc tasks, and those of other plans."""
+        """Return the ad hoc tasks, and those of other plans."""
         taken = set(self._uids.values())
-        rest = (task for uid, task in self._begun.items() if uid not in taken)
-        return [self._entry(task) for task in rest if task.task_id != FINAL]
+        return [self._entry(task) for uid, task in self._begun.items() if uid not in taken]
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [*self.planned, *self.others]
 
     @property
     def shown(self) -> list[Entry]:
-        """The rows of `status`. An id is there once, and means the plan's task if it has one."""
+        """Return the rows of `status`. An id is there once, and means the plan's task if any."""
         rows = {entry.task_id: entry for entry in self.planned}
         extra = (
             entry
             for entry in self.others
             if entry.task and entry.task_id not in rows
-            if not entry.task.plan
-            or not self.plan
-            or entry.task.plan == self.plan.path
-            or entry in self.unfinished
+            if not self.plan or entry.task.plan in ("", self.plan.path) or entry in self.unfinished
         )
         return list((rows | {entry.task_id: entry for entry in extra}).values())
 
     @cached_property
     def unfinished(self) -> list[Entry]:
-        """The tasks that hold up the branch: started, or with commits that are not approved."""
+        """Return the tasks that hold up the branch: started, or with unapproved commits."""
         return [
             entry
-            for entry in (*self.planned, *self.others)
+            for entry in self.entries
             if (task := entry.task) and (task.is_open or self.branch.is_started(task))
-            if entry.status not in FINISHED or check_undamaged(task)
+            if entry.status not in FINISHED or damage_in(task)
         ]
 
     @cached_property
-    def to_do(self) -> list[Entry]:
-        """The pending tasks: first those after the one last worked on, then any before it."""
-        ticked = plan_choice.ticked_at_outset(self.branch, self.plan) if self.plan else set()
-        stamps = (commit.stamp for commit in reversed(self.branch.history.commits))
-        worked = (each.task_id for each in stamps if each.task_id and not each.skip)
-        last = self.branch.started.task_id if self.branch.started else next(worked, None)
-        begun = [entry.task_id if entry.standing else "" for entry in self.planned]
-        start = begun.index(last) + 1 if last in begun else 0
-        ordered = self.planned[start:] + self.planned[:start]
-        return [e for e in ordered if e.status == "pending" and e.task_id not in ticked]
+    def outset(self) -> Plan | None:
+        """Return the plan as it was when this branch took it up, if there is a copy from then."""
+        return self.plan and plan_choice.plan_at_outset(self.branch, self.plan)
 
     @cached_property
-    def final(self) -> Entry | None:
-        """The final review and its fixes, once either has begun."""
-        started = self.branch.started
-        if started and started.task_id == FINAL:
-            return self._entry(self.branch.task_of(started))
-        task = self.branch.history.final_task(self.branch.base)
-        return self._entry(self.branch.with_ledger(task)) if task else None
+    def at_outset(self) -> dict[str, PlanTask]:
+        """Return each task as the plan had it then, by its present id. A later one is left out."""
+        assert self.plan
+        outset = self.outset or self.plan
+        now = plan_changes.successors(outset, self.plan)
+        return {now[old.task_id].task_id: old for old in outset.tasks if old.task_id in now}
+
+    @cached_property
+    def removed(self) -> list[RemovedTask]:
+        if not self.outset:
+            return []
+        return plan_revisions.removed_tasks(self.branch.history, self.outset, self.plan)
+
+    @cached_property
+    def ticked_at_outset(self) -> set[str]:
+        """Return the tasks that the plan already showed as done when this branch began."""
+        plan, state = self.plan, self.branch.state
+        if not (plan and (ticked := {task.task_id for task in plan.tasks if task.ticked})):
+            return set()
+        if self.outset:
+            return ticked & {name for name, old in self.at_outset.items() if old.ticked}
+        if state.plan == plan.path:
+            return ticked & set(state.ticked)
+        return set() if self.branch.history.start_of_plan(plan.path) else ticked
+
+    @cached_property
+    def to_do(self) -> list[Entry]:
+        """Return the pending tasks: first those after the one last worked on, then any before."""
+        last = self.started or self.last_worked_on
+        uids = [entry.task and entry.task.uid for entry in self.planned]
+        start = uids.index(last.task.uid) + 1 if last and last.task.uid in uids else 0
+        ordered = self.planned[start:] + self.planned[:start]
+        pending = [entry for entry in ordered if entry.status == "pending"]
+        return [entry for entry in pending if entry.task_id not in self.ticked_at_outset]
+
+    @cached_property
+    def _latest_first(self) -> list[Entry]:
+        order = {commit.sha: n for n, commit in enumerate(self.branch.history.commits)}
+        last = [
+            (order[e.task.commits[-1].sha], e) for e in self.entries if e.task and e.task.commits
+        ]
+        return [entry for _, entry in sorted(last, key=lambda pair: -pair[0])]
 
     @property
-    def rejected_final(self) -> ReviewState | None:
-        """The final review, if its rejection is all that holds up the branch."""
-        final = self.final and self.final.standing
-        return final if final and final.rejections and not self.unfinished else None
+    def last_worked_on(self) -> ReviewState | None:
+        return next((e.reviews for e in self._latest_first if e.status != "skipped"), None)
+
+    @cached_property
+    def started(self) -> ReviewState | None:
+        """Return the reviews of the started task or, under `start final`, the final review."""
+        if not (started := self.branch.started):
+            return None
+        ours = (entry for entry in self.entries if entry.task and entry.task.uid == started.uid)
+        entry = next(ours, None)
+        return entry.reviews if entry else self.branch.reviews(self.branch.task_of(started))
+
+    @cached_property
+    def final(self) -> FinalReview | None:
+        """Return the final review, once it or its fixes have begun."""
+        branch = self.branch
+        if isinstance(self.started, FinalReview):
+            return self.started
+        fixes = branch.history.fixes_here and final_review.begun_fixes(branch.history, branch.base)
+        return branch.final_review(branch.with_ledger(fixes)) if fixes else None
+
+    @property
+    def final_outcome(self) -> str:
+        return self.final.outcome if self.final else "missing"
+
+    def final_to_record(self) -> FinalReview:
+        """Return the final review as its next record will have it, begun or not."""
+        branch, final = self.branch, self.final
+        if not final:
+            plan = self.plan.path if self.plan else ""
+            return branch.final_review(final_review.no_fixes(branch.base, plan))
+        return (
+            branch.final_review(branch.as_next_stamped(final.task)) if branch.adoptable else final
+        )
+
+    def to_record(self, reviews: ReviewState) -> ReviewState:
+        """Return a task's reviews with the commits that its next record adopts."""
+        branch = self.branch
+        return branch.reviews(branch.as_next_stamped(reviews.task)) if branch.adoptable else reviews
+
+    @property
+    def rejected_final(self) -> FinalReview | None:
+        """Return the final review, if its rejection is all that holds up the branch."""
+        return self.final if self.final and self.final.rejections and not self.unfinished else None
+
+    @cached_property
+    def elsewhere(self) -> list[Place]:
+        """Return the other places that have begun tasks which are still to do here."""
+        if not (self.plan and (pending := {entry.task_id for entry in self.to_do})):
+            return []
+        places = []
+        for place, tasks in elsewhere.tasks_of(self.branch, self.plan.path).items():
+            theirs = (each.task_id for each in map(self._outline.task_for, tasks) if each)
+            if task_ids := distinct(name for name in theirs if name in pending):
+                places.append(place._replace(task_ids=task_ids))
+        return places
 
     def named(self, name: str) -> Entry | None:
-        if name.lower() == FINAL:
-            return self.final
         planned = self.plan and find_task(self.plan, name)
         wanted = {name.lower(), (planned.task_id if planned else task_id(name)).lower()}
         entries = (*self.unfinished, *self.planned, *reversed(self.others))
@@ -189,38 +267,46 @@ class TaskList:
     def require(self, name: str) -> Entry:
         if entry := self.named(name):
             return entry
-        if self.plan and name.lower() != FINAL:
+        if self.plan and not names_final(name):
             plan_choice.require_task(self.plan, name)
-        raise UsageError(f"there is no task {name!r} on this branch", "sdd-hooks status")
+        raise UsageError(f"there is no task {name!r} on this branch", steps.STATUS)
 
     def in_hand(self, name: str | None = None) -> ReviewState:
-        """The named task; else the started one, the first unfinished, or the last worked on."""
+        """Return the named task; else the started one, the first unfinished, or the latest."""
+        if names_final(name) and self.final:
+            return self.final
+        if not name and self.started:
+            return self.started
         if name:
-            entry: Entry | None = self.require(name)
-        elif self.branch.started:
-            return self.branch.standing(self.branch.task_of(self.branch.started))
+            # Hooks and `verify` read no plan, so they know a renumbered task by its first id.
+            asked = self.require(name)
+            firsts = (
+                e for e in self.entries if e.task and e.task.uid.startswith(f"{asked.task_id} ")
+            )
+            entry: Entry | None = asked if asked.reviews else next(firsts, asked)
         else:
-            begun = [e for e in (*self.planned, *self.others) if e.task and e.task.commits]
-            order = {commit.sha: n for n, commit in enumerate(self.branch.history.commits)}
-            begun.sort(key=lambda each: -order[each.task.commits[-1].sha] if each.task else 0)
-            waiting = (each for each in begun if each.status not in FINISHED)
-            entry = next(iter([*self.unfinished, *waiting, *begun]), None)
-        if entry and entry.standing:
-            return entry.standing
-        raise RefusedError([no_task(self.branch, entry.task_id if entry else self.likely_next())])
+            waiting = (each for each in self._latest_first if each.status not in FINISHED)
+            entry = next(iter([*self.unfinished, *waiting, *self._latest_first]), None)
+        if entry and entry.reviews:
+            return entry.reviews
+        raise no_task(self.branch, entry.task_id if entry else self.likely_next())
 
     def likely_next(self, paths: Sequence[str] = ()) -> str | None:
-        """The task that someone who has changed these files most probably means to start."""
+        """Return the task that someone who has changed these files most probably means to start."""
         if self.unfinished:
             return self.unfinished[0].task_id
-        if self.final and self.final.status != "complete":
-            return FINAL
+        if self.final and self.final.due:
+            return self.final.task.task_id
         owning = [each for path in paths[:20] if self.plan for each in owners(self.plan, path)]
         pending = [entry.task_id for entry in self.to_do]
         return next(iter([*(each for each in pending if each in owning), *owning, *pending]), None)
 
 
+def no_task(branch: Branch, task_id: str | None) -> RefusedError:
+    return RefusedError([Refusal("no-task", *elsewhere.no_task_here(branch, task_id))])
+
+
 def require_started(branch: Branch) -> StartedTask:
     if branch.started:
         return branch.started
-    raise RefusedError([no_task(branch, TaskList.of(branch).likely_next())])
+    raise no_task(branch, TaskList.of(branch).likely_next())

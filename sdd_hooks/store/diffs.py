@@ -7,10 +7,13 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from hashlib import sha256
 from itertools import groupby
 
-from sdd_hooks.model.history import FORMAT_VERSION, Change, Edit
+from sdd_hooks.model.diff import Change, Edit
 from sdd_hooks.store import git
 
 TreePair = tuple[str, str]
+
+# Raising this lapses every approval, so it changes only if the way of hashing a diff does.
+FINGERPRINT_VERSION = 1
 
 # Git holds both sides of a file in memory to diff it. Past this size, its blob ids stand for it.
 LARGE_FILE_BYTES = 8 << 20
@@ -33,7 +36,7 @@ _known_changes: dict[TreePair, dict[str, Change]] = {}  # trees never change, so
 
 
 def changes(pairs: Iterable[TreePair]) -> dict[TreePair, dict[str, Change]]:
-    """The files that differ in each pair of trees. A pair with a pruned tree is left out."""
+    """Return the files that differ in each pair of trees. A pair with a pruned tree is left out."""
     wanted = dict.fromkeys(pairs)
     _known_changes.update((pair, {}) for pair in wanted if pair[0] == pair[1])
     if unknown := [pair for pair in wanted if pair not in _known_changes]:
@@ -60,8 +63,8 @@ def between(old_tree: str, new_tree: str) -> dict[str, Change]:
     return changes([(old_tree, new_tree)])[old_tree, new_tree]
 
 
-def changed_among(old: str, new: str, places: Sequence[str]) -> list[str]:
-    """Those files that differ between two commits, of the given files and folders."""
+def changed_among(old: str, new: str, places: Sequence[str] = ()) -> list[str]:
+    """Return the files that differ between two commits, in the given places or anywhere."""
     return git.fields(*_DIFF_TREE, "--name-only", "-z", old, new, "--", *places)
 
 
@@ -84,7 +87,7 @@ def large_edits(edits: Iterable[Edit]) -> set[Edit]:
 
 
 def fingerprints(diffs: Sequence[Sequence[Edit]]) -> list[str]:
-    """The fingerprint of each diff. Those within one pair of trees share one git process."""
+    """Return the fingerprint of each diff. Those within one pair of trees share one git process."""
     large = large_edits(edit for edits in diffs for edit in edits)
     digests = [sha256() for _ in diffs]
     shared: list[tuple[TreePair, int]] = []
@@ -104,11 +107,11 @@ def fingerprints(diffs: Sequence[Sequence[Edit]]) -> list[str]:
         updates = [digests[index].update for _, index in shared]
         for position, _, piece in _sections(wanted, _FOR_FINGERPRINT):
             updates[position](piece)
-    return [f"v{FORMAT_VERSION}:{digest.hexdigest()}" for digest in digests]
+    return [f"v{FINGERPRINT_VERSION}:{digest.hexdigest()}" for digest in digests]
 
 
 def patches(edits: Sequence[Edit], *options: str) -> Iterator[tuple[str, bytes]]:
-    """The patch text of these edits, in pieces, each with its file's path."""
+    """Yield the patch text of these edits, in pieces, each with its file's path."""
     for pair, group in groupby(edits, _pair):
         paths = [edit.path for edit in group]
         for start in range(0, len(paths), _PATHS_PER_CALL):
@@ -149,7 +152,7 @@ def _sections(
 
 
 def _header_path(line: bytes) -> str:
-    """With renames off, both names in `diff --git a/X b/X` are the same."""
+    """Return X from `diff --git a/X b/X`. With renames off, both names are the same."""
     names = line[len(b"diff --git ") : -1]
     name = names[: len(names) // 2]
     if name.startswith(b'"'):
@@ -158,7 +161,7 @@ def _header_path(line: bytes) -> str:
 
 
 def whitespace_only(edits: Iterable[Edit]) -> list[Edit]:
-    """The edits that change nothing but white space."""
+    """Return the edits that change nothing but white space."""
     candidates = [edit for edit in edits if len(set(_blobs(edit))) == 2]
     large = large_edits(candidates)
     if not (candidates := [edit for edit in candidates if edit not in large]):

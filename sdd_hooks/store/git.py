@@ -43,7 +43,7 @@ class Call:
             raise CannotRunError(f"cannot start git: {error}") from error
 
     def finish(self, *accepted: int) -> tuple[int, str]:
-        """The exit code and output. Any code but 0 and `accepted` is an error."""
+        """Return the exit code and output. Any code but 0 and `accepted` is an error."""
         output, errors = self.process.communicate(self._input)
         if self.process.returncode not in (0, *accepted):
             raise self.error(errors)
@@ -57,24 +57,24 @@ class Call:
 def run(
     *args: str, stdin: str = "", cwd: str | None = None, env: Mapping[str, str] | None = None
 ) -> str:
-    """Git's output, less the final newline."""
+    """Return git's output, less the final newline."""
     return Call(*args, stdin=stdin, cwd=cwd, env=env).finish()[1].removesuffix("\n")
 
 
 def ask(*args: str, cwd: str | None = None) -> str | None:
-    """Like `run`, for questions to which exit code 1 means "no" or "none"."""
+    """Do as `run`, for questions to which exit code 1 means "no" or "none"."""
     code, output = Call(*args, cwd=cwd).finish(1)
     return None if code else output.removesuffix("\n")
 
 
 def fields(*args: str, stdin: str = "", env: Mapping[str, str] | None = None) -> list[str]:
-    """The NUL-ended fields of a `-z` command."""
+    """Return the NUL-ended fields of a `-z` command."""
     return Call(*args, stdin=stdin, env=env).finish()[1].split("\0")[:-1]
 
 
 @contextmanager
 def stream(*args: str, stdin: str = "") -> Iterator[IO[bytes]]:
-    """Output that may be too big to hold. Stopping early ends git; a failure of git's raises."""
+    """Yield output that may be too big to hold. Stopping early ends git; its failure raises."""
     with _readable(stdin) as source:
         call = Call(*args, stdin=source)
     with call.process as process:
@@ -88,7 +88,7 @@ def stream(*args: str, stdin: str = "") -> Iterator[IO[bytes]]:
 
 
 def _readable(text: str) -> IO[bytes]:
-    """A file that holds the text, so that git never waits for us while we wait for it."""
+    """Return a file that holds the text, so that git never waits for us while we wait for it."""
     data = os.fsencode(text)
     if len(data) <= 4096:  # fits any pipe, and spares hooks the import below
         read_end, write_end = os.pipe()
@@ -109,5 +109,5 @@ def _repository_variables() -> frozenset[str]:
 
 
 def environment_for_children() -> dict[str, str]:
-    """Our environment, less what would aim another program's git at this repository."""
+    """Return our environment, less what would aim another program's git at this repository."""
     return {key: value for key, value in os.environ.items() if key not in _repository_variables()}

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Sequence
 
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.history import Commit, Mark, Stamp
+from sdd_hooks.model.step import shell
 from sdd_hooks.model.text import one_line
 from sdd_hooks.store import git, reports, stamps
 from sdd_hooks.store.repo import Repo
 
 LOOK_BACK = 1000
+ALL_BRANCHES = "+refs/heads/*:refs/remotes/origin/*"
 _FORMAT = "--format=%m%x00%H%x00%T%x00%P%x00%ae%x00%at%x00%B%x00"
 _UNSTAMPED = Stamp()
 
@@ -17,7 +19,7 @@ _UNSTAMPED = Stamp()
 def read_history(
     repo: Repo, tip: str | None, trunks: Sequence[str], floor: str = ""
 ) -> list[Commit]:
-    """Commits up to `tip`, parents first. `floor` and its ancestors are left out."""
+    """Return the commits up to `tip`, parents first. `floor` and its ancestors are left out."""
     if tip is None:
         return []
     below = [f"^{floor}"] if floor else []
@@ -35,12 +37,12 @@ def read_history(
 def missing_history() -> CannotRunError:
     return CannotRunError(
         "this clone is shallow, and the commits that are missing cannot be judged",
-        "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'",
+        shell("git", "fetch", "--unshallow", "origin", ALL_BRANCHES),
     )
 
 
 def require_whole(repo: Repo, commits: Iterable[Commit]) -> None:
-    """The last commits of a shallow clone have lost their parents, and seem to add every file."""
+    """Stop at the last commits of a shallow clone: with no parents, they seem to add every file."""
     if repo.shallow:
         with open(os.path.join(repo.common_dir, "shallow")) as file:
             if not set(file.read().split()).isdisjoint(commit.sha for commit in commits):
@@ -63,7 +65,7 @@ def _look_back(repo: Repo, revisions: list[str], later: list[Commit], landed: bo
 
 
 def _read(repo: Repo, revisions: list[str], landed: bool = False) -> tuple[list[Commit], list[str]]:
-    """The commits, newest first, and the parents at which the walk stopped."""
+    """Return the commits, newest first, and the parents at which the walk stopped."""
     options = ("--ignore-missing", "--no-commit-header", "--boundary", "--encoding=UTF-8", _FORMAT)
     fields = git.fields("rev-list", *options, *revisions, "--")
     trees = dict(zip(fields[1::7], fields[2::7], strict=True))
@@ -87,7 +89,7 @@ def _read_stamp(sha: str, message: str, landed: bool) -> Stamp:
         return _UNSTAMPED
     if not landed and (version := stamps.newer_version(message)):
         raise CannotRunError(
-            f"commit {sha[:7]} was stamped by a newer sdd-hooks (format v{version}): upgrade"
+            f"commit {sha[:7]} was stamped by a newer sdd-hooks (v{version}): upgrade"
         )
     stamp = stamps.read(message)
     if not (stamp.base or stamp.fingerprint or stamp.decides):
@@ -98,7 +100,7 @@ def _read_stamp(sha: str, message: str, landed: bool) -> Stamp:
 
 
 def _parents_first(commits: list[Commit]) -> list[Commit]:
-    """Git's own topological order would walk the whole history first."""
+    """Sort the commits. Git's own topological order would walk the whole history first."""
     waiting = {commit.sha: commit for commit in commits}
     ordered = []
     for newest in commits:
@@ -110,6 +112,22 @@ def _parents_first(commits: list[Commit]) -> list[Commit]:
             else:
                 ordered.append(stack.pop())
     return ordered
+
+
+def stamped_elsewhere(plan: str, here: Sequence[str]) -> list[tuple[str, Stamp]]:
+    """Return this plan's stamps that `here` lacks, oldest first, each with a ref that has it."""
+    search = ("--fixed-strings", f"--grep=Sdd-Plan: {plan}", "--max-count=1000", "--reverse")
+    layout = ("-z", "--no-show-signature", "--encoding=UTF-8", "--format=%S%x00%B")
+    refs = ("--glob=refs/heads", "--exclude=*/HEAD", "--glob=refs/remotes", "--not", *here, "--")
+    fields = git.fields("log", *search, *layout, *refs)
+    found = zip(fields[::2], map(stamps.read, fields[1::2]), strict=True)
+    return [(ref, stamp) for ref, stamp in found if stamp.plan == plan and stamp.task_id]
+
+
+def not_on_remote(tip: str, remote: str, known: str | None) -> set[str]:
+    """Return the commits up to `tip` that the remote lacks. `known` is one that it has."""
+    theirs = [f"--remotes={remote}", known] if known else [f"--remotes={remote}"]
+    return set(git.run("rev-list", tip, "--not", *theirs, "--").split())
 
 
 def dated_message(sha: str) -> tuple[int, str]:

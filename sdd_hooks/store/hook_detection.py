@@ -41,6 +41,10 @@ def is_live(repo: Repo, stage: str) -> bool:
     return find_route(repo, stage) is not None
 
 
+def dead_commit_hooks(repo: Repo) -> list[str]:
+    return [stage for stage in ("pre-commit", "commit-msg") if not is_live(repo, stage)]
+
+
 def find_route(repo: Repo, stage: str) -> Route | None:
     """Return how git reaches us at this stage, or None if it does not."""
     path = os.path.join(repo.hooks_dir, stage)

@@ -7,16 +7,17 @@ import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from types import UnionType
-from typing import Any, get_args, get_origin
+from typing import IO, Any, get_args, get_origin
 
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.ledger import Ledger, StartedTask
 from sdd_hooks.model.plan import Plan
-from sdd_hooks.model.text import command_line
+from sdd_hooks.model.step import Blank, shell
 from sdd_hooks.store import git
+from sdd_hooks.store.files import replace_file
 from sdd_hooks.store.repo import Repo, worktrees
 
-LEDGER_VERSION = 1
+LEDGER_VERSION = 2
 _FOLDER = "sdd-hooks"
 
 
@@ -46,7 +47,7 @@ def _read(git_dir: str) -> Ledger:
 
 
 def started_elsewhere(repo: Repo) -> Iterator[tuple[str, str, StartedTask]]:
-    """The folder, branch and started task of each other worktree that has one."""
+    """Yield the folder, branch and started task of each other worktree that has one."""
     for folder, branch in worktrees():
         if folder != repo.root:
             with suppress(CannotRunError):  # its troubles are its own
@@ -60,7 +61,7 @@ def _unusable(path: str, problem: str) -> CannotRunError:
     return CannotRunError(
         f"the ledger {path} {problem}. Setting it aside loses no committed fact: "
         "start the task again afterwards",
-        command_line(["mv", path, f"{path}.old"]),
+        shell("mv", path, f"{path}.old"),
     )
 
 
@@ -71,7 +72,8 @@ def write_ledger(repo: Repo, ledger: Ledger) -> None:
     text = tomli_w.dumps({"version": LEDGER_VERSION} | encode(ledger))
     replace_file(state_path(repo.git_dir, "ledger.toml"), text.encode(errors="surrogateescape"))
     states = ledger.branches.values()
-    used = {each.plan_copy for state in states for each in (state.started, *state.stopped) if each}
+    holders = (each for state in states for each in (state, state.started, *state.stopped))
+    used = {each.plan_copy for each in holders if each}
     for name in os.listdir(state_path(repo.git_dir)):
         if name.startswith("plan-") and name not in used:
             os.remove(state_path(repo.git_dir, name))
@@ -80,20 +82,38 @@ def write_ledger(repo: Repo, ledger: Ledger) -> None:
 @contextmanager
 def locked(repo: Repo) -> Iterator[None]:
     """Hold off other writers. The kernel frees the lock if we are killed."""
-    os.makedirs(state_path(repo.git_dir), exist_ok=True)
-    with open(state_path(repo.git_dir, "lock"), "wb") as file:
+    with open_lock(repo, "lock") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         yield
 
 
+def open_lock(repo: Repo, *names: str) -> IO[str]:
+    """Open a lock file among our own. Whatever writes does this first, so it fails early."""
+    path = state_path(repo.git_dir, *names)
+    try:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        return open(path, "a+", encoding="utf-8")
+    except OSError as error:
+        raise CannotRunError(
+            f"cannot write in {repo.git_dir} ({error.strerror}), where this command keeps its "
+            "result. Nothing was run or changed. Run it outside any sandbox, as a user who may "
+            "write there, or work in a clone of your own",
+            shell("git", "clone", repo.root, Blank("a new folder")),
+        ) from error
+
+
 def write_plan_copy(repo: Repo, plan: Plan) -> str:
     """Keep the plan as it was read. It is apart from the ledger, which every hook has to parse."""
+    name = plan_copy_name(plan)
+    if not os.path.exists(path := state_path(repo.git_dir, name)):
+        replace_file(path, json.dumps(encode(plan)).encode())
+    return name
+
+
+def plan_copy_name(plan: Plan) -> str:
     from hashlib import sha256
 
-    content = json.dumps(encode(plan)).encode()
-    name = f"plan-{sha256(content).hexdigest()[:16]}.json"
-    replace_file(state_path(repo.git_dir, name), content)
-    return name
+    return f"plan-{sha256(ascii(plan).encode()).hexdigest()[:16]}.json"
 
 
 def read_plan_copy(repo: Repo, name: str) -> Plan | None:
@@ -103,17 +123,6 @@ def read_plan_copy(repo: Repo, name: str) -> Plan | None:
     except (OSError, ValueError, TypeError):
         return None
     return plan
-
-
-def replace_file(path: str, content: bytes) -> None:
-    try:
-        with open(f"{path}.new", "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(f"{path}.new", path)
-    except OSError as error:
-        raise CannotRunError(f"cannot write {path}, which is unchanged: {error}") from error
 
 
 def encode(value: Any) -> Any:

@@ -1,6 +1,7 @@
 """Reading `.sdd-hooks.toml`."""
 
 import tomllib
+from contextlib import suppress
 from functools import cache
 
 from sdd_hooks.model.errors import CannotRunError
@@ -11,7 +12,7 @@ MAX_POLICY_BYTES = 1_000_000
 
 
 def read_policy() -> Policy:
-    """The policy in the working tree."""
+    """Return the policy in the working tree."""
     try:
         with open(POLICY_FILE, "rb") as file:
             return _parse(file.read(MAX_POLICY_BYTES + 1), POLICY_FILE)
@@ -21,8 +22,23 @@ def read_policy() -> Policy:
 
 @cache
 def committed_policy(commit: str) -> Policy | None:
-    content = repo.read_file(commit, POLICY_FILE)
+    content = _committed(commit)
     return None if content is None else _parse(content, f"{POLICY_FILE} in {commit[:7]}")
+
+
+def trunk_named_in(commit: str) -> str | None:
+    """Return the trunk that this commit's policy names: None if it has no usable policy."""
+    if (content := _committed(commit)) is not None and b"trunk" not in content:
+        return ""  # the usual case, which a hook need not validate the policy for
+    with suppress(CannotRunError):
+        if policy := committed_policy(commit):
+            return policy.trunk
+    return None
+
+
+@cache
+def _committed(commit: str) -> bytes | None:
+    return repo.read_file(commit, POLICY_FILE)
 
 
 def _parse(content: bytes, name: str) -> Policy:

@@ -11,7 +11,9 @@ def write_commit(
     tree: str, parents: Sequence[str], message: str, env: Mapping[str, str] | None = None
 ) -> str:
     signed = git.ask("config", "--type=bool", "commit.gpgsign") == "true"
-    options = [*(word for parent in parents for word in ("-p", parent)), *["-S"] * signed]
+    options = [word for parent in parents for word in ("-p", parent)]
+    if signed:
+        options.append("-S")
     utf8 = ("-c", "i18n.commitEncoding=UTF-8")
     return git.run(*utf8, "commit-tree", *options, tree, stdin=message, env=env)
 

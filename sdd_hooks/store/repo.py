@@ -1,12 +1,16 @@
 """Where we are: the repository, its branch and its HEAD."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.model.step import Blank, shell
 from sdd_hooks.store import git
 
+DETACHED = "HEAD"  # no branch can have this name
+_OBJECTS = "GIT_OBJECT_DIRECTORY"
 _EMPTY_TREES = {
     "sha1": "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
     "sha256": "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
@@ -22,6 +26,7 @@ class Repo(NamedTuple):
     empty_tree: str
     head: str | None  # None before the first commit
     branch: str | None  # None when HEAD is detached
+    config: dict[str, str]  # each of git's settings, with its last value
 
     @property
     def rebasing(self) -> bool:
@@ -31,6 +36,12 @@ class Repo(NamedTuple):
     def merging(self) -> bool:
         return self.has("MERGE_HEAD")
 
+    @property
+    def main_worktree(self) -> str | None:
+        """Return the clone's own folder, if this is a linked worktree."""
+        folder, name = os.path.split(self.common_dir)
+        return folder if self.git_dir != self.common_dir and name == ".git" else None
+
     def has(self, name: str) -> bool:
         return os.path.exists(os.path.join(self.git_dir, name))
 
@@ -38,6 +49,7 @@ class Repo(NamedTuple):
 def enter() -> Repo:
     """Find the repository and make its root the working directory, as git's own commands do."""
     branch = git.Call("symbolic-ref", "-q", "HEAD")
+    settings = git.Call("config", "-z", "--list")
     layout = git.Call(
         *("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir"),
         *("--git-common-dir", "--git-path", "hooks", "--is-shallow-repository"),
@@ -49,7 +61,7 @@ def enter() -> Repo:
     except CannotRunError as error:
         raise CannotRunError(
             f"sdd-hooks needs a git repository with a working tree ({error})",
-            "cd <your repository>",
+            shell("cd", Blank("your repository")),
         ) from error
     root, git_dir, common_dir, hooks_dir, shallow, object_format, prefix, head = lines[:8]
     os.environ.setdefault("GIT_PREFIX", prefix)
@@ -63,11 +75,12 @@ def enter() -> Repo:
         empty_tree=_EMPTY_TREES[object_format],
         head=head or None,
         branch=ref.removeprefix("refs/heads/") or None,
+        config=dict(entry.partition("\n")[::2] for entry in settings.finish()[1].split("\0")),
     )
 
 
 def prefix() -> str:
-    """The user's own directory, from the root. Valid after `enter`."""
+    """Return the user's own directory, from the root. Valid after `enter`."""
     return os.environ["GIT_PREFIX"]
 
 
@@ -76,13 +89,13 @@ def resolve_commit(revision: str) -> str | None:
 
 
 def worktrees() -> list[tuple[str, str]]:
-    """The folder of each worktree that is on a branch, with that branch."""
+    """Return the folder and branch of each worktree, the main one first. HEAD if detached."""
     listings = git.run("worktree", "list", "--porcelain", "-z").split("\0\0")
     facts = [dict(line.partition(" ")[::2] for line in each.split("\0")) for each in listings]
     return [
-        (each["worktree"], each["branch"].removeprefix("refs/heads/"))
+        (each["worktree"], each.get("branch", DETACHED).removeprefix("refs/heads/"))
         for each in facts
-        if "branch" in each
+        if "HEAD" in each
     ]
 
 
@@ -91,29 +104,60 @@ def local_branches() -> list[str]:
 
 
 def former_names(branch: str) -> list[str]:
-    """What the branch was called before, latest first."""
+    """Return what the branch was called before, latest first."""
     walk = ("log", "--walk-reflogs", "--no-show-signature", "--encoding=UTF-8", "--format=%gs")
     entries = git.run(*walk, f"refs/heads/{branch}", "--").split("\n")
     renames = (each.split() for each in entries if each.startswith("Branch: renamed refs/heads/"))
     return [words[2].removeprefix("refs/heads/") for words in renames]
 
 
-def config(key: str) -> str | None:
-    return git.ask("config", "--get", key)
-
-
-def differs_from_checkout(revision: str) -> bool:
-    """Whether any tracked file in the working tree is not as that commit has it."""
-    return git.ask("diff", "--quiet", "--no-ext-diff", revision, "--") is None
+def uncommitted_paths(revision: str = "HEAD") -> list[str]:
+    """Return the tracked files that the working tree or the index does not have as it does."""
+    names = ("diff", "--name-only", "-z", "--no-renames", "--no-ext-diff", "--no-relative")
+    return sorted({*git.fields(*names, revision, "--"), *git.fields(*names, "--cached", revision)})
 
 
 def files_among(revision: str, paths: Sequence[str]) -> set[str]:
-    """Those of the paths that the commit has."""
+    """Return those of the paths that the commit has."""
     listing = ("--literal-pathspecs", "ls-tree", "-rz", "--name-only", revision, "--")
     return set(git.fields(*listing, *paths)) if paths else set()
 
 
+@contextmanager
+def scratch_objects(repo: Repo) -> Iterator[None]:
+    """Have git write new objects elsewhere for now, so that judging changes no repository."""
+    from tempfile import TemporaryDirectory
+
+    own = os.environ.get(_OBJECTS)
+    with TemporaryDirectory() as folder:
+        os.mkdir(os.path.join(folder, "info"))
+        with open(os.path.join(folder, "info", "alternates"), "wb") as file:
+            file.write(os.fsencode(own or os.path.join(repo.common_dir, "objects")))
+        os.environ[_OBJECTS] = folder
+        try:
+            yield
+        finally:
+            del os.environ[_OBJECTS]
+            os.environ.update({_OBJECTS: own} if own else {})
+
+
 def read_file(revision: str, path: str) -> bytes | None:
-    """A file as it was committed."""
-    blob = git.ask("rev-parse", "-q", "--verify", f"{revision}:{path}")
-    return None if blob is None else os.fsencode(git.Call("cat-file", "blob", blob).finish()[1])
+    """Return a file as it was committed."""
+    return read_objects([f"{revision}:{path}"])[0]
+
+
+def read_objects(names: Sequence[str]) -> list[bytes | None]:
+    """Return the content of each blob, named by its id or as `COMMIT:PATH`, if there is one."""
+    found: list[bytes | None] = []
+    request = "".join(f"{name}\0" for name in names)
+    with git.stream("cat-file", "-z", "--batch=%(objecttype) %(objectsize)", stdin=request) as out:
+        for name in names:
+            kind, _, size = out.readline().rpartition(b" ")
+            if kind in (b"blob", b"tree", b"commit"):
+                content = out.read(int(size) + 1)[:-1]
+                found.append(content if kind == b"blob" else None)
+                continue
+            for _ in range(name.count("\n")):  # git repeats a name that it does not find
+                out.readline()
+            found.append(None)
+    return found

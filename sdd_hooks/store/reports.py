@@ -58,13 +58,12 @@ def tests_document(evidence: Evidence) -> dict[str, Any]:
 
 
 def review_document(stamp: Stamp, verdict: Verdict, commit: str | None = None) -> dict[str, Any]:
-    final = verdict.stage == "final"
     return {
         "task_id": stamp.task_id,
         "stage": verdict.stage,
         "verdict": "pass" if verdict.passed else "fail",
         "reviewer": verdict.reviewer,
-        "fingerprint": stamp.branch_fingerprint if final else stamp.fingerprint,
+        "fingerprint": stamp.fingerprint_for(verdict),
         "commit": commit,
         "findings": [
             finding._asdict() | {"path": finding.path or None} for finding in verdict.findings
@@ -73,7 +72,7 @@ def review_document(stamp: Stamp, verdict: Verdict, commit: str | None = None) -
 
 
 def faults(stamp: Stamp, files: Iterable[str] = ()) -> list[str]:
-    """Why a stamp is no valid report, or its verdicts no valid review records."""
+    """Say why a stamp is no valid report, or its verdicts no valid review records."""
     if not stamp.task_id:
         orphan = stamp.fingerprint or stamp.verdicts or stamp.rulings or stamp.skip
         return ["Sdd-Task is missing"] if orphan else []

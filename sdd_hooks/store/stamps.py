@@ -1,78 +1,153 @@
-"""The `Sdd-` trailers: a stamp written as lines, and read back."""
+"""The `Sdd-` trailers: one table that says how each field of a stamp is written and read back."""
 
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from typing import Any, NamedTuple
 
-from sdd_hooks.model.evidence import Counts, Evidence, Outcome
-from sdd_hooks.model.history import FORMAT_VERSION, Excuse, Mark, Stamp
-from sdd_hooks.model.review import SEVERITIES, STAGES, Finding, Question, Verdict, parse_finding
+from sdd_hooks.model.evidence import Counts, Outcome
+from sdd_hooks.model.history import Excuse, Mark, RemovedTask, Stamp
+from sdd_hooks.model.review import SEVERITIES, STAGES, Finding, Verdict, parse_finding
 from sdd_hooks.model.scope import Addition
 from sdd_hooks.model.text import one_line
 from sdd_hooks.store import trailers
+from sdd_hooks.store.diffs import FINGERPRINT_VERSION
 from sdd_hooks.store.trailers import Trailer
 
+FINDINGS_HEADING = "Review findings:"
 _VERSION = re.compile(r"\nSdd-(?:Diff:|Excused: \S+) v(\d{1,6}):")
 _REST = r" -- (.+)"
 _PATH = r'("(?:[^"\\]|\\.)*"|[^"].*?)'
-_OUTCOME = r"(pass|fail)(?: passed=(\d{1,12}) failed=(\d{1,12}) skipped=(\d{1,12}))?" + _REST
-_OUTCOME_FORM = "pass|fail [passed=N failed=N skipped=N] -- COMMAND"
-_VERDICT = ("pass|fail -- REVIEWER", r"(pass|fail)" + _REST)
+_FINGERPRINT = r"(v\d{1,6}:[0-9a-f]{64})"
 
-# Each key, with the form of its value and the pattern that reads it. None is a prefix of another.
+
+class Syntax(NamedTuple):
+    """One kind of value. `write` gives nothing for a value that belongs under another key."""
+
+    form: str
+    pattern: str = r"(.+)"
+    read: Callable[[re.Match[str]], Any] = lambda found: found[1]
+    write: Callable[[Any], str] = one_line
+
+
+class Key(NamedTuple):
+    field: str  # of Stamp
+    syntax: Syntax
+    repeats: bool = False
+    follows: str = ""  # the key with whose lines its own alternate
+
+
+def _read_path(text: str) -> str:
+    return str(json.loads(text)) if text.startswith('"') else text
+
+
+def _write_path(path: str) -> str:
+    plain = path == one_line(path) and not path.startswith('"') and " --" not in path
+    return path if plain else json.dumps(path)
+
+
+def _word(passed: bool) -> str:
+    return "pass" if passed else "fail"
+
+
+def _outcome(*, is_test: bool) -> Syntax:
+    def read(found: re.Match[str]) -> Outcome:
+        counts = Counts(int(found[2]), int(found[3]), int(found[4])) if found[2] else None
+        return Outcome(found[5], found[1] == "pass", is_test, counts)
+
+    def write(run: Outcome) -> str:
+        counts = " passed={} failed={} skipped={}".format(*run.counts) if run.counts else ""
+        return f"{_word(run.passed)}{counts} -- {run.command}" if run.is_test == is_test else ""
+
+    counted = r"(?: passed=(\d{1,12}) failed=(\d{1,12}) skipped=(\d{1,12}))?"
+    form = "pass|fail [passed=N failed=N skipped=N] -- COMMAND"
+    return Syntax(form, f"(pass|fail){counted}{_REST}", read, write)
+
+
+def _verdict(stage: str) -> Syntax:
+    return Syntax(
+        "pass|fail -- REVIEWER",
+        f"(pass|fail){_REST}",
+        lambda found: Verdict(stage, found[1] == "pass", found[2]),
+        lambda v: one_line(f"{_word(v.passed)} -- {v.reviewer}") if v.stage == stage else "",
+    )
+
+
+_TEXT, _REASON, _NAME, _HASH = map(Syntax, ("TEXT", "REASON", "NAME", "HASH"))
+_A_PATH = Syntax("PATH", _PATH, lambda found: _read_path(found[1]), _write_path)
+_DIFF = Syntax("v1:SHA256", _FINGERPRINT)
+_BLOBS = Syntax("OLD..NEW ...", r"(none|(?:[0-9a-f]{4}\.\.[0-9a-f]{4} ?)+)")
+_ADDITION = Syntax(
+    "PATTERN -- REASON",
+    _PATH + _REST,
+    lambda found: Addition(_read_path(found[1]), found[2]),
+    lambda added: f"{_write_path(added.path)} -- {one_line(added.reason)}",
+)
+_MARK = Syntax(
+    "HASH TIME -- SUBJECT",
+    r"([0-9a-f]+) (\d{1,20}) --(?: (.*))?",
+    lambda found: Mark(found[1], int(found[2]), found[3] or ""),
+    lambda mark: one_line("{} {} -- {}".format(*mark)),
+)
+_REMOVED = Syntax(
+    "TASK -- TITLE",
+    r"(\S+) --(?: (.*))?",
+    lambda found: RemovedTask(found[1], found[2] or ""),
+    lambda task: one_line("{} -- {}".format(*task)),
+)
+_CYCLES = Syntax(
+    "spec=N quality=N",
+    r"spec=(\d{1,6}) quality=(\d{1,6})",
+    lambda found: (int(found[1]), int(found[2])),
+    lambda cycles: "spec={} quality={}".format(*cycles) if any(cycles) else "",
+)
+_EXCUSE = Syntax(
+    "HASH v1:SHA256 -- REASON",
+    f"([0-9a-f]+) {_FINGERPRINT}{_REST}",
+    lambda found: Excuse(*found.groups()),
+    lambda excuse: one_line("{} {} -- {}".format(*excuse)),
+)
+
+VERDICT_KEYS = {stage: f"Sdd-{stage.title()}-Review" for stage in STAGES}
+# In the order of writing. No key is a prefix of another, since git matches keys by prefix.
 KEYS = {
-    "Sdd-Task": ("TASK", r"(.+)"),
-    "Sdd-Plan": ("PATH", _PATH),
-    "Sdd-Title": ("TEXT", r"(.+)"),
-    "Sdd-Key": ("HEX", r"([0-9a-f]+)"),
-    "Sdd-Base": ("HASH", r"(.+)"),
-    "Sdd-Head": ("HASH", r"(.+)"),
-    "Sdd-Diff": ("v1:SHA256", r"(v\d{1,6}:[0-9a-f]{64})"),
-    "Sdd-Branch-Diff": ("v1:SHA256", r"(v\d{1,6}:[0-9a-f]{64})"),
-    "Sdd-Implementer": ("NAME", r"(.+)"),
-    "Sdd-Scope": ("PATTERN", _PATH),
-    "Sdd-Added-Scope": ("PATTERN -- REASON", _PATH + _REST),
-    "Sdd-Adopts": ("HASH TIME -- SUBJECT", r"([0-9a-f]+) (\d{1,20}) --(?: (.*))?"),
-    "Sdd-Red": (_OUTCOME_FORM, _OUTCOME),
-    "Sdd-Test": (_OUTCOME_FORM, _OUTCOME),
-    "Sdd-Check": ("pass|fail -- COMMAND", _OUTCOME),
-    "Sdd-No-Tests": ("REASON", r"(.+)"),
-    "Sdd-Known-Failure": ("REASON", r"(.+)"),
-    "Sdd-Wip": ("REASON", r"(.+)"),
-    "Sdd-No-Task": ("REASON", r"(.+)"),
-    "Sdd-Question": ("TEXT", r"(.+)"),
-    "Sdd-Answer": ("TEXT", r"(.+)"),
-    "Sdd-Concern": ("TEXT", r"(.+)"),
-    "Sdd-Cycles": ("spec=N quality=N", r"spec=(\d{1,6}) quality=(\d{1,6})"),
-    "Sdd-Ruling": ("REASON", r"(.+)"),
-    "Sdd-Skip": ("REASON", r"(.+)"),
-    "Sdd-Excused": ("HASH v1:SHA256 -- REASON", r"([0-9a-f]+) (v\d{1,6}:[0-9a-f]{64})" + _REST),
-    "Sdd-By": ("NAME", r"(.+)"),
-    "Sdd-Spec-Review": _VERDICT,
-    "Sdd-Quality-Review": _VERDICT,
-    "Sdd-Final-Review": _VERDICT,
+    "Sdd-Task": Key("task_id", Syntax("TASK")),
+    "Sdd-Plan": Key("plan", _A_PATH),
+    "Sdd-Title": Key("title", _TEXT),
+    "Sdd-Key": Key("key", Syntax("HEX", r"([0-9a-f]+)")),
+    "Sdd-Base": Key("base", _HASH),
+    "Sdd-Head": Key("head", _HASH),
+    "Sdd-Diff": Key("fingerprint", _DIFF),
+    "Sdd-Blobs": Key("blobs", _BLOBS),
+    "Sdd-Branch-Diff": Key("branch_fingerprint", _DIFF),
+    "Sdd-Branch-Blobs": Key("branch_blobs", _BLOBS),
+    "Sdd-Implementer": Key("implementers", _NAME, repeats=True),
+    "Sdd-Scope": Key("scope", _A_PATH, repeats=True),
+    "Sdd-Added-Scope": Key("additions", _ADDITION, repeats=True),
+    "Sdd-Adopts": Key("adopts", _MARK, repeats=True),
+    "Sdd-Red": Key("red", _outcome(is_test=True), repeats=True),
+    "Sdd-Test": Key("outcomes", _outcome(is_test=True), repeats=True),
+    "Sdd-Check": Key("outcomes", _outcome(is_test=False), repeats=True),
+    "Sdd-No-Tests": Key("no_tests", _REASON),
+    "Sdd-Known-Failure": Key("known_failure", _REASON),
+    "Sdd-Wip": Key("wip", _REASON),
+    "Sdd-No-Task": Key("no_task", _REASON),
+    "Sdd-Question": Key("questions", _TEXT, repeats=True),
+    "Sdd-Answer": Key("answers", _TEXT, repeats=True, follows="Sdd-Question"),
+    "Sdd-Concern": Key("concerns", _TEXT, repeats=True),
+    "Sdd-Removed": Key("removed", _REMOVED, repeats=True),
+    "Sdd-Cycles": Key("cycles", _CYCLES),
+    "Sdd-Skip": Key("skip", _REASON),
+    "Sdd-Excused": Key("excused", _EXCUSE, repeats=True),
+    "Sdd-Ruling": Key("rulings", _REASON, repeats=True),
+    "Sdd-By": Key("by", _NAME, repeats=True, follows="Sdd-Ruling"),
+    **{key: Key("verdicts", _verdict(stage), repeats=True) for stage, key in VERDICT_KEYS.items()},
 }
 CANONICAL = {key.lower(): key for key in KEYS}
-VERDICT_KEYS = {stage: f"Sdd-{stage.title()}-Review" for stage in STAGES}
+_POSITIONS = {key: position for position, key in enumerate(KEYS)}
 _TYPED = ("Sdd-Task", "Sdd-Wip", "Sdd-No-Task")
 _DECISIONS = (*VERDICT_KEYS.values(), "Sdd-Cycles", "Sdd-Ruling", "Sdd-Skip", "Sdd-Excused")
-FINDINGS_HEADING = "Review findings:"
-
-# The keys that occur once and hold one word or phrase, with the field that each fills.
-_SINGLE = {
-    "Sdd-Task": "task_id",
-    "Sdd-Title": "title",
-    "Sdd-Key": "key",
-    "Sdd-Base": "base",
-    "Sdd-Head": "head",
-    "Sdd-Diff": "fingerprint",
-    "Sdd-Branch-Diff": "branch_fingerprint",
-    "Sdd-Wip": "wip",
-    "Sdd-No-Task": "no_task",
-    "Sdd-Skip": "skip",
-    "Sdd-By": "by",
-}
 
 
 def is_ours(key: str) -> bool:
@@ -80,12 +155,12 @@ def is_ours(key: str) -> bool:
 
 
 def typing_faults(typed: Iterable[Trailer]) -> Iterator[str]:
-    """Keys that we generate are passed over, since they will be replaced."""
+    """Yield what is wrong with typed trailers. Those that we generate will be replaced."""
     for key, value in typed:
         if not (known := CANONICAL.get(key.lower())):
             yield f"{key} is not a trailer of sdd-hooks. A message may have {', '.join(_TYPED)}"
         elif known in _TYPED and not value:
-            yield f"{known} needs a value: `{known}: {KEYS[known][0]}`"
+            yield f"{known} needs a value: `{known}: {KEYS[known].syntax.form}`"
 
 
 def inherited_decisions(typed: Iterable[Trailer]) -> list[str]:
@@ -98,154 +173,69 @@ def inherited_decisions(typed: Iterable[Trailer]) -> list[str]:
 
 
 def render(stamp: Stamp) -> list[str]:
-    """The trailer lines, in the order of KEYS."""
-    order = list(KEYS)
-    pairs = sorted(
-        _pairs(stamp), key=lambda pair: order.index(pair[0].replace("Answer", "Question"))
-    )
-    return [f"{key}: {value}" for key, value in pairs if value]
-
-
-def _pairs(stamp: Stamp) -> Iterator[Trailer]:
-    evidence = stamp.evidence
-    prose = [
-        *((key, getattr(stamp, field)) for key, field in _SINGLE.items()),
-        *(("Sdd-Implementer", name) for name in stamp.implementers),
-        *(("Sdd-Adopts", f"{each.sha} {each.time} -- {each.subject}") for each in stamp.adopts),
-        ("Sdd-No-Tests", evidence.no_tests),
-        ("Sdd-Known-Failure", evidence.excuse),
-        *(("Sdd-Concern", concern) for concern in stamp.concerns),
-        *(("Sdd-Ruling", reason) for reason in stamp.rulings),
-        *(("Sdd-Excused", "{} {} -- {}".format(*excuse)) for excuse in stamp.excused),
-        *((VERDICT_KEYS[v.stage], f"{_word(v.passed)} -- {v.reviewer}") for v in stamp.verdicts),
-    ]
-    for question in stamp.questions:
-        prose += [("Sdd-Question", question.text), ("Sdd-Answer", question.answer)]
-    yield from ((key, one_line(text)) for key, text in prose)
-    yield "Sdd-Plan", _write_path(stamp.plan)
-    yield from (("Sdd-Scope", _write_path(pattern)) for pattern in stamp.scope)
-    for path, reason in stamp.additions:
-        yield "Sdd-Added-Scope", f"{_write_path(path)} -- {one_line(reason)}"
-    yield from (("Sdd-Red", _write_outcome(outcome)) for outcome in evidence.red)
-    for outcome in evidence.outcomes:
-        yield "Sdd-Test" if outcome.is_test else "Sdd-Check", _write_outcome(outcome)
-    if any(stamp.cycles):
-        yield "Sdd-Cycles", "spec={} quality={}".format(*stamp.cycles)
-
-
-def _word(passed: bool) -> str:
-    return "pass" if passed else "fail"
-
-
-def _write_path(path: str) -> str:
-    plain = path == one_line(path) and not path.startswith('"') and " --" not in path
-    return path if plain else json.dumps(path)
-
-
-def _write_outcome(outcome: Outcome) -> str:
-    counts = " passed={} failed={} skipped={}".format(*outcome.counts) if outcome.counts else ""
-    return f"{_word(outcome.passed)}{counts} -- {outcome.command}"
+    """Return the stamp's trailer lines."""
+    lines = []
+    for name, key in KEYS.items():
+        if value := getattr(stamp, key.field):
+            for number, text in enumerate(map(key.syntax.write, value if key.repeats else [value])):
+                if text:
+                    lines.append(((_POSITIONS[key.follows or name], number), f"{name}: {text}"))
+    return [line for _, line in sorted(lines, key=lambda each: each[0])]
 
 
 def render_findings(findings: Iterable[Finding]) -> str:
-    """The paragraph of a record's body that holds its findings."""
+    """Return the paragraph of a record's body that holds its findings."""
     lines = [f"- {one_line(str(finding))}" for finding in findings]
     return "\n".join([FINDINGS_HEADING, *lines]) if lines else ""
 
 
 def read(message: str) -> Stamp:
-    """Whatever can be read. What cannot is listed in the stamp's `damage`."""
-    return read_trailers(trailers.parse(message), message)
+    """Return whatever can be read. What cannot is listed in the stamp's `damage`."""
+    stamp = read_trailers(trailers.parse(message))
+    if stamp.verdicts and (heading := f"\n{FINDINGS_HEADING}\n") in message:
+        lines = message.rpartition(heading)[2].partition("\n\n")[0].split("\n")
+        items = (line[2:] for line in lines if line[2:].startswith(SEVERITIES))
+        last = stamp.verdicts[-1]._replace(findings=tuple(map(parse_finding, items)))
+        return stamp._replace(verdicts=(*stamp.verdicts[:-1], last))
+    return stamp
 
 
-def read_trailers(pairs: Iterable[Trailer], message: str = "") -> Stamp:
-    values, damage = _match_values(pairs)
-
-    def texts(key: str) -> tuple[str, ...]:
-        return tuple([match[1] for match in values[key]]) if key in values else ()
-
-    def single(key: str) -> str:
-        if not (found := values.get(key)):
-            return ""
-        if len(found) > 1 and len(set(texts(key))) > 1:
-            damage.append(f"{key} is given twice")
-        return found[0][1]
-
-    def path(text: str) -> str:
-        try:
-            return str(json.loads(text)) if text.startswith('"') else text
-        except ValueError:
-            damage.append(f"the quoted path {text} cannot be read")
-            return text
-
-    def outcomes(key: str) -> tuple[Outcome, ...]:
-        return tuple(
-            Outcome(m[5], m[1] == "pass", key != "Sdd-Check", _read_counts(m))
-            for m in values.get(key, ())
-        )
-
-    cycles = values.get("Sdd-Cycles")
-    fields = {field: single(key) for key, field in _SINGLE.items() if key in values}
-    return Stamp(
-        plan=path(single("Sdd-Plan")),
-        implementers=texts("Sdd-Implementer"),
-        scope=tuple(map(path, texts("Sdd-Scope"))),
-        additions=tuple(Addition(path(m[1]), m[2]) for m in values.get("Sdd-Added-Scope", ())),
-        adopts=tuple(Mark(m[1], int(m[2]), m[3] or "") for m in values.get("Sdd-Adopts", ())),
-        evidence=Evidence(
-            outcomes("Sdd-Test") + outcomes("Sdd-Check"),
-            single("Sdd-No-Tests"),
-            single("Sdd-Known-Failure"),
-            outcomes("Sdd-Red"),
-        ),
-        questions=tuple(map(Question, texts("Sdd-Question"), texts("Sdd-Answer"))),
-        concerns=texts("Sdd-Concern"),
-        cycles=(int(cycles[0][1]), int(cycles[0][2])) if cycles else (0, 0),
-        rulings=texts("Sdd-Ruling"),
-        excused=tuple(Excuse(*match.groups()) for match in values.get("Sdd-Excused", ())),
-        verdicts=_read_verdicts(values, message),
-        damage=tuple(damage),
-        **fields,
-    )
-
-
-def _match_values(pairs: Iterable[Trailer]) -> tuple[dict[str, list[re.Match[str]]], list[str]]:
-    values: dict[str, list[re.Match[str]]] = {}
+def read_trailers(pairs: Iterable[Trailer]) -> Stamp:
+    fields: dict[str, Any] = {}
     damage = []
-    for typed, value in pairs:
-        if key := CANONICAL.get(typed.lower()):
-            if match := _reader(key)(value):
-                values.setdefault(key, []).append(match)
-            else:
-                damage.append(f"{key} must read `{KEYS[key][0]}`, not {value[:80]!r}")
-        elif is_ours(typed):
-            damage.append(f"{typed} is not a trailer that sdd-hooks knows")
-    return values, damage
+    for pair in pairs:
+        name, key, value = _read_trailer(pair)
+        if key is None:
+            damage += value
+        elif key.repeats:
+            fields[key.field] = (*fields.get(key.field, ()), value)
+        elif fields.setdefault(key.field, value) != value:
+            damage.append(f"{name} is given twice")
+    return Stamp(**fields, damage=tuple(damage))
+
+
+@cache  # most lines of a stamp are those of the one before, and `verify` reads thousands
+def _read_trailer(pair: Trailer) -> tuple[str, Key | None, Any]:
+    """Return the trailer's name, key and value; or else no key, and what is wrong with it."""
+    typed, text = pair
+    if not (name := CANONICAL.get(typed.lower())):
+        unknown = f"{typed} is not a trailer that this version of sdd-hooks knows"
+        return typed, None, (unknown,) if is_ours(typed) else ()
+    key = KEYS[name]
+    if not (found := _matcher(key.syntax.pattern)(text)):
+        return name, None, (f"{name} must read `{key.syntax.form}`, not {text[:80]!r}",)
+    try:
+        return name, key, key.syntax.read(found)
+    except ValueError:
+        return name, None, (f"{name} has a quoted path that cannot be read",)
 
 
 @cache
-def _reader(key: str) -> Callable[[str], re.Match[str] | None]:
-    return re.compile(KEYS[key][1]).fullmatch
-
-
-def _read_counts(match: re.Match[str]) -> Counts | None:
-    return Counts(int(match[2]), int(match[3]), int(match[4])) if match[2] else None
-
-
-def _read_verdicts(values: dict[str, list[re.Match[str]]], message: str) -> tuple[Verdict, ...]:
-    verdicts = [
-        Verdict(stage, match[1] == "pass", match[2])
-        for stage, key in VERDICT_KEYS.items()
-        for match in values.get(key, ())
-    ]
-    if verdicts and (heading := f"\n{FINDINGS_HEADING}\n") in message:
-        lines = message.rpartition(heading)[2].partition("\n\n")[0].split("\n")
-        items = (line[2:] for line in lines if line[2:].startswith(SEVERITIES))
-        verdicts[-1] = verdicts[-1]._replace(findings=tuple(map(parse_finding, items)))
-    return tuple(verdicts)
+def _matcher(pattern: str) -> Callable[[str], re.Match[str] | None]:
+    return re.compile(pattern).fullmatch
 
 
 def newer_version(message: str) -> int | None:
-    """The format of these trailers, if it is one that we cannot read."""
+    """Return the version of the message's fingerprints, if it is one that we cannot compute."""
     versions = map(int, _VERSION.findall(message))
-    return next((version for version in versions if version > FORMAT_VERSION), None)
+    return next((version for version in versions if version > FINGERPRINT_VERSION), None)

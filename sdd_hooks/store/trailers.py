@@ -21,7 +21,7 @@ def key_of(line: str) -> str | None:
 
 
 def is_trailer_block(paragraph: Sequence[str]) -> bool:
-    """All trailers; or a quarter of them, if git wrote one."""
+    """Tell whether its lines are all trailers; or a quarter of them, if git wrote one."""
     trailers = others = continuations = 0
     written_by_git = False
     for line in reversed(paragraph):

@@ -1,52 +1,120 @@
-"""Which branch is trunk."""
+"""Which branch is trunk, and which one a branch will be merged into."""
 
 import os
-from collections.abc import Iterable
+import re
 from typing import NamedTuple
 
-from sdd_hooks.store import git, repo
+from sdd_hooks.store import git
+from sdd_hooks.store.policy import trunk_named_in
+from sdd_hooks.store.repo import Repo
 
 _USUAL = ("main", "master")
+_LONG_LIVED = r"main|master|trunk|dev(el(op(ment)?)?)?|next|staging|(stable|release|maint)\b.*"
 
 
 class Trunk(NamedTuple):
+    """A branch that work is merged into."""
+
     name: str  # empty if there is none
-    remotes: tuple[str, ...] = ()  # its tip on each remote, origin first
+    remote: str = ""  # the one remote whose copy counts
+    published: str | None = None  # its tip there
     local: str | None = None
 
     @property
     def is_missing(self) -> bool:
-        """Whether the policy names a branch that this clone does not have."""
-        return bool(self.name) and not (self.remotes or self.local)
+        """Tell whether it was named, and this clone does not have it."""
+        return bool(self.name) and not (self.published or self.local)
 
     def landed(self, branch: str | None) -> tuple[str, ...]:
-        """The tips of what is out of this branch's hands: the remote's trunk, if there is one."""
-        return self.remotes or ((self.local,) if self.local and branch != self.name else ())
+        """Return the tip of what is out of this branch's hands: the remote's, if it has one."""
+        tip = self.published or (self.local if branch != self.name else None)
+        return (tip,) if tip else ()
 
 
-def find_trunk(configured: str = "") -> Trunk:
-    wanted = configured.removeprefix("origin/")
+def find_base(repo: Repo, branch: str | None, named: str) -> Trunk:
+    """Return what the branch is based on: the one given with --onto, its upstream, or trunk."""
+    if onto := repo.config.get(onto_key(branch or "")):
+        base = look_up(repo, onto, branch)
+        if not base.is_missing:
+            return base
+    trunk = find_trunk(repo, branch, named)
+    return upstream_base(repo, branch, trunk) or trunk
+
+
+def onto_key(branch: str) -> str:
+    """Return the setting that holds a branch's base. Git renames and deletes it with the branch."""
+    return f"branch.{branch}.sddonto"
+
+
+def find_trunk(repo: Repo, branch: str | None, named: str, remote: str = "") -> Trunk:
+    """Return trunk. `named` is what the branch's own policy says, and `remote` is pushed to."""
+    usual = look_up(repo, "", branch, remote)
+    tip = usual.published or usual.local
+    settled = trunk_named_in(tip) if tip else None
+    if (settled or named) in ("", usual.name):
+        return usual
+    claimed = look_up(repo, settled or named, branch, remote)
+    if settled == "" and claimed.name == branch and branch != usual.name:
+        # A branch that names itself would have nothing left to judge, unless that is published.
+        return claimed if claimed.published and trunk_named_in(claimed.published) else usual
+    return claimed
+
+
+def upstream_base(repo: Repo, branch: str | None, trunk: Trunk) -> Trunk | None:
+    """Return the branch's upstream, if that is what it grew from and not its own published copy."""
+    name = repo.config.get(f"branch.{branch}.merge", "").removeprefix("refs/heads/")
+    remote = repo.config.get(f"branch.{branch}.remote", ".")
+    if name in ("", branch) or branch == trunk.name:
+        return None
+    base = look_up(repo, name if remote == "." else f"{remote}/{name}", branch)
+    if base == trunk or not (tips := base.landed(branch)):
+        return None
+    if re.fullmatch(_LONG_LIVED, name):
+        return base
+    # Under any other name, a branch on which a plan is under way holds work, and is no base.
+    walk = ("rev-list", "-1", "--grep=^Sdd-Task:", "--format=%B", *tips)
+    last = git.run(*walk, "--not", *trunk.landed(branch), "--")
+    return base if not last or "\nSdd-Final-Review: pass" in last else None
+
+
+def look_up(repo: Repo, wanted: str, branch: str | None, remote: str = "") -> Trunk:
+    """Return the branch named `NAME` or `REMOTE/NAME` or, given no name, the default branch."""
+    first, slash, rest = wanted.partition("/")
+    if slash and (first == "origin" or f"remote.{first}.url" in repo.config):
+        wanted, remote = rest, remote or first
     refs = _refs((wanted,) if wanted else _USUAL)
-    name = _as_spelled(wanted, refs) if wanted else _default_name(refs)
+    remotes = _remotes_by_rank(repo, refs, [wanted] if wanted else [*_USUAL], branch, remote)
+    name = _as_spelled(wanted, refs) if wanted else _default_name(repo, refs, remotes)
     if name and not wanted and name not in _USUAL:
         refs = _refs((name,))
-    ours = [ref for ref in refs if ref.startswith("refs/remotes/") and _branch(ref) == name]
-    local = refs.get(f"refs/heads/{name}")
-    return Trunk(name, tuple(refs[ref][0] for ref in ours), local[0] if local else None)
+    local = refs.get(f"refs/heads/{name}", (None,))[0]
+    for each in remotes:
+        if found := refs.get(f"refs/remotes/{each}/{name}"):
+            return Trunk(name, each, found[0], local)
+    return Trunk(name, local=local)
 
 
-def _as_spelled(wanted: str, refs: Iterable[str]) -> str:
+def _remotes_by_rank(
+    repo: Repo, refs: dict[str, tuple[str, str]], names: list[str], branch: str | None, first: str
+) -> list[str]:
+    """Return the remotes that may speak for trunk. Anybody's fork has a `main` too."""
+    upstreams = (repo.config.get(f"branch.{name}.remote", "") for name in (*names, branch))
+    known = {ref.split("/")[2] for ref in refs if ref.startswith("refs/remotes/")}
+    ranked = [each for each in (first, *upstreams, "origin") if each in known]
+    return ranked or (list(known) if len(known) == 1 else [])
+
+
+def _as_spelled(wanted: str, refs: dict[str, tuple[str, str]]) -> str:
     alike = [name for name in map(_branch, refs) if name.lower() == wanted.lower()]
     return wanted if wanted in alike or not alike else alike[0]
 
 
 def _refs(names: tuple[str, ...]) -> dict[str, tuple[str, str]]:
-    """Each ref of these names, and each remote's HEAD, with its commit and what it points to."""
+    """Return each ref of these names, and each remote's HEAD, with its commit and its target."""
     patterns = [f"refs/{place}/{name}" for name in names for place in ("heads", "remotes/*")]
     layout = "--format=%(refname) %(objectname) %(symref)"
     listing = git.run("for-each-ref", "--ignore-case", layout, "refs/remotes/*/HEAD", *patterns)
-    rows = [line.split(" ") for line in listing.split("\n") if line]
-    rows.sort(key=lambda row: not row[0].startswith("refs/remotes/origin/"))
+    rows = (line.split(" ") for line in listing.split("\n") if line)
     return {ref: (sha, target) for ref, sha, target in rows}
 
 
@@ -54,18 +122,18 @@ def _branch(ref: str) -> str:
     return ref.split("/", 3 if ref.startswith("refs/remotes/") else 2)[-1]
 
 
-def _default_name(refs: dict[str, tuple[str, str]]) -> str:
-    usual = next((name for name in _USUAL if name in map(_branch, refs)), "")
-    for ref, (_, target) in refs.items():
-        if target and _branch(ref) == "HEAD":
+def _default_name(repo: Repo, refs: dict[str, tuple[str, str]], remotes: list[str]) -> str:
+    places = [*(f"refs/remotes/{remote}" for remote in remotes), "refs/heads"]
+    usual = next((name for place in places for name in _USUAL if f"{place}/{name}" in refs), "")
+    for remote in remotes:
+        if target := refs.get(f"refs/remotes/{remote}/HEAD", ("", ""))[1]:
             name = _branch(target)
-            if name in _USUAL or not usual or not _is_checkout(ref.split("/")[2]):
+            if name in _USUAL or not usual or not _is_checkout(repo, remote):
                 return name
     return usual
 
 
-def _is_checkout(remote: str) -> bool:
-    """The HEAD of someone's working copy is the branch they were on, not a default branch."""
-    url = repo.config(f"remote.{remote}.url") or ""
-    path = os.path.normpath(url.removeprefix("file://"))
+def _is_checkout(repo: Repo, remote: str) -> bool:
+    """Tell whether it is a working copy, whose HEAD is no default branch but where someone was."""
+    path = os.path.normpath(repo.config.get(f"remote.{remote}.url", "").removeprefix("file://"))
     return os.path.exists(os.path.join(path.removesuffix("/.git"), ".git"))

@@ -28,7 +28,7 @@ class Snapshot(NamedTuple):
 
 
 def snapshot(repo: Repo, is_litter: Callable[[str], bool]) -> Snapshot:
-    """HEAD's tree and the files that differ from it. Untracked litter is passed over."""
+    """Return HEAD's tree and the files that differ from it. Untracked litter is passed over."""
     head = resolve_commit("HEAD")
     committed: dict[str, str] = {}
     present, indexed, untracked = [], [], {}
@@ -45,7 +45,8 @@ def snapshot(repo: Repo, is_litter: Callable[[str], bool]) -> Snapshot:
                     untracked[path] = os.lstat(path).st_mtime_ns
             continue
         committed[path] = file_state(head_mode, head_blob)
-        present += [path] * bool(int(mode))
+        if int(mode):
+            present.append(path)
     committed = dict.fromkeys(untracked, "") | committed
     states = _hash([*present, *untracked], indexed)
     files = {path: states.get(path, "") for path in committed}
@@ -56,7 +57,7 @@ def snapshot(repo: Repo, is_litter: Callable[[str], bool]) -> Snapshot:
 
 
 def _hash(paths: list[str], indexed: list[str]) -> dict[str, str]:
-    """Each file as `git add` would record it. `--info-only` keeps its content out of .git."""
+    """Return each file as `git add` would record it. `--info-only` keeps it out of .git."""
     if not paths:
         return {}
     with TemporaryDirectory() as folder:

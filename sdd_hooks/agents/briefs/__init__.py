@@ -34,7 +34,7 @@ def compose(
     problems: Sequence[str] = (),
     driven: bool = False,
 ) -> Brief:
-    """`problems` are for a fixer to mend, besides findings. If `driven`, the caller commits."""
+    """Return a role's brief. `problems` are for a fixer. If `driven`, the caller commits."""
     subject = find_subject(task_list, role, name)
     layout, notices = template.load(subject)
     sections = Sections(subject, problems, driven)

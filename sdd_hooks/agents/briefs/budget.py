@@ -5,9 +5,12 @@ from collections.abc import Callable, Mapping
 from sdd_hooks.agents.briefs.markup import first_lines, section, visible, weight
 from sdd_hooks.agents.briefs.patch import fit_patch
 from sdd_hooks.agents.briefs.sections import Sections
-from sdd_hooks.model.history import Edit
+from sdd_hooks.model import steps
+from sdd_hooks.model.diff import Edit
+from sdd_hooks.model.step import Step, shell
 from sdd_hooks.model.task import distinct
-from sdd_hooks.model.text import pathspecs, shown
+from sdd_hooks.model.text import shown
+from sdd_hooks.state.program import runnable
 
 _MOST_LISTED = 20
 _MOST_TRIES = 6
@@ -16,7 +19,7 @@ _MOST_TRIES = 6
 def fit(
     render: Callable[[dict[str, str]], str], sections: Sections, max_tokens: int
 ) -> tuple[str, tuple[str, ...]]:
-    """The brief, and what it leaves out."""
+    """Return the brief, and what it leaves out."""
     limit, fixed = 4 * max_tokens, sections.fixed()
     blank = dict.fromkeys([*sections.background, *sections.diffs, "left_out"], "")
     room = limit - weight(render(blank | fixed))
@@ -33,7 +36,7 @@ def fit(
 def _share(
     sections: Sections, room: int, max_tokens: int
 ) -> tuple[dict[str, str], tuple[str, ...]]:
-    """Background comes before diffs, but leaves them half of the room if they need it."""
+    """Share out the room. Background comes first, but leaves half to diffs that need it."""
     wanted = sum(weight(visible(part.text)) for part in sections.background.values())
     allowed = min(wanted, room)
     values, files, used, is_short = _diffs(sections, room - allowed)
@@ -69,18 +72,22 @@ def _diffs(sections: Sections, room: int) -> tuple[dict[str, str], dict[Edit, st
 def _left_out(
     sections: Sections, files: Mapping[Edit, str], cut: list[str], max_tokens: int
 ) -> str:
-    def command(edit: Edit) -> str:
-        return f"git diff {edit.stretch.old_tree[:12]} {edit.stretch.new_tree[:12]}"
+    def command(edit: Edit) -> Step:
+        return shell("git", "diff", edit.stretch.old_tree[:12], edit.stretch.new_tree[:12])
+
+    def of_file(edit: Edit) -> str:
+        return runnable(command(edit).with_words("--", *steps.pathspecs([edit.path])))
 
     edits = list(files)
     lines = [
-        f"{shown(edit.path)} ({files[edit]}): {command(edit)} -- {pathspecs([edit.path])}"
-        for edit in edits[:_MOST_LISTED]
+        f"{shown(edit.path)} ({files[edit]}): {of_file(edit)}" for edit in edits[:_MOST_LISTED]
     ]
     if rest := edits[_MOST_LISTED:]:
-        commands = " && ".join(distinct(map(command, rest))[:_MOST_LISTED])
+        commands = runnable(steps.in_turn(distinct(map(command, rest))[:_MOST_LISTED]))
         lines.append(f"and {len(rest)} more files, among: {commands}")
-    again = f"{sections.command} --max-tokens {max(10 * max_tokens, 100_000)}"
+    again = runnable(
+        sections.command.with_words("--max-tokens", str(max(10 * max_tokens, 100_000)))
+    )
     lines += (f'the section "{heading}", or its end: {again}' for heading in cut)
     lead = (
         "For size, this brief does not hold all of the following. Each line says how to see it. "

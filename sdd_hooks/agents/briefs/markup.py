@@ -14,14 +14,14 @@ def visible(text: str) -> str:
 
 
 def fenced(text: str, language: str = "text") -> str:
-    """In a fence that is longer than any run of backticks inside it."""
+    """Return the text in a fence that is longer than any run of backticks inside it."""
     fence = "`" * (max(map(len, re.findall("`{3,}", text)), default=2) + 1)
     body = visible(text).removesuffix("\n")
     return f"{fence}{language}\n{body}\n{fence}"
 
 
 def section(heading: str, text: str, lead: str = "", language: str = "text") -> str:
-    """Nothing at all if there is no text."""
+    """Return a heading with its fenced text, or nothing at all if there is no text."""
     if not text.strip():
         return ""
     return paragraphs(f"## {heading}", lead, fenced(text, language))
@@ -36,7 +36,7 @@ def bullets(lines: Iterable[object]) -> str:
 
 
 def weight(text: str) -> int:
-    """In quarters of a token: one for an ASCII character, five for a Chinese or Japanese one."""
+    """Return the size in quarter tokens: one for an ASCII character, five for a Chinese one."""
     return 2 * len(text.encode(errors="surrogatepass")) - len(text)
 
 
@@ -45,7 +45,7 @@ def estimate_tokens(text: str) -> int:
 
 
 def first_lines(text: str, room: int) -> str:
-    """As many whole lines as weigh no more than `room`."""
+    """Return as many whole lines as weigh no more than `room`."""
     kept = []
     for line in text.split("\n"):
         if (room := room - weight(line) - 1) < 0:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sdd_hooks.agents.briefs.markup import first_lines, visible, weight
-from sdd_hooks.model.history import Edit
+from sdd_hooks.model.diff import Edit
 from sdd_hooks.rules.file_kinds import GENERATED, LOCKFILES
 from sdd_hooks.store import diffs, git
 
@@ -19,7 +19,7 @@ class Patch(NamedTuple):
 
 
 def fit_patch(edits: Sequence[Edit], room: int) -> Patch:
-    """Generated files get only the room that all the others leave."""
+    """Return as much as fits. Generated files get only the room that all the others leave."""
     left_out = dict.fromkeys(diffs.large_edits(edits), "too large to show")
     generated = _generated([edit.path for edit in edits])
     written = [edit for edit in edits if edit not in left_out and edit.path not in generated]
@@ -51,7 +51,7 @@ def _generated(paths: list[str]) -> set[str]:
 
 
 def _read(edits: list[Edit], room: int) -> dict[str, str]:
-    """The patches that fit."""
+    """Return the patches that fit."""
     whole: dict[str, str] = {}
     growth = _growth(edits) if edits else {}
     for _ in range(_MOST_RESTARTS):
@@ -66,7 +66,7 @@ def _read(edits: list[Edit], room: int) -> dict[str, str]:
 
 
 def _growth(edits: list[Edit]) -> dict[Edit, int]:
-    """By how many bytes each file grew or shrank: no patch of text is shorter."""
+    """Return by how many bytes each file grew or shrank: no patch of text is shorter."""
     blobs = [
         state[7:] or "0" * len(edit.stretch.new_tree) for edit in edits for state in edit.change
     ]
@@ -76,7 +76,7 @@ def _growth(edits: list[Edit]) -> dict[Edit, int]:
 
 
 def _stream(edits: list[Edit], room: int) -> dict[str, str]:
-    """Each file's patch, until more than `room` bytes are read: the last may be unfinished."""
+    """Return each file's patch until `room` bytes are passed: the last may be unfinished."""
     pieces: dict[str, list[bytes]] = {}
     binary: set[str] = set()
     # With --text, an attribute such as `-diff` hides nothing from the reviewer.

@@ -2,13 +2,14 @@
 
 from sdd_hooks.agents.briefs.markup import fenced, paragraphs
 from sdd_hooks.agents.briefs.subject import Subject
+from sdd_hooks.model import steps
+from sdd_hooks.model.step import Blank, Step, sdd, shell
 from sdd_hooks.state.program import runnable
 from sdd_hooks.state.tested import test_step
 
 
 def procedure(subject: Subject, driven: bool) -> str:
-    steps = _driven(subject) if driven else _by_hand(subject)
-    return paragraphs("## Handing in", *steps)
+    return paragraphs("## Handing in", *(_driven(subject) if driven else _by_hand(subject)))
 
 
 def _driven(subject: Subject) -> list[str]:
@@ -24,25 +25,25 @@ def _driven(subject: Subject) -> list[str]:
 
 
 def _by_hand(subject: Subject) -> list[str]:
-    def shell(*lines: str) -> str:
-        return fenced("\n".join(map(runnable, lines)), "sh")
+    def typed(*commands: Step) -> str:
+        return fenced("\n".join(map(runnable, commands)), "sh")
 
-    branch, task = subject.branch, subject.task
-    run, steps = test_step(branch, task), []
+    branch, task, first = subject.branch, subject.task, []
     if not subject.is_started:
-        steps += ["The task is not started. Begin with:", shell(f"sdd-hooks start {task.task_id}")]
+        first += ["The task is not started. Begin with:", typed(steps.start(task.task_id))]
     if branch.policy.require_red and not (subject.is_final or task.evidence.red):
-        red = run.replace("sdd-hooks run", "sdd-hooks run --red", 1)
-        steps += ["Before you write the code, record your new tests failing:", shell(red)]
+        red = test_step(branch, task, "--red")
+        first += ["Before you write the code, record your new tests failing:", typed(red)]
+    add = shell("git", "add", "--", Blank("each file that you changed"))
     return [
-        *steps,
+        *first,
         "A commit is refused unless a recorded test run passed on exactly its content. So after "
         "your last edit, and before each commit that a step of the task asks for:",
-        shell(run, 'git add -- "<each file that you changed>"', 'git commit -m "<the message>"'),
+        typed(test_step(branch, task), add, shell("git", "commit", "-m", steps.MESSAGE)),
         _scope_is_fixed(subject)
         or paragraphs(
             "If the task needs a file outside the scope, say why. The reviewer will judge it:",
-            shell('sdd-hooks scope add "<path>" --reason "<why>"'),
+            typed(sdd("scope", "add", Blank("path"), "--reason", steps.WHY)),
         ),
         "If a command is refused, follow one of its `next:` lines. Never switch the hooks off, "
         "type `Sdd-` trailers, record a review or start another task.",
@@ -50,6 +51,6 @@ def _by_hand(subject: Subject) -> list[str]:
 
 
 def _scope_is_fixed(subject: Subject) -> str:
-    if "scope-add" not in subject.branch.policy.deny:
+    if subject.branch.policy.allows("scope-add"):
         return ""
     return "The scope cannot be widened here. If it is too narrow, stop and ask for a revised plan."

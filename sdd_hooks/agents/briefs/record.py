@@ -9,8 +9,9 @@ from sdd_hooks.agents.briefs.subject import Subject
 from sdd_hooks.model.evidence import Outcome
 from sdd_hooks.model.history import Commit
 from sdd_hooks.model.task import Task, distinct
-from sdd_hooks.model.text import listed, one_line, shown
+from sdd_hooks.model.text import cut, listed, one_line, shown
 from sdd_hooks.rules import exceptions
+from sdd_hooks.rules.ownership import exemption
 from sdd_hooks.store import merges
 
 _MOST_FILES = 12
@@ -20,7 +21,7 @@ _OUR_TRAILER = re.compile(r"(?im)^Sdd-[\w-]+:.*\n?")
 
 
 def outline(subject: Subject) -> Iterator[str]:
-    """The tasks around this one, with what those that have commits delivered."""
+    """Yield the tasks around this one, with what those that have commits delivered."""
     entries = subject.task_list.shown
     ids = [entry.task_id for entry in entries]
     here = ids.index(subject.task.task_id) if subject.task.task_id in ids else len(ids)
@@ -31,16 +32,11 @@ def outline(subject: Subject) -> Iterator[str]:
         state = "THIS TASK" if position == here else entry.status
         yield f"{entry.task_id} ({state}): {one_line(entry.title)}"
         if position != here and entry.task and entry.task.diff.paths:
-            subjects = [one_line(commit.subject) for commit in entry.task.work]
-            yield f"    changed: {_some(entry.task.diff.paths)}"
+            subjects = [commit.subject for commit in entry.task.work]
+            yield f"    changed: {listed(entry.task.diff.paths, _MOST_FILES)}"
             yield f"    commits: {'; '.join(subjects[:_MOST_FILES])}"
     if later := len(entries[last:]):
         yield f"({later} later tasks)"
-
-
-def _some(paths: Sequence[str]) -> str:
-    more = len(paths[_MOST_FILES:])
-    return listed(paths[:_MOST_FILES]) + f" and {more} more" * bool(more)
 
 
 def messages(commits: Sequence[Commit]) -> Iterator[str]:
@@ -73,28 +69,35 @@ def _outcome(outcome: Outcome) -> str:
 
 
 def departures(subject: Subject) -> tuple[str, ...]:
-    """Every exception, those that no stamp has yet included."""
+    """Return every exception, those that no stamp has yet included."""
     branch, lines = subject.branch, list[str]()
     for task in subject.tasks:
         evidence = subject.evidence if task is subject.task else task.evidence
-        lines += (whose(subject, task) + e for e in exceptions.task_exceptions(task, evidence))
-    lines += exceptions.branch_exceptions(subject.since_base)
-    unstamped = branch.strays() if subject.is_final else branch.adoptable
+        lines += (whose(subject, task) + each for each in exceptions.of_task(task, evidence))
+    lines += exceptions.of_plan(subject.task_list.removed)
+    since = {commit.sha for commit in subject.since_base}
+    unowned = [each for each in branch.unowned if each.commit.sha in since]
+    lines += exceptions.of_commits(unowned, branch.policy)
     lines += (
-        f"commit {commit.sha[:7]} ({one_line(commit.subject)}) was made without the hooks"
-        for commit in unstamped
-        if commit in subject.commits
+        f"{each.commit.name} was made without the hooks"
+        for each in unowned
+        if each.commit in subject.commits and not exemption(each, branch.policy)
     )
     for merge in subject.commits:
-        if merge.is_merge and (paths := merges.hand_edits(merge)):
-            name = f"merge {merge.sha[:7]} ({one_line(merge.subject)})"
-            lines.append(f"{name} was resolved by hand in {listed(paths)}")
+        if merge.is_merge and (paths := merges.hand_edits(branch.repo, merge)):
+            lines.append(f"{merge.name} was resolved by hand in {listed(paths)}")
     lines += (f"{path} is changed, and it configures the checks" for path in subject.changes_checks)
+    if subject.is_final and subject.plan:
+        boxes = (
+            f"line {box.line} of the plan is an open box in no task: {one_line(box.text)}"
+            for box in subject.plan.loose_boxes
+        )
+        lines += cut(boxes)
     return distinct(lines)
 
 
 def revision(subject: Subject) -> list[str]:
-    """How the task's text differs from what it was at the base, ticked boxes aside."""
+    """Return how the task's text differs from what it was at the base, ticked boxes aside."""
     if not subject.planned or (before := subject.text_at_base) is None:
         return []
     old, new = (_TICK.sub("[ ]", text).splitlines() for text in (before, subject.planned.text))

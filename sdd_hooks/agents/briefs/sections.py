@@ -8,10 +8,11 @@ from sdd_hooks.agents.briefs import record
 from sdd_hooks.agents.briefs.markup import bullets, paragraphs, section, visible
 from sdd_hooks.agents.briefs.procedure import procedure
 from sdd_hooks.agents.briefs.subject import WORKERS, Subject
-from sdd_hooks.model.history import Edit
+from sdd_hooks.model import steps
+from sdd_hooks.model.diff import Edit
 from sdd_hooks.model.text import one_line, shown
+from sdd_hooks.rules.judge import Gate
 from sdd_hooks.rules.task_diff import stretches
-from sdd_hooks.state.program import runnable
 from sdd_hooks.state.tested import with_stamped_checks
 
 
@@ -31,10 +32,10 @@ class Sections:
     def __init__(self, subject: Subject, problems: Sequence[str], driven: bool) -> None:
         self._subject, self._problems, self._driven = subject, problems, driven
         self._works = subject.role in WORKERS
-        self.command = runnable(f"sdd-hooks brief {subject.role} {subject.task.task_id}")
+        self.command = steps.brief(subject.role, subject.task.task_id)
 
     def fixed(self) -> dict[str, str]:
-        """What no budget cuts."""
+        """Return what no budget cuts."""
         subject = self._subject
         common = {
             "task_id": subject.task.task_id,
@@ -59,7 +60,7 @@ class Sections:
 
     @cached_property
     def background(self) -> dict[str, Background]:
-        """What a budget may cut."""
+        """Return what a budget may cut."""
         subject, plan = self._subject, self._subject.plan
         context = "" if not plan else plan.context
         if plan and plan.title not in context:
@@ -154,13 +155,13 @@ class Sections:
 
     def _findings(self) -> str:
         subject = self._subject
-        standing = subject.standing
+        reviews = subject.reviews
         text = "\n\n".join(
             f"From the {verdict.stage} review by {verdict.reviewer}:\n{bullets(verdict.findings)}"
-            for verdict in subject.standing.rejections
+            for verdict in subject.reviews.rejections
         )
         if self._works:
-            rulings = [reason for stamp in subject.task.stamps for reason in stamp.rulings]
+            rulings = [ruling.reason for ruling in subject.task.rulings]
             text = paragraphs(text, *(f"A person has ruled: {reason}" for reason in rulings))
             return section("Open findings", text)
         lead = (
@@ -168,8 +169,8 @@ class Sections:
             "claim that it was fixed is no proof. Report again those that still stand, unless a "
             "ruling under Exceptions sets them aside, and look for anything that the fix broke."
         )
-        if subject.role in standing.latest:
-            if standing.latest[subject.role][1] == standing.fingerprint:
+        if subject.role in reviews.latest:
+            if reviews.latest[subject.role][1] == reviews.fingerprint:
                 lead += " The diff has not changed since your stage's last verdict."
             elif not subject.since_verdict:
                 lead += " History was rewritten since, so the fix cannot be shown by itself."
@@ -178,26 +179,29 @@ class Sections:
             "carries over the fixes made for the quality review. No spec reviewer will see those "
             "fixes, so fail the work if they add, drop or change anything that the task asks for."
         )
-        return paragraphs(section("Open findings", text, lead), carried * standing.carried_over)
+        return paragraphs(
+            section("Open findings", text, lead), carried if reviews.carried_over else ""
+        )
 
     def _other_problems(self) -> str:
         subject, problems = self._subject, list(self._problems)
         if subject.role == "fixer" and not problems:
-            found = subject.assessment.refusals if subject.task.commits else []
+            found = subject.refusals(Gate.REVIEW) if subject.task.commits else []
             problems = [refusal.message for refusal in found]
-            if not (problems or subject.standing.rejections):
+            if not (problems or subject.reviews.rejections):
                 return "## Open findings\n\nNone is on record. If you were told of none, say so."
         return section("What else is in the way", "\n\n".join(problems))
 
     def _report(self) -> str:
         subject = self._subject
         names = sorted({name for task in subject.tasks for name in task.implementers})
-        lines = [f"Implemented by: {', '.join(names)}"] * bool(names)
+        lines = [f"Implemented by: {', '.join(names)}"] if names else []
         lines += ["Recorded runs:", bullets(record.runs(subject))]
         concerns = [record.whose(subject, t) + each for t in subject.tasks for each in t.concerns]
-        lines += ["The implementer's concerns:", bullets(concerns)] * bool(concerns)
+        if concerns:
+            lines += ["The implementer's concerns:", bullets(concerns)]
         if subject.task.commits:
-            lines += (refusal.message for refusal in subject.assessment.out_of_scope)
+            lines += (refusal.message for refusal in subject.refusals(Gate.STAGE))
         lead = "The runs were captured, not typed. They do not show that the tests are any good."
         return section("Report", "\n".join(lines), lead)
 

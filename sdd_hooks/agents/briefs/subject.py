@@ -2,53 +2,54 @@
 
 from functools import cached_property
 
-from sdd_hooks.commands.review import task_under_review
-from sdd_hooks.commands.start import final_target
-from sdd_hooks.model.errors import CannotRunError, UsageError
+from sdd_hooks.model.diff import Diff
+from sdd_hooks.model.errors import Refusal, UsageError
 from sdd_hooks.model.evidence import Evidence
-from sdd_hooks.model.history import FINAL, Commit, Diff
+from sdd_hooks.model.history import Commit
 from sdd_hooks.model.plan import Plan, PlanTask
+from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.scope import Scope
+from sdd_hooks.model.step import sdd
 from sdd_hooks.model.task import Task
-from sdd_hooks.plans.reader import parse_plan
-from sdd_hooks.rules import scope_check
-from sdd_hooks.rules.scope import PROTECTED
-from sdd_hooks.state import plan_choice
-from sdd_hooks.state.facts import Assessment, assess
+from sdd_hooks.rules.facts import Facts, Work
+from sdd_hooks.rules.judge import Gate, judge
+from sdd_hooks.rules.review_state import FinalReview, ReviewState, TaskReviews
+from sdd_hooks.rules.scope import PROTECTED, scope_of
+from sdd_hooks.state import plan_choice, plan_files, targets, tested, work_facts
 from sdd_hooks.state.task_history import diffs_of, plans_of
-from sdd_hooks.state.task_list import Entry, TaskList
+from sdd_hooks.state.task_list import Entry, TaskList, names_final
 from sdd_hooks.store import repo
 
 WORKERS = ("implementer", "fixer")
 
 
 def find_subject(task_list: TaskList, role: str, name: str | None) -> "Subject":
-    names_final = (name or "").lower() == FINAL
-    if role == FINAL and name and not names_final:
-        raise UsageError("the final review covers the whole branch", "sdd-hooks brief final")
-    if role == FINAL or names_final or (role == "fixer" and not name and task_list.rejected_final):
-        task = task_under_review(task_list, True, None)
+    whole_branch = sdd("brief", FINAL)
+    if role == FINAL and name and not names_final(name):
+        raise UsageError("the final review covers the whole branch", whole_branch)
+    if (
+        role == FINAL
+        or names_final(name)
+        or (role == "fixer" and not name and task_list.rejected_final)
+    ):
+        reviews: ReviewState = task_list.final_to_record()
     elif role in WORKERS and (entry := _not_begun(task_list, name)):
-        task = Task(entry.task_id, "", "", entry.title, (), Diff((), ""))
-        return Subject(task_list, role, task, entry.planned)
+        unbegun = TaskReviews(Task("", entry.task_id, "", entry.title), task_list.branch.policy)
+        return Subject(task_list, role, unbegun, entry.planned)
     else:
-        task = task_under_review(task_list, False, name)
-    if task.task_id != FINAL:
-        entries = (
-            entry for entry in task_list.planned if entry.task and entry.task.uid == task.uid
-        )
-        return Subject(task_list, role, task, next((entry.planned for entry in entries), None))
-    if role not in (*WORKERS, FINAL):
-        raise UsageError(
-            "fixes for the final review need only that review", "sdd-hooks brief final"
-        )
-    return Subject(task_list, FINAL if role == FINAL else "fixer", task, None)
+        reviews = task_list.to_record(task_list.in_hand(name))
+    if not isinstance(reviews, FinalReview):
+        entries = (e for e in task_list.planned if e.task and e.task.uid == reviews.task.uid)
+        return Subject(task_list, role, reviews, next((entry.planned for entry in entries), None))
+    if role in TaskReviews.stages:
+        raise UsageError("fixes for the final review need only that review", whole_branch)
+    return Subject(task_list, "fixer" if role in WORKERS else role, reviews, None)
 
 
 def _not_begun(task_list: TaskList, name: str | None) -> Entry | None:
     if name:
         entry = task_list.require(name)
-        return None if entry.standing else entry
+        return None if entry.reviews else entry
     if task_list.branch.started or task_list.unfinished:
         return None
     return next(iter(task_list.to_do), None)
@@ -56,68 +57,62 @@ def _not_begun(task_list: TaskList, name: str | None) -> Entry | None:
 
 class Subject:
     def __init__(
-        self, task_list: TaskList, role: str, task: Task, planned: PlanTask | None
+        self, task_list: TaskList, role: str, reviews: ReviewState, planned: PlanTask | None
     ) -> None:
-        self.task_list, self.role, self.task = task_list, role, task
-        self.branch = branch = task_list.branch
-        self.is_final = task.task_id == FINAL
+        self.task_list, self.role, self.reviews = task_list, role, reviews
+        self.branch, self.task, self.diff = task_list.branch, reviews.task, reviews.diff
+        branch, task = self.branch, self.task
+        self.is_final = isinstance(reviews, FinalReview)
         self.is_started = branch.is_started(task)
-        self.standing = branch.standing(task)
-        self.diff = branch.whole_diff if self.is_final else task.diff
-        tip = branch.repo.head or branch.repo.empty_tree
-        self.base = branch.base if self.is_final else task.base_sha or tip
+        self.base = reviews.base or branch.tip
         self.head = branch.repo.head if self.is_final else task.head_sha
         self.plan: Plan | None = task_list.plan if planned or self.is_final else None
         self.planned = planned
-        if self.is_started and task.assignment:
-            self._read_from(plan_choice.plan_at_start(branch, task.assignment))
+        if self.is_started and task.started:
+            self._read_from(plan_choice.plan_at_start(branch, task.started))
         if task.plan and not self.plan and not self.is_final:  # it is not of the plan in use
             self._read_from(plan_choice.choose_plan(branch, task.plan))
 
     def _read_from(self, plan: Plan | None) -> None:
-        tasks = (each for each in (plan.tasks if plan else ()) if each.task_id == self.task.task_id)
-        planned = next(tasks, None)
+        planned = plan and plan_choice.planned_as(plan, self.task)
         if planned or (plan and self.is_final):
             self.plan, self.planned = plan, planned
 
     @property
     def text_at_base(self) -> str | None:
-        """The task's text before its first commit. The plan is in no diff, so edits could hide."""
+        """Return the task's text before its first commit. The plan is in no diff to show edits."""
         if not (self.plan and self.planned and self.task.commits):
             return None
-        if (content := repo.read_file(self.base, self.plan.path)) is None:
-            return None
-        try:
-            then = parse_plan(self.plan.path, content.decode("utf-8-sig", "replace"))
-        except CannotRunError:
-            return None
-        return next((each.text for each in then.tasks if each.task_id == self.task.task_id), None)
+        then = plan_files.parsed(self.plan.path, repo.read_file(self.base, self.plan.path))
+        planned = then and plan_choice.planned_as(then, self.task)
+        return planned.text if planned else None
 
     @cached_property
-    def assessment(self) -> Assessment:
-        return assess(self.branch, self.task)
+    def _work(self) -> Work:
+        return work_facts.of_task(self.branch, self.task)
+
+    def refusals(self, gate: Gate) -> list[Refusal]:
+        """Return what this gate has against the task's diff."""
+        return judge(Facts(tested.policy_as_run(self.branch), [self._work]), gate)
 
     @property
     def evidence(self) -> Evidence:
-        if self.task.evidence.outcomes and not (self.is_started or self.is_final):
-            return self.task.evidence  # later runs are of later work
-        return self.assessment.evidence
+        return work_facts.evidence_to_show(self.branch, self._work)
 
     @property
     def scope(self) -> Scope:
-        scope = scope_check.scope_of(self.task, self.branch.policy)
-        if self.task.assignment:
+        scope = scope_of(self.task, self.branch.policy)
+        if self.task.started:
             return scope
         if self.is_final:
-            return scope._replace(patterns=final_target(self.task_list).patterns)
+            return scope._replace(patterns=targets.final_fixes(self.task_list).scope.patterns)
         declared = plan_choice.patterns_of(self.planned) if self.planned else scope.patterns
         return scope._replace(patterns=declared)
 
     @cached_property
     def since_base(self) -> list[Commit]:
-        """The branch's own commits since the base, whoever's they are."""
-        book = self.branch.history
-        return book.since(self.base)
+        """Return the branch's own commits since the base, whoever's they are."""
+        return self.branch.history.since(self.base)
 
     @property
     def commits(self) -> list[Commit]:
@@ -125,13 +120,12 @@ class Subject:
 
     @cached_property
     def tasks(self) -> list[Task]:
-        """Those whose work is in the diff."""
+        """Return the tasks whose work is in the diff."""
         if not self.is_final:
             return [self.task]
         shas = {commit.sha for commit in self.since_base}
-        covered = (t for t in self.branch.history.local_tasks if t.commits[-1].sha in shas)
-        others = (self.branch.with_ledger(t) for t in covered if t.uid != self.task.uid)
-        return [*others, self.task]
+        covered = (t for t in self.branch.history.tasks_here if t.commits[-1].sha in shas)
+        return [*map(self.branch.with_ledger, covered), self.task]
 
     @property
     def changes_checks(self) -> list[str]:
@@ -139,13 +133,13 @@ class Subject:
 
     @cached_property
     def since_verdict(self) -> Diff | None:
-        """What changed since this stage's last verdict, if history still has what it judged."""
-        if self.role not in self.standing.latest:
+        """Return what changed since this stage's last verdict, if history has what it judged."""
+        if self.role not in self.reviews.latest:
             return None
-        judged, commits = self.standing.latest[self.role][1], self.commits
+        (verdict, version), commits = self.reviews.latest[self.role], self.commits
         for position in reversed(range(len(commits))):
             stamp = commits[position].stamp
-            if judged == (stamp.branch_fingerprint if self.is_final else stamp.fingerprint):
+            if stamp.verdicts and version.startswith(stamp.fingerprint_for(verdict) or " "):
                 later = [commit for commit in commits[position + 1 :] if not commit.is_merge]
                 return diffs_of([(later, plans_of(commits) | {self.task.plan})])[0]
         return None

@@ -15,7 +15,7 @@ _SLOT = re.compile(rf"{_PLACEHOLDER.pattern}(\n*)")
 
 
 def load(subject: Subject) -> tuple[str, tuple[str, ...]]:
-    """The role's template, and a notice if the one in the working tree is passed over."""
+    """Return the role's template, and a notice if the one in the working tree is passed over."""
     built_in = (Path(__file__).parent / "templates" / f"{subject.role}.md").read_text("utf-8")
     path = f"{OVERRIDES}/{subject.role}.md"
     own = in_tree = _text(path, Path(path).read_bytes()) if Path(path).is_file() else None
@@ -39,7 +39,7 @@ def _text(path: str, content: bytes) -> str:
 
 
 def _completed(path: str, own: str, built_in: str) -> str:
-    """With the sections that it leaves out added at its end, so that it can hide nothing."""
+    """Return the template with the sections that it lacks added, so that it can hide nothing."""
     known, used = dict.fromkeys(_PLACEHOLDER.findall(built_in)), _PLACEHOLDER.findall(own)
     if unknown := [name for name in used if name not in known and name not in _WORDS]:
         raise CannotRunError(
@@ -51,7 +51,7 @@ def _completed(path: str, own: str, built_in: str) -> str:
 
 
 def fill(layout: str, values: Mapping[str, str]) -> str:
-    """In one pass, so that no value is read as a template. An empty section leaves no gap."""
+    """Fill it in one pass, so that no value is read as a template. An empty one leaves no gap."""
 
     def value(slot: re.Match[str]) -> str:
         name, text = slot[1], values[slot[1]]

@@ -11,6 +11,7 @@ from sdd_hooks.agents.briefs.subject import WORKERS
 from sdd_hooks.model.errors import UsageError
 from sdd_hooks.model.policy import POLICY_FILE, Policy
 from sdd_hooks.model.review import STAGES
+from sdd_hooks.model.step import sdd
 
 # Each preset's line for a worker, then for a reviewer. No worker needs to commit: drive does.
 PRESETS = {
@@ -26,8 +27,8 @@ PRESETS = {
 _SHELL_SYNTAX = re.compile(r"[|&;<>()$`*?\[~#{\n]|^\s*\w+=")
 
 
-def cast(roles: Sequence[str], chosen: str | None, policy: Policy) -> dict[str, str]:
-    """Each role's command line. `chosen` stands in for all that the policy names."""
+def for_roles(roles: Sequence[str], chosen: str | None, policy: Policy) -> dict[str, str]:
+    """Return each role's command line. `chosen` stands in for all that the policy names."""
     lines = {}
     for role in roles:
         general = "implementer" if role in WORKERS else "reviewer"
@@ -36,7 +37,7 @@ def cast(roles: Sequence[str], chosen: str | None, policy: Policy) -> dict[str, 
             raise UsageError(
                 f"no agent is named for the {role} role: "
                 f"give --agent, or set `{general}` under [agents] in {POLICY_FILE}",
-                *(f"sdd-hooks drive --agent {name}" for name in PRESETS),
+                *(sdd("drive", "--agent", name) for name in PRESETS),
             )
         lines[role] = _preset(line, role, policy) if line in PRESETS else line
     return lines
@@ -53,7 +54,7 @@ def _preset(name: str, role: str, policy: Policy) -> str:
 
 
 def arguments(line: str) -> list[str]:
-    """A plain command is started as it is, so that no shell stands between us and its signals."""
+    """Return a plain command as it is, so that no shell stands between us and its signals."""
     with suppress(ValueError):
         if not _SHELL_SYNTAX.search(line) and shutil.which((words := shlex.split(line))[0]):
             return words
@@ -61,7 +62,7 @@ def arguments(line: str) -> list[str]:
 
 
 def why_unusable(line: str) -> str:
-    """What would keep the command line from starting, as far as can be told without running it."""
+    """Say what would keep the line from starting, as far as can be told without running it."""
     if subprocess.run(["sh", "-nc", line], capture_output=True).returncode:
         return "it is not a valid shell command"
     with suppress(ValueError, StopIteration):

@@ -43,7 +43,7 @@ class Span(NamedTuple):
 
 @contextmanager
 def busy(journal: Journal) -> Iterator[IO[bytes]]:
-    """A lock to hand to a child. Taking it waits for the child of a drive that was killed."""
+    """Yield a lock to hand to a child. Taking it waits for the child of a drive that was killed."""
     with open(journal.file("busy"), "wb") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         try:

@@ -13,12 +13,12 @@ from sdd_hooks.agents.replies.implementer import read_status
 from sdd_hooks.agents.replies.reviewer import read_review
 from sdd_hooks.commands import amend as amending
 from sdd_hooks.commands import review as reviewing
+from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, RefusedError, refuse_if_any
-from sdd_hooks.model.history import FINAL
 from sdd_hooks.model.patterns import canonical
 from sdd_hooks.model.scope import Addition
-from sdd_hooks.model.text import command_line, one_line, plural
-from sdd_hooks.rules.status import open_question
+from sdd_hooks.model.step import shell
+from sdd_hooks.model.text import one_line, plural
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList, require_started
 from sdd_hooks.store import git
@@ -37,7 +37,7 @@ class Caller:
         self.last_words = ""  # the gist of the latest worker's reply
 
     def work(self, task_list: TaskList, task_id: str, role: str, problems: Sequence[str]) -> None:
-        """The journal's job is returned afterwards, unless the worker asked a question."""
+        """Have a worker do the journal's job. It is returned unless the worker asks a question."""
         self._engage(task_list, task_id, role, problems, self._take_work)
 
     def review(self, task_list: TaskList, task_id: str, stage: str) -> None:
@@ -69,7 +69,7 @@ class Caller:
                 step.keep("reply.md", reply.text)
                 aftermath = undo.close(self._journal)
                 try:
-                    self._require_sound(reply, aftermath.undone * (role not in WORKERS))
+                    self._require_sound(reply, "" if role in WORKERS else aftermath.undone)
                     step.outcome = take(reply)
                     faults.clear()
                 except _VoidError as error:
@@ -83,8 +83,8 @@ class Caller:
         raise CannotRunError(
             f"the {role} agent failed twice on {task_id}, and no cycle was spent: "
             + ", then ".join(dict.fromkeys(faults)),
-            command_line(["tail", f"{step.prefix}.reply.md", f"{step.prefix}.stderr.log"]),
-            "sdd-hooks drive",
+            shell("tail", f"{step.prefix}.reply.md", f"{step.prefix}.stderr.log"),
+            steps.DRIVE,
         )
 
     def _require_sound(self, reply: Reply, tampering: str) -> None:
@@ -99,8 +99,8 @@ class Caller:
         said, job = read_status(reply.text), self._journal.notes.job
         assert job
         branch = Branch.open()
-        task = branch.as_next_stamped(require_started(branch))
-        asked = open_question(task)  # with `sdd-hooks ask`
+        task = branch.as_next_stamped(branch.task_of(require_started(branch)))
+        asked = task.open_question  # with `sdd-hooks ask`
         if not (said.status or asked):
             if job.role == "implementer" and not (job.work or task.work):
                 raise _VoidError("it changed nothing, and its reply has no `Status:` line")
@@ -119,7 +119,7 @@ class Caller:
 
     def _widen_scope(self, requests: Sequence[Addition]) -> None:
         inside = [
-            each._replace(path=canonical(path) + "/" * path.endswith("/"))
+            each._replace(path=canonical(path) + ("/" if path.endswith("/") else ""))
             for each in requests
             if canonical(path := each.path.removeprefix(os.getcwd() + "/"))
             if not path.startswith("/") and ".." not in path.split("/")
@@ -138,7 +138,7 @@ def _record(reply: Reply, stage: str, task_id: str) -> str:
         ((_, stamp),) = reviewing.review(
             (stage,),
             lambda rejected: read_review(reply.text, (stage,), rejected),
-            None if stage == FINAL else task_id,
+            task_id,
             agent_commands.actor(stage, task_id),
         )
     except RefusedError as error:
@@ -146,5 +146,5 @@ def _record(reply: Reply, stage: str, task_id: str) -> str:
             raise _VoidError(one_line(str(error))) from None
         raise
     verdict = stamp.verdicts[0]
-    findings = f", {plural(len(verdict.findings), 'finding')}" * bool(verdict.findings)
+    findings = f", {plural(len(verdict.findings), 'finding')}" if verdict.findings else ""
     return ("pass" if verdict.passed else "fail") + findings

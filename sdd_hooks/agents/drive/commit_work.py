@@ -8,23 +8,25 @@ from contextlib import suppress
 from hashlib import sha256
 from typing import NamedTuple
 
-from sdd_hooks.agents.drive import agent_process, trees
+from sdd_hooks.agents.drive import agent_process
 from sdd_hooks.agents.drive.agent_commands import actor
 from sdd_hooks.agents.drive.journal import Job, Journal
 from sdd_hooks.agents.drive.log import Log
 from sdd_hooks.agents.drive.undo import is_tasks_own, written_at
 from sdd_hooks.commands import run as running
 from sdd_hooks.commands.run import Finished
+from sdd_hooks.commands.stamping import masked
+from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, RefusedError
-from sdd_hooks.model.history import FINAL
 from sdd_hooks.model.ledger import StartedTask
-from sdd_hooks.model.task import distinct
-from sdd_hooks.model.text import listed, one_line, pathspecs
+from sdd_hooks.model.step import Step, shell
+from sdd_hooks.model.task import Task, distinct
+from sdd_hooks.model.text import listed, one_line
 from sdd_hooks.rules.file_kinds import is_litter
-from sdd_hooks.rules.scope import admit
+from sdd_hooks.state import task_scope
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import require_started
-from sdd_hooks.store import git, worktree
+from sdd_hooks.store import git, trees, worktree
 from sdd_hooks.store.worktree import Snapshot
 
 _MOST_QUOTED = 8000  # characters of a command's output that a fixer is shown
@@ -33,12 +35,12 @@ _MOST_QUOTED = 8000  # characters of a command's output that a fixer is shown
 class Setback(NamedTuple):
     summary: str
     details: tuple[str, ...]  # for the fixer
-    steps: tuple[str, ...]  # for a person, if no fixer mends it
+    ways: tuple[Step, ...]  # for a person, if no fixer mends it
     rule: str = "escalated"
 
 
 def disown_changed_files(journal: Journal, branch: Branch) -> None:
-    """Whatever has changed since the last drive is the user's, whoever wrote it first."""
+    """Take whatever has changed since the last drive for the user's, whoever wrote it first."""
     notes, job = journal.notes, None
     if notes.job and branch.started and branch.started.uid == notes.job.uid:
         files = worktree.snapshot(branch.repo, is_litter).content.files
@@ -51,10 +53,10 @@ def disown_changed_files(journal: Journal, branch: Branch) -> None:
 
 
 def digest(branch: Branch, job: Job) -> str:
-    """Stands for the task's content, committed or not."""
+    """Return a digest of the task's content, committed or not."""
     started = require_started(branch)
     work = sorted(item for item in job.work.items() if item[0] != started.scope.plan)
-    fingerprint = branch.as_next_stamped(started).diff.fingerprint
+    fingerprint = branch.as_next_stamped(Task.from_ledger(started)).diff.fingerprint
     return sha256(ascii((fingerprint, work)).encode()).hexdigest()
 
 
@@ -64,9 +66,9 @@ def spare_users_files(journal: Journal, job: Job) -> None:
         started = require_started(branch)
         snapshot = worktree.snapshot(branch.repo, is_litter)
         theirs = snapshot.committed.keys() - job.work.keys()
-        own = started.scope._replace(always=())
-        suspects = theirs - {*journal.notes.made, own.plan}
-        if needed := sorted(p for p in suspects if admit(own, p, is_new=False).allowed):
+        own = Task.from_ledger(started._replace(scope=started.scope._replace(always=())))
+        suspects = sorted(theirs - {*journal.notes.made, own.plan})
+        if needed := task_scope.allowed(branch.repo, branch.policy, own, suspects):
             raise RefusedError([_in_the_way(started, needed)])
         dirty = {path: state for path, state in snapshot.content.files.items() if path in theirs}
         branch.save(branch.state._replace(dirty=dirty))
@@ -75,12 +77,14 @@ def spare_users_files(journal: Journal, job: Job) -> None:
 def _in_the_way(started: StartedTask, paths: list[str]) -> Refusal:
     cause = (
         f"you have uncommitted changes in {started.task_id}'s scope, which drive never commits: "
-        f"{listed(paths)}. Set them aside, or commit them as part of the task, then drive again"
+        f"{listed(paths)}. Commit them as part of the task, or set them aside, then drive again"
     )
-    named = pathspecs(paths)
-    commit = 'git commit -m "chore: hand over my changes" --trailer "Sdd-Wip: for drive to go on"'
-    steps = (f"git stash push -qu -- {named}", f"git add -- {named} && {commit} -- {named}")
-    return Refusal("dirty-file", cause, steps)
+    named = steps.pathspecs(paths)
+    message = ("-m", "chore: hand over my changes", "--trailer", "Sdd-Wip: for drive to go on")
+    commit = shell("git", "add", "--", *named).then(shell("git", "commit", *message, "--", *named))
+    return Refusal(
+        "dirty-file", cause, (commit, shell("git", "stash", "push", "-qu", "--", *named))
+    )
 
 
 def note_outputs(journal: Journal, before: Snapshot, after: Snapshot) -> list[str]:
@@ -143,21 +147,24 @@ class WorkCommitter:
             failed = [each for each in results if not each.outcome.passed]
             step.outcome = ", ".join(map(failure, failed)) or "passed"
         after = worktree.snapshot(branch.repo, is_litter)
-        self._take_in(require_started(branch), before, after)
+        self._take_in(branch, before, after)
         self._journal.save(job=self._job._replace(tested="" if failed else content))
         details = tuple(_quoted(failure(each), each.tail) for each in failed)
-        excuse = ['sdd-hooks run --excuse "<why>"'] * ("excuse" not in branch.policy.deny)
-        return Setback(step.outcome, details, ("sdd-hooks run", *excuse)) if failed else None
+        ways = (steps.RUN_CHECKS, steps.EXCUSE_FAILURES)
+        return Setback(step.outcome, details, ways) if failed else None
 
-    def _take_in(self, started: StartedTask, before: Snapshot, after: Snapshot) -> None:
-        """Of the files that the checks wrote, the task gets those that are its own."""
-        paths = set(self._job.work)
+    def _take_in(self, branch: Branch, before: Snapshot, after: Snapshot) -> None:
+        """Give the task those of the files that the checks wrote that are its own."""
+        paths, started = set(self._job.work), require_started(branch)
+        task = Task.from_ledger(started)
         for path in note_outputs(self._journal, before, after):
             tracked = path not in after.untracked
             if path not in before.content.files:
-                if is_tasks_own(started.scope, path, tracked=tracked):
+                if is_tasks_own(branch.repo, started, path, tracked=tracked):
                     paths.add(path)
-            elif path in paths and not (tracked or admit(started.scope, path, is_new=True).allowed):
+            elif path in paths and not (
+                tracked or task_scope.allowed(branch.repo, branch.policy, task, [path])
+            ):
                 paths.remove(path)  # the worker's own test run left it
                 self._journal.save(made=(*self._journal.notes.made, path))
         self._own(paths, after)
@@ -173,7 +180,7 @@ class WorkCommitter:
             return None
         branch = Branch.open()
         started = require_started(branch)
-        subject = job.subject or _default_subject(branch, started)
+        subject = masked(job.subject) or _default_subject(branch, started)
         with self._log.step("commit") as step, step.open("output.log") as output:
             code, said = self._git_commit(branch, subject, actor(job.role, started.task_id))
             output.write(said.encode())
@@ -185,12 +192,12 @@ class WorkCommitter:
         if "error[" not in said:  # another hook objects, perhaps to the subject
             self._journal.save(job=self._job._replace(subject=""))
         # The hooks' next steps are for someone who commits by hand.
-        causes = re.sub(r"(?m)^  next: .*\n?", "", said)
+        causes = re.sub(r"(?m)^  (next: |(or, )?as an exception ).*\n?", "", said)
         refusal = _quoted(f"the commit `{subject}` was refused", causes)
-        return Setback(refusal, (refusal,), ("git status",))
+        return Setback(refusal, (refusal,), (shell("git", "status"),))
 
     def _git_commit(self, branch: Branch, subject: str, name: str) -> tuple[int, str]:
-        """From a copy of the index, less what the user has staged."""
+        """Commit from a copy of the index, less what the user has staged."""
         work = self._job.work
         trees.stage(work)
         copy = shutil.copy2(f"{branch.repo.git_dir}/index", self._journal.file("index"))
@@ -208,6 +215,6 @@ class WorkCommitter:
 
 
 def _default_subject(branch: Branch, started: StartedTask) -> str:
-    if started.task_id == FINAL or branch.task_of(started).commits:
+    if (task := branch.task_of(started)).is_final_fixes or task.commits:
         return f"fix({started.task_id}): address what was found"
     return f"feat({started.task_id}): {one_line(started.title)[:60]}".rstrip()

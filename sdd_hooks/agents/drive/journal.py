@@ -7,12 +7,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError
 from sdd_hooks.model.ledger import Ledger
 from sdd_hooks.model.plan import Plan
+from sdd_hooks.model.step import shell
 from sdd_hooks.model.task import Task
-from sdd_hooks.model.text import command_line
-from sdd_hooks.store.ledger import decode, encode, replace_file, state_path
+from sdd_hooks.store.files import replace_file
+from sdd_hooks.store.ledger import decode, encode, open_lock, state_path
 from sdd_hooks.store.repo import Repo
 
 OWED, RETURNED, LANDED = "owed", "returned", "landed"
@@ -69,7 +71,7 @@ class Journal:
         except (ValueError, TypeError) as error:
             raise CannotRunError(
                 f"{path} is damaged. Without it, every uncommitted file counts as yours",
-                command_line(["mv", path, f"{path}.old"]),
+                shell("mv", path, f"{path}.old"),
             ) from error
 
     def file(self, name: str) -> str:
@@ -83,15 +85,14 @@ class Journal:
 
 @contextmanager
 def sole_driver(repo: Repo) -> Iterator[Journal]:
-    """The journal, which one driver holds at a time. The kernel frees it if we are killed."""
-    os.makedirs(state_path(repo.git_dir, "drive"), exist_ok=True)
-    with open(state_path(repo.git_dir, "drive", "lock"), "a+") as lock:
+    """Yield the journal, which one driver holds at a time. The kernel frees it at a kill."""
+    with open_lock(repo, "drive", "lock") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             lock.seek(0)
             cause = f"another drive (process {lock.read()}) is running in this worktree"
-            raise RefusedError([Refusal("drive-running", cause, ("sdd-hooks status",))]) from None
+            raise RefusedError([Refusal("drive-running", cause, (steps.STATUS,))]) from None
         lock.truncate(0)
         print(os.getpid(), end="", file=lock, flush=True)
         yield Journal(repo)

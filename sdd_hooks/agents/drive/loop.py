@@ -7,15 +7,17 @@ from sdd_hooks.agents.drive.commit_work import Setback, WorkCommitter
 from sdd_hooks.agents.drive.journal import LANDED, OWED, RETURNED, Job, Journal, mark_of
 from sdd_hooks.agents.drive.log import Log
 from sdd_hooks.agents.drive.route import Orders
-from sdd_hooks.commands import amend as amending
-from sdd_hooks.commands import review as reviewing
-from sdd_hooks.commands import start as starting
+from sdd_hooks.commands import amend, start
+from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, RefusedError, refuse_if_any
-from sdd_hooks.model.history import FINAL
-from sdd_hooks.model.text import one_line, plural
-from sdd_hooks.rules import status
-from sdd_hooks.rules.reviews import ReviewState, fix_step, resolve_step
-from sdd_hooks.state import next_step as progress
+from sdd_hooks.model.task import Task
+from sdd_hooks.model.text import indented, one_line, plural
+from sdd_hooks.rules.exceptions import as_offered
+from sdd_hooks.rules.facts import Facts, Progress
+from sdd_hooks.rules.judge import Gate, judge
+from sdd_hooks.rules.progress import damage_in
+from sdd_hooks.rules.review_state import FinalReview, ReviewState
+from sdd_hooks.state import facts
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import Entry, TaskList, require_started
 
@@ -24,27 +26,23 @@ def drive(orders: Orders, journal: Journal, log: Log) -> None:
     _clear_up(journal, log)
     task_list = route.open_task_list(orders)
     agents = preflight.choose_agents(task_list, orders)
-    faults = [
-        *preflight.check_repository(task_list.branch, orders),
-        *preflight.check_agents(agents),
-    ]
-    preflight.stop_for(faults)
+    faults = preflight.check_repository(task_list.branch, orders)
+    preflight.stop_for([*faults, *preflight.check_agents(agents)])
     driver = _Driver(orders, journal, log, Caller(agents, journal, log, orders.timeout))
     try:
         driver.set_out(task_list)
-        while entries := route.ahead(task_list, orders):
-            driver.step(task_list, entries[0])
+        while driver.step(task_list):
             task_list = route.open_task_list(orders)
     except KeyboardInterrupt:
         _clear_up(journal, log)
         raise
     if task_list.branch.started and not orders.task:
-        starting.advance()
-    refuse_if_any(progress.check_strays(task_list.branch))
+        start.advance()
+    refuse_if_any(facts.strays(task_list.branch))
 
 
 def _clear_up(journal: Journal, log: Log) -> None:
-    """After a turn or a commit that was cut short."""
+    """Deal with a turn or a commit that was cut short."""
     turn = journal.notes.turn
     with agent_process.busy(journal):
         aftermath = undo.close(journal, cut_short=True)
@@ -62,91 +60,105 @@ class _Driver:
         """Tell the workers' files from the user's, and try the baseline unless in mid-task."""
         branch = task_list.branch
         commit_work.disown_changed_files(self._journal, branch)
-        entry = next(iter(route.ahead(task_list, self._orders)), None)
-        if not entry or entry.task_id == FINAL or self._orders.reviews_only:
+        entry = next(iter(route.tasks_ahead(task_list, self._orders)), None)
+        if not entry or self._orders.reviews_only:
             return
-        standing = route.standing_of(task_list, entry)
-        if not (standing and (standing.task.commits or self._job_for(standing))):
+        task = entry.reviews and task_list.to_record(entry.reviews).task
+        if not (task and (task.commits or self._job_for(task))):
             self._log.task_id, self._log.place = entry.task_id, route.place_of(task_list, entry)
             preflight.check_baseline(branch, self._journal, self._log, self._orders.timeout)
 
-    def step(self, task_list: TaskList, entry: Entry) -> None:
-        branch = task_list.branch
+    def step(self, task_list: TaskList) -> bool:
+        """Take one step, and tell whether there was one to take."""
+        ahead = route.tasks_ahead(task_list, self._orders)
+        if not (ahead or route.is_final_review_ahead(task_list, self._orders)):
+            return False
+        refuse_if_any(facts.strays(task_list.branch, but_adoptable=True))
+        if ahead:
+            self._step_in_task(task_list, ahead[0])
+        elif task_list.started and not (task_list.started is task_list.final or self._orders.task):
+            start.advance()
+        else:  # the final review needs no start until it has something to fix
+            final = task_list.final_to_record()
+            self._log.task_id, self._log.place = final.task.task_id, "whole branch"
+            self._go_on(task_list, final)
+        return True
+
+    def _step_in_task(self, task_list: TaskList, entry: Entry) -> None:
         self._log.task_id, self._log.place = entry.task_id, route.place_of(task_list, entry)
-        adoptable = {commit.sha for commit in branch.adoptable}
-        refuse_if_any(r for r in progress.check_strays(branch) if r.commit not in adoptable)
-        # The final review needs no start until it has something to fix.
-        unready = entry.task_id != FINAL or (branch.started and not self._orders.task)
-        if unready and not route.is_started(task_list, entry):
-            self._take_up(task_list, entry)
-            return
-        standing = route.standing_of(task_list, entry)
-        assert standing
-        refuse_if_any(status.check_undamaged(standing.task))
-        if blocks := status.check_unblocked(standing):
-            self._get_answer(standing, blocks)
-        elif self._orders.reviews_only:
-            self._review_for_a_person(task_list, standing)
+        if entry.reviews and route.is_started(task_list, entry):
+            self._go_on(task_list, task_list.to_record(entry.reviews))
         else:
-            self._push_on(task_list, standing)
+            self._take_up(task_list, entry)
+
+    def _go_on(self, task_list: TaskList, reviews: ReviewState) -> None:
+        refuse_if_any(damage_in(reviews.task))
+        if blocks := judge(Facts(task_list.branch.policy, tasks=[Progress(reviews)]), Gate.REVIEW):
+            self._get_answer(reviews, blocks)
+        elif self._orders.reviews_only:
+            self._review_for_a_person(task_list, reviews)
+        else:
+            self._push_on(task_list, reviews)
 
     def _take_up(self, task_list: TaskList, entry: Entry) -> None:
         branch, orders = task_list.branch, self._orders
         is_new = not (entry.task and entry.task.commits)
         name = actor("implementer", entry.task_id) if is_new and not orders.reviews_only else None
         same_plan = not task_list.plan or task_list.plan.path == branch.state.plan
-        in_order = same_plan and not (orders.task or task_list.unfinished)
-        if entry.task_id == FINAL or (
-            in_order and branch.started and branch.started.task_id != FINAL
-        ):
-            starting.advance(name)
+        if isinstance(task_list.started, FinalReview):
+            start.stop()  # it is due again once this task is done
+        elif branch.started and same_plan and not (orders.task or task_list.unfinished):
+            start.advance(name)
             return
-        if branch.started and branch.started.task_id == FINAL:
-            starting.stop()  # it is due again once this task is done
         plan = task_list.plan.path if task_list.plan and entry.planned else None
-        starting.start(entry.task_id, plan_path=plan, actor=name)
+        start.start(entry.task_id, plan_path=plan, actor=name)
         if Branch.open().started == branch.started:  # two plans each have a task of this name
-            raise RefusedError(progress.check_all_done(task_list))
+            raise RefusedError(judge(facts.for_ending(task_list), Gate.FINAL_REVIEW))
 
-    def _get_answer(self, standing: ReviewState, blocks: list[Refusal]) -> None:
-        if standing.capped or not (answer := one_line(self._log.console.ask(blocks[0].message))):
+    def _get_answer(self, reviews: ReviewState, blocks: list[Refusal]) -> None:
+        if reviews.capped or not (answer := one_line(self._log.console.ask(blocks[0].message))):
             raise RefusedError(blocks)
-        amending.answer(answer)
+        amend.answer(answer)
 
-    def _job_for(self, standing: ReviewState) -> Job | None:
-        """It lapses once a verdict or a person has moved the task on, unless files await us."""
-        job, task = self._journal.notes.job, standing.task
+    def _job_for(self, task: Task) -> Job | None:
+        """Return its job. That lapses once the task has moved on, unless files await us."""
+        job = self._journal.notes.job
         if job and job.uid == task.uid and (job.work or job.mark == mark_of(task)):
             return job
         return None
 
-    def _push_on(self, task_list: TaskList, standing: ReviewState) -> None:
-        task, job, stage = standing.task, self._job_for(standing), _stage(standing)
+    def _push_on(self, task_list: TaskList, reviews: ReviewState) -> None:
+        task, job = reviews.task, self._job_for(reviews.task)
         fresh = Job(task.uid, "implementer", OWED, mark_of(task), {})
         if job and job.phase != LANDED:
-            self._carry_out(task_list, standing, job)
-        elif not job and task.task_id != FINAL and not _is_implemented(standing):
-            self._carry_out(task_list, standing, fresh)
-        elif standing.is_unfixed(stage):
-            ways = (resolve_step(task.task_id), fix_step(task.task_id))
-            self._send_to_fixer(Setback(_rejection(standing), (), ways, "unfixed"), standing)
+            self._carry_out(task_list, task, job)
+        elif not job and reviews.status == "in_progress" and not task.is_final_fixes:
+            self._carry_out(task_list, task, fresh)
+        elif reviews.needs_fix:
+            ways = (steps.brief("fixer", task.task_id), steps.resolve(task.task_id))
+            self._send_to_fixer(Setback(_rejection(reviews), (), ways, "unfixed"), task)
         else:
-            assessment, refusals = reviewing.check_reviewable(task_list, task)
-            if not refusals:
-                self._review(task_list, standing)
-            elif not assessment.refusals:
-                raise RefusedError(refusals)
-            elif job:
-                messages = tuple(each.message for each in assessment.refusals)
-                setback = Setback("\n".join(messages), messages, assessment.refusals[0].next)
-                self._send_to_fixer(setback, standing)
-            elif not task_list.branch.is_started(task):
-                starting.start(FINAL, actor=actor("fixer", FINAL))
-            else:  # a run may be all that it lacks
-                self._journal.save(job=fresh._replace(phase=RETURNED))
+            self._review_if_fit(task_list, reviews, job, fresh)
 
-    def _carry_out(self, task_list: TaskList, standing: ReviewState, job: Job) -> None:
-        journal, task = self._journal, standing.task
+    def _review_if_fit(
+        self, task_list: TaskList, reviews: ReviewState, job: Job | None, fresh: Job
+    ) -> None:
+        known, gate = facts.for_review(task_list, reviews)
+        if not (refusals := judge(known, gate)):
+            self._review(task_list, reviews)
+        elif not (of_work := judge(Facts(known.policy, known.work), gate)):
+            raise RefusedError(refusals)
+        elif job:
+            messages = tuple(each.message for each in of_work)
+            setback = Setback("\n".join(messages), messages, of_work[0].next)
+            self._send_to_fixer(setback, reviews.task)
+        elif not task_list.branch.is_started(reviews.task):
+            _start_fixes(reviews.task)
+        else:  # a run may be all that it lacks
+            self._journal.save(job=fresh._replace(phase=RETURNED))
+
+    def _carry_out(self, task_list: TaskList, task: Task, job: Job) -> None:
+        journal = self._journal
         if job.phase == OWED:
             commit_work.spare_users_files(journal, job)
             journal.save(job=job)
@@ -155,19 +167,18 @@ class _Driver:
             return
         refuse_if_any(preflight.check_hooks(task_list.branch))
         if setback := WorkCommitter(journal, self._log, self._orders.timeout).land():
-            self._send_to_fixer(setback, standing)
+            self._send_to_fixer(setback, task)
             return
         branch = Branch.open()
-        mark = mark_of(branch.as_next_stamped(require_started(branch)))
+        mark = mark_of(branch.as_next_stamped(Task.from_ledger(require_started(branch))))
         assert journal.notes.job
         journal.save(job=journal.notes.job._replace(phase=LANDED, mark=mark))
 
-    def _send_to_fixer(self, setback: Setback, standing: ReviewState) -> None:
-        task = standing.task
+    def _send_to_fixer(self, setback: Setback, task: Task) -> None:
         if not (branch := Branch.open()).is_started(task):
-            starting.start(FINAL, actor=actor("fixer", FINAL))
+            _start_fixes(task)
             return
-        job = self._job_for(standing) or Job(task.uid, "fixer", OWED, mark_of(task), {})
+        job = self._job_for(task) or Job(task.uid, "fixer", OWED, mark_of(task), {})
         content = commit_work.digest(branch, job)
         if job.given == content or self._fixers >= branch.policy.max_review_cycles:
             # The next drive tries the work as it then stands, and has a new fixer to call on.
@@ -177,40 +188,36 @@ class _Driver:
             cause = f"{task.task_id} needs a person, since {how}: {setback.summary}"
             if self._caller.last_words:
                 cause += f"\n    The fixer said: {self._caller.last_words}"
-            raise RefusedError([Refusal(setback.rule, cause, (*setback.steps, "sdd-hooks drive"))])
+            refusal = Refusal(setback.rule, cause, (*setback.ways, steps.DRIVE))
+            raise RefusedError([as_offered(refusal, branch.policy)])
         self._fixers += 1
         owed = job._replace(role="fixer", phase=OWED, problems=setback.details, given=content)
         self._journal.save(job=owed)
 
-    def _review(self, task_list: TaskList, standing: ReviewState) -> None:
-        self._caller.review(task_list, standing.task.task_id, _stage(standing))
+    def _review(self, task_list: TaskList, reviews: ReviewState) -> None:
+        self._caller.review(task_list, reviews.task.task_id, reviews.next_stage)
         self._fixers = 0
 
-    def _review_for_a_person(self, task_list: TaskList, standing: ReviewState) -> None:
-        task = standing.task
-        start = f"sdd-hooks start {FINAL} && " * (not task_list.branch.is_started(task))
-        again = "then run `drive --reviews-only` again"
-        if not task.commits and task.task_id != FINAL:
+    def _review_for_a_person(self, task_list: TaskList, reviews: ReviewState) -> None:
+        task, again = reviews.task, "then run `drive --reviews-only` again"
+        if not (task.commits or task.is_final_fixes):
             cause = f"{task.task_id} has no commit to review. Do the task, test and commit, {again}"
-            steps = (f"sdd-hooks brief implementer {task.task_id}",)
-            raise RefusedError([Refusal("task-open", cause, steps)])
-        if standing.is_unfixed(_stage(standing)):
+            way = steps.brief("implementer", task.task_id)
+            raise RefusedError([Refusal("task-open", cause, (way,))])
+        if reviews.needs_fix:
             cause = f"{task.task_id} needs a fix. Test and commit one, {again}: "
-            ways = (start + fix_step(task.task_id), resolve_step(task.task_id))
-            raise RefusedError([Refusal("unfixed", cause + _rejection(standing), ways)])
-        refuse_if_any(reviewing.check_reviewable(task_list, task)[1])
-        self._review(task_list, standing)
+            take_up = None if task_list.branch.is_started(task) else steps.start(task.task_id)
+            ways = (steps.brief("fixer", task.task_id).after(take_up), steps.resolve(task.task_id))
+            raise RefusedError([Refusal("unfixed", cause + _rejection(reviews), ways)])
+        refuse_if_any(judge(*facts.for_review(task_list, reviews)))
+        self._review(task_list, reviews)
 
 
-def _stage(standing: ReviewState) -> str:
-    """With none due, commits that cancel out still need a record to adopt them."""
-    return standing.due or (FINAL if standing.task.task_id == FINAL else "spec")
+def _start_fixes(fixes: Task) -> None:
+    """Start the fixes for the final review: all other work is started before it comes to this."""
+    start.start(fixes.task_id, actor=actor("fixer", fixes.task_id))
 
 
-def _is_implemented(standing: ReviewState) -> bool:
-    return status.status_of(standing) != "in_progress"
-
-
-def _rejection(standing: ReviewState) -> str:
-    findings = (finding for verdict in standing.rejections for finding in verdict.findings)
-    return f"its {_stage(standing)} review found:" + "".join(f"\n    {each}" for each in findings)
+def _rejection(reviews: ReviewState) -> str:
+    findings = (finding for verdict in reviews.rejections for finding in verdict.findings)
+    return f"its {reviews.next_stage} review found:{indented(findings)}"

@@ -6,22 +6,23 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from sdd_hooks.agents.briefs.subject import WORKERS
-from sdd_hooks.agents.drive import agent_process, trees
+from sdd_hooks.agents.drive import agent_process
 from sdd_hooks.agents.drive.journal import RETURNED, Journal, Turn, mark_of
+from sdd_hooks.model import steps
+from sdd_hooks.model.diff import Change
 from sdd_hooks.model.errors import CannotRunError, Refusal
-from sdd_hooks.model.history import Change, Commit, task_uid
+from sdd_hooks.model.history import Commit, task_uid
 from sdd_hooks.model.ledger import BranchState, StartedTask
-from sdd_hooks.model.scope import Scope
-from sdd_hooks.model.text import listed, pathspecs
-from sdd_hooks.rules import ownership
+from sdd_hooks.model.step import shell
+from sdd_hooks.model.task import Task
+from sdd_hooks.model.text import listed
+from sdd_hooks.rules import commit_graph
 from sdd_hooks.rules.file_kinds import is_litter
-from sdd_hooks.rules.scope import admit
-from sdd_hooks.rules.status import open_question
-from sdd_hooks.state import plan_choice
-from sdd_hooks.state.branch import DETACHED, Branch
+from sdd_hooks.state import plan_choice, task_scope
+from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import require_started
-from sdd_hooks.store import git, history, ledger, repo, worktree
-from sdd_hooks.store.repo import Repo
+from sdd_hooks.store import git, history, ledger, repo, trees, worktree
+from sdd_hooks.store.repo import DETACHED, Repo
 
 
 class Aftermath(NamedTuple):
@@ -32,7 +33,7 @@ class Aftermath(NamedTuple):
 def begin(journal: Journal, branch: Branch, role: str, task_id: str) -> None:
     where, notes = branch.repo, journal.notes
     if not (where.head and (index := trees.index_tree())):
-        raise CannotRunError("the index has conflicts: settle them first", "git status")
+        raise CannotRunError("the index has conflicts: settle them first", shell("git", "status"))
     dirty = worktree.snapshot(where, is_litter).committed
     ours = {*notes.made, *(notes.job.work if notes.job else ())}
     agent_process.forget_span(journal)
@@ -68,9 +69,9 @@ def close(journal: Journal, *, cut_short: bool = False) -> Aftermath:
     return scene.after_worker(cut_short) if turn.role in WORKERS else scene.after_reviewer()
 
 
-def is_tasks_own(scope: Scope, path: str, *, tracked: bool) -> bool:
-    """Whether a file that the checks wrote belongs in the commit, as a lockfile does."""
-    admission = admit(scope, path, is_new=not tracked)
+def is_tasks_own(where: Repo, started: StartedTask, path: str, *, tracked: bool) -> bool:
+    """Tell whether a file that the checks wrote belongs in the commit, as a lockfile does."""
+    (admission,) = task_scope.admissions(where, started.policy, Task.from_ledger(started), [path])
     return admission.allowed and (tracked or admission.exact or admission.pattern == path)
 
 
@@ -81,12 +82,12 @@ def _started(turn: Turn) -> StartedTask:
 
 
 def _last_fair_commit(turn: Turn, where: Repo, tip: str | None) -> str:
-    """How far the agent's commits may stay. Decisions, and the user's files, are not its own."""
+    """Return the last commit that may stay. Decisions and the user's files are not an agent's."""
     if turn.role not in WORKERS or tip == turn.head:
         return turn.head
     commits = history.read_history(where, tip, [], turn.head)
     fair = turn.head
-    for commit in ownership.first_parents(tip, {each.sha: each for each in commits}):
+    for commit in commit_graph.first_parents(tip, {each.sha: each for each in commits}):
         if commit.parents != (fair,) or not _is_fair(turn, commit):
             break
         fair = commit.sha
@@ -102,7 +103,7 @@ def _is_fair(turn: Turn, commit: Commit) -> bool:
 
 
 def _after_a_person(turn: Turn, where: Repo, tip: str) -> Aftermath:
-    """HEAD has moved since the agent ended, so to move it back would drop somebody's work."""
+    """Undo nothing: HEAD has moved since the agent ended, and that is somebody's work."""
     fair = _last_fair_commit(turn, where, tip)
     if fair == tip or history.merge_base(tip, [fair]) == tip:
         return Aftermath()
@@ -112,8 +113,8 @@ def _after_a_person(turn: Turn, where: Repo, tip: str) -> Aftermath:
         f"the {turn.role} agent of an interrupted drive made commits that are not its to make "
         f"({fair[:7]}..{tip[:7]}), and others have come since. Drop its commits, then drive again"
     )
-    steps = (f"git rebase --onto {fair[:12]} {tip[:12]}",)
-    return Aftermath(refusals=(Refusal("escalated", cause, steps),))
+    way = shell("git", "rebase", "--onto", fair[:12], tip[:12])
+    return Aftermath(refusals=(Refusal("escalated", cause, (way,)),))
 
 
 class _Scene:
@@ -143,7 +144,7 @@ class _Scene:
         self._restore_ledger()
         if (moved := self._has_left(turn.head)) or self._edits or self._staged:
             what = listed(sorted(self._edits or self._staged)[:10])
-            what = " and ".join(filter(None, ["HEAD" * moved, what]))
+            what = " and ".join(filter(None, ["HEAD" if moved else "", what]))
             undone = f"it changed {what}. That is undone, and kept as {self._keep()}"
             trees.restore_files(turn.tree, self._edits)
             trees.restore_index(turn.staged, self._staged)
@@ -166,9 +167,9 @@ class _Scene:
             )
             self._return_to(fair)
         branch = Branch.open()
-        task = branch.as_next_stamped(require_started(branch))
+        task = branch.as_next_stamped(Task.from_ledger(require_started(branch)))
         last = task.commits[-1].stamp if task.commits and fair != turn.head else None
-        delivered = last and last.task_id and not (last.wip or job.work or open_question(task))
+        delivered = last and last.task_id and not (last.wip or job.work or task.open_question)
         if cut_short and delivered:  # only its reply is lost
             job = job._replace(phase=RETURNED)
         touched = [path for path in turn.theirs if path in self._edits and path != task.plan]
@@ -177,9 +178,13 @@ class _Scene:
         return Aftermath(undone, refusals)
 
     def _work(self, uncommitted: dict[str, Change]) -> dict[str, str]:
-        notes, scope = self._journal.notes, _started(self._turn).scope
+        notes, started = self._journal.notes, _started(self._turn)
         edited = (path for path in notes.made if path in self._changes and path in uncommitted)
-        taken = {p for p in edited if is_tasks_own(scope, p, tracked=bool(uncommitted[p].old))}
+        taken = {
+            p
+            for p in edited
+            if is_tasks_own(self._where, started, p, tracked=bool(uncommitted[p].old))
+        }
         outputs = set(notes.made) - taken
         others = {*self._turn.theirs, *outputs} - (notes.job.work.keys() if notes.job else set())
         return {
@@ -197,8 +202,8 @@ class _Scene:
             f"{listed(paths)}. Drive never commits them. Put your version back, or drive again "
             "if the edits are your own"
         )
-        restore = f"git restore --source={before} -- {pathspecs(paths)}"
-        return Refusal("dirty-file", cause, (restore, "sdd-hooks drive"))
+        restore = shell("git", "restore", f"--source={before}", "--", *steps.pathspecs(paths))
+        return Refusal("dirty-file", cause, (restore, steps.DRIVE))
 
     def _has_left(self, commit: str) -> bool:
         return (self._where.branch or "", self._where.head) != (self._turn.branch, commit)
@@ -221,23 +226,24 @@ class _Scene:
             git.run("symbolic-ref", *why, "HEAD", f"refs/heads/{branch}")
 
     def _restore_ledger(self) -> None:
-        """A worker may test, ask and widen its scope. It may not waive, answer or move on."""
+        """Put the ledger back, but for a worker's runs, questions and requests for scope."""
         turn, where = self._turn, self._where
         with ledger.locked(where):
-            now, book = ledger.read_ledger(where), turn.ledger
+            now, before = ledger.read_ledger(where), turn.ledger
             path = ledger.state_path(where.git_dir, "ledger.toml")
-            if now == book or written_at(path) > self._span.ended:
+            if now == before or written_at(path) > self._span.ended:
                 return
             if turn.role in WORKERS:
                 name = turn.branch or DETACHED
                 started = _with_requests(_started(turn), now.branches.get(name, BranchState({})))
-                book = book._replace(
-                    branches=book.branches | {name: book.branches[name]._replace(started=started)},
-                    runs=tuple(run for run in now.runs if run.outcome or run in book.runs),
+                before = before._replace(
+                    branches=before.branches
+                    | {name: before.branches[name]._replace(started=started)},
+                    runs=tuple(run for run in now.runs if run.outcome or run in before.runs),
                 )
             if turn.plan:
                 ledger.write_plan_copy(where, turn.plan)
-            ledger.write_ledger(where, book)
+            ledger.write_ledger(where, before)
 
 
 def _with_requests(before: StartedTask, state: BranchState) -> StartedTask:
@@ -251,7 +257,7 @@ def _with_requests(before: StartedTask, state: BranchState) -> StartedTask:
 
 
 def written_at(path: str) -> int:
-    """Zero for a file that is gone."""
+    """Return when the file last changed, or zero if it is gone."""
     with suppress(OSError):
         return os.lstat(path).st_ctime_ns
     return 0

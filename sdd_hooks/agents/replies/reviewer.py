@@ -7,6 +7,7 @@ from sdd_hooks.agents.replies.prose import Reading, read_prose
 from sdd_hooks.agents.replies.statements import FAIL, OVERALL, PASS, ROUND, Statement, doubts
 from sdd_hooks.model.errors import Refusal, RefusedError
 from sdd_hooks.model.review import STAGES, Finding, Verdict
+from sdd_hooks.model.step import Blank, sdd
 from sdd_hooks.model.text import one_line
 
 REPLY_FORMAT = """\
@@ -51,10 +52,10 @@ def read_review(
     try:
         return _verdicts(_read(text), stages, failed)
     except _UnreadableError as error:
-        review = f"sdd-hooks review {stages[0] if len(stages) == 1 else 'both'}"
+        review = sdd("review", stages[0] if len(stages) == 1 else "both")
         steps = (
-            f'{review} --from "<file with a new reply>"',
-            f'{review} --fail --finding "<what is wrong>"',
+            review.with_words("--from", Blank("file with a new reply")),
+            review.with_words("--fail", "--finding", Blank("what is wrong")),
         )
         raise RefusedError([Refusal("no-verdict", one_line(str(error)), steps)]) from None
 

@@ -1,11 +1,11 @@
-"""The working tree as a git tree, so that what an agent did to it can be seen, kept and undone."""
+"""The working tree as a git tree, so that what was done to it can be seen, kept and undone."""
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from tempfile import TemporaryDirectory
 
-from sdd_hooks.model.history import Change
+from sdd_hooks.model.diff import Change
 from sdd_hooks.store import diffs, git
 from sdd_hooks.store.worktree import PLAIN_INDEX
 
@@ -38,7 +38,7 @@ def stage(paths: Collection[str], env: Mapping[str, str] | None = None) -> None:
 
 
 def _is_gone(path: str) -> bool:
-    """To git, so is a file that became a folder, or whose folder became a link."""
+    """Tell whether it is gone. To git, so is one that became a folder, or lies behind a link."""
     folder = os.path.dirname(os.path.abspath(path))
     if not os.path.lexists(path) or os.path.realpath(folder) != folder:
         return True
@@ -46,7 +46,7 @@ def _is_gone(path: str) -> bool:
 
 
 def photograph(base: str, paths: Collection[str]) -> str:
-    """The base tree, with these files as they are now."""
+    """Return the base tree, with these files as they are now."""
     if not paths:
         return base
     with _scratch_index(base) as env:
@@ -55,7 +55,7 @@ def photograph(base: str, paths: Collection[str]) -> str:
 
 
 def index_tree() -> str:
-    """Empty if the index has conflicts."""
+    """Return the index as a tree, or nothing if it has conflicts."""
     return git.Call("write-tree").finish(128)[1].strip()
 
 

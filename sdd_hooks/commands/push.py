@@ -1,0 +1,56 @@
+"""A push: `verify`, with open tasks allowed except toward trunk."""
+
+from typing import NamedTuple
+
+from sdd_hooks.model.errors import Refusal
+from sdd_hooks.model.task import distinct
+from sdd_hooks.rules.facts import Facts
+from sdd_hooks.rules.judge import Gate, judge
+from sdd_hooks.state import range_facts, ranges, tested
+from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.ranges import Range
+from sdd_hooks.store import history, repo
+from sdd_hooks.store.policy import trunk_named_in
+from sdd_hooks.store.repo import Repo
+from sdd_hooks.store.trunk import find_base, find_trunk, look_up
+
+
+class Update(NamedTuple):
+    source: str  # what is pushed, as it was named
+    commit: str
+    target: str  # the ref that it goes to
+    before: str  # that ref's commit, if it is known
+
+
+def check(where: Repo, remote: str, update: Update) -> list[Refusal]:
+    tip = repo.resolve_commit(update.commit)  # a deletion has none
+    if not (tip and update.target.startswith("refs/heads/")):
+        return []
+    source = where.branch if update.source == "HEAD" else update.source.removeprefix("refs/heads/")
+    target, named = update.target.removeprefix("refs/heads/"), trunk_named_in(tip) or ""
+    known = repo.resolve_commit(update.before) if update.before else None
+    trunk, base = find_trunk(where, source, named, remote), find_base(where, source, named)
+    if target in (trunk.name, base.name):
+        published = known or look_up(where, target, source, remote).published
+        # Work that reaches another long-lived branch may include all that is on trunk.
+        bases = [published, None if target == trunk.name else trunk.published]
+        return _check_landing(where, tip, tuple(filter(None, bases)))
+    tips = distinct([*base.landed(None), *trunk.landed(None)])
+    span = Range(tips, tip) if tips else ranges.since_first_task(where, tip)
+    if not (refusals := judge(range_facts.gather(where, span).facts, Gate.PUSH)):
+        return []
+    new = history.not_on_remote(tip, remote, known)
+    return [each for each in refusals if new and (not each.commit or each.commit in new)]
+
+
+def _check_landing(where: Repo, tip: str, bases: tuple[str, ...]) -> list[Refusal]:
+    span = Range(bases, tip) if bases else ranges.since_first_task(where, tip)
+    facts = range_facts.gather(where, span).facts
+    if (refusals := judge(facts, Gate.VERIFY)) or tip != where.head or not facts.tasks:
+        return refusals
+    # History may not have heard of a run that has failed since the last review.
+    branch = Branch(where)
+    if not any(run.outcome and run.outcome.is_failure for run in branch.ledger.runs):
+        return []
+    contents = [tested.of_head(branch, is_required=False)]
+    return judge(Facts(tested.policy_as_run(branch), contents=contents), Gate.VERIFY)

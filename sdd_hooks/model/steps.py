@@ -1,0 +1,96 @@
+"""The next commands that more than one place offers."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterable, Sequence
+
+from sdd_hooks.model.evidence import MASK
+from sdd_hooks.model.review import FINAL
+from sdd_hooks.model.step import FROM_ROOT, Blank, Shell, Step, Word, sdd, shell
+from sdd_hooks.model.text import command_line, quote
+
+WHY = Blank("why")
+TASK = Blank("task")
+FILE = Blank("file")
+MESSAGE = Blank("the message")
+
+STATUS = sdd("status")
+ADVANCE = sdd("advance")
+STOP = sdd("stop")
+INSTALL = sdd("install")
+RELOAD = sdd("plan", "reload")
+RUN_CHECKS = sdd("run")
+ANSWER = sdd("answer", Blank("the answer"))
+REVISE_PLAN = sdd("ask", "--revise-plan", Blank("what the plan lacks"))
+WAIVE_TESTS = sdd("run", "--no-tests", WHY, exception="no-tests")
+EXCUSE_FAILURES = sdd("run", "--excuse", WHY, exception="excuse")
+NEW_BRANCH = shell("git", "switch", "-c", Blank("branch"))
+LOG = shell("git", "log", "--oneline")
+DRIVE = sdd("drive")
+
+
+def start(task_id: Word) -> Step:
+    return sdd("start", task_id)
+
+
+def brief(role: str, task_id: str) -> Step:
+    return sdd("brief", role, task_id)
+
+
+def review(stage: str, task_id: str = "", verdict: str = "--pass") -> Step:
+    which = () if stage == FINAL else ("--task", task_id)
+    return sdd("review", stage, verdict, *which, "--as", Blank("reviewer"))
+
+
+def resolve(task_id: str) -> Step:
+    return sdd("resolve", "--task", task_id, "--reason", WHY, exception="ruling")
+
+
+def skip(*task_ids: str) -> Step:
+    return sdd("skip", *task_ids, "--reason", WHY, exception="skip")
+
+
+def add_scope(paths: Iterable[str]) -> Step:
+    return sdd("scope", "add", *from_root(paths), "--reason", WHY, exception="scope-add")
+
+
+def commit(paths: Iterable[str]) -> Step:
+    """Return the step that commits these files, and leaves whatever else is staged."""
+    named = pathspecs(paths)
+    return shell("git", "add", "--", *named).then(
+        shell("git", "commit", "-m", MESSAGE, "--", *named)
+    )
+
+
+def run(command: str | None, *flags: str) -> Step:
+    """Return the step that runs a stamped line again or, given none, a line still to be named."""
+    if command is None:
+        return sdd("run", *flags, "--", Blank("test command"))
+    try:
+        is_plain = command_line(shlex.split(command)) == command
+    except ValueError:
+        is_plain = False
+    line = (command if is_plain else quote(command)).replace(MASK, "<secret>")
+    return sdd("run", *flags, FROM_ROOT, "--", Shell(line))
+
+
+def edit(path: str) -> Step:
+    return shell(Shell("${EDITOR:-vi}"), os.path.abspath(path))
+
+
+def in_turn(steps: Sequence[Step]) -> Step:
+    return steps[0].then(*steps[1:])
+
+
+def from_root(paths: Iterable[str]) -> list[str]:
+    """Return the words that name these paths to sdd-hooks from any subdirectory."""
+    return [f":/{path}" for path in paths]
+
+
+def pathspecs(paths: Iterable[str]) -> list[str]:
+    """Return the words that name exactly these paths to git from any subdirectory."""
+    return [
+        f":(top,literal){path}" if re.search(r"[*?\[\\]|^[^\w.]", path) else f":/{path}"
+        for path in paths
+    ]

@@ -1,0 +1,55 @@
+"""The one judge. Gates differ in which rules apply, and never in how a rule decides."""
+
+from collections.abc import Callable, Iterable
+from enum import Flag, auto
+
+from sdd_hooks.model.errors import Refusal
+from sdd_hooks.rules import evidence, exceptions, ownership, progress, scope_check
+from sdd_hooks.rules.facts import Facts
+
+
+class Gate(Flag):
+    STAGE = auto()  # the pre-commit hook, and an agent's edit
+    WIP = auto()  # a commit that says it is not tested yet
+    COMMIT = auto()
+    REVIEW = auto()
+    START = auto()
+    ADVANCE = auto()
+    FINAL_REVIEW = auto()
+    FINISH = auto()
+    PUSH = auto()  # to any branch but trunk, and `verify --allow-open`
+    VERIFY = auto()
+    REQUIRE_FINAL = auto()  # goes with one of the two above
+
+
+_CLOSING = Gate.ADVANCE | Gate.FINAL_REVIEW | Gate.FINISH
+_TESTED = Gate.COMMIT | Gate.REVIEW | Gate.START | _CLOSING | Gate.VERIFY
+_STAMPED = _TESTED | Gate.WIP | Gate.PUSH
+
+# In the order in which their refusals are best dealt with.
+RULES: dict[Callable[[Facts], Iterable[Refusal]], Gate] = {
+    ownership.check_hooks: Gate.STAGE,
+    ownership.check_owned: _STAMPED,
+    progress.check_undamaged: _CLOSING | Gate.PUSH | Gate.VERIFY,
+    progress.check_unblocked: Gate.WIP | Gate.COMMIT | Gate.REVIEW | _CLOSING,
+    progress.check_one_at_a_time: Gate.START,
+    scope_check.check_scope: Gate.STAGE | _STAMPED,
+    scope_check.check_format: Gate.STAGE | _STAMPED,
+    evidence.check_failures: _TESTED,
+    evidence.check_tested: _TESTED,
+    evidence.check_checks: _TESTED,
+    evidence.check_red: _TESTED,
+    progress.check_approved: _CLOSING | Gate.VERIFY,
+    progress.check_plan_done: Gate.FINAL_REVIEW | Gate.FINISH,
+    exceptions.check_removed: Gate.FINAL_REVIEW | Gate.FINISH | Gate.PUSH | Gate.VERIFY,
+    progress.check_verdict: Gate.REVIEW | Gate.FINAL_REVIEW,
+    ownership.check_merges: Gate.VERIFY,
+    progress.check_final_findings: Gate.VERIFY,
+    progress.check_final: Gate.FINISH | Gate.REQUIRE_FINAL,
+}
+
+
+def judge(facts: Facts, gate: Gate) -> list[Refusal]:
+    """Return every refusal of the gate's rules, each with the ways out that the policy allows."""
+    found = (refusal for rule, gates in RULES.items() if gate & gates for refusal in rule(facts))
+    return [exceptions.as_offered(refusal, facts.policy) for refusal in dict.fromkeys(found)]

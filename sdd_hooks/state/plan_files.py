@@ -1,0 +1,80 @@
+"""Which committed files are plans. A page that merely lies in a `plans/` folder is none."""
+
+import os
+import re
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from sdd_hooks.model.diff import Change
+from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.model.plan import Plan
+from sdd_hooks.plans.places import is_plan_path, is_spec_path
+from sdd_hooks.store import repo
+
+_NOTE = (
+    r"(?i)(?<![a-z])(?:readme|index|design|notes?|spec(?:ification)?s?|requirements|research|adr"
+    r"|rfc|proposal|brainstorm\w*|analysis|report|review|results?|summary|template|roadmap|backlog"
+    r"|decisions?|architecture|overview|findings|handoff|retro\w*|prd)(?![a-z])"
+    r"|设计|設計|说明|說明|笔记|调研|需求|方案|报告|总结|仕様|メモ"
+)
+
+
+class Documents(NamedTuple):
+    plans: set[str]
+    notes: set[str]  # designs, specifications and the like, which go with plans
+
+
+def is_note(path: str, title: str) -> bool:
+    """Tell whether a document's name or title says that it was not meant to have tasks."""
+    return bool(re.search(_NOTE, os.path.basename(path)) or re.search(_NOTE, title))
+
+
+def sort_out(
+    diffs: Sequence[Mapping[str, Change]], used: Collection[str], globs: tuple[str, ...] | None
+) -> list[Documents]:
+    """Return the plans and notes in each diff. `used` are known to be plans."""
+    found = [Documents(set(), set()) for _ in diffs]
+    doubtful = []
+    for (plans, notes), changes in zip(found, diffs, strict=True):
+        for path, change in changes.items():
+            if path in used:
+                plans.add(path)
+            elif not is_plan_path(path, globs):
+                notes.update([path] if is_spec_path(path) else [])
+            elif globs is None and "plans/" not in path.lower():  # a place that only plans have
+                plans.add(path)
+            else:
+                doubtful.append((plans, notes, path, (change.new or change.old)[7:]))
+    contents = repo.read_objects([blob for *_, blob in doubtful]) if doubtful else []
+    for (plans, notes, path, _), content in zip(doubtful, contents, strict=True):
+        if (title := _title_if_no_plan(path, content or b"")) is None:
+            plans.add(path)
+        elif is_note(path, title):
+            notes.add(path)
+    return found
+
+
+def _title_if_no_plan(path: str, content: bytes) -> str | None:
+    from sdd_hooks.plans.reader import NoTasksError
+
+    try:
+        _parse(path, content)
+    except CannotRunError as error:
+        return error.title if isinstance(error, NoTasksError) else ""
+    return None
+
+
+def parsed(path: str, content: bytes | None) -> Plan | None:
+    """Return the plan that a committed file holds, if it holds one."""
+    try:
+        return _parse(path, content) if content else None
+    except CannotRunError:
+        return None
+
+
+@cache
+def _parse(path: str, content: bytes) -> Plan:
+    from sdd_hooks.plans.reader import parse_plan
+
+    return parse_plan(path, content.decode("utf-8-sig", "replace"))

@@ -1,0 +1,130 @@
+"""The facts about a range, from its commits alone: no ledger, and no working tree."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from sdd_hooks.model import steps
+from sdd_hooks.model.history import RemovedTask
+from sdd_hooks.model.policy import POLICY_FILE
+from sdd_hooks.model.step import Step
+from sdd_hooks.model.task import Task, distinct
+from sdd_hooks.rules import commit_graph, exceptions
+from sdd_hooks.rules.facts import Facts, Progress, Tested, Work
+from sdd_hooks.rules.file_kinds import CONFIGURATION_PLACES
+from sdd_hooks.rules.review_state import FinalReview, TaskReviews
+from sdd_hooks.state import final_review, plan_revisions, work_facts
+from sdd_hooks.state.ranges import Range
+from sdd_hooks.state.task_history import TaskHistory
+from sdd_hooks.state.tested import with_stamped_checks
+from sdd_hooks.store import diffs
+from sdd_hooks.store.history import merge_base, read_history, require_whole
+from sdd_hooks.store.repo import Repo
+
+
+class RangeFacts(NamedTuple):
+    range: Range
+    base: str
+    history: TaskHistory
+    facts: Facts
+    final: FinalReview | None
+
+    def notices(self) -> Iterator[str]:
+        """Yield every exception, and whatever else went in without a review."""
+        history, facts = self.history, self.facts
+        yield from exceptions.of_commits(facts.unowned, facts.policy)
+        for path in diffs.changed_among(self.base, self.range.tip, CONFIGURATION_PLACES):
+            yield f"the range changes the {'policy' if path == POLICY_FILE else 'hooks'}: {path}"
+        yield from exceptions.of_plan(facts.removed)
+        for task in (*history.tasks_here, *history.fixes_here):
+            if task.is_open or task.is_final_fixes:
+                lines = exceptions.of_task(task, task.evidence)
+                yield from (f"{task.task_id}: {line}" for line in lines)
+            else:
+                why = "its code has already landed, or was dropped"
+                yield f"{task.task_id} has only records here: {why}"
+        if not history.open:
+            yield f"the range {self.range} has no commits"
+
+
+def gather(where: Repo, span: Range) -> RangeFacts:
+    commits = read_history(where, span.tip, span.bases)
+    seen = (outcome for commit in commits[-10:] for outcome in commit.stamp.outcomes)
+    policy = with_stamped_checks(span.policy(), seen)
+    history = TaskHistory(where, commits, policy)
+    require_whole(where, history.open)
+    base = (span.bases and merge_base(span.tip, span.bases)) or where.empty_tree
+    tasks = [TaskReviews(task, policy) for task in history.tasks_here if task.is_open]
+    final, fixes = _final_review(history, base, span.tip), history.fixes_here
+    record_final = steps.review(FinalReview.stages[0])
+    work = [
+        _work(history, each.task, each.review_step(each.due or "quality"))
+        for each in tasks
+        if not each.task.is_skipped
+    ]
+    facts = Facts(
+        policy,
+        work=[*work, *(_work(history, each, record_final) for each in fixes)],
+        tasks=[Progress(each) for each in tasks],
+        unowned=history.describe(history.unowned),
+        contents=_covered_merges(history, final),
+        merges=history.edited_merges,
+        final=Progress(final) if final else None,
+        unpassed_fixes=[
+            f for f in fixes if f.diff.edits and not final_review.has_passed(history, f)
+        ],
+        has_commits=bool(history.open),
+        removed=_removed_tasks(history, base, span.tip, final),
+    )
+    return RangeFacts(span, base, history, facts, final)
+
+
+def _work(history: TaskHistory, task: Task, record: Step) -> Work:
+    """Return the facts about a task's diff. A run is in history only once a record carries it."""
+    work = work_facts.from_history(history.repo, history.policy, task)
+    return work._replace(tested=work.tested._replace(after=record))
+
+
+def _covered_merges(history: TaskHistory, final: FinalReview | None) -> list[Tested]:
+    """Return the run that a passing final review carries for what was done by hand in merges."""
+    if not (history.edited_merges and final and not final.due):
+        return []
+    stamp = next(s for s in reversed(final.stamps) if s.branch_fingerprint == final.fingerprint)
+    paths = [path for merge in history.edited_merges for path in merge.paths]
+    return [Tested(final.name, paths, stamp.evidence, after=final.review_step())]
+
+
+def _removed_tasks(
+    history: TaskHistory, base: str, tip: str, final: FinalReview | None
+) -> Sequence[RemovedTask]:
+    """Return those that git shows, and those of an uncommitted plan that the final review saw."""
+    seen = [stamp.removed for stamp in (final.stamps if final else ()) if stamp.verdicts]
+    found = [*(seen[-1] if seen else ()), *plan_revisions.removed_in_range(history, base, tip)]
+    skipped = {commit.stamp.task_id for commit in history.open if commit.stamp.skip}
+    by_id = {task.task_id: task for task in found}
+    return distinct(t for t in by_id.values() if exceptions.name_for_skipping(t) not in skipped)
+
+
+def _final_review(history: TaskHistory, base: str, tip: str) -> FinalReview | None:
+    if not (fixes := final_review.begun_fixes(history, base)):
+        return None
+
+    def since(commit: str) -> FinalReview:
+        diff = final_review.whole_diff(history, commit, tip)
+        return final_review.review_of(history, commit, diff, fixes)
+
+    review = since(base)
+    if review.due and (other := _own_base(history, review)) and not (own := since(other)).due:
+        return own
+    return review
+
+
+def _own_base(history: TaskHistory, final: FinalReview) -> str | None:
+    """Return where the review began, if the range begins earlier but holds no work before that."""
+    base = next((stamp.base for stamp in reversed(final.stamps) if stamp.verdicts), "")
+    if base not in history.by_sha:
+        return None
+    before = commit_graph.ancestors(base, history.by_sha)
+    tasks = (*history.tasks_here, *history.fixes_here)
+    work = [commit for task in tasks for commit in task.work if not commit.landed]
+    work += (merge.commit for merge in history.edited_merges)
+    return None if any(commit.sha in before for commit in work) else base

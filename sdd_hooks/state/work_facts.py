@@ -1,0 +1,109 @@
+"""The facts about one task's diff, and about a commit that is being made."""
+
+from collections.abc import Sequence
+
+from sdd_hooks.model import steps
+from sdd_hooks.model.diff import Diff
+from sdd_hooks.model.evidence import Evidence
+from sdd_hooks.model.history import Commit
+from sdd_hooks.model.policy import Policy
+from sdd_hooks.model.scope import Admission
+from sdd_hooks.model.step import Step
+from sdd_hooks.model.task import Task
+from sdd_hooks.rules.facts import Facts, Progress, Tested, Work
+from sdd_hooks.state import task_scope
+from sdd_hooks.state.branch import Branch
+from sdd_hooks.store import diffs
+from sdd_hooks.store.repo import Repo
+
+
+def from_history(repo: Repo, policy: Policy, task: Task) -> Work:
+    """Return the facts about a task's diff that its commits give."""
+    found = task_scope.admissions(repo, policy, task, task.diff.paths)
+    known = [each for stamp in task.stamps for each in stamp.outcomes]
+    is_required = bool(task.diff.edits) or not task.is_final_fixes
+    tested = Tested(task.task_id, task.diff.paths, task.evidence, known, is_required, task.head_sha)
+    return Work(task, found, _reformatted(task, found), tested, steps.start(task.task_id))
+
+
+def _reformatted(task: Task, found: Sequence[Admission]) -> list[str]:
+    if any(stamp.implementers for stamp in task.current_stamps):  # a hook or a review has looked
+        return []
+    loose = {each.path for each in found if each.allowed and not each.exact}
+    edits = [edit for edit in task.diff.edits if edit.path in loose]
+    # A file that the task changed in several stretches must be cosmetic in all of them.
+    cosmetic = set(diffs.whitespace_only(edits))
+    return sorted({e.path for e in cosmetic} - {e.path for e in edits if e not in cosmetic})
+
+
+def without_runs(branch: Branch, task: Task) -> Work:
+    """Return the facts about a task's diff on this branch, but for the ledger's runs."""
+    work = from_history(branch.repo, branch.policy, task)
+    found = task_scope.with_owners(branch.repo, task, list(work.admissions))
+    if branch.is_started(task):
+        return work._replace(admissions=found, take_up=None, adopts=branch.adoptable)
+    take_up = steps.start(task.task_id).after(steps.STOP if branch.started else None)
+    return work._replace(admissions=found, take_up=take_up)
+
+
+def of_task(branch: Branch, task: Task) -> Work:
+    """Return the facts about a task's diff, with the ledger's runs on HEAD."""
+    from sdd_hooks.state import tested
+
+    return without_runs(branch, task)._replace(tested=tested.of_task(branch, task))
+
+
+def evidence_to_show(branch: Branch, work: Work) -> Evidence:
+    """Return a task's evidence for its report. Runs since it was left are of later work."""
+    task = work.task
+    is_left = task.evidence.outcomes and not (branch.is_started(task) or task.is_final_fixes)
+    return task.evidence if is_left else work.tested.evidence
+
+
+def of_edit(branch: Branch, task: Task, path: str) -> Work:
+    """Return the facts about an edit that the started task is about to make."""
+    found = task_scope.admissions(branch.repo, branch.policy, task, [path])
+    is_done = task.commits and not branch.reviews(task).due
+    return Work(
+        task._replace(diff=Diff()),
+        task_scope.with_owners(branch.repo, task, found),
+        reformatted=(),
+        tested=Tested(task.task_id, [path], Evidence()),
+        hand_over=steps.ADVANCE if is_done else None,
+    )
+
+
+def of_staged(branch: Branch, staged: Commit) -> Work:
+    """Return the facts about the started task's diff, with the commit that is being made."""
+    assert branch.started
+    task = branch.as_next_stamped(Task.from_ledger(branch.started), staged)
+    work = without_runs(branch, task)
+    if all(each.allowed for each in work.admissions):
+        return work
+    return work._replace(hand_over=_hand_over(branch, work, staged))
+
+
+def _hand_over(branch: Branch, work: Work, staged: Commit) -> Step | None:
+    """Return the way on for someone who has gone on to another task without closing this one."""
+    assert branch.started
+    paths = diffs.between(staged.parent_tree, staged.tree)
+    found = [each for each in work.admissions if each.path in paths]
+    refused = [each for each in work.admissions if not each.allowed]
+    owner = next((each.owners[0] for each in refused if each.owners), None)
+    # The next task's new test is one that this task might have written too.
+    has_own = any((each.allowed and each.pattern != each.path) or each.exact for each in found)
+    reviews = branch.reviews(branch.task_of(branch.started))
+    is_ready = reviews.task.work and not (reviews.needs_fix or reviews.blocked_by)
+    if not (owner and is_ready) or has_own or any(each.path not in paths for each in refused):
+        return None
+    due = [stage for stage in reviews.stages if not reviews.approval(stage)]
+    return steps.in_turn([*map(reviews.review_step, due), steps.start(owner)])
+
+
+def of_commit(branch: Branch, staged: Commit) -> Facts:
+    """Return the facts about a commit of the started task."""
+    from sdd_hooks.state import tested
+
+    work = of_staged(branch, staged)
+    work = work._replace(tested=tested.of_task(branch, work.task, staged.tree))
+    return Facts(tested.policy_as_run(branch), [work], [Progress(branch.reviews(work.task))])
