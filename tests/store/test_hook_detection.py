@@ -6,11 +6,11 @@ import shutil
 import pytest
 import yaml
 
+from installing import BARE_PATH, commit_is_heard, heard, script, snapshot, stray_commit
 from sdd_hooks.setup import hook_config, lefthook
 from sdd_hooks.setup.source import Source
 from sdd_hooks.store import hook_detection
 from sdd_hooks.store.repo import Repo
-from test_install import BARE_PATH, commit_is_heard, heard, script, snapshot, stray_commit
 
 CALL = 'sdd-hooks hook commit-msg "$1"'
 TOML = "[[repos]]  # a\nrepo   = 'a'\n\n  [[repos.hooks]]\n  id = 'b'\n"

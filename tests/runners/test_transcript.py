@@ -9,7 +9,7 @@ from sdd_hooks.runners.junit import read_report
 from sdd_hooks.runners.parser import total
 from sdd_hooks.runners.transcript import Transcript
 
-FIXTURES = Path(__file__).parent / "fixtures" / "runners"
+FIXTURES = Path(__file__).parents[1] / "fixtures" / "runners"
 OUTPUTS = sorted(FIXTURES.glob("*/*/*.txt"))
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from harness import Repo
+from installing import script, snapshot
 from sdd_hooks.store import schemas
-from test_install import script, snapshot
 
 
 def faults(repo, **env):

@@ -9,7 +9,7 @@ from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.evidence import Counts
 from sdd_hooks.runners.process import execute
 
-GRADLE = Path(__file__).parent / "fixtures/runners/captured/gradle"
+GRADLE = Path(__file__).parents[1] / "fixtures/runners/captured/gradle"
 PASSING = "<testsuite><testcase/><testcase><skipped/></testcase></testsuite>"
 FAILING = "<testsuite><testcase><failure/><error/></testcase></testsuite>"
 

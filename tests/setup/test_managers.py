@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import BIN, PROJECT, Repo
-from test_install import BARE_PATH, commit_is_heard, script, snapshot, stray_commit
+from installing import BARE_PATH, commit_is_heard, script, snapshot, stray_commit
 
 CONFIG = ".pre-commit-config.yaml"
 THEIRS = """\
