@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Callable
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from sdd_hooks.model.evidence import Counts
 
 Handler = TypeVar("Handler", bound=Callable[..., None])
 
 N = r"\d{1,12}"
-_MAX_DEPTH = 100
+MAX_DEPTH = 100
 
 
 def total(*counts: Counts) -> Counts:
@@ -66,6 +66,11 @@ class Tally:
         return self.counts
 
 
+class _Level(NamedTuple):
+    tally: Tally
+    parsers: dict[type["Parser"], "Parser"]  # those that have seen a line
+
+
 class Stream:
     """The output of one program, or of several in a row.
 
@@ -74,29 +79,44 @@ class Stream:
     """
 
     def __init__(self) -> None:
-        self._tallies = [Tally()]
+        self._levels = [_Level(Tally(), {})]
 
     @property
     def tally(self) -> Tally:
-        return self._tallies[-1]
+        return self._levels[-1].tally
 
     @property
     def quoting(self) -> bool:
-        return len(self._tallies) > 1
+        return len(self._levels) > 1
 
-    def begin_quote(self) -> int:
-        if len(self._tallies) < _MAX_DEPTH:
-            self._tallies.append(Tally())
-        return len(self._tallies) - 1
+    def parser(self, kind: type["Parser"]) -> "Parser":
+        parsers = self._levels[-1].parsers
+        if kind not in parsers:
+            parsers[kind] = kind(self)
+        return parsers[kind]
+
+    def begin_quote(self, wrapper: "Parser | None" = None) -> int:
+        """Open a quote, and return its depth.
+
+        In a `wrapper`'s quote the other runners get new parsers, so that what those hold back
+        for the end of the output is dropped with it.
+        """
+        if len(self._levels) < MAX_DEPTH:
+            parsers = {type(wrapper): wrapper} if wrapper else self._levels[-1].parsers
+            self._levels.append(_Level(Tally(), parsers))
+        return len(self._levels) - 1
 
     def end_quote(self, depth: int) -> None:
-        del self._tallies[depth:]
+        del self._levels[depth:]
 
     def finish(self) -> Tally:
         """Return the tally. A quote that never ended was none, but the next program's output."""
+        parsers = (parser for level in self._levels for parser in level.parsers.values())
+        for parser in dict.fromkeys(parsers):
+            parser.finish()
         while self.quoting:
-            inner = self._tallies.pop()
-            self.tally.absorb(inner)
+            inner = self._levels.pop()
+            self.tally.absorb(inner.tally)
         return self.tally
 
 

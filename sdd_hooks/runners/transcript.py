@@ -6,7 +6,20 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from sdd_hooks.runners import dart, dotnet, go, javascript, jvm, php, python, ruby, rust, tap
+from sdd_hooks.runners import (
+    ctest,
+    dart,
+    dotnet,
+    elixir,
+    go,
+    javascript,
+    jvm,
+    php,
+    python,
+    ruby,
+    rust,
+    tap,
+)
 from sdd_hooks.runners.parser import Parser, Stream, Tally
 
 PARSERS: tuple[type[Parser], ...] = (
@@ -15,6 +28,8 @@ PARSERS: tuple[type[Parser], ...] = (
     javascript.Jest,
     javascript.Mocha,
     javascript.Bun,
+    javascript.Deno,
+    javascript.Playwright,
     tap.Tap,
     tap.Bats,
     go.Go,
@@ -24,6 +39,9 @@ PARSERS: tuple[type[Parser], ...] = (
     jvm.Gradle,
     dotnet.Dotnet,
     ruby.Rspec,
+    ruby.Minitest,
+    elixir.Mix,
+    ctest.Ctest,
     php.Phpunit,
     dart.Dart,
 )
@@ -62,30 +80,12 @@ def _join_patterns() -> tuple[re.Pattern[str], dict[int, _Rule]]:
     return re.compile(rf"\n(?:({_LABEL}) )??(?:{'|'.join(patterns)})", re.MULTILINE), rules
 
 
-class _Source:
-    """The lines that carry one label, and the parsers that have seen some of them."""
-
-    def __init__(self) -> None:
-        self.stream = Stream()
-        self.parsers: dict[type[Parser], Parser] = {}
-
-    def read(self, rule: _Rule, groups: tuple[str, ...]) -> None:
-        if rule.parser not in self.parsers:
-            self.parsers[rule.parser] = rule.parser(self.stream)
-        rule.handler(self.parsers[rule.parser], *groups)
-
-    def finish(self) -> Tally:
-        for parser in self.parsers.values():
-            parser.finish()
-        return self.stream.finish()
-
-
 class Transcript:
     def __init__(self) -> None:
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         self._partial = ""
         self._end = ""
-        self._sources = {"": _Source()}
+        self._streams = {"": Stream()}
 
     @property
     def tail(self) -> str:
@@ -103,8 +103,8 @@ class Transcript:
     def finish(self) -> Tally:
         self._read(self._partial)
         tally = Tally()
-        for source in self._sources.values():
-            tally.absorb(source.finish())
+        for stream in self._streams.values():
+            tally.absorb(stream.finish())
         return tally
 
     def _read(self, lines: str) -> None:
@@ -120,16 +120,17 @@ class Transcript:
             assert match.lastindex
             rule = rules[match.lastindex]
             groups = tuple(match[n] or "" for n in range(rule.first_group, match.lastindex))
-            self._source(match[1] or "").read(rule, groups)
+            rule.handler(self._stream(match[1] or "").parser(rule.parser), *groups)
 
-    def _source(self, label: str) -> _Source:
+    def _stream(self, label: str) -> Stream:
+        """Return the stream of the lines that carry this label."""
         if label.startswith("#"):
             label = label.split()[0]
-        if label not in self._sources:
-            if self._sources[""].stream.quoting or len(self._sources) >= _MAX_STREAMS:
-                return self._sources[""]
-            self._sources[label] = _Source()
-        return self._sources[label]
+        if label not in self._streams:
+            if self._streams[""].quoting or len(self._streams) >= _MAX_STREAMS:
+                return self._streams[""]
+            self._streams[label] = Stream()
+        return self._streams[label]
 
 
 def _plain(text: str) -> str:

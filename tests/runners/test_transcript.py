@@ -56,18 +56,48 @@ def test_passing_suites_add_up_in_any_order():
 def test_no_neighbour_hides_a_failure():
     failing = [path for path in OUTPUTS if expected(path) and expected(path).failed]
     neighbours = [
-        next(FIXTURES.glob(f"captured/{name}.*")).read_bytes()
+        captured(name)
         for name in (
             "pytest/very-quiet",
             "pytest/quiet",
             "pytest/pass",
             "nextest/pass",
             "bats/pass",
+            "ctest/pass",
+            "playwright/pass",
         )
     ]
     for path in failing:
         for other in neighbours:
             assert read(b"\n".join([other, path.read_bytes(), other])).failed, path
+
+
+def captured(name):
+    return next(FIXTURES.glob(f"captured/{name}.*")).read_bytes()
+
+
+def test_nothing_that_ctest_quotes_is_counted():
+    before, retry, after = captured("ctest/flaky").rpartition(b"    Start 8: flaky")
+    for path in OUTPUTS:
+        if path.parent.name != "ctest":
+            assert read(before + path.read_bytes() + b"\n" + retry + after) == Counts(2), path
+
+
+@pytest.mark.parametrize(
+    "name", ["playwright/pass", "deno/pass", "ctest/make", "minitest/pass", "mix/pass"]
+)
+def test_the_last_lines_are_enough(name):
+    lines = captured(name).splitlines(keepends=True)
+    assert read(b"".join(lines[-7:])) == read(b"".join(lines))
+
+
+def test_a_playwright_run_that_breaks_off_fails():
+    output = captured("playwright/pass")
+    assert read(output.partition(b"  1 skipped")[0]) == Counts(failed=1)
+
+
+def test_a_count_of_skips_alone_is_no_test_run():
+    assert read(b"Formatting:\n  2 skipped\n") is None
 
 
 def test_a_failed_build_alone_is_no_test_run():
