@@ -9,11 +9,12 @@
   minimum_pre_commit_version: 3.2.0
 - id: sdd-report
   name: sdd-hooks report
-  description: Demand test evidence, and stamp the task's report as trailers.
+  description: Run the tests unless they have run, and stamp the task's report as trailers.
   entry: sdd-hooks hook commit-msg
   language: python
   stages: [commit-msg]
   always_run: true
+  verbose: true
   minimum_pre_commit_version: 3.2.0
 - id: sdd-verify
   name: sdd-hooks verify

@@ -1,25 +1,29 @@
 """`fold` and `finish`."""
 
-import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
-from sdd_hooks.cli.common import emit, examples, json_option
+from sdd_hooks.cli.common import emit, examples, json_option, say
 from sdd_hooks.cli.markdown import verify_markdown
 from sdd_hooks.commands import finish as finishing
 from sdd_hooks.commands import fold as folding
-from sdd_hooks.commands.verify import Judgement
+from sdd_hooks.commands import merge as merging
+from sdd_hooks.commands.merge import Manner
+from sdd_hooks.commands.squash import shipped_tasks
 from sdd_hooks.model.errors import UsageError
+from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.step import sdd, shell
 from sdd_hooks.model.text import one_line
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.program import runnable
 from sdd_hooks.state.task_list import TaskList
+from sdd_hooks.store import stamps
 from sdd_hooks.store.ledger import state_path
 
 _CHOICES = {
-    "--merge": "merge into trunk, if the checks pass on the result",
+    "--merge": "merge into trunk, if the suite passes on the result",
     "--pr": "print a pull request's text, and the command that opens it",
     "--keep": "leave the branch as it is",
 }
@@ -41,52 +45,66 @@ def fold(force: bool, as_json: bool) -> None:
 @click.option("--merge", is_flag=True, help=f"{_CHOICES['--merge'].capitalize()}.")
 @click.option("--pr", is_flag=True, help=f"{_CHOICES['--pr'].capitalize()}.")
 @click.option("--keep", is_flag=True, help=f"{_CHOICES['--keep'].capitalize()}.")
+@click.option("--squash", is_flag=True, help="Merge, as one commit.")
+@click.option("--no-ff", is_flag=True, help="Merge, with a merge commit in any case.")
+@click.option("--no-fold", is_flag=True, help="Keep each record as a commit of its own.")
 @json_option
-def finish(merge: bool, pr: bool, keep: bool, as_json: bool) -> None:
-    """Check that the branch is ready, and close it."""
-    if merge + pr + keep > 1:
-        raise UsageError("give at most one of --merge, --pr and --keep", sdd("finish"))
+def finish(
+    merge: bool, pr: bool, keep: bool, squash: bool, no_ff: bool, no_fold: bool, as_json: bool
+) -> None:
+    """Check that the branch is ready, run the whole suite, and close it."""
+    merge = merge or squash or no_ff
+    if merge + pr + keep > 1 or (squash and no_ff):
+        cause = "give at most one of --merge, --pr and --keep, and one of --squash and --no-ff"
+        raise UsageError(cause, sdd("finish"))
     task_list = TaskList.of(Branch.open())
-    branch, judgement = task_list.branch, finishing.check_ready(task_list)
-    on_trunk = branch.is_trunk
-    if on_trunk and (merge or pr):
-        raise UsageError(f"the work is on {branch.name} already", sdd("finish", "--keep"))
-    if merge:
-        tip = finishing.merge(branch, sys.stderr.buffer)
-        text = f"Merged {branch.name} into {branch.trunk.name}, which is now at {tip[:7]}."
-        emit(as_json, {"ready": True, "merged": tip}, text)
-    elif pr:
-        finishing.close(branch)
-        _pull_request(task_list, judgement, as_json)
-    elif keep:
-        finishing.close(branch)
-        emit(as_json, {"ready": True}, f"{branch.name} is finished, and stays as it is.")
-    else:
-        flags = ["--keep"] if on_trunk else _CHOICES
-        choices = {runnable(sdd("finish", flag)): _CHOICES[flag] for flag in flags}
-        lines = [
-            f"{branch.name} is ready. Choose one:",
-            *(f"  {c:{max(map(len, choices))}}  # {w}" for c, w in choices.items()),
-        ]
-        emit(
-            as_json,
-            {"ready": True, "choices": list(choices)},
-            "\n".join(lines),
-        )
-
-
-def _pull_request(task_list: TaskList, judgement: Judgement, as_json: bool) -> None:
     branch = task_list.branch
+    finishing.check_ready(task_list)
+    if branch.is_trunk and (merge or pr):
+        raise UsageError(f"the work is on {branch.name} already", sdd("finish", "--keep"))
     title = one_line((task_list.plan and task_list.plan.title) or branch.name)
-    body = verify_markdown(judgement.document())
+    if merge:
+        tip, notices = merging.merge(branch, title, Manner(not no_fold, squash, no_ff))
+        text = f"Merged {branch.name} into {branch.trunk.name}, which is now at {tip[:7]}."
+        _conclude({"merged": tip}, text, notices, as_json)
+        return
+    notices = finishing.test_whole(branch)
+    if pr and not no_fold:
+        notices += finishing.fold_if_possible()
+    if pr or keep:
+        finishing.close(branch.name)
+    if pr:
+        _pull_request(branch.reopened(), title, notices, as_json)
+    elif keep:
+        _conclude({}, f"{branch.name} is finished, and stays as it is.", notices, as_json)
+    else:
+        _offer_choices(branch, notices, as_json)
+
+
+def _conclude(document: dict[str, Any], text: str, notices: list[str], as_json: bool) -> None:
+    for notice in notices:
+        say(f"warning: {notice}", err=True)
+    emit(as_json, {"ready": True, "notices": notices} | document, text)
+
+
+def _offer_choices(branch: Branch, notices: list[str], as_json: bool) -> None:
+    flags = ["--keep"] if branch.is_trunk else _CHOICES
+    choices = {runnable(sdd("finish", flag)): _CHOICES[flag] for flag in flags}
+    lines = (f"  {line:{max(map(len, choices))}}  # {what}" for line, what in choices.items())
+    text = "\n".join([f"{branch.name} is ready. Choose one:", *lines])
+    _conclude({"choices": list(choices)}, text, notices, as_json)
+
+
+def _pull_request(branch: Branch, title: str, notices: list[str], as_json: bool) -> None:
+    judgement = finishing.verified(branch)
+    body = verify_markdown(judgement._replace(notices=[*judgement.notices, *notices]).document())
+    # Unseen on the page. A squash that takes this text for its message then tells what it ships.
+    shipped = "\n".join(stamps.render(Stamp(shipped=shipped_tasks(judgement))))
+    body += "\n\n<!--\n\n" + shipped.replace(">", "&gt;") + "\n\n-->"
     file = Path(state_path(branch.repo.git_dir, "pull-request.md"))
     file.write_text(f"{body}\n", encoding="utf-8")
     base = ["--base", branch.trunk.name] if branch.trunk.name else []
     create = shell("gh", "pr", "create", *base, "--title", title, "--body-file", str(file))
-    document = {
-        "ready": True,
-        "title": title,
-        "body": body,
-        "next": shell("git", "push", "-u", "origin", "HEAD").then(create),
-    }
-    emit(as_json, document, f"{title}\n\n{body}\n")
+    push = shell("git", "push", "-u", "origin", "HEAD")
+    document = {"title": title, "body": body, "next": push.then(create)}
+    _conclude(document, f"{title}\n\n{body}\n", notices, as_json)

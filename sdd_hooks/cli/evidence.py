@@ -38,6 +38,9 @@ from sdd_hooks.store import repo
     "--excuse", type=Words(), metavar="REASON", help="Its failing runs are known failures."
 )
 @click.option("--from-root", is_flag=True, help="Run it at the root, not in this directory.")
+@click.option(
+    "--publish", is_flag=True, help="Commit the run, if history lacks it, as after a rebase."
+)
 @json_option
 def run(
     command: tuple[str, ...],
@@ -47,14 +50,16 @@ def run(
     no_tests: str | None,
     excuse: str | None,
     from_root: bool,
+    publish: bool,
     as_json: bool,
 ) -> int:
-    """Run tests or checks, and record the result for this content."""
+    """Run tests or checks now, and record the result for this content."""
     where = repo.enter()
-    if no_tests or excuse:
-        if command or red or junit or (no_tests and excuse):
-            raise UsageError("--no-tests and --excuse each stand alone", sdd("run", "--help"))
-        return _declare(no_tests, excuse, as_json)
+    if alone := [each for each in (no_tests, excuse, publish) if each]:
+        if command or red or junit or alone[1:]:
+            cause = "--no-tests, --excuse and --publish each stand alone"
+            raise UsageError(cause, sdd("run", "--help"))
+        return _publish(as_json) if publish else _declare(no_tests, excuse, as_json)
     echo = sys.stderr.buffer if as_json else sys.stdout.buffer
     reports = [user_file(where, path) for path in junit]
     folder, results = "" if from_root else repo.prefix().rstrip("/"), []
@@ -64,6 +69,15 @@ def run(
         results.append(finished)
         say(_summary(finished), err=True)
     return _conclude(results, red, bool(command), as_json)
+
+
+def _publish(as_json: bool) -> int:
+    from sdd_hooks.commands.publish import publish
+
+    names = publish()
+    text = f"Recorded the run for {listed(names)}." if names else "History has every task's run."
+    emit(as_json, {"ok": True, "runs": [], "published": names}, text)
+    return 0
 
 
 def _declare(no_tests: str | None, excuse: str | None, as_json: bool) -> int:
@@ -113,7 +127,7 @@ def _not_passed(finished: Finished) -> list[Refusal]:
 
 
 def _not_red(results: list[Finished]) -> list[Refusal]:
-    if any(map(running.is_failure, results)):
+    if any(each.is_red for each in results):
         return []
     cause = "--red expects a test to fail, and none did. Write the failing test first"
     return [Refusal("red-missing", cause, (steps.run(results[0].outcome.command, "--red"),))]

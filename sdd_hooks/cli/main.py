@@ -48,7 +48,6 @@ class LazyGroup(click.Group):
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog=examples(
         "sdd-hooks start task-3",
-        "sdd-hooks run -- pytest -q",
         'git commit -m "feat: add login"',
         "sdd-hooks review both --pass --as ana",
         "sdd-hooks advance",

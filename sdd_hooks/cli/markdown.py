@@ -96,5 +96,6 @@ def verify_markdown(document: dict[str, Any]) -> str:
             *(["", *grid] if rows else []),
             *_section("Refusals", refusals),
             *_section("Exceptions and notices", [literal(each) for each in document["notices"]]),
+            *_section("Deferred minor findings", [*map(literal, document["minor_findings"])]),
         ]
     )

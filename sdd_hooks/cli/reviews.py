@@ -74,11 +74,10 @@ def review(
             verdicts = list(read_review(text, stages, rejected))
         return [*verdicts[:-1], verdicts[-1]._replace(findings=verdicts[-1].findings + findings)]
 
-    written = reviewing.review(stages, verdicts_for, name, actor)
-    documents = [reports.review_document(stamp, stamp.verdicts[0], sha) for sha, stamp in written]
+    sha, stamp = reviewing.review(stages, verdicts_for, name, actor)
+    documents = [reports.review_document(stamp, verdict, sha) for verdict in stamp.verdicts]
     lines = []
-    for sha, stamp in written:
-        verdict = stamp.verdicts[0]
+    for verdict in stamp.verdicts:
         what = "final review" if verdict.is_final else f"{stamp.task_id} {verdict.stage}"
         word = click.style("pass", fg="green") if verdict.passed else click.style("fail", fg="red")
         lines.append(f"Recorded {sha[:7]}: {what} {word} by {verdict.reviewer}")

@@ -11,7 +11,7 @@ from sdd_hooks.model.text import plural, shown
 from sdd_hooks.setup import doctor as diagnosis
 from sdd_hooks.setup import install as installation
 from sdd_hooks.setup import uninstall as removal
-from sdd_hooks.setup.checks import as_toml
+from sdd_hooks.setup.new_policy import DURING_PLAN, as_toml
 from sdd_hooks.setup.source import find_source
 from sdd_hooks.state.program import runnable
 from sdd_hooks.store.repo import enter
@@ -44,6 +44,9 @@ def install(
         verb = "uncomment them in" if POLICY_FILE in outcome.files else "put them in"
         lines.append(f"These checks fit the project. To require them, {verb} {POLICY_FILE}:")
         lines += [f"  {line}" for line in as_toml(outcome.checks).splitlines()]
+    lines.append(
+        f"To need a task only while a plan is under way, set {DURING_PLAN} in {POLICY_FILE}."
+    )
     if outcome.next != steps.STATUS:
         lines.append(f"Commit the changes. Then `{runnable(steps.STATUS)}` leads the way.")
     emit(as_json, outcome._asdict(), "\n".join(lines))

@@ -29,7 +29,7 @@ from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.next_step import next_step
 from sdd_hooks.state.program import runnable
 from sdd_hooks.state.task_list import TaskList
-from sdd_hooks.state.tested import test_step
+from sdd_hooks.state.tested import working_content
 from sdd_hooks.store import repo
 
 
@@ -84,7 +84,6 @@ def _show_started(task_list: TaskList, document: dict[str, Any], lead: str, as_j
     notices = [*set_up_notices(branch), *_about_the_branch(branch), *elsewhere_notices(task_list)]
     notices += _left_behind(task_list, task, document.get("completed"))
     ahead = [
-        test_step(branch, task),
         shell("git", "commit"),
         *map(reviews.review_step, reviews.stages),
         sdd("finish") if task.is_final_fixes else steps.ADVANCE,
@@ -117,7 +116,8 @@ def _about_the_branch(branch: Branch) -> list[str]:
 
 def _left_behind(task_list: TaskList, task: Task, completed: str | None) -> list[str]:
     """Tell of uncommitted files that the started task will not be able to commit."""
-    branch, dirty = task_list.branch, task_list.branch.state.dirty
+    branch = task_list.branch
+    dirty = working_content(branch).files
     closed = task_list.in_hand(completed).task.diff.paths if completed else ()
     files = {
         "set-up": [path for path in dirty if path in CONFIGURATION],

@@ -3,20 +3,21 @@
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 
 from sdd_hooks.commands.stamping import masked, stamp_of
 from sdd_hooks.model import steps
-from sdd_hooks.model.errors import Refusal, RefusedError, StopError, refuse_if_any
+from sdd_hooks.model.errors import Refusal, StopError, refuse_if_any
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import Commit, Stamp
 from sdd_hooks.model.step import Blank, Step, Word, sdd, shell
 from sdd_hooks.plans.names import task_id
 from sdd_hooks.rules.facts import Facts, Unowned
 from sdd_hooks.rules.judge import Gate, judge
-from sdd_hooks.rules.ownership import exemption, exemption_by_files
+from sdd_hooks.rules.ownership import exemption, exemption_by_files, is_declared
 from sdd_hooks.state import work_facts
 from sdd_hooks.state.branch import Branch, declared_actor
+from sdd_hooks.state.program import users_environment
 from sdd_hooks.store import history, reports, stamps, trailers
 from sdd_hooks.store.message import Message
 from sdd_hooks.store.trailers import Trailer
@@ -40,8 +41,9 @@ class Staged:
         (found,) = self.branch.history.describe([self.commit])
         if not started:
             return found
-        own = set(started.scope.patterns) - {started.scope.plan}  # a task may be to write a plan
-        return found._replace(plans=set(found.plans) - own, is_in_task=True)
+        own = set(started.scope.patterns) - {started.scope.plan}  # a task may be to write one
+        plans, bookkeeping = (set(paths) - own for paths in (found.plans, found.bookkeeping))
+        return found._replace(plans=plans, bookkeeping=bookkeeping, is_in_task=True)
 
     def needs_no_stamp(self) -> bool:
         if self.commit.is_empty:
@@ -101,7 +103,7 @@ def trailers_for(staged: Staged, message: Message) -> list[str]:
     if (exempt or (staged.commit.is_empty and others)) and (kept := _amended(staged, message)):
         return _lines(kept)
     if not started or (exempt and not others):
-        return _outside_a_task(staged, typed, flags)
+        return stamps.render(_outside_a_task(staged, typed, message))
     causes = (f"Sdd-Task says {name}, but {started.task_id} is started" for name in others)
     _bad_trailers(causes, staged.retry(flags))
     if typed.no_task:
@@ -113,7 +115,7 @@ def trailers_for(staged: Staged, message: Message) -> list[str]:
 
 
 def _lines(pairs: list[Trailer]) -> list[str]:
-    return [f"{key}: {value}" for key, value in pairs]
+    return [trailers.fold(f"{key}: {value}") for key, value in pairs]
 
 
 def _amended(staged: Staged, message: Message) -> list[Trailer]:
@@ -130,21 +132,70 @@ def _amended(staged: Staged, message: Message) -> list[Trailer]:
 def _head(sha: str | None) -> tuple[int, list[Trailer]]:
     """Return the commit's author date and `Sdd-` trailers."""
     time, text = history.dated_message(sha) if sha else (0, "")
-    return time, [pair for pair in trailers.parse(text) if stamps.is_ours(pair[0])]
+    return time, [pair for pair in trailers.parse(trailers.join(text)) if stamps.is_ours(pair[0])]
 
 
-def _outside_a_task(staged: Staged, typed: Stamp, flags: Sequence[Word]) -> list[str]:
+def _outside_a_task(staged: Staged, typed: Stamp, message: Message) -> Stamp:
     branch, stamp = staged.branch, Stamp(no_task=masked(typed.no_task))
-    unowned = staged.unowned._replace(commit=staged.commit._replace(stamp=stamp))
-    if judge(Facts(branch.policy, unowned=[unowned]), Gate.COMMIT):
-        from sdd_hooks.state.elsewhere import no_task_here  # only a refusal can afford the rest
+    commit = staged.commit._replace(stamp=stamp, message="\n".join(message.text))
+    unowned = staged.unowned._replace(commit=commit)
+    if exemption_by_files(unowned):
+        return stamp
+    if branch.repo.has("SQUASH_MSG") and not stamp.no_task:
+        from sdd_hooks.commands.squash import after_merge_squash
 
-        likely = typed.task_id or _likely_task(staged)
-        cause, ways = no_task_here(branch, likely, [*unowned.paths])
-        ways += (staged.retry(flags, "Sdd-No-Task", "no-task"),)
-        unowned = unowned._replace(cause=cause, ways=ways)
-        refuse_if_any(judge(Facts(branch.policy, unowned=[unowned]), Gate.COMMIT))
-    return stamps.render(stamp)
+        squashed, refusals = after_merge_squash(branch, staged.commit)
+        if squashed:
+            return squashed
+        refuse_if_any(() if exemption(unowned, branch.policy) else refusals)
+    unowned = _with_claims(branch, branch.history.with_kind(unowned))
+    if judge(Facts(branch.policy, unowned=[unowned]), Gate.COMMIT):
+        _refuse_as_no_task(staged, unowned, typed.task_id, message)
+    if not is_declared(unowned, branch.policy):
+        return stamp
+    return stamp.with_evidence(_tested_outside_a_task(staged))
+
+
+def _with_claims(branch: Branch, unowned: Unowned) -> Unowned:
+    if not unowned.commit.stamp.no_task:
+        return unowned
+    from sdd_hooks.state.claims import with_claims
+    from sdd_hooks.state.plan_choice import plan_if_any
+
+    in_use = None
+    with suppress(StopError):  # a broken plan must not hold up a hotfix
+        in_use = plan_if_any(branch)
+    return with_claims(branch.history, [unowned], unowned.commit.tree, in_use)[0]
+
+
+def _refuse_as_no_task(staged: Staged, unowned: Unowned, named: str, message: Message) -> None:
+    from sdd_hooks.state.elsewhere import no_task_here  # only a refusal can afford the rest
+
+    branch = staged.branch
+    cause, ways = no_task_here(branch, named or _likely_task(staged), [*unowned.paths])
+    # The trailer is offered only where it would be taken.
+    declared = unowned.commit._replace(stamp=Stamp(no_task="a reason"))
+    if is_declared(_with_claims(branch, unowned._replace(commit=declared)), branch.policy):
+        ways += (staged.retry(message.as_flags(), "Sdd-No-Task", "no-task"),)
+    unowned = unowned._replace(cause=cause, ways=ways)
+    refuse_if_any(judge(Facts(branch.policy, unowned=[unowned]), Gate.COMMIT))
+
+
+def _tested_outside_a_task(staged: Staged) -> Evidence:
+    """Have the commit pass the checks. Where no test command is known, `verify` tells of that."""
+    from sdd_hooks.commands.due_tests import Runner
+    from sdd_hooks.state import test_commands, tested
+
+    paths = [path for path in staged.unowned.paths if not staged.branch.history.is_paperwork(path)]
+    look = partial(tested.of_tree, name="this commit", tree=staged.commit.tree, paths=paths)
+    runner = Runner(users_environment())
+    branch = runner.catch_up(staged.branch, look)
+    found = look(branch)
+    if not (branch.policy.checks or test_commands.for_tests(branch)):
+        found = found._replace(is_required=False)
+    facts = Facts(test_commands.policy_as_run(branch), contents=[found])
+    refuse_if_any(runner.explained(judge(facts, Gate.COMMIT)))
+    return found.evidence
 
 
 def _likely_task(staged: Staged) -> str | None:
@@ -158,21 +209,30 @@ def _likely_task(staged: Staged) -> str | None:
 def _stamp(staged: Staged, message: Message, wip: str) -> Stamp:
     branch = staged.branch
     facts = work_facts.of_commit(branch, staged.commit)
+    if refusals := judge(facts, Gate.COMMIT):
+        refuse_if_any(judge(facts, Gate.WIP))
+        if wip or message.subject.startswith(_FIXUPS) or branch.policy.evidence == "at-review":
+            wip = wip or _UNTESTED
+        else:
+            facts, refusals = _after_testing(staged, message), []
     (work,) = facts.work
     stamp = stamp_of(branch, work, declared_actor())._replace(wip=wip)
-    if refusals := judge(facts, Gate.COMMIT):
-        regardless = judge(facts, Gate.WIP)
-        if not (
-            wip or message.subject.startswith(_FIXUPS) or branch.policy.evidence == "at-review"
-        ):
-            as_wip = staged.retry(message.as_flags(), "Sdd-Wip", "wip")
-            raise RefusedError(
-                each if each in regardless else each._replace(next=(*each.next, as_wip))
-                for each in refusals
-            )
-        refuse_if_any(regardless)
-        stamp = stamp._replace(wip=wip or _UNTESTED).with_evidence(Evidence(red=stamp.red))
+    if refusals:
+        stamp = stamp.with_evidence(Evidence(red=stamp.red))
     # What is validated is what will be read back, not what we meant to write.
     written = stamps.read("\n".join(["subject", "", *stamps.render(stamp)]))
     _bad_trailers(written.damage or reports.faults(written, work.task.diff.paths), sdd("report"))
     return stamp
+
+
+def _after_testing(staged: Staged, message: Message) -> Facts:
+    """Run what the commit lacks, and return its facts if it then passes."""
+    from sdd_hooks.commands.due_tests import Runner
+
+    runner = Runner(users_environment())
+    look = partial(work_facts.of_commit, staged=staged.commit)
+    facts = look(runner.catch_up(staged.branch, lambda now: look(now).work[0].tested))
+    as_wip = staged.retry(message.as_flags(), "Sdd-Wip", "wip")
+    refusals = runner.explained(judge(facts, Gate.COMMIT))
+    refuse_if_any(each._replace(next=(*each.next, as_wip)) for each in refusals)
+    return facts

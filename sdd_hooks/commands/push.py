@@ -4,11 +4,14 @@ from typing import NamedTuple
 
 from sdd_hooks.model.errors import Refusal
 from sdd_hooks.model.task import distinct
+from sdd_hooks.rules.evidence import checks_for
 from sdd_hooks.rules.facts import Facts
 from sdd_hooks.rules.judge import Gate, judge
+from sdd_hooks.rules.ownership import exemption_by_files
 from sdd_hooks.state import range_facts, ranges, tested
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.ranges import Range
+from sdd_hooks.state.test_commands import policy_as_run
 from sdd_hooks.store import history, repo
 from sdd_hooks.store.policy import trunk_named_in
 from sdd_hooks.store.repo import Repo
@@ -46,11 +49,20 @@ def check(where: Repo, remote: str, update: Update) -> list[Refusal]:
 def _check_landing(where: Repo, tip: str, bases: tuple[str, ...]) -> list[Refusal]:
     span = Range(bases, tip) if bases else ranges.since_first_task(where, tip)
     facts = range_facts.gather(where, span).facts
-    if (refusals := judge(facts, Gate.VERIFY)) or tip != where.head or not facts.tasks:
+    if (refusals := judge(facts, Gate.VERIFY)) or tip != where.head:
         return refusals
-    # History may not have heard of a run that has failed since the last review.
-    branch = Branch(where)
-    if not any(run.outcome and run.outcome.is_failure for run in branch.ledger.runs):
+    # History cannot show a run that has failed since, nor tell a hotfix that the hook never saw
+    # from one of format 1, which had no runs.
+    unseen = [
+        path
+        for each in facts.unowned
+        if each.commit.stamp.no_task and not any(each.commit.stamp.evidence)
+        if not exemption_by_files(each)
+        for path in each.paths
+    ]
+    branch, is_owed = Branch(where), bool(unseen and checks_for(unseen, facts.policy))
+    has_failed = any(run.outcome and run.outcome.is_failure for run in branch.ledger.runs)
+    if not (is_owed or (has_failed and facts.tasks)):
         return []
-    contents = [tested.of_head(branch, is_required=False)]
-    return judge(Facts(tested.policy_as_run(branch), contents=contents), Gate.VERIFY)
+    contents = [tested.of_head(branch, is_required=is_owed)]
+    return judge(Facts(policy_as_run(branch), contents=contents), Gate.VERIFY)

@@ -1,30 +1,70 @@
 """Writing a decision to history as a record: an empty commit."""
 
 import os
+import re
 from collections.abc import Collection, Sequence
 
 from sdd_hooks.commands.stamping import masked
 from sdd_hooks.model.errors import Refusal, refuse_if_any
+from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.review import Finding, Verdict
 from sdd_hooks.model.step import sdd
+from sdd_hooks.model.task import Task
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.store import records, reports, stamps
 
 
 def append(branch: Branch, decisions: Sequence[tuple[str, Stamp]]) -> list[str]:
     """Write one record for each subject and stamp, and return their ids."""
-    messages = [_message(subject, _without_secrets(stamp)) for subject, stamp in decisions]
+    signed = sign_off(branch)
+    messages = [_message(subject, _without_secrets(stamp), signed) for subject, stamp in decisions]
     for stamp in map(stamps.read, messages):
         faults = [*stamp.damage, *reports.faults(stamp)]
         refuse_if_any(Refusal("bad-trailer", fault, (sdd("report"),)) for fault in faults)
     return records.append_records(branch.repo, messages)
 
 
-def _message(subject: str, stamp: Stamp) -> str:
-    findings = stamps.render_findings(f for verdict in stamp.verdicts for f in verdict.findings)
-    header = f"chore({stamp.task_id or 'sdd'}): {subject}"
-    return "\n\n".join(filter(None, [header, findings, "\n".join(stamps.render(stamp))])) + "\n"
+def _message(subject: str, stamp: Stamp, signed: Sequence[str]) -> str:
+    is_fit = re.fullmatch(r"(?i)(?!.*\bwip\b)\S{1,28}", stamp.task_id)
+    header = f"chore({stamp.task_id if is_fit else 'sdd'}): {subject}"
+    last = "\n".join([*signed, *stamps.render(stamp)])
+    return "\n\n".join([header, *stamps.render_findings(stamp.verdicts), last]) + "\n"
+
+
+def sign_off(branch: Branch) -> list[str]:
+    """Return the committer's sign-off, if their own latest commit has one."""
+    address = os.environ.get("GIT_COMMITTER_EMAIL") or branch.repo.config.get("user.email")
+    own = (c for c in reversed(branch.history.commits) if c.author == address and not c.is_merge)
+    latest = next((commit.message for commit in own if not commit.is_record), "")
+    return re.findall(rf"(?m)^Signed-off-by: .*<{re.escape(address or '')}>$", latest)[:1]
+
+
+def without_repeats(stamp: Stamp, task: Task) -> Stamp:
+    """Return a record's stamp less what is on record for good.
+
+    That is the first commit's stamp and the records: an autosquash drops the stamps between.
+    """
+    first = next((commit for commit in task.work if commit.stamp.task_id), None)
+    lasting = [c.stamp for c in task.commits if c.stamp.task_id and (c is first or c.is_record)]
+    if not any(each.title for each in lasting):
+        return stamp
+    known = task._replace(stamps=tuple(s for s in task.stamps if s in lasting), started=None)
+    said = task._replace(stamps=tuple(lasting), started=None)
+    short = stamp._replace(
+        plan="" if any(each.plan == stamp.plan for each in lasting) else stamp.plan,
+        title="",
+        base=stamp.base if stamp.branch_fingerprint else "",
+        implementers=tuple(each for each in stamp.implementers if each not in said.implementers),
+        scope=tuple(each for each in stamp.scope if each not in said.stamped_patterns),
+        adopts=tuple(each for each in stamp.adopts if each not in said.adoptions),
+    )
+    is_known = (
+        set(known.evidence.outcomes) == set(stamp.outcomes)
+        and known.evidence[1:3] == stamp.evidence[1:3]
+    )
+    new_red = tuple(each for each in stamp.red if each not in said.evidence.red)
+    return short.with_evidence((Evidence() if is_known else stamp.evidence)._replace(red=new_red))
 
 
 def _without_secrets(stamp: Stamp) -> Stamp:

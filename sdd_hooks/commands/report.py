@@ -12,7 +12,7 @@ from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.state import work_facts
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList
-from sdd_hooks.state.tested import stamped_form
+from sdd_hooks.state.test_commands import stamped_form
 from sdd_hooks.store import reports, schemas
 
 Document = dict[str, Any]
@@ -27,6 +27,7 @@ def report(branch: Branch, task: Task) -> Document:
         for commit in task.commits
         if commit.stamp.task_id and not commit.stamp.damage
         for verdict in commit.stamp.verdicts
+        if verdict.is_final == task.is_final_fixes
     ]
     in_scope = not judge(Facts(branch.policy, [work]), Gate.STAGE)
     return reports.report_document(stamp, task.diff.paths, in_scope=in_scope, reviews=reviews)

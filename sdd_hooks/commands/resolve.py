@@ -14,7 +14,7 @@ from sdd_hooks.rules.exceptions import require_allowed
 from sdd_hooks.rules.progress import damage_in
 from sdd_hooks.rules.review_state import ReviewState
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.task_history import diffs_of
+from sdd_hooks.state.diffing import diffs_of
 from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.store import repo
 
@@ -35,7 +35,7 @@ def _rule_on(branch: Branch, reviews: ReviewState, reason: str, actor: str | Non
         raise UsageError(cause, steps.STATUS)
     stamp = naming(task, task.base_sha or branch.tip)
     stamp = stamp._replace(rulings=(reason,), by=(branch.actor(actor),))
-    (commit,) = records.append(branch, [("record a ruling", stamp)])
+    (commit,) = records.append(branch, [("record a ruling", records.without_repeats(stamp, task))])
     records.forget_rejections(branch, [task.uid])
     return commit
 

@@ -6,11 +6,12 @@ from sdd_hooks.commands import records
 from sdd_hooks.commands.stamping import stamp_of
 from sdd_hooks.model.diff import NO_BLOBS
 from sdd_hooks.model.errors import UsageError, refuse_if_any
+from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.ledger import Rejection
 from sdd_hooks.model.review import Verdict
 from sdd_hooks.rules.facts import Work
-from sdd_hooks.rules.judge import judge
+from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.rules.review_state import FinalReview, ReviewState, same_person
 from sdd_hooks.state import facts
 from sdd_hooks.state.branch import Branch
@@ -34,8 +35,8 @@ def review(
     verdicts_for: Callable[[tuple[str, ...]], Sequence[Verdict]],
     name: str | None = None,
     actor: str | None = None,
-) -> list[tuple[str, Stamp]]:
-    """Record the verdicts, all or none. `verdicts_for` is told which stages stand rejected."""
+) -> tuple[str, Stamp]:
+    """Write one record of the verdicts. `verdicts_for` is told which stages stand rejected."""
     with Branch.editing() as branch:
         branch.require_settled()
         task_list = TaskList.of(branch)
@@ -43,17 +44,28 @@ def review(
         known, gate = facts.for_review(task_list, reviews)
         stamp = _stamp(task_list, reviews, known.work[0])
         # The record may name implementers that no commit has named yet.
-        reviews = branch.reviews(reviews.task._replace(stamps=(*reviews.task.stamps, stamp)))
-        reviewer, written = _reviewer(branch, branch.actor(actor), stamp), []
+        task = reviews.task
+        reviews = branch.reviews(task._replace(stamps=(*task.stamps, stamp)))
+        reviewer, verdicts = _reviewer(branch, branch.actor(actor), stamp), []
         for verdict in verdicts_for(tuple(each.stage for each in reviews.rejections)):
-            verdict = records.masked_verdict(verdict._replace(reviewer=reviewer))
-            refuse_if_any(judge(known._replace(verdict=(reviews, verdict)), gate))
+            verdicts.append(verdict := records.masked_verdict(verdict._replace(reviewer=reviewer)))
+            judged = known._replace(verdict=(reviews, verdict))
+            refuse_if_any(judge(judged, gate if verdict.passed else Gate.REJECTION))
             reviews.add(verdict, reviews.fingerprint, stamp.additions)
-            written.append(stamp._replace(verdicts=(verdict,)))
-            stamp = stamp._replace(questions=(), answers=(), concerns=())
-        commits = records.append(branch, [(_subject(each.verdicts[0]), each) for each in written])
-        _remember(branch, reviews, [each.verdicts[0] for each in written])
-        return list(zip(commits, written, strict=True))
+        if not any(each.passed for each in verdicts) and judge(known._replace(tasks=()), gate):
+            stamp = stamp.with_evidence(task.evidence)  # a rejection needs no run, and gives none
+        stamp = stamp._replace(verdicts=tuple(verdicts))
+        (commit,) = records.append(branch, [(_subject(verdicts), _short(stamp, reviews, branch))])
+        _remember(branch, reviews, verdicts)
+        return commit, stamp._replace(task_id=task.task_id)
+
+
+def _short(stamp: Stamp, reviews: ReviewState, branch: Branch) -> Stamp:
+    task = reviews.task._replace(stamps=reviews.task.stamps[:-1])
+    if task.work or not isinstance(reviews, FinalReview):
+        return records.without_repeats(stamp, task)
+    evidence = stamp.evidence if branch.history.edited_merges else Evidence()
+    return stamp._replace(plan="", title="", implementers=()).with_evidence(evidence)
 
 
 def _reviewer(branch: Branch, name: str, stamp: Stamp) -> str:
@@ -62,8 +74,11 @@ def _reviewer(branch: Branch, name: str, stamp: Stamp) -> str:
     return branch.own_address if is_us and branch.own_address in stamp.implementers else name
 
 
-def _subject(verdict: Verdict) -> str:
-    return f"{verdict.stage} review {'passed' if verdict.passed else 'failed'}"
+def _subject(verdicts: Sequence[Verdict]) -> str:
+    words = ["passed" if each.passed else "failed" for each in verdicts]
+    if verdicts[1:] and words[0] == words[1]:
+        return f"spec and quality reviews {words[0]}"
+    return ", ".join(f"{v.stage} review {word}" for v, word in zip(verdicts, words, strict=True))
 
 
 def _stamp(task_list: TaskList, reviews: ReviewState, work: Work) -> Stamp:
@@ -84,7 +99,6 @@ def _stamp(task_list: TaskList, reviews: ReviewState, work: Work) -> Stamp:
         head=next((each.sha for each in reversed(covered) if not each.is_record), ""),
         branch_fingerprint=reviews.fingerprint,
         branch_blobs=reviews.diff.blobs or NO_BLOBS,
-        implementers=tuple(dict.fromkeys([*reviews.implementers, *stamp.implementers])),
         removed=tuple(task_list.removed),
     )
 

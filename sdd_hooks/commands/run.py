@@ -5,32 +5,28 @@ import shlex
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import BinaryIO, NamedTuple
 
 from sdd_hooks.commands.stamping import masked
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, UsageError
 from sdd_hooks.model.evidence import Outcome, Run
+from sdd_hooks.model.ledger import KnownCommand
 from sdd_hooks.model.policy import POLICY_FILE, Policy
 from sdd_hooks.model.text import command_line, one_line, quote
+from sdd_hooks.rules import evidence, runs
 from sdd_hooks.rules.exceptions import require_allowed
-from sdd_hooks.rules.file_kinds import is_litter
 from sdd_hooks.runners.masking import mask
 from sdd_hooks.runners.process import execute
+from sdd_hooks.state import test_commands, tested
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.tested import stamped_form, test_step
-from sdd_hooks.store import diffs, git, worktree
+from sdd_hooks.state.test_commands import Command, stamped_form
+from sdd_hooks.store import diffs, git, repo, worktree
 from sdd_hooks.store.worktree import Snapshot
 
-_CONTENTS_KEPT = 8
-_NOT_FOUND = 127  # the shell's code for a missing program
-
-
-class Command(NamedTuple):
-    argv: tuple[str, ...]
-    line: str  # as it is stamped
-    folder: str = ""  # from the root
-    is_test: bool = False  # the policy says so, whatever it prints
+_NOT_STARTED = (126, 127)  # the shell's codes for a program that it cannot run, or find
+_COMMANDS_KEPT = 30
 
 
 class Finished(NamedTuple):
@@ -40,12 +36,14 @@ class Finished(NamedTuple):
     tail: str  # the end of its output
     edited: tuple[str, ...] = ()  # files that were there before it, and changed while it ran
 
+    @property
+    def is_red(self) -> bool:
+        """Tell whether it failed as a test written before its code does."""
+        return self.outcome.is_failure and not self.timed_out
 
-def policy_commands(policy: Policy) -> list[Command]:
-    return [
-        Command(("sh", "-c", line), stamped_form(line), is_test=name == "test")
-        for name, line in policy.checks.items()
-    ]
+
+class NotStartedError(CannotRunError):
+    """A command's program is missing."""
 
 
 def typed_command(argv: Sequence[str], folder: str, policy: Policy) -> Command:
@@ -58,11 +56,9 @@ def typed_command(argv: Sequence[str], folder: str, policy: Policy) -> Command:
     )
     if not is_line and "=" in argv[0] and argv[0].partition("=")[0].isidentifier():
         argv = ["env", *argv]
-    for command in () if folder else policy_commands(policy):
+    for command in () if folder else (*test_commands.of_policy(policy), *test_commands.detected()):
         with suppress(ValueError):
-            if [*argv] in ([command.argv[2]], [*command.argv]):
-                return command
-            if [*argv] == shlex.split(command.argv[2]):
+            if [*argv] in ([command.argv[2]], [*command.argv], shlex.split(command.argv[2])):
                 return command
     line = argv[0] if is_line else command_line(argv)
     line = stamped_form(mask(f"cd {quote(folder)} && {line}" if folder else line, os.environ))
@@ -70,15 +66,19 @@ def typed_command(argv: Sequence[str], folder: str, policy: Policy) -> Command:
 
 
 def perform(
-    command: Command, echo: BinaryIO, timeout: float | None = None, junit: Sequence[str] = ()
+    command: Command,
+    echo: BinaryIO,
+    timeout: float | None = None,
+    env: Mapping[str, str] | None = None,
 ) -> Finished:
     """Run a command in the working tree, and record nothing."""
     folder = os.path.abspath(command.folder)
-    env: Mapping[str, str] = git.environment_for_children() | {"PWD": folder}
+    env = {**(env or git.environment_for_children()), "PWD": folder}
+    junit = [os.path.abspath(path) for path in command.junit]
     done = execute(command.argv, cwd=folder, env=env, timeout=timeout, echo=echo, junit=junit)
-    if done.exit_code == _NOT_FOUND and done.counts is None:
+    if done.exit_code in _NOT_STARTED and done.counts is None:
         missing = one_line(done.tail.strip().rpartition("\n")[2])
-        raise CannotRunError(f"`{command.line}` needs a program that is missing: {missing}")
+        raise NotStartedError(f"`{command.line}` needs a program that is missing: {missing}")
     outcome = Outcome(command.line, False, command.is_test or done.counts is not None, done.counts)
     failed = done.exit_code or done.timed_out or (done.counts and done.counts.failed)
     if done.timed_out and outcome.ran_nothing:
@@ -96,32 +96,72 @@ def run(
     timeout: float | None = None,
     junit: Sequence[str] = (),
 ) -> Iterator[Finished]:
-    """Run the command, or else the policy's checks. Each is recorded as it ends."""
-    with Branch.editing() as branch:  # which fails now, not after the suite, if we may not write
-        policy = branch.policy
-    commands = [typed_command(argv, folder, policy)] if argv else policy_commands(policy)
-    if not commands and branch.policy_has_changed():
+    """Run the command; else the policy's checks, or the project's tests."""
+    branch = Branch.open()
+    commands = [typed_command(argv, folder, branch.policy)] if argv else _usual_commands(branch)
+    tests = [command for command in commands if command.is_test] or commands
+    reports = tuple(map(os.path.relpath, junit))
+    chosen = (
+        each._replace(junit=reports) if reports and each in tests else each
+        for each in (tests if red else commands)
+    )
+    return record_each(list(chosen), echo, red=red, timeout=timeout)
+
+
+def _usual_commands(branch: Branch) -> list[Command]:
+    """Return the checks that are for the work in hand: with none in hand, all of them."""
+    policy, names = branch.policy, None
+    if not policy.checks and branch.policy_has_changed():
         cause = "the policy had no [checks] when the task started"
         raise UsageError(cause, steps.RELOAD.then(steps.RUN_CHECKS))
-    if not commands:
-        raise UsageError(f"name a command, or list [checks] in {POLICY_FILE}", test_step(branch))
-    tests = [command for command in commands if command.is_test] or commands
+    if policy.check_paths and branch.started:
+        paths = [*branch.task_of(branch.started).diff.paths, *tested.working_content(branch).files]
+        names = evidence.checks_for(paths, policy) or None
+    if commands := test_commands.of_policy(policy, names) or test_commands.for_tests(branch):
+        return commands
+    raise UsageError(f"name a command, or list [checks] in {POLICY_FILE}", tested.test_step(branch))
+
+
+def record_each(
+    commands: Sequence[Command],
+    echo: BinaryIO,
+    *,
+    red: bool = False,
+    timeout: float | None = None,
+    env: Mapping[str, str] | None = None,
+) -> Iterator[Finished]:
+    """Run the commands in turn, and record each as it ends."""
+    with Branch.editing() as branch:  # which fails now, not after the suite, if we may not write
+        before = worktree.snapshot(branch.repo, lambda paths: tested.noted(branch, paths))
     uid = branch.started.uid if branch.started else ""
-    before = worktree.snapshot(branch.repo, is_litter)
-    for command in tests if red else commands:
-        finished = perform(command, echo, timeout, junit if command in tests else ())
-        after = worktree.snapshot(branch.repo, is_litter)
-        wrote = _written(before, after)
-        untracked = tuple(path for path in wrote if path in after.untracked)
-        is_red = red and is_failure(finished)
-        _record(Run(uid, before.content, finished.outcome, wrote or None, untracked, is_red))
-        yield finished._replace(edited=tuple(path for path in wrote if path not in untracked))
+    for command in commands:
+        finished = perform(command, echo, timeout, env)
+        with Branch.editing() as branch:
+            after, folders = _left_behind(branch, before)
+            wrote = _written(before, after)
+            run = Run(uid, before.content, finished.outcome, wrote or None, red and finished.is_red)
+            outputs = runs.outputs_after(branch.ledger.outputs, run, after.untracked)
+            _record(branch, run, outputs | dict.fromkeys(folders, ""), command)
+        yield finished._replace(edited=tuple(p for p in wrote if p not in after.untracked))
         before = after
 
 
-def is_failure(finished: Finished) -> bool:
-    """Tell whether it failed as a test written before its code does."""
-    return finished.outcome.is_failure and not finished.timed_out
+def _left_behind(branch: Branch, before: Snapshot) -> tuple[Snapshot, list[str]]:
+    """Return the working tree after a run, and the folders that hold nothing but runs' output."""
+    folders = [path for path in branch.ledger.outputs if path[-1] == "/" and os.path.isdir(path)]
+
+    @cache
+    def is_new(folder: str) -> bool:
+        had_files = any(path.startswith(folder) for path in before.content.files)
+        return not (had_files or repo.has_folder(before.content.tree, folder))
+
+    def choose(untracked: Sequence[str]) -> list[str]:
+        known = tuple(folders)
+        made = (p for p in untracked if p not in before.untracked and not p.startswith(known))
+        folders.extend(runs.filled_folders(made, is_new))
+        return tested.noted(branch, [p for p in untracked if not p.startswith(tuple(folders))])
+
+    return worktree.snapshot(branch.repo, choose), folders
 
 
 def _written(before: Snapshot, after: Snapshot) -> dict[str, str]:
@@ -139,41 +179,23 @@ def _written(before: Snapshot, after: Snapshot) -> dict[str, str]:
 
 def declare(*, no_tests: str = "", excuse: str = "") -> None:
     """Record a reason in place of a passing run."""
-    branch = Branch.open()
-    exception = "no-tests" if no_tests else "excuse"
-    require_allowed(branch.policy, exception, f"run --{exception}", test_step(branch))
-    if excuse and all(not run.outcome or run.outcome.passed for run in branch.ledger.runs):
-        raise UsageError(
-            "no failing run is on record, so there is nothing to excuse", test_step(branch)
-        )
-    content = worktree.snapshot(branch.repo, is_litter).content
-    uid = branch.started.uid if branch.started else ""
-    _record(Run(uid, content, no_tests=masked(no_tests), excuse=masked(excuse)))
-
-
-def _record(new: Run) -> None:
     with Branch.editing() as branch:
-        branch.save(whole=branch.ledger._replace(runs=_worth_keeping(branch.ledger.runs, new)))
+        exception, way = "no-tests" if no_tests else "excuse", tested.test_step(branch)
+        require_allowed(branch.policy, exception, f"run --{exception}", way)
+        if excuse and all(not run.outcome or run.outcome.passed for run in branch.ledger.runs):
+            raise UsageError("no failing run is on record, so there is nothing to excuse", way)
+        uid, content = branch.started.uid if branch.started else "", tested.working_content(branch)
+        run = Run(uid, content, no_tests=masked(no_tests), excuse=masked(excuse))
+        _record(branch, run, branch.ledger.outputs)
 
 
-def _worth_keeping(runs: Sequence[Run], new: Run) -> tuple[Run, ...]:
-    """Return the runs that can still matter. Every hook reads the ledger, so it keeps no more."""
-    kept, contents, red_tasks = [new], [new.content], {new.task_uid} if new.red else set()
-    for run in reversed(runs):
-        if run.content not in contents:
-            contents.append(run.content)
-        repeated = any(_same_question(run, later) for later in kept)
-        recent = run.content in contents[:_CONTENTS_KEPT] and not repeated
-        needed_red = run.red and run.task_uid == new.task_uid and run.task_uid not in red_tasks
-        made = (path for path in run.untracked if path not in run.content.files)
-        explains_a_file = any(path in new.content.files for path in made)
-        if recent or needed_red or explains_a_file:
-            kept.append(run)
-            red_tasks |= {run.task_uid} if run.red else set()
-    return tuple(reversed(kept))
-
-
-def _same_question(one: Run, other: Run) -> bool:
-    if not (one.outcome and other.outcome):
-        return one == other
-    return (*one[:2], one.outcome.command) == (*other[:2], other.outcome.command)
+def _record(
+    branch: Branch, run: Run, outputs: dict[str, str], command: Command | None = None
+) -> None:
+    state = None
+    if command and run.outcome and run.outcome.can_repeat:
+        others = (each for each in branch.state.commands if each.line != command.line)
+        known = (*others, KnownCommand(command.line, command.junit))
+        state = branch.state._replace(commands=known[-_COMMANDS_KEPT:])
+    kept = runs.worth_keeping(branch.ledger.runs, run)
+    branch.save(state, branch.ledger._replace(runs=kept, outputs=outputs))

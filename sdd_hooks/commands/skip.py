@@ -12,7 +12,7 @@ from sdd_hooks.model.task import Task
 from sdd_hooks.rules.exceptions import name_for_skipping
 from sdd_hooks.rules.identity import plain_key
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.task_history import diffs_of
+from sdd_hooks.state.diffing import diffs_of
 from sdd_hooks.state.task_list import TaskList, names_final
 from sdd_hooks.state.task_step import step_for
 

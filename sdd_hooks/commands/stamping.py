@@ -1,6 +1,7 @@
 """The stamp that says what the facts about a task were."""
 
 import os
+import re
 from collections.abc import Sequence
 
 from sdd_hooks.model.history import Commit, Stamp
@@ -10,6 +11,8 @@ from sdd_hooks.rules.facts import Work
 from sdd_hooks.rules.identity import TITLE_CHARS
 from sdd_hooks.state.branch import Branch
 
+_SUBJECT_CHARS = 72
+
 
 def masked(text: str) -> str:
     """Return someone's words as they may go into history: with no secret or home directory."""
@@ -18,6 +21,17 @@ def masked(text: str) -> str:
     from sdd_hooks.runners.masking import mask_prose
 
     return mask_prose(text, os.environ)
+
+
+def conventional_subject(kind: str, words: str) -> str:
+    """Return a subject that the usual message linters accept."""
+    text = re.sub(r"(?i)\bwip\b", "draft", one_line(words))
+    first = text.partition(" ")[0]
+    if first[1:] == first[1:].lower():
+        text = text[:1].lower() + text[1:]
+    if not text[:1].islower():  # commitlint takes `API keys` for a sentence
+        text = f"do {text}"
+    return f"{kind}: {text}"[:_SUBJECT_CHARS].rstrip(" .,;:!?")
 
 
 def naming(task: Task, base: str) -> Stamp:

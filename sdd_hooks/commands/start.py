@@ -11,13 +11,12 @@ from sdd_hooks.model.scope import Addition
 from sdd_hooks.model.step import shell
 from sdd_hooks.model.text import one_line
 from sdd_hooks.rules.exceptions import require_allowed
-from sdd_hooks.rules.file_kinds import is_litter
 from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.state import facts, targets
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.targets import Target
 from sdd_hooks.state.task_list import TaskList, names_final, no_task
-from sdd_hooks.store import git, history, ledger, repo, trunk, worktree
+from sdd_hooks.store import git, history, ledger, repo, trunk
 from sdd_hooks.store.repo import DETACHED
 
 
@@ -103,10 +102,6 @@ def _less_deleted_branches(whole: Ledger) -> Ledger:
 def _state_on_entering(target: Target, started: StartedTask) -> BranchState:
     task_list, plan = target.task_list, target.plan
     branch, state = task_list.branch, task_list.branch.state
-    dirty = worktree.snapshot(branch.repo, is_litter).content.files
-    if state.stopped and state.stopped[-1].uid == target.uid and not state.started:
-        # What was made since the task first started is the task's, not the user's own business.
-        dirty = {path: before for path, before in state.dirty.items() if path in dirty}
     if plan and started.plan_copy == ledger.plan_copy_name(plan):
         ledger.write_plan_copy(branch.repo, plan)
     if plan and (plan.path != state.plan or not state.plan_copy):
@@ -114,7 +109,7 @@ def _state_on_entering(target: Target, started: StartedTask) -> BranchState:
         ticked = tuple(task_list.ticked_at_outset)
         state = state._replace(plan=plan.path, ticked=ticked, plan_copy=copy)
     stopped = tuple(each for each in state.stopped if each.uid != target.uid)
-    return state._replace(dirty=dirty, stopped=stopped)
+    return state._replace(stopped=stopped)
 
 
 def _earlier_base(branch: Branch, started: StartedTask, revision: str) -> Mark:

@@ -8,7 +8,7 @@ from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.step import Blank, shell
 from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.rules.review_state import FinalReview, ReviewState
-from sdd_hooks.state import range_facts
+from sdd_hooks.state import range_facts, test_commands
 from sdd_hooks.state.ranges import Range
 from sdd_hooks.store import reports
 from sdd_hooks.store.repo import Repo, uncommitted_paths
@@ -20,6 +20,12 @@ class Judgement(NamedTuple):
     final: FinalReview | None
     refusals: list[Refusal]
     notices: list[str]
+
+    @property
+    def minor_findings(self) -> list[str]:
+        """Return what reviewers let pass, which would be lost with the records in a squash."""
+        reviewed = [*self.tasks, self.final] if self.final else self.tasks
+        return [f"{r.task.task_id}: {each}" for r in reviewed for each in r.minor_findings]
 
     def document(self) -> dict[str, Any]:
         rows = []
@@ -38,6 +44,7 @@ class Judgement(NamedTuple):
             "final_review": self.final.outcome if self.final else "missing",
             "refusals": self.refusals,
             "notices": self.notices,
+            "minor_findings": self.minor_findings,
         }
 
 
@@ -62,10 +69,10 @@ def verify(where: Repo, span: Range, gate: Gate = Gate.VERIFY) -> Judgement:
 
 def rerun(judgement: Judgement, echo: BinaryIO) -> Judgement:
     """Run the policy's checks on the range's head. A command in a trailer is never run."""
-    from sdd_hooks.commands.run import perform, policy_commands
+    from sdd_hooks.commands.run import perform
 
     span = judgement.range
-    commands = policy_commands(span.policy())
+    commands = test_commands.of_policy(span.policy())
     if not commands:
         raise CannotRunError(f"--rerun has nothing to run: {POLICY_FILE} lists no [checks]")
     if uncommitted_paths(span.tip):

@@ -1,4 +1,4 @@
-"""The pre-commit and commit-msg hooks. They never run tests and never write the ledger."""
+"""The pre-commit and commit-msg hooks."""
 
 import os
 import re

@@ -32,6 +32,7 @@ class Diff(NamedTuple):
     edits: tuple[Edit, ...] = ()  # in git's order of paths
     fingerprint: str = ""
     plan_deleted: bool = False  # the plan is left out of the edits, so this is noted apart
+    bookkeeping: tuple[Edit, ...] = ()  # left out of the edits too
 
     @property
     def paths(self) -> tuple[str, ...]:

@@ -18,9 +18,9 @@ class Outcome(NamedTuple):
     counts: Counts | None = None
 
     @property
-    def is_masked(self) -> bool:
-        """Tell whether it had a secret, and so cannot be run again as it is written."""
-        return MASK in self.command
+    def can_repeat(self) -> bool:
+        """Tell whether it runs tests, and had no secret that keeps it from being run again."""
+        return self.is_test and not self.ran_nothing and MASK not in self.command
 
     @property
     def ran_nothing(self) -> bool:
@@ -36,6 +36,7 @@ class Evidence(NamedTuple):
     no_tests: str = ""  # why this content needs no test run
     excuse: str = ""  # why its failing runs are known failures
     red: tuple[Outcome, ...] = ()  # failures seen before the code was written
+    left_out: str = ""  # uncommitted files that were there for the run, and that no code names
 
 
 class Content(NamedTuple):
@@ -52,7 +53,6 @@ class Run(NamedTuple):
     content: Content
     outcome: Outcome | None = None
     wrote: dict[str, str] | None = None  # files written while it ran, as it left them
-    untracked: tuple[str, ...] = ()  # those of them that git does not track
     red: bool = False
     no_tests: str = ""
     excuse: str = ""

@@ -34,6 +34,16 @@ class RemovedTask(NamedTuple):
     title: str
 
 
+class Shipped(NamedTuple):
+    """A task that a squash brought to trunk."""
+
+    status: str
+    task_id: str
+    key: str
+    plan: str
+    title: str
+
+
 class Stamp(NamedTuple):
     """A commit's `Sdd-` trailers. Each field has its rows in `store/stamps.py`."""
 
@@ -55,12 +65,15 @@ class Stamp(NamedTuple):
     outcomes: tuple[Outcome, ...] = ()
     no_tests: str = ""
     known_failure: str = ""
+    left_out: str = ""
     wip: str = ""
     no_task: str = ""
     questions: tuple[str, ...] = ()
     answers: tuple[str, ...] = ()
     concerns: tuple[str, ...] = ()
     removed: tuple[RemovedTask, ...] = ()
+    squash: str = ""
+    shipped: tuple[Shipped, ...] = ()
     cycles: tuple[int, ...] = ()  # spec and quality rejections that `fold` took out
     rulings: tuple[str, ...] = ()
     skip: str = ""
@@ -75,11 +88,11 @@ class Stamp(NamedTuple):
 
     @property
     def evidence(self) -> Evidence:
-        return Evidence(self.outcomes, self.no_tests, self.known_failure, self.red)
+        return Evidence(self.outcomes, self.no_tests, self.known_failure, self.red, self.left_out)
 
     def with_evidence(self, evidence: Evidence) -> "Stamp":
-        outcomes, no_tests, excuse, red = evidence
-        return self._replace(outcomes=outcomes, no_tests=no_tests, known_failure=excuse, red=red)
+        fields = evidence._asdict()
+        return self._replace(known_failure=fields.pop("excuse"), **fields)
 
     def fingerprint_for(self, verdict: Verdict) -> str:
         return self.branch_fingerprint if verdict.is_final else self.fingerprint
@@ -118,7 +131,7 @@ class Commit(NamedTuple):
 
     @property
     def is_record(self) -> bool:
-        return self.is_empty and self.stamp.decides
+        return self.is_empty and (self.stamp.decides or bool(self.stamp.head))
 
     @property
     def before(self) -> str:

@@ -30,8 +30,12 @@ class StartedTask(NamedTuple):
         return task_uid(self.task_id, self.key)
 
 
+class KnownCommand(NamedTuple):
+    line: str
+    junit: tuple[str, ...] = ()
+
+
 class BranchState(NamedTuple):
-    dirty: dict[str, str]  # uncommitted files at the latest `start`, with their content
     started: StartedTask | None = None
     stopped: tuple[StartedTask, ...] = ()  # kept so that `stop` widens and unblocks nothing
     plan: str = ""
@@ -39,6 +43,7 @@ class BranchState(NamedTuple):
     finished: str = ""  # HEAD when `finish` last closed the branch
     began: Mark | None = None  # the base of the branch's first task
     plan_copy: str = ""  # the plan as it came into use, since git may have no copy of it
+    commands: tuple[KnownCommand, ...] = ()  # the test commands run here, the latest last
 
 
 class Rejection(NamedTuple):
@@ -52,5 +57,6 @@ class Rejection(NamedTuple):
 
 class Ledger(NamedTuple):
     branches: dict[str, BranchState]
+    outputs: dict[str, str]  # untracked files that runs made, as they left them, and "folder/"s
     runs: tuple[Run, ...] = ()
     rejections: tuple[Rejection, ...] = ()

@@ -14,10 +14,19 @@ _UPDATE_BOTS = (
 )
 
 
+class CheckPaths(NamedTuple):
+    """The files, folders and globs that one check is for."""
+
+    name: str
+    paths: tuple[str, ...]
+
+
 class Policy(NamedTuple):
     checks: dict[str, str]
     agents: dict[str, str]
+    check_paths: tuple[CheckPaths, ...] = ()
     always: tuple[str, ...] = ()
+    bookkeeping: tuple[str, ...] = ()
     require_task: str = "always"
     evidence: str = "at-commit"
     deny: tuple[str, ...] = ()

@@ -8,7 +8,7 @@ from sdd_hooks.model.diff import Diff
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import Commit, Mark, Stamp
 from sdd_hooks.model.ledger import StartedTask
-from sdd_hooks.model.review import FINAL, Finding, Question
+from sdd_hooks.model.review import FINAL, Question
 from sdd_hooks.model.scope import Addition
 
 _T = TypeVar("_T")
@@ -112,14 +112,6 @@ class Task(NamedTuple):
         ruled = (stamp for stamp in self.stamps if stamp.rulings)
         pairs = (pair for s in ruled for pair in zip_longest(s.rulings, s.by, fillvalue=""))
         return distinct(Ruling(*pair) for pair in pairs)
-
-    @property
-    def minor_findings(self) -> tuple[Finding, ...]:
-        """Return what reviewers let pass, and left for the final review to weigh."""
-        verdicts = (verdict for stamp in self.stamps for verdict in stamp.verdicts)
-        return distinct(
-            each for verdict in verdicts for each in verdict.findings if not each.blocks
-        )
 
     @property
     def is_open(self) -> bool:

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal
 from sdd_hooks.model.evidence import Evidence, Outcome, Run
+from sdd_hooks.model.patterns import matches
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.step import Blank, Step, sdd
 from sdd_hooks.model.task import distinct
 from sdd_hooks.model.text import listed
 from sdd_hooks.rules.facts import Facts, Tested
+from sdd_hooks.rules.file_kinds import is_source
 
 _PROSE = (".md", ".rst")
 
@@ -29,7 +31,8 @@ def gather(
     outcomes = _without_idle_runs(list(latest.values()), bool(no_tests), policy)
     if all(each.passed for each in outcomes):
         excuse = ""
-    return Evidence(outcomes, no_tests, excuse, distinct([*stamped.red, *_red(red, outcomes)])[-1:])
+    last_red = distinct([*stamped.red, *_red(red, outcomes)])[-1:]
+    return Evidence(outcomes, no_tests, excuse, last_red, stamped.left_out)
 
 
 def _without_idle_runs(
@@ -53,7 +56,7 @@ def test_step(policy: Policy, known: Sequence[Outcome], *flags: str) -> Step:
     usable = [each for each in known if each.is_test and not each.ran_nothing]
     if "test" in policy.checks or any(each.command in policy.checks.values() for each in usable):
         return steps.RUN_CHECKS.with_words(*flags)
-    last = next((each.command for each in reversed(usable) if not each.is_masked), None)
+    last = next((each.command for each in reversed(usable) if each.can_repeat), None)
     return steps.run(last, *flags).after(steps.RUN_CHECKS if policy.checks and not flags else None)
 
 
@@ -73,21 +76,44 @@ def _is_waived(evidence: Evidence, policy: Policy) -> bool:
     return bool(evidence.no_tests) and policy.allows("no-tests")
 
 
-def _is_prose(paths: Sequence[str], policy: Policy) -> bool:
-    return bool(paths) and not policy.checks and all(p.lower().endswith(_PROSE) for p in paths)
+def checks_for(paths: Sequence[str], policy: Policy) -> list[str]:
+    """Return the names of the checks that a change to these paths has to pass."""
+    limits = dict(policy.check_paths)
+    return [
+        name
+        for name in policy.checks
+        if name not in limits or any(matches(each, path) for each in limits[name] for path in paths)
+    ]
 
 
-def _failures(evidence: Evidence, policy: Policy) -> list[Outcome]:
+def _needs_tests(paths: Sequence[str], policy: Policy) -> bool:
+    if not paths or "test" in checks_for(paths, policy):
+        return True
+    code = [path for path in paths if not path.lower().endswith(_PROSE)]
+    if not policy.check_paths:
+        return bool(code)
+    # The policy has said what each part needs, so only source that it forgot needs more.
+    limits = [pattern for _, patterns in policy.check_paths for pattern in patterns]
+    return any(is_source(path) and not any(matches(each, path) for each in limits) for path in code)
+
+
+def failures(evidence: Evidence, policy: Policy) -> list[Outcome]:
     if evidence.excuse and policy.allows("excuse"):
         return []
     return [each for each in evidence.outcomes if each.is_failure]
 
 
-def _lacks_tests(tested: Tested, policy: Policy) -> bool:
+def lacks_tests(tested: Tested, policy: Policy) -> bool:
     evidence = tested.evidence
-    if _is_waived(evidence, policy) or _is_prose(tested.paths, policy):
+    if any(each.is_test for each in evidence.outcomes) or _is_waived(evidence, policy):
         return False
-    return not any(each.is_test for each in evidence.outcomes)
+    return _needs_tests(tested.paths, policy)
+
+
+def missing_checks(tested: Tested, policy: Policy) -> list[str]:
+    ran = {each.command for each in tested.evidence.outcomes}
+    names = (name for name in checks_for(tested.paths, policy) if policy.checks[name] not in ran)
+    return [name for name in names if name != "test" or not _is_waived(tested.evidence, policy)]
 
 
 def _commands(outcomes: Iterable[Outcome]) -> str:
@@ -96,7 +122,7 @@ def _commands(outcomes: Iterable[Outcome]) -> str:
 
 def check_failures(facts: Facts) -> Iterator[Refusal]:
     for tested in _contents(facts):
-        if failed := _failures(tested.evidence, facts.policy):
+        if failed := failures(tested.evidence, facts.policy):
             cause = f"{tested.name}: {_commands(failed)} failed. "
             cause += "That stands until it passes, or a file changes"
             if tested.evidence.excuse:
@@ -116,7 +142,7 @@ def check_tested(facts: Facts) -> Iterator[Refusal]:
             cause = f"{tested.name}: {_commands(empty)} ran no tests, and zero tests is no pass"
             ways = (_counted(tested, steps.run(None)), waive)
             yield Refusal("no-tests", cause, ways, tested.commit)
-        elif _lacks_tests(tested, policy) and not _failures(tested.evidence, policy):
+        elif lacks_tests(tested, policy) and not failures(tested.evidence, policy):
             cause, others = _why_untested(tested, policy)
             run = _counted(tested, test_step(policy, tested.known))
             yield Refusal("untested", cause, (run, *others, waive), tested.commit)
@@ -126,43 +152,46 @@ def _why_untested(tested: Tested, policy: Policy) -> tuple[str, list[Step]]:
     cause, evidence = f"{tested.name} has no test run on this content", tested.evidence
     if evidence.no_tests:
         return f"{cause}, and the policy denies --no-tests", []
-    if unread := [each for each in evidence.outcomes if each.command not in policy.checks.values()]:
+    unread = [each for each in evidence.outcomes if each.command not in policy.checks.values()]
+    if unread and not tested.uncommitted:
         cause += f": {_commands(unread)} printed no test counts that could be read"
         junit = sdd("run", "--junit", Blank("report.xml"), "--", Blank("test command"))
         return cause, [_counted(tested, junit)]
     if tested.differs:
         cause += f". It differs from the last run in: {listed(tested.differs)}"
-    if tested.uncommitted:
-        cause += (
-            f". Tests would see what is not committed in: {listed(tested.uncommitted)}. Commit "
-            "what is the task's. Delete the rest, have git ignore it, or stash it "
-            "(`git stash pop` brings it back)"
-        )
-    return cause, []
+    return cause + _in_the_way(tested), []
+
+
+def _in_the_way(tested: Tested) -> str:
+    if not tested.uncommitted:
+        return ""
+    return (
+        f". Tests would see what is not committed in: {listed(tested.uncommitted)}. Commit what "
+        "belongs to the work. Delete the rest, have git ignore it, or stash it "
+        "(`git stash pop` brings it back)"
+    )
 
 
 def check_checks(facts: Facts) -> Iterator[Refusal]:
     policy = facts.policy
-    for tested in _contents(facts):
-        evidence, is_untested = tested.evidence, _lacks_tests(tested, policy)
-        if not tested.is_required or (is_untested and not evidence.outcomes):
-            continue  # `untested` has said it all
-        ran = {each.command for each in evidence.outcomes}
-        missing = {name: line for name, line in policy.checks.items() if line not in ran}
-        if is_untested or _is_waived(evidence, policy):
-            missing.pop("test", None)
+    for tested in _contents(facts) if policy.checks else ():
+        missing = missing_checks(tested, policy) if tested.is_required else []
+        if missing and lacks_tests(tested, policy):  # `untested` speaks for the test, or for all
+            missing = [name for name in missing if name != "test" and tested.evidence.outcomes]
         if missing:
-            names = ", ".join(f"{name} (`{line}`)" for name, line in missing.items())
+            names = ", ".join(f"{name} (`{policy.checks[name]}`)" for name in missing)
             cause = f"{tested.name}: these checks of the policy have not run on this content: "
-            step = _counted(tested, steps.in_turn([*map(steps.run, missing.values())]))
-            yield Refusal("check-missing", cause + names, (step,), tested.commit)
+            step = _counted(tested, steps.in_turn([steps.run(policy.checks[n]) for n in missing]))
+            yield Refusal(
+                "check-missing", cause + names + _in_the_way(tested), (step,), tested.commit
+            )
 
 
 def check_red(facts: Facts) -> Iterator[Refusal]:
     policy = facts.policy
     for work in facts.work if policy.require_red else ():
         tested, evidence = work.tested, work.tested.evidence
-        if work.task.is_final_fixes or not tested.paths or _is_prose(tested.paths, policy):
+        if work.task.is_final_fixes or not tested.paths or not _needs_tests(tested.paths, policy):
             continue
         if not (evidence.red or evidence.no_tests):
             cause = (

@@ -11,7 +11,8 @@ from sdd_hooks.model.step import Step
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import listed, one_line, shown
 from sdd_hooks.rules.facts import Facts, Unowned
-from sdd_hooks.rules.ownership import exemption
+from sdd_hooks.rules.file_kinds import is_source
+from sdd_hooks.rules.ownership import exemption, is_declared
 
 
 def as_offered(refusal: Refusal, policy: Policy) -> Refusal:
@@ -54,10 +55,11 @@ def of_task(task: Task, evidence: Evidence) -> list[str]:
         lines.append(f"is in no plan, and chose its own scope: {listed(wide)}")
     if task.commits and not (task.diff.edits or task.is_final_fixes or task.is_skipped):
         lines.append("changes no file")
-    if evidence.no_tests:
-        lines.append(f"declared to need no tests: {evidence.no_tests}")
-    if evidence.excuse:
-        lines.append(f"failing runs excused: {evidence.excuse}")
+    lines += _of_evidence(evidence)
+    if apart := task.diff.bookkeeping:
+        lines.append(
+            f"changes bookkeeping, which no review covers: {listed(e.path for e in apart)}"
+        )
     for commit in task.commits:
         if commit.stamp.wip:
             lines.append(f"{commit.name} went in as work in progress: {commit.stamp.wip}")
@@ -69,6 +71,15 @@ def of_task(task: Task, evidence: Evidence) -> list[str]:
         for mark in task.adoptions
     )
     return list(distinct(lines))
+
+
+def _of_evidence(evidence: Evidence) -> Iterator[str]:
+    if evidence.no_tests:
+        yield f"declared to need no tests: {evidence.no_tests}"
+    if evidence.excuse:
+        yield f"failing runs excused: {evidence.excuse}"
+    if evidence.left_out:
+        yield f"was tested beside files that are not committed: {evidence.left_out}"
 
 
 def _patterns_that_are_no_files(task: Task) -> list[str]:
@@ -83,11 +94,22 @@ def of_commits(unowned: Iterable[Unowned], policy: Policy) -> list[str]:
         stamp = each.commit.stamp
         if each.paths and not each.is_excused and (why := exemption(each, policy)):
             lines.append(f"{each.commit.name} {why}. It changes {listed(each.paths)}")
+        if is_declared(each, policy):
+            lines += (f"commit {each.commit.sha[:7]} {line}" for line in _of_declared(each))
         lines += (
             f"commit {sha[:7]} was excused{_by(*stamp.by[:1])}: {reason}"
             for sha, _, reason in stamp.excused
         )
     return lines
+
+
+def _of_declared(unowned: Unowned) -> Iterator[str]:
+    evidence = unowned.commit.stamp.evidence
+    if claims := [f"{claim.path} ({claim.task_id} of {claim.plan})" for claim in unowned.claims]:
+        yield f"changes what a task declares: {listed(claims)}"
+    if not (evidence.outcomes or evidence.no_tests) and any(map(is_source, unowned.paths)):
+        yield "has no test run on record"
+    yield from _of_evidence(evidence)
 
 
 def _by(name: str = "") -> str:

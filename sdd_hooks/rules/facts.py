@@ -49,6 +49,15 @@ class Progress(NamedTuple):
     can_leave: bool = False  # `stop` would settle it
 
 
+class Claim(NamedTuple):
+    """A task's on a file that was changed outside any task."""
+
+    path: str
+    task_id: str
+    plan: str
+    is_to_create: bool
+
+
 class Unowned(NamedTuple):
     """A commit of no task. Its id is empty if it is being made."""
 
@@ -59,6 +68,9 @@ class Unowned(NamedTuple):
     is_plan_under_way: bool = True
     is_in_task: bool = False  # it was made while a task was started
     is_excused: bool = False
+    bookkeeping: Collection[str] = ()
+    kind: str = ""  # what ordinary kind of commit it is, if any: a revert, say
+    claims: Sequence[Claim] = ()
     cause: str = ""  # what is known of why it has no task
     ways: tuple[Step, ...] = ()  # how it could get one
 

@@ -12,6 +12,7 @@ class Gate(Flag):
     STAGE = auto()  # the pre-commit hook, and an agent's edit
     WIP = auto()  # a commit that says it is not tested yet
     COMMIT = auto()
+    REJECTION = auto()  # of a task or of the branch: it needs no test run
     REVIEW = auto()
     START = auto()
     ADVANCE = auto()
@@ -22,16 +23,17 @@ class Gate(Flag):
     REQUIRE_FINAL = auto()  # goes with one of the two above
 
 
+_VERDICTS = Gate.REJECTION | Gate.REVIEW | Gate.FINAL_REVIEW
 _CLOSING = Gate.ADVANCE | Gate.FINAL_REVIEW | Gate.FINISH
 _TESTED = Gate.COMMIT | Gate.REVIEW | Gate.START | _CLOSING | Gate.VERIFY
-_STAMPED = _TESTED | Gate.WIP | Gate.PUSH
+_STAMPED = _TESTED | Gate.WIP | Gate.REJECTION | Gate.PUSH
 
 # In the order in which their refusals are best dealt with.
 RULES: dict[Callable[[Facts], Iterable[Refusal]], Gate] = {
     ownership.check_hooks: Gate.STAGE,
     ownership.check_owned: _STAMPED,
     progress.check_undamaged: _CLOSING | Gate.PUSH | Gate.VERIFY,
-    progress.check_unblocked: Gate.WIP | Gate.COMMIT | Gate.REVIEW | _CLOSING,
+    progress.check_unblocked: Gate.WIP | Gate.COMMIT | _VERDICTS | _CLOSING,
     progress.check_one_at_a_time: Gate.START,
     scope_check.check_scope: Gate.STAGE | _STAMPED,
     scope_check.check_format: Gate.STAGE | _STAMPED,
@@ -40,9 +42,9 @@ RULES: dict[Callable[[Facts], Iterable[Refusal]], Gate] = {
     evidence.check_checks: _TESTED,
     evidence.check_red: _TESTED,
     progress.check_approved: _CLOSING | Gate.VERIFY,
-    progress.check_plan_done: Gate.FINAL_REVIEW | Gate.FINISH,
+    progress.check_plan_done: Gate.REJECTION | Gate.FINAL_REVIEW | Gate.FINISH,
     exceptions.check_removed: Gate.FINAL_REVIEW | Gate.FINISH | Gate.PUSH | Gate.VERIFY,
-    progress.check_verdict: Gate.REVIEW | Gate.FINAL_REVIEW,
+    progress.check_verdict: _VERDICTS,
     ownership.check_merges: Gate.VERIFY,
     progress.check_final_findings: Gate.VERIFY,
     progress.check_final: Gate.FINISH | Gate.REQUIRE_FINAL,

@@ -20,10 +20,12 @@ def exemption(unowned: Unowned, policy: Policy) -> str:
     commit = unowned.commit
     if commit.is_empty and commit.stamp.damage:
         return "was excused" if unowned.is_excused else ""
-    if commit.stamp.no_task and policy.allows("no-task"):
+    if is_declared(unowned, policy):
         return f"is outside any task: {commit.stamp.no_task}"
     if by_files := exemption_by_files(unowned):
         return by_files
+    if unowned.kind:
+        return f"needs no task, since it {unowned.kind}"
     if any(fnmatchcase(commit.author.lower(), each.lower()) for each in policy.exempt_authors):
         return f"needs no task, since {commit.author} is among exempt_authors"
     if policy.require_task != "always" and not (unowned.is_plan_under_way or unowned.is_in_task):
@@ -31,10 +33,17 @@ def exemption(unowned: Unowned, policy: Policy) -> str:
     return "was excused" if unowned.is_excused and policy.allows("excuse") else ""
 
 
+def is_declared(unowned: Unowned, policy: Policy) -> bool:
+    """Tell whether it says `Sdd-No-Task`, and may."""
+    is_a_tasks = any(claim.is_to_create for claim in unowned.claims)
+    return bool(unowned.commit.stamp.no_task) and policy.allows("no-task") and not is_a_tasks
+
+
 def exemption_by_files(unowned: Unowned) -> str:
-    others = [path for path in unowned.paths if path not in unowned.plans]
+    others = [p for p in unowned.paths if p not in unowned.plans and p not in unowned.bookkeeping]
     if not others:
-        return "needs no task, since it touches only plans"
+        what = "bookkeeping" if unowned.bookkeeping else "plans"
+        return f"needs no task, since it touches only {what}"
     if not unowned.is_in_task and all(path in SET_UP or path in unowned.notes for path in others):
         return "needs no task, since it touches only plans, their documents and the set-up"
     return ""
@@ -58,7 +67,11 @@ def check_owned(facts: Facts) -> Iterator[Refusal]:
             yield Refusal("bad-trailer", cause, (excuse_step([commit]),), commit.sha)
             continue
         cause = stray.cause or f"{commit.name} belongs to no task: it was made without the hooks"
-        if commit.stamp.no_task:
+        if taken := [claim for claim in stray.claims if claim.is_to_create]:
+            files = listed(f"{claim.path} ({claim.task_id})" for claim in taken)
+            lead = stray.cause or f"{commit.name} belongs to no task"
+            cause = f"Sdd-No-Task cannot create what an open task is to create: {files}; {lead}"
+        elif commit.stamp.no_task:
             cause = f"the policy denies Sdd-No-Task, and {stray.cause or f'{commit.name} has it'}"
         yield Refusal("no-task", cause, ways, commit.sha or None)
 

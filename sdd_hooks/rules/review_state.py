@@ -11,10 +11,10 @@ from sdd_hooks.model.errors import Refusal
 from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.ledger import Rejection
 from sdd_hooks.model.policy import Policy
-from sdd_hooks.model.review import FINAL, TASK_STAGES, Verdict, parse_finding
+from sdd_hooks.model.review import FINAL, TASK_STAGES, Finding, Verdict, parse_finding
 from sdd_hooks.model.scope import Addition
 from sdd_hooks.model.step import Step
-from sdd_hooks.model.task import Task
+from sdd_hooks.model.task import Task, distinct
 
 FINISHED = ("complete", "skipped")
 
@@ -160,6 +160,12 @@ class ReviewState:
         """Return the rejections whose findings are still open."""
         latest = (verdict for verdict, _ in self.latest.values())
         return [each for each in latest if not (each.passed or self.approval(each.stage))]
+
+    @property
+    def minor_findings(self) -> tuple[Finding, ...]:
+        """Return what its reviewers let pass, and left for later."""
+        verdicts = (v for stamp in self.stamps for v in stamp.verdicts if v.stage in self.stages)
+        return distinct(each for v in verdicts for each in v.findings if not each.blocks)
 
     @property
     def needs_fix(self) -> bool:

@@ -1,58 +1,107 @@
-"""Whether a run saw the content that is being committed."""
+"""Whether a run saw the content that is being committed, and which runs are worth keeping."""
 
-import os
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from sdd_hooks.model.diff import Change
 from sdd_hooks.model.evidence import Run
-from sdd_hooks.rules.file_kinds import LOCKFILES
+from sdd_hooks.rules.file_kinds import LOCKFILES, bears_on_tests
 
 _AS_IN_THE_TREE = "?"
+_CONTENTS_KEPT = 8
+_MOST_OTHER_FILES = 100  # untracked and no source: every hook reads the ledger that holds them
+_FILES_OF_AN_OUTPUT_FOLDER = 20
 
 
-class Comparison:
-    """One content, held against the runs on record."""
+class Match(NamedTuple):
+    differs: list[str]
+    left_out: list[str]  # files that the run saw, and that matter only if the code names them
 
-    def __init__(
-        self,
-        runs: Sequence[Run],
-        changed: Collection[str],
-        is_spare: Callable[[str, str], bool],
-    ) -> None:
-        """`changed` is the task's diff. `is_spare` tells what may be left out of it."""
-        self._changed = set(changed)
-        self._source_kinds = {os.path.splitext(path)[1] for path in changed} - {""}
-        self._is_spare = is_spare
-        self._written = {path for run in runs for path in run.wrote or ()}
-        self._outputs: set[tuple[str, str]] = set()
-        for run in runs:
-            for path in run.untracked:
-                before, after = run.content.files.get(path, ""), (run.wrote or {})[path]
-                if not before or (path, before) in self._outputs or not self._is_source(path):
-                    self._outputs |= {(path, before), (path, after)}
 
-    def _is_source(self, path: str) -> bool:
-        """Tell whether it is like the task's own. If so, a change during a run is an edit."""
-        return os.path.splitext(path)[1] in self._source_kinds
+class Comparison(NamedTuple):
+    """One content, to be held against runs."""
 
-    def differences(self, run: Run, changes: Mapping[str, Change]) -> list[str]:
-        """Return what the run did not see. `changes` lead from its tree to the content."""
-        paths = {*changes, *run.content.files, *(run.wrote or ())}
-        return sorted(path for path in paths if self._differs(run, path, changes.get(path)))
+    changed: Collection[str]  # by the work that is being judged
+    outputs: Mapping[str, str]  # untracked files that runs made
+    is_paperwork: Callable[[str], bool]
 
-    def _differs(self, run: Run, path: str, change: Change | None) -> bool:
-        in_tree, committed = change or (_AS_IN_THE_TREE, _AS_IN_THE_TREE)
-        tested = run.content.files.get(path, in_tree)
-        afterwards = (run.wrote or {}).get(path, tested)
-        if path in self._changed:
-            if afterwards != tested and (not tested or path in LOCKFILES):
-                return committed != afterwards  # made by the run, as a snapshot or a lockfile is
-            return not tested == afterwards == committed
-        if not run.outcome or self._is_spare(path, tested):
-            return False
-        if change:
-            return tested != committed
-        if (path, tested) in self._outputs or (path, afterwards) in self._outputs:
-            return False
-        rewritten = (run.wrote or ()) if run.outcome.is_test else self._written
-        return path not in rewritten or self._is_source(path)
+    def against(self, run: Run, changes: Mapping[str, Change]) -> Match:
+        """Compare with what the run saw. `changes` lead from its tree to the content."""
+        match, wrote = Match([], []), run.wrote or {}
+        for path in sorted({*changes, *run.content.files, *wrote}):
+            in_tree, committed = changes.get(path, (_AS_IN_THE_TREE, _AS_IN_THE_TREE))
+            tested = run.content.files.get(path, in_tree)
+            afterwards = wrote.get(path, tested)
+            if path in self.changed:
+                # A snapshot or a lockfile is made by the run, and goes in as the run left it.
+                is_made = afterwards != tested and (not tested or path in LOCKFILES)
+                differs = afterwards != committed or not (is_made or tested == committed)
+            elif not run.outcome or self.is_paperwork(path):
+                continue
+            elif path in changes:
+                differs = tested != committed
+            elif self._is_output(run, path, tested):
+                continue
+            elif not (differs := bears_on_tests(path)):
+                match.left_out.append(path)
+            if differs:
+                match.differs.append(path)
+        return match
+
+    def _is_output(self, run: Run, path: str, tested: str) -> bool:
+        was_written = path in (run.wrote or ())
+        if path in LOCKFILES or not bears_on_tests(path):
+            return was_written or path in self.outputs
+        # Source that was there before, and changes during a run, was edited and not generated.
+        return self.outputs.get(path) == tested or (was_written and path in self.outputs)
+
+
+def worth_noting(untracked: Iterable[str], outputs: Collection[str]) -> list[str]:
+    """Return the untracked files that a run notes: all source, and the nearest of the rest."""
+    folders = tuple(path for path in outputs if path.endswith("/"))
+    paths = [path for path in untracked if not path.startswith(folders)]
+    source = [path for path in paths if bears_on_tests(path)]
+    others = sorted({*paths} - {*source}, key=lambda path: (path.count("/"), path))
+    return source + others[:_MOST_OTHER_FILES]
+
+
+def filled_folders(made: Iterable[str], is_new: Callable[[str], bool]) -> list[str]:
+    """Return the new folders in which a run made so many files that all there counts as output."""
+    counts = Counter[str]()
+    for path in made:
+        above = (path[: at + 1] for at, char in enumerate(path) if char == "/")
+        counts[next(filter(is_new, above), "")] += 1
+    return [each for each, n in counts.items() if each and n > _FILES_OF_AN_OUTPUT_FOLDER]
+
+
+def outputs_after(
+    outputs: Mapping[str, str], run: Run, untracked: Collection[str]
+) -> dict[str, str]:
+    """Return the files that runs have made, now that this one has ended and left `untracked`."""
+    kept = {path: state for path, state in outputs.items() if path in untracked}
+    for path, state in (run.wrote or {}).items():
+        before = run.content.files.get(path, "")
+        if path in untracked and (before in ("", outputs.get(path)) or not bears_on_tests(path)):
+            kept[path] = state
+    return kept
+
+
+def worth_keeping(runs: Sequence[Run], new: Run) -> tuple[Run, ...]:
+    """Return the runs that can still matter: those on the latest contents, and the task's red."""
+    kept, contents, has_red = [new], [new.content], new.red
+    for run in reversed(runs):
+        if run.content not in contents:
+            contents.append(run.content)
+        is_repeated = any(_same_question(run, later) for later in kept)
+        is_the_red = run.red and run.task_uid == new.task_uid and not has_red
+        if is_the_red or (run.content in contents[:_CONTENTS_KEPT] and not is_repeated):
+            kept.append(run)
+            has_red |= is_the_red
+    return tuple(reversed(kept))
+
+
+def _same_question(one: Run, other: Run) -> bool:
+    if not (one.outcome and other.outcome):
+        return one == other
+    return (*one[:2], one.outcome.command) == (*other[:2], other.outcome.command)

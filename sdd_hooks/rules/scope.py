@@ -11,6 +11,7 @@ from sdd_hooks.model.policy import POLICY_FILE, PRE_COMMIT_CONFIG, Policy
 from sdd_hooks.model.scope import Admission, Scope
 from sdd_hooks.model.task import Task
 from sdd_hooks.rules.companions import companionship, is_runner_config, is_test
+from sdd_hooks.rules.file_kinds import is_bookkeeping
 
 if TYPE_CHECKING:
     from sdd_hooks.rules.subprojects import Layout
@@ -66,6 +67,8 @@ def admit_all(
             admission = Admission(path, True, "the task has changed it", pattern, exact=is_named)
         if not admission.allowed and path in new and _is_the_plan_moved(task, path):
             admission = Admission(path, True, "the plan, moved", path, exact=True)
+        if not admission.allowed and is_bookkeeping(path, [task.plan], policy.bookkeeping):
+            admission = Admission(path, True, "bookkeeping, which needs no scope", path)
         if not may_widen and _is_widening(task, scope, admission):
             admission = Admission(path, False, "only a wider scope covers it, which is denied")
         found.append(admission)

@@ -122,7 +122,7 @@ def _local_hook(stage: str) -> dict[str, Any]:
         "stages": [stage],
         "always_run": True,
         "pass_filenames": stage == "commit-msg",
-    }
+    } | ({"verbose": True} if stage == "commit-msg" else {})  # so that it can say what it runs
 
 
 def _checked(path: str, text: str, expected: dict[str, Any]) -> str:

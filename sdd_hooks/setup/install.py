@@ -12,8 +12,8 @@ from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.step import Step, shell
 from sdd_hooks.model.text import command_line, shown
 from sdd_hooks.rules.file_kinds import SET_UP
+from sdd_hooks.runners.detection import propose
 from sdd_hooks.setup import (
-    checks,
     claude_code,
     files,
     github,
@@ -24,6 +24,7 @@ from sdd_hooks.setup import (
 )
 from sdd_hooks.setup.files import Edits
 from sdd_hooks.setup.managers import Manager, find_manager
+from sdd_hooks.setup.new_policy import new_policy
 from sdd_hooks.setup.source import Source
 from sdd_hooks.setup.yaml_text import LayoutError
 from sdd_hooks.state.program import absolute_command
@@ -61,9 +62,9 @@ def install(
         work.edits.update(claude_code.install_edits())
     # A repair may come in mid-task, where a new file would be out of scope.
     is_repair = any(ways(repo).values()) or os.path.exists(state_path(repo.git_dir))
-    proposal = {} if os.path.lexists(POLICY_FILE) else checks.propose()
+    proposal = {} if os.path.lexists(POLICY_FILE) else propose()
     if proposal and not is_repair:
-        work.edits[POLICY_FILE] = checks.new_policy(proposal)
+        work.edits[POLICY_FILE] = new_policy(proposal)
     files.check_writable(repo, work.edits)
 
     git.run("config", "--replace-all", ALIAS, f"!{command_line(absolute_command())}")
@@ -96,7 +97,7 @@ def commit_step(paths: list[str], subject: str) -> Step | None:
     real = [os.path.relpath(os.path.realpath(path)) for path in paths]
     if not (known := sorted(set(git.fields("--literal-pathspecs", *listing, *real)))):
         return None
-    words = ["git", "commit", "-m", subject]
+    words = ["git", "commit", "-m", subject, "-m", "Git now checks scope, tests and reviews."]
     if not all(path in SET_UP for path in known):
         words += ["-m", "Sdd-No-Task: setting up the hooks"]
     named = steps.pathspecs(known)

@@ -18,7 +18,8 @@ from sdd_hooks.rules.facts import Unowned
 from sdd_hooks.rules.ownership import exemption
 from sdd_hooks.rules.review_state import FinalReview, ReviewState, TaskReviews
 from sdd_hooks.state import final_review
-from sdd_hooks.state.task_history import TaskHistory, diffs_of, plans_of, with_commits
+from sdd_hooks.state.diffing import with_commits
+from sdd_hooks.state.task_history import TaskHistory
 from sdd_hooks.store import ledger, repo
 from sdd_hooks.store.history import merge_base, read_history, require_whole, tree_of
 from sdd_hooks.store.policy import read_policy
@@ -39,7 +40,7 @@ class Branch:
         self.ledger = ledger.read_ledger(where)
         self.name = where.branch or DETACHED
         self._follow_rename()
-        self.state = self.ledger.branches.get(self.name, BranchState({}))
+        self.state = self.ledger.branches.get(self.name, BranchState())
         self.started = self.state.started
         self._narrow = narrow
 
@@ -56,6 +57,9 @@ class Branch:
     @classmethod
     def open(cls) -> "Branch":
         return cls(repo.enter())
+
+    def reopened(self) -> "Branch":
+        return Branch(repo.enter(), narrow=self._narrow)
 
     @classmethod
     @contextmanager
@@ -107,7 +111,9 @@ class Branch:
         commits = read_history(self.repo, self.repo.head, self.landed, floor)
         if not self._narrow:
             require_whole(self.repo, (each for each in commits if each.stamp.task_id))
-        return TaskHistory(self.repo, commits, self.policy, self.state.plan)
+        return TaskHistory(
+            self.repo, commits, self.policy, self.state.plan, is_trunk=not self.landed
+        )
 
     @property
     def tip(self) -> str:
@@ -155,7 +161,11 @@ class Branch:
     def task_of(self, started: StartedTask) -> Task:
         """Return the task as its commits have it, which may be none."""
         found = self.history.tasks([started.uid])
-        return found[0]._replace(started=started) if found else _task(Task.from_ledger(started), [])
+        return (
+            found[0]._replace(started=started)
+            if found
+            else self._task(Task.from_ledger(started), [])
+        )
 
     def as_next_stamped(self, task: Task, staged: Commit | None = None) -> Task:
         """Return the task with the commits that its next stamp adopts, and the one being made."""
@@ -165,7 +175,10 @@ class Branch:
         shas = {commit.sha for commit in (*own, *self.adoptable)}
         commits = [commit for commit in self.history.commits if commit.sha in shas]
         named = Task.from_ledger(self.started)._replace(task_id=task.task_id)
-        return _task(named, [*commits, staged] if staged else commits)
+        return self._task(named, [*commits, staged] if staged else commits)
+
+    def _task(self, named: Task, commits: list[Commit]) -> Task:
+        return with_commits([(named, commits)], self.policy)[0]
 
     def reviews(self, task: Task) -> ReviewState:
         if task.is_final_fixes:
@@ -209,8 +222,13 @@ class Branch:
         if commits and not self.landed:
             earlier = self._before_first_task()
             commits = [commit for commit in commits if commit.sha not in earlier]
-        found = (*self.history.describe(commits), *self._since_start)
-        return list({each.commit.sha: each for each in found}.values())
+        both = (*self.history.describe(commits), *self._since_start)
+        found = list({each.commit.sha: each for each in both}.values())
+        if any(each.commit.stamp.no_task for each in found):
+            from sdd_hooks.state.claims import with_claims
+
+            return with_claims(self.history, found, self.tip)
+        return found
 
     def _before_first_task(self) -> set[str]:
         history = self.history
@@ -230,8 +248,3 @@ class Branch:
                 shell("git", busy, "--continue"),
                 shell("git", busy, "--abort"),
             )
-
-
-def _task(named: Task, commits: list[Commit]) -> Task:
-    (diff,) = diffs_of([(commits, plans_of(commits) | {named.plan})])
-    return with_commits(named, commits, diff)

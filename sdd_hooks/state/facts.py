@@ -12,6 +12,7 @@ from sdd_hooks.state import tested, work_facts
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.state.task_step import step_for
+from sdd_hooks.state.test_commands import policy_as_run
 
 
 def unowned(branch: Branch) -> list[Unowned]:
@@ -59,7 +60,7 @@ def for_advancing(task_list: TaskList) -> Facts:
 def about_last_task(task_list: TaskList) -> Facts:
     """Return the facts about the latest task, once approved. A run may have failed since."""
     branch = task_list.branch
-    facts, last = Facts(tested.policy_as_run(branch)), task_list.started or task_list.last_worked_on
+    facts, last = Facts(policy_as_run(branch)), task_list.started or task_list.last_worked_on
     if not last or last.status != "complete" or not last.task.is_open:
         return facts
     if branch.is_started(last.task):
@@ -95,7 +96,7 @@ def for_ending(task_list: TaskList) -> Facts:
     # Under `start final`, the final review is what adopts them.
     adopted = branch.adoptable if isinstance(task_list.started, FinalReview) else []
     return Facts(
-        tested.policy_as_run(branch),
+        policy_as_run(branch),
         tasks=[_progress(branch, reviews) for reviews in waiting],
         unowned=[each for each in unowned(branch) if each.commit not in adopted],
         to_do=[entry.task_id for entry in task_list.to_do],
@@ -120,7 +121,14 @@ def for_review(task_list: TaskList, reviews: ReviewState) -> tuple[Facts, Gate]:
         earlier = commit_graph.ancestors(task.commits[0].sha, branch.history.by_sha)
         earlier |= {commit.sha for commit in branch.adoptable}
         later = [each for each in branch.unowned if each.commit.sha not in earlier]
-    return Facts(tested.policy_as_run(branch), [work], [Progress(reviews)], later), Gate.REVIEW
+    return Facts(policy_as_run(branch), [work], [Progress(reviews)], later), Gate.REVIEW
+
+
+def unless_committed(branch: Branch) -> list[Refusal]:
+    """Refuse to run the suite for HEAD while the working tree has other source than that."""
+    untested = tested.before_any_run(branch)
+    policy = policy_as_run(branch)
+    return judge(Facts(policy, contents=[untested]), Gate.COMMIT) if untested.uncommitted else []
 
 
 def for_finishing(task_list: TaskList) -> Facts:
@@ -128,7 +136,7 @@ def for_finishing(task_list: TaskList) -> Facts:
     facts = for_ending(task_list)
     return facts._replace(
         unowned=unowned(branch),
-        contents=[tested.of_head(branch)],
+        contents=[tested.of_head(branch, is_required=False)],  # `finish` runs what is missing
         final=_progress(branch, final) if final else None,
         has_commits=bool(branch.history.tasks_here or final),
     )

@@ -1,6 +1,7 @@
 """The final review of a line of history: what it covers, and the verdicts that bear on it."""
 
-from collections.abc import Collection, Iterable
+import os
+from collections.abc import Iterable
 
 from sdd_hooks.model.diff import NO_BLOBS, Diff, Stretch
 from sdd_hooks.model.history import Commit, Stamp, task_uid
@@ -12,29 +13,33 @@ from sdd_hooks.rules import commit_graph, task_diff
 from sdd_hooks.rules.identity import plain_key
 from sdd_hooks.rules.review_state import FinalReview
 from sdd_hooks.state import plan_files
-from sdd_hooks.state.task_history import TaskHistory, diffs_of, edits_of, plans_of
+from sdd_hooks.state.diffing import diffs_of, edits_of, less_bookkeeping, plans_of
+from sdd_hooks.state.task_history import TaskHistory
 from sdd_hooks.store import diffs
 from sdd_hooks.store.history import tree_of
 
 
 def whole_diff(history: TaskHistory, base: str, tip: str) -> Diff:
-    """Return all that changed between two commits but plans: ticking a box lapses no review."""
+    """Return all that changed between two commits, but for plans and bookkeeping."""
     stretch = Stretch(base, tree_of(base), tree_of(tip))
-    changes = diffs.between(stretch.old_tree, stretch.new_tree)
+    changes, used = diffs.between(stretch.old_tree, stretch.new_tree), plans_of(history.open)
     # Not the policy's places: this must come out the same under the base's policy.
-    plans, _ = plan_files.sort_out([changes], plans_of(history.open), None)[0]
-    return _without(stretch, plans)
-
-
-def _without(stretch: Stretch, left_out: Collection[str]) -> Diff:
-    edits = task_diff.compose([(stretch, diffs.between(*stretch[1:]))], left_out)
-    return Diff(edits, diffs.fingerprints([edits])[0])
+    plans, _ = plan_files.sort_out([changes], used, None)[0]
+    named = {pattern for commit in history.open for pattern in commit.stamp.scope}
+    diff = Diff(task_diff.compose([(stretch, changes)], plans))
+    diff = less_bookkeeping(diff, used, history.policy, named)
+    return diff._replace(fingerprint=diffs.fingerprints([diff.edits])[0])
 
 
 def begun_fixes(history: TaskHistory, base: str) -> Task | None:
-    """Return the commits of the final review of the work since `base`, if it has any."""
-    earlier = commit_graph.ancestors(base, history.by_sha) if history.fixes_here else set()
-    return next((e for e in history.fixes_here[-1:] if e.commits[-1].sha not in earlier), None)
+    """Return the fixes for the final review of the work since `base`, if that review has begun."""
+    if not history.has_final_review:
+        return None
+    covered = history.since(base)
+    if history.fixes_here and history.fixes_here[-1].commits[-1] in covered:
+        return history.fixes_here[-1]
+    # `fold` puts the verdict on the last task's commit.
+    return no_fixes(base, "") if any(c.stamp.branch_fingerprint for c in covered) else None
 
 
 def no_fixes(base: str, plan: str) -> Task:
@@ -46,8 +51,16 @@ def review_of(
     history: TaskHistory, base: str, diff: Diff, fixes: Task, remembered: Iterable[Rejection] = ()
 ) -> FinalReview:
     covered = history.since(base)
-    decisions = (commit for commit in fixes.commits if commit.stamp.decides)
-    stamps = [_as_of_now(history, commit, covered, diff) for commit in decisions]
+    own = {commit.sha for commit in fixes.commits}
+    stamps = []
+    for commit in history.open:
+        stamp = commit.stamp
+        if commit.sha in own and stamp.decides:
+            stamps.append(_as_of_now(history, commit, covered, diff))
+        elif stamp.branch_fingerprint and stamp.task_id != FINAL and commit in covered:
+            stamps.append(
+                _as_of_now(history, commit, covered, diff)._replace(rulings=(), cycles=())
+            )
     names = [name for commit in covered for name in commit.stamp.implementers]
     implementers = distinct([*names, *fixes.implementers])
     return FinalReview(fixes, history.policy, base, diff, stamps, implementers, remembered)
@@ -57,16 +70,16 @@ def _as_of_now(history: TaskHistory, commit: Commit, covered: list[Commit], diff
     """Return the commit's stamp, with the diff's fingerprint only if it is about this very diff."""
     stamp = commit.stamp
     fingerprint = stamp.branch_fingerprint
-    if fingerprint not in ("", diff.fingerprint) and not stamp.branch_blobs and diff.edits:
-        # Format 1 left out every page in a plan's place.
-        pages = {path for path in diff.paths if is_plan_path(path, None)}
-        edits = [edit for edit in diff.edits if edit.path not in pages]
-        if pages and fingerprint == diffs.fingerprints([edits])[0]:
+    if fingerprint not in ("", diff.fingerprint) and not stamp.branch_blobs:
+        # Format 1 left out every page in a plan's place, and no bookkeeping.
+        edits = (e for e in (*diff.edits, *diff.bookkeeping) if not is_plan_path(e.path, None))
+        former = tuple(sorted(edits, key=lambda edit: os.fsencode(edit.path)))
+        if former != diff.edits and fingerprint == diffs.fingerprints([former])[0]:
             fingerprint = diff.fingerprint
     if fingerprint != diff.fingerprint:
         return stamp
     earlier = commit_graph.ancestors(commit.sha, history.by_sha)
-    later = edits_of(each for each in covered if not (each.sha in earlier or each.is_merge))
+    later = edits_of([each for each in covered if not (each.sha in earlier or each.is_merge)])
     changed = not {edit.path for edit in later}.isdisjoint(diff.paths)
     blobs = stamp.branch_blobs.replace(NO_BLOBS, "")
     version = diff.version_of(fingerprint, blobs, changed_since=changed)

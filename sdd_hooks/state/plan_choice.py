@@ -149,10 +149,11 @@ def _plan_in_use(branch: Branch) -> Plan | None:
 
 
 def last_landed(branch: Branch) -> Plan | None:
-    stamps = (commit.stamp for commit in reversed(branch.history.commits))
-    stamp = next((each for each in stamps if each.plan and _telling([each.key])), None)
+    named = [(task.plan, task.key) for task in branch.history.shipped.values()]
+    named += ((commit.stamp.plan, commit.stamp.key) for commit in branch.history.commits)
+    last = next(((plan, key) for plan, key in reversed(named) if plan and _telling([key])), None)
     with suppress(CannotRunError):
-        return stamp and follow(branch, stamp.plan, stamp.key)
+        return follow(branch, *last) if last else None
     return None
 
 

@@ -33,6 +33,7 @@ def removed_tasks(history: TaskHistory, old: Plan, new: Plan | None) -> list[Rem
     outline = PlanOutline(old)
     begun = [task for task in map(history.named, history.logs) if task.plan]
     settled = {task.task_id for task in begun if task.stamps[-1].skip}
+    begun += history.shipped_tasks
     known = (outline.task_for(t) for t in begun if outline.recognises(t.uid.rpartition(" ")[2]))
     done = {planned.task_id for planned in known if planned}
     removed = (RemovedTask(task.task_id, task.title) for task in gone if task.task_id not in done)

@@ -7,6 +7,8 @@ from functools import cache
 from sdd_hooks.model.step import PROGRAM, Step
 from sdd_hooks.model.text import command_line
 
+_SET_FOR_HOOKS = ("GIT_AUTHOR_", "GIT_EDITOR", "GIT_EXEC_PATH", "GIT_REFLOG_ACTION", "PRE_COMMIT")
+
 
 def absolute_command() -> list[str]:
     """Return the words that start this installation whatever the PATH."""
@@ -14,15 +16,41 @@ def absolute_command() -> list[str]:
     return [script] if os.path.isfile(script) else [sys.executable, "-P", "-m", "sdd_hooks"]
 
 
+def _is_in_a_managers_environment() -> bool:
+    """Tell whether pre-commit or prek has put its private environment for us first on PATH."""
+    parent, name = os.path.split(sys.prefix)
+    is_theirs = name.startswith("py_env-") or os.path.basename(parent) == "hooks"
+    return "PRE_COMMIT" in os.environ and is_theirs
+
+
+def _users_path() -> list[str]:
+    added = {os.environ.get("GIT_EXEC_PATH")}
+    if _is_in_a_managers_environment():
+        added.add(os.path.dirname(sys.executable))
+    return [folder for folder in os.get_exec_path() if folder not in added]
+
+
+def users_environment() -> dict[str, str]:
+    """Return a hook's environment as it was before git and the hook manager added to it."""
+    from sdd_hooks.store import git  # which the guard of an agent's shell has no need of
+
+    env = git.environment_for_children()
+    env = {key: value for key, value in env.items() if not key.startswith(_SET_FOR_HOOKS)}
+    env |= {key: os.environ[key] for key in ("PRE_COMMIT_HOME",) if key in os.environ}
+    env["PATH"] = os.pathsep.join(folders := _users_path())
+    if _is_in_a_managers_environment():
+        env.pop("VIRTUAL_ENV", None)  # it took the place of the user's, which is still on PATH
+        for root in map(os.path.dirname, reversed(folders)):
+            if os.path.isfile(os.path.join(root, "pyvenv.cfg")):
+                env["VIRTUAL_ENV"] = root
+    return env
+
+
 @cache
 def program() -> str:
     import shutil
 
-    folders = os.get_exec_path()
-    # pre-commit puts a hook's private environment first on PATH, where the user does not have it.
-    if "PRE_COMMIT" in os.environ and folders[0] == os.path.dirname(sys.executable):
-        del folders[0]
-    found = shutil.which(PROGRAM, path=os.pathsep.join(folders))
+    found = shutil.which(PROGRAM, path=os.pathsep.join(_users_path()))
     return PROGRAM if found else command_line(absolute_command())
 
 

@@ -6,16 +6,16 @@ from typing import NamedTuple
 from sdd_hooks.model import steps
 from sdd_hooks.model.history import RemovedTask
 from sdd_hooks.model.policy import POLICY_FILE
-from sdd_hooks.model.step import Step
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.rules import commit_graph, exceptions
 from sdd_hooks.rules.facts import Facts, Progress, Tested, Work
 from sdd_hooks.rules.file_kinds import CONFIGURATION_PLACES
 from sdd_hooks.rules.review_state import FinalReview, TaskReviews
 from sdd_hooks.state import final_review, plan_revisions, work_facts
+from sdd_hooks.state.claims import with_claims
 from sdd_hooks.state.ranges import Range
 from sdd_hooks.state.task_history import TaskHistory
-from sdd_hooks.state.tested import with_stamped_checks
+from sdd_hooks.state.test_commands import with_stamped_checks
 from sdd_hooks.store import diffs
 from sdd_hooks.store.history import merge_base, read_history, require_whole
 from sdd_hooks.store.repo import Repo
@@ -50,22 +50,17 @@ def gather(where: Repo, span: Range) -> RangeFacts:
     commits = read_history(where, span.tip, span.bases)
     seen = (outcome for commit in commits[-10:] for outcome in commit.stamp.outcomes)
     policy = with_stamped_checks(span.policy(), seen)
-    history = TaskHistory(where, commits, policy)
+    history = TaskHistory(where, commits, policy, is_trunk=span.is_trunk)
     require_whole(where, history.open)
     base = (span.bases and merge_base(span.tip, span.bases)) or where.empty_tree
     tasks = [TaskReviews(task, policy) for task in history.tasks_here if task.is_open]
     final, fixes = _final_review(history, base, span.tip), history.fixes_here
-    record_final = steps.review(FinalReview.stages[0])
-    work = [
-        _work(history, each.task, each.review_step(each.due or "quality"))
-        for each in tasks
-        if not each.task.is_skipped
-    ]
+    unskipped = (each.task for each in tasks if not each.task.is_skipped)
     facts = Facts(
         policy,
-        work=[*work, *(_work(history, each, record_final) for each in fixes)],
+        work=[_work(history, task) for task in (*unskipped, *fixes)],
         tasks=[Progress(each) for each in tasks],
-        unowned=history.describe(history.unowned),
+        unowned=with_claims(history, history.describe(history.unowned), span.tip),
         contents=_covered_merges(history, final),
         merges=history.edited_merges,
         final=Progress(final) if final else None,
@@ -78,10 +73,10 @@ def gather(where: Repo, span: Range) -> RangeFacts:
     return RangeFacts(span, base, history, facts, final)
 
 
-def _work(history: TaskHistory, task: Task, record: Step) -> Work:
+def _work(history: TaskHistory, task: Task) -> Work:
     """Return the facts about a task's diff. A run is in history only once a record carries it."""
     work = work_facts.from_history(history.repo, history.policy, task)
-    return work._replace(tested=work.tested._replace(after=record))
+    return work._replace(tested=work.tested._replace(after=steps.PUBLISH))
 
 
 def _covered_merges(history: TaskHistory, final: FinalReview | None) -> list[Tested]:
@@ -120,7 +115,9 @@ def _final_review(history: TaskHistory, base: str, tip: str) -> FinalReview | No
 
 def _own_base(history: TaskHistory, final: FinalReview) -> str | None:
     """Return where the review began, if the range begins earlier but holds no work before that."""
-    base = next((stamp.base for stamp in reversed(final.stamps) if stamp.verdicts), "")
+    stamp = next((stamp for stamp in reversed(final.stamps) if stamp.verdicts), None)
+    is_folded = not (stamp and stamp.task_id == final.task.task_id)
+    base = (history.start_of_plan() if is_folded or not stamp else stamp.base) or ""
     if base not in history.by_sha:
         return None
     before = commit_graph.ancestors(base, history.by_sha)

@@ -19,12 +19,13 @@ _NAME_THE_BASE = sdd("verify", Blank("base"))
 class Range(NamedTuple):
     bases: tuple[str, ...]  # what is left out; the first gives the policy
     tip: str
+    is_trunk: bool = False  # with no remote, so that what is finished there has landed
 
     @classmethod
     def of(cls, branch: Branch) -> "Range":
         """Return the branch's own work."""
         own_start = (branch.base,) if branch.base != branch.repo.empty_tree else ()
-        return cls(branch.landed or own_start, branch.tip)
+        return cls(branch.landed or own_start, branch.tip, not branch.landed)
 
     def __str__(self) -> str:
         return f"{self.bases[0][:7]}..{self.tip[:7]}" if self.bases else self.tip[:7]
@@ -84,4 +85,4 @@ def since_first_task(where: Repo, tip: str) -> Range:
     """Return the work on a trunk that exists nowhere else, where trunk..HEAD would be empty."""
     found = TaskHistory(where, history.read_history(where, tip, ()), Policy({}, {}))
     first = next((commit for commit in found.open if commit.stamp.task_id), None)
-    return Range(found.opening_of(first).parents[:1] if first else (tip,), tip)
+    return Range(found.opening_of(first).parents[:1] if first else (tip,), tip, is_trunk=True)

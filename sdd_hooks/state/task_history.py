@@ -1,63 +1,35 @@
 """What a line of history says about its tasks. It needs no ledger and no plan."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
-from sdd_hooks.model.diff import Change, Diff, Edit
+from sdd_hooks.model.diff import Change
 from sdd_hooks.model.evidence import Evidence
-from sdd_hooks.model.history import Commit, Stamp
+from sdd_hooks.model.history import Commit, Shipped
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.task import Task
-from sdd_hooks.rules import commit_graph, task_diff
+from sdd_hooks.rules import commit_graph
 from sdd_hooks.rules.facts import EditedMerge, Unowned
-from sdd_hooks.state import plan_files
+from sdd_hooks.rules.file_kinds import is_bookkeeping
+from sdd_hooks.rules.ownership import exemption
+from sdd_hooks.state import plan_files, shipped
+from sdd_hooks.state.diffing import diffs_of, plans_of, with_commits
 from sdd_hooks.store import diffs, merges
 from sdd_hooks.store.repo import Repo
 
 
-def diffs_of(groups: Sequence[tuple[Sequence[Commit], Collection[str]]]) -> list[Diff]:
-    """Return the diff of each group of commits, less its plans. They share a few git calls."""
-    stretches = [task_diff.stretches(commits) for commits, _ in groups]
-    changes = diffs.changes(each[1:] for some in stretches for each in some)
-    parts = [[(each, changes[each[1:]]) for each in some] for some in stretches]
-    edits = [task_diff.compose(some, plans) for some, (_, plans) in zip(parts, groups, strict=True)]
-    deleted = [
-        any(plan in files and not files[plan].new for _, files in some for plan in plans)
-        for some, (_, plans) in zip(parts, groups, strict=True)
-    ]
-    return list(map(Diff, edits, diffs.fingerprints(edits), deleted))
-
-
-def edits_of(commits: Iterable[Commit]) -> tuple[Edit, ...]:
-    """Return what these commits change, all in all."""
-    stretches = task_diff.stretches(commits)
-    changes = diffs.changes(each[1:] for each in stretches)
-    return task_diff.compose([(each, changes[each[1:]]) for each in stretches], ())
-
-
-def plans_of(commits: Iterable[Commit]) -> set[str]:
-    return {commit.stamp.plan for commit in commits} - {""}
-
-
-def with_commits(task: Task, commits: Sequence[Commit], diff: Diff) -> Task:
-    """Return the task with these commits. A stamp for a line that has since moved is outdated."""
-    stamps = []
-    last_change = max((n for n, commit in enumerate(commits) if not commit.is_empty), default=0)
-    for position, commit in enumerate(commits):
-        stamp = commit.stamp
-        if stamp.fingerprint == diff.fingerprint:
-            later = edits_of(commits[position + 1 :]) if position < last_change else ()
-            changed = bool(later) and not {edit.path for edit in later}.isdisjoint(diff.paths)
-            version = diff.version_of(stamp.fingerprint, stamp.blobs, changed_since=changed)
-            stamp = stamp if version == stamp.fingerprint else stamp._replace(fingerprint=version)
-        if stamp.task_id:
-            stamps.append(stamp)
-    return task._replace(commits=tuple(commits), diff=diff, stamps=tuple(stamps))
-
-
 class TaskHistory:
-    def __init__(self, repo: Repo, commits: list[Commit], policy: Policy, plan: str = "") -> None:
-        """`plan` is one in use that no commit may have named yet."""
+    def __init__(
+        self,
+        repo: Repo,
+        commits: list[Commit],
+        policy: Policy,
+        plan: str = "",
+        *,
+        is_trunk: bool = False,
+    ) -> None:
+        """`plan` is in use, though no commit may name it yet. `is_trunk` if with no remote."""
+        self._is_trunk = is_trunk
         self.repo, self.commits, self.policy = repo, commits, policy
         self.by_sha = {commit.sha: commit for commit in commits}
         self.open = [commit for commit in commits if not commit.landed]
@@ -80,24 +52,25 @@ class TaskHistory:
         logs = {uid: self.logs.get(uid, []) for uid in uids}
         landed = {uid: [each for each in log if each.landed] for uid, log in logs.items()}
         landed = {uid: log for uid, log in landed.items() if log}
-        found = diffs_of([(log, plans_of(log)) for log in landed.values()])
-        for (uid, log), diff in zip(landed.items(), found, strict=True):
-            if log[-1].stamp.fingerprint != diff.fingerprint:
-                logs[uid] = [commit for commit in logs[uid] if not commit.landed]
+        for task in with_commits(
+            [(self.named(uid), log) for uid, log in landed.items()], self.policy
+        ):
+            if task.commits[-1].stamp.fingerprint != task.diff.fingerprint:
+                logs[task.uid] = [commit for commit in logs[task.uid] if not commit.landed]
         return logs
 
     def named(self, uid: str) -> Task:
-        """Return the task as its last stamp names it, without asking git for its diff."""
-        last: Stamp = self.logs[uid][-1].stamp
+        """Return the task as its last full stamp names it, without asking git for its diff."""
+        log = self.logs[uid]
+        last = next((each.stamp for each in reversed(log) if each.stamp.title), log[-1].stamp)
         return Task(uid, last.task_id, last.plan, last.title, stamps=(last,))
 
     def tasks(self, uids: Iterable[str]) -> list[Task]:
         """Return those of the tasks that have commits that count."""
         uids = list(uids)
         logs = self.counted(uid for uid in uids if uid not in self._tasks)
-        found = diffs_of([(log, plans_of(log)) for log in logs.values()])
-        for (uid, log), diff in zip(logs.items(), found, strict=True):
-            self._tasks[uid] = with_commits(self.named(uid), log, diff) if log else None
+        found = with_commits([(self.named(u), log) for u, log in logs.items() if log], self.policy)
+        self._tasks |= dict.fromkeys(logs) | {task.uid: task for task in found}
         return [task for uid in uids if (task := self._tasks[uid])]
 
     @cached_property
@@ -114,6 +87,23 @@ class TaskHistory:
         """Return the commits of each final review: its records, and the fixes for it."""
         return [task for task in self._here if task.is_final_fixes]
 
+    @property
+    def has_final_review(self) -> bool:
+        return bool(self.fixes_here) or any(c.stamp.branch_fingerprint for c in self.open)
+
+    @cached_property
+    def shipped(self) -> dict[str, Shipped]:
+        """Return the tasks that a squash has brought to trunk, by uid."""
+        return shipped.in_commits(
+            c for c in self.commits if c.landed or c.stamp.squash or self._is_trunk
+        )
+
+    @property
+    def shipped_tasks(self) -> list[Task]:
+        return [
+            Task(uid, each.task_id, each.plan, each.title) for uid, each in self.shipped.items()
+        ]
+
     def owner_of(self, commit: Commit) -> Task | None:
         return next((task for task in self._here if commit in task.commits), None)
 
@@ -125,7 +115,7 @@ class TaskHistory:
         """Return the facts that decide whether each of these commits needs a task."""
         changes, excused = self.changes_of(commits), self._excused(commits)
         documents = plan_files.sort_out(changes, self.plans, self.policy.plans)
-        return [
+        found = [
             Unowned(
                 commit,
                 paths,
@@ -133,9 +123,40 @@ class TaskHistory:
                 notes,
                 any(not paths[path].old for path in plans) or self._follows_plan_work(commit),
                 is_excused=commit.sha in excused,
+                bookkeeping=set(filter(self.is_bookkeeping, paths)),
             )
             for commit, paths, (plans, notes) in zip(commits, changes, documents, strict=True)
         ]
+        return [self.with_kind(each) if each.commit.sha else each for each in found]
+
+    def is_bookkeeping(self, path: str) -> bool:
+        return is_bookkeeping(path, self.plans, self.policy.bookkeeping)
+
+    def is_paperwork(self, path: str) -> bool:
+        return path in self.plans or self.is_bookkeeping(path)
+
+    def with_kind(self, unowned: Unowned) -> Unowned:
+        """Add what ordinary kind of commit it is, if nothing cheaper to find out exempts it."""
+        if not unowned.paths or exemption(unowned, self.policy):
+            return unowned
+        from sdd_hooks.state.ordinary_commits import kind_of
+
+        unlanded = {commit.sha for commit in self._unlanded}
+        landed = [c for c in self.commits if c.sha not in unlanded and c != unowned.commit]
+        (changes,) = self.changes_of([unowned.commit])
+        return unowned._replace(kind=kind_of(self.repo, unowned.commit, changes, unlanded, landed))
+
+    @cached_property
+    def _unlanded(self) -> list[Commit]:
+        """Return the open commits. On a trunk with no remote, only tasks since a final review."""
+        if not self._is_trunk:
+            return self.open
+        ends = (
+            n
+            for n, c in enumerate(self.open)
+            if any(v.is_final and v.passed for v in c.stamp.verdicts)
+        )
+        return [c for c in self.open[max(ends, default=-1) + 1 :] if c.stamp.task_id]
 
     def _follows_plan_work(self, commit: Commit) -> bool:
         if self.policy.require_task == "always":
@@ -175,7 +196,11 @@ class TaskHistory:
             EditedMerge(merge, paths)
             for merge in found
             if merge.sha not in excused
-            if (paths := [p for p in merges.hand_edits(self.repo, merge) if p not in self.plans])
+            if (
+                paths := [
+                    p for p in merges.hand_edits(self.repo, merge) if not self.is_paperwork(p)
+                ]
+            )
         ]
 
     def evidence_for_tree(self, tree: str) -> Evidence:
@@ -185,13 +210,14 @@ class TaskHistory:
         # A rebase keeps the stamp but not its base, and an edit without hooks not its fingerprint.
         if last and task and last.stamp in task.current_stamps and last.stamp.base == task.base_sha:
             changed = diffs.between(last.tree, tree)
-            if plan_files.sort_out([changed], self.plans, self.policy.plans)[0].plans >= {*changed}:
+            plans, _ = plan_files.sort_out([changed], self.plans, self.policy.plans)[0]
+            if all(path in plans or self.is_bookkeeping(path) for path in changed):
                 return last.stamp.evidence
         return Evidence()
 
     def start_of_plan(self, plan: str | None = None) -> str | None:
         """Return the commit before the first one made for this plan, or for the latest plan."""
-        stamped = [commit for commit in self.open if commit.stamp.task_id]
+        stamped = [commit for commit in self.open if commit.stamp.title]
         if plan is None:
             plan = next((each.stamp.plan for each in reversed(stamped) if each.stamp.plan), "")
         first = next((each for each in stamped if each.stamp.plan == plan), None)

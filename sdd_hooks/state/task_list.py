@@ -26,7 +26,7 @@ class Entry(NamedTuple):
     task_id: str
     title: str
     planned: PlanTask | None  # None for a task that the plan does not have
-    reviews: ReviewState | None  # None until it is begun
+    reviews: ReviewState | None  # None until it is begun, and after a squash
     status: str
 
     @property
@@ -58,7 +58,8 @@ class TaskList:
         if not self.plan:
             return {}
         state, history = self.branch.state, self.branch.history
-        known = [*map(Task.from_ledger, state.stopped), *map(history.named, history.logs)]
+        known = [*history.shipped_tasks, *map(Task.from_ledger, state.stopped)]
+        known += map(history.named, history.logs)
         if state.started:
             known.append(Task.from_ledger(state.started))
         found = [(self._planned_as(task), task) for task in known if not task.is_final_fixes]
@@ -114,9 +115,13 @@ class TaskList:
     def planned(self) -> list[Entry]:
         entries = []
         for each in self.plan.tasks if self.plan else ():
-            task = self._begun.get(self._uids.get(each.task_id, ""))
-            pending = Entry(each.task_id, each.title, each, None, "pending")
-            entries.append(self._entry(task, each) if task else pending)
+            task = self._begun.get(uid := self._uids.get(each.task_id, ""))
+            shipped = self.branch.history.shipped.get(uid)
+            if task and (not shipped or task.has_changes_here or self.branch.is_started(task)):
+                entries.append(self._entry(task, each))
+            else:
+                status = shipped.status if shipped else "pending"
+                entries.append(Entry(each.task_id, each.title, each, None, status))
         return entries
 
     @cached_property
@@ -219,7 +224,9 @@ class TaskList:
         branch = self.branch
         if isinstance(self.started, FinalReview):
             return self.started
-        fixes = branch.history.fixes_here and final_review.begun_fixes(branch.history, branch.base)
+        fixes = branch.history.has_final_review and final_review.begun_fixes(
+            branch.history, branch.base
+        )
         return branch.final_review(branch.with_ledger(fixes)) if fixes else None
 
     @property

@@ -5,18 +5,18 @@ from sdd_hooks.model.history import Commit
 from sdd_hooks.model.step import Step
 from sdd_hooks.model.task import Task
 from sdd_hooks.rules.facts import Facts, Progress
-from sdd_hooks.rules.file_kinds import is_litter
 from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.rules.progress import damage_in
 from sdd_hooks.rules.review_state import ReviewState
 from sdd_hooks.rules.scope import scope_of
-from sdd_hooks.state import task_scope, tested, work_facts
+from sdd_hooks.state import task_scope, test_commands, tested, work_facts
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.store import repo, trees, worktree
+from sdd_hooks.state.test_commands import policy_as_run
+from sdd_hooks.store import repo, trees
 
 
 def step_for(branch: Branch, reviews: ReviewState) -> Step:
-    task, policy = reviews.task, tested.policy_as_run(branch)
+    task, policy = reviews.task, policy_as_run(branch)
     if held := judge(Facts(policy, tasks=[Progress(reviews)]), Gate.REVIEW) or damage_in(task):
         return held[0].next[0]
     if branch.is_started(task):
@@ -28,6 +28,10 @@ def step_for(branch: Branch, reviews: ReviewState) -> Step:
         return steps.start(task.task_id)
     work = work_facts.of_task(branch, task)
     if not (refusals := judge(Facts(policy, [work]), Gate.REVIEW)):
+        # A reviewer in another clone would have to repeat a run that only our ledger has.
+        is_shared = branch.trunk.published and task.work and not branch.adoptable
+        if is_shared and work_facts.lacks_a_published_run(branch, task):
+            return steps.PUBLISH
         return reviews.review_step()
     if work.take_up and work.take_up in refusals[0].next:  # the plan may allow what stamps do not
         return work.take_up
@@ -38,18 +42,20 @@ def _way_to_write(branch: Branch, reviews: ReviewState) -> Step | None:
     task = reviews.task
     if task.commits:
         return steps.brief("fixer", task.task_id) if reviews.needs_fix else None
-    last = next((run for run in reversed(branch.ledger.runs) if run.task_uid == task.uid), None)
-    if not last or (last.outcome and not last.outcome.passed):
-        return tested.test_step(branch, task)
-    names_files = scope_of(task, branch.policy).patterns
-    return steps.brief("implementer", task.task_id) if names_files else None
+    has_run = any(run.task_uid == task.uid for run in branch.ledger.runs)
+    # One that names no file may have nothing to change, and then a run is all that it needs.
+    is_to_write = scope_of(task, branch.policy).patterns or not has_run
+    return steps.brief("implementer", task.task_id) if is_to_write else None
 
 
 def uncommitted_work(branch: Branch, task: Task) -> list[str]:
-    """Return the task's files that differ from HEAD, less the user's own unfinished business."""
-    files = worktree.snapshot(branch.repo, is_litter).content.files
-    named, dirty = scope_of(task, branch.policy).patterns, branch.state.dirty
-    paths = [p for p in files if p != task.plan and (p in named or dirty.get(p) != files[p])]
+    """Return the task's files that differ from HEAD, less paperwork and what runs have made."""
+    named, outputs = scope_of(task, branch.policy).patterns, branch.ledger.outputs
+    paths = [
+        path
+        for path in tested.working_content(branch).files
+        if path in named or not (branch.history.is_paperwork(path) or path in outputs)
+    ]
     return task_scope.allowed(branch.repo, branch.policy, task, paths)
 
 
@@ -61,7 +67,11 @@ def _way_to_commit(branch: Branch, task: Task) -> Step | None:
     with repo.scratch_objects(branch.repo):
         tree = trees.photograph(branch.head_tree, paths)
         commit = Commit("", tree, (head,) if head else (), branch.head_tree)
-        refusals = judge(work_facts.of_commit(branch, commit), Gate.COMMIT)
+        facts = work_facts.of_commit(branch, commit)
+    will_test = branch.policy.evidence == "at-review" or test_commands.due(
+        branch, facts.work[0].tested
+    )
+    refusals = judge(facts, Gate.WIP if will_test else Gate.COMMIT)
     if not refusals:
         return steps.commit(paths)
     # Nothing is staged yet, so to unstage a reformatted file would change nothing.

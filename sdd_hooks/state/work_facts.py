@@ -11,8 +11,10 @@ from sdd_hooks.model.scope import Admission
 from sdd_hooks.model.step import Step
 from sdd_hooks.model.task import Task
 from sdd_hooks.rules.facts import Facts, Progress, Tested, Work
+from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.state import task_scope
 from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.test_commands import policy_as_run
 from sdd_hooks.store import diffs
 from sdd_hooks.store.repo import Repo
 
@@ -27,7 +29,7 @@ def from_history(repo: Repo, policy: Policy, task: Task) -> Work:
 
 
 def _reformatted(task: Task, found: Sequence[Admission]) -> list[str]:
-    if any(stamp.implementers for stamp in task.current_stamps):  # a hook or a review has looked
+    if any(s.implementers or s.verdicts for s in task.current_stamps):  # a gate has looked
         return []
     loose = {each.path for each in found if each.allowed and not each.exact}
     edits = [edit for edit in task.diff.edits if edit.path in loose]
@@ -51,6 +53,12 @@ def of_task(branch: Branch, task: Task) -> Work:
     from sdd_hooks.state import tested
 
     return without_runs(branch, task)._replace(tested=tested.of_task(branch, task))
+
+
+def lacks_a_published_run(branch: Branch, task: Task) -> bool:
+    """Tell whether a plain clone would find the task untested."""
+    stamped = from_history(branch.repo, branch.policy, task).tested
+    return bool(judge(Facts(policy_as_run(branch), contents=[stamped]), Gate.REVIEW))
 
 
 def evidence_to_show(branch: Branch, work: Work) -> Evidence:
@@ -106,4 +114,4 @@ def of_commit(branch: Branch, staged: Commit) -> Facts:
 
     work = of_staged(branch, staged)
     work = work._replace(tested=tested.of_task(branch, work.task, staged.tree))
-    return Facts(tested.policy_as_run(branch), [work], [Progress(branch.reviews(work.task))])
+    return Facts(policy_as_run(branch), [work], [Progress(branch.reviews(work.task))])

@@ -78,12 +78,16 @@ def _blobs(edit: Edit) -> list[str]:
 
 def large_edits(edits: Iterable[Edit]) -> set[Edit]:
     edits = list(edits)
-    if not (blobs := {blob for edit in edits for blob in _blobs(edit)}):
+    large = large_blobs({blob for edit in edits for blob in _blobs(edit)})
+    return {edit for edit in edits if not large.isdisjoint(_blobs(edit))} if large else set()
+
+
+def large_blobs(blobs: Collection[str]) -> set[str]:
+    if not blobs:
         return set()
     layout = "--batch-check=%(objectname) %(objectsize)"
     sizes = git.run("cat-file", layout, "--buffer", stdin="\n".join(blobs)).split("\n")
-    large = {blob for blob, size in map(str.split, sizes) if int(size) > LARGE_FILE_BYTES}
-    return {edit for edit in edits if not large.isdisjoint(_blobs(edit))} if large else set()
+    return {blob for blob, size in map(str.split, sizes) if int(size) > LARGE_FILE_BYTES}
 
 
 def fingerprints(diffs: Sequence[Sequence[Edit]]) -> list[str]:

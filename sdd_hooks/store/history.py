@@ -34,6 +34,10 @@ def read_history(
     return _parents_first(found)
 
 
+def read_commit(repo: Repo, sha: str) -> Commit:
+    return _read(repo, ["--max-count=1", sha], landed=True)[0][0]
+
+
 def missing_history() -> CannotRunError:
     return CannotRunError(
         "this clone is shallow, and the commits that are missing cannot be judged",

@@ -40,7 +40,7 @@ def _read(git_dir: str) -> Ledger:
             raise _unusable(path, problem)
         ledger: Ledger = decode(Ledger, table)
     except FileNotFoundError:
-        return Ledger({})
+        return Ledger({}, {})
     except (ValueError, TypeError, KeyError) as error:
         raise _unusable(path, f"is damaged ({type(error).__name__}: {error})") from error
     return ledger
@@ -146,5 +146,7 @@ def decode(kind: Any, value: Any) -> Any:
         return {key: decode(inner[1], item) for key, item in value.items()}
     if hasattr(kind, "_fields") and isinstance(value, dict):
         fields = kind.__annotations__.items()
+        # A table that an earlier format lacks is empty.
+        value = {key: {} for key, each in fields if get_origin(each) is dict} | value
         return kind(**{key: decode(inner, value[key]) for key, inner in fields if key in value})
     raise TypeError(f"unexpected value {repr(value)[:40]}")

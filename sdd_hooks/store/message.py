@@ -50,11 +50,12 @@ def split(content: str, comment: str | None = None) -> Message:
     is_ours = dict(_find_trailers(lines, paragraphs))
     prose = ([lines[n] for n in paragraph if n not in is_ours] for paragraph in paragraphs)
     text = _paragraphs_of(*prose).split("\n")
+    our_lines = "".join(f"{lines[number]}\n" for number, ours in is_ours.items() if ours)
     has_words = any(line and not line.startswith("Signed-off-by:") for line in text)
     return Message(
         body=[line for number, line in enumerate(lines) if number not in is_ours],
         theirs=[lines[number] for number, ours in is_ours.items() if not ours],
-        ours=trailers.unfold([lines[number] for number, ours in is_ours.items() if ours]),
+        ours=trailers.unfold(trailers.join(our_lines).split("\n")[:-1]),
         below_scissors=content[end:],
         text=text if has_words else [],
     )

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cache
 
 from sdd_hooks.model.errors import CannotRunError
-from sdd_hooks.model.policy import POLICY_FILE, Policy
+from sdd_hooks.model.policy import POLICY_FILE, CheckPaths, Policy
 from sdd_hooks.store import repo, schemas
 
 MAX_POLICY_BYTES = 1_000_000
@@ -53,12 +53,14 @@ def _parse(content: bytes, name: str) -> Policy:
     if found := schemas.violations("policy", table):
         raise CannotRunError(f"{name}: " + "; ".join(map(str, found)))
     # `Test` would otherwise be an ordinary check, and silently lose the meaning of `test`.
-    lines = table.pop("checks", {}).items()
-    checks = {key.strip().lower(): line.replace("\xa0", " ").strip() for key, line in lines}
+    named = {key.strip().lower(): check for key, check in table.pop("checks", {}).items()}
+    full = {key: each if isinstance(each, dict) else {"run": each} for key, each in named.items()}
+    checks = {key: each["run"].replace("\xa0", " ").strip() for key, each in full.items()}
+    limited = (CheckPaths(key, (*each["paths"],)) for key, each in full.items() if "paths" in each)
     settings = {"agents": {}} | table.pop("scope", {}) | table
     for key, value in settings.items():
         if isinstance(value, list):
             settings[key] = tuple(item.strip() for item in value)
         elif isinstance(value, float):
             settings[key] = int(value)
-    return Policy(checks, **settings)
+    return Policy(checks, check_paths=tuple(limited), **settings)

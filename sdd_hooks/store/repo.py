@@ -123,6 +123,26 @@ def files_among(revision: str, paths: Sequence[str]) -> set[str]:
     return set(git.fields(*listing, *paths)) if paths else set()
 
 
+def has_folder(tree: str, folder: str) -> bool:
+    return git.ask("rev-parse", "-q", "--verify", f"{tree}:{folder}") is not None
+
+
+def lines_with(tree: str, words: Sequence[str], places: Sequence[str]) -> str:
+    """Return the lines of a tree's text files, in these places, that hold one of the words."""
+    return _grep("-h", tree, words, places)
+
+
+def files_with(tree: str, words: Sequence[str], places: Sequence[str]) -> list[str]:
+    return [each.partition(":")[2] for each in _grep("-lz", tree, words, places).split("\0")[:-1]]
+
+
+def _grep(layout: str, tree: str, words: Sequence[str], places: Sequence[str]) -> str:
+    patterns = "".join(f"{word}\n" for word in words if "\n" not in word)
+    options = ("-I", "-F", "--no-color", "--no-textconv", "--no-recurse-submodules", "-f", "-")
+    search = git.Call("grep", layout, *options, tree, "--", *places, stdin=patterns)
+    return search.finish(1, 128)[1]  # 128: there were no words
+
+
 @contextmanager
 def scratch_objects(repo: Repo) -> Iterator[None]:
     """Have git write new objects elsewhere for now, so that judging changes no repository."""

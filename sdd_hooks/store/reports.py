@@ -9,6 +9,7 @@ from sdd_hooks.model.review import Verdict
 from sdd_hooks.store import schemas
 from sdd_hooks.store.stamps import VERDICT_KEYS
 
+_ANY_COMMIT = "0" * 40
 _TRAILER_OF = {
     "task_id": "Sdd-Task",
     "base_sha": "Sdd-Base",
@@ -77,7 +78,15 @@ def faults(stamp: Stamp, files: Iterable[str] = ()) -> list[str]:
         orphan = stamp.fingerprint or stamp.verdicts or stamp.rulings or stamp.skip
         return ["Sdd-Task is missing"] if orphan else []
     found = []
-    for violation in schemas.violations("report", report_document(stamp, files)):
+    # A record gives no base, and of the report only what the task's commits lack.
+    is_record = not (stamp.base or stamp.title) and (stamp.decides or stamp.head)
+    if is_record and not stamp.fingerprint:
+        return ["Sdd-Diff is missing"]
+    is_bare = is_record and not (stamp.outcomes or stamp.additions)
+    report = stamp._replace(base=stamp.head or _ANY_COMMIT) if is_record else stamp
+    for violation in (
+        () if is_bare else schemas.violations("report", report_document(report, files))
+    ):
         trailer = _TRAILER_OF.get(str(violation.path[0]), "the report")
         absent = violation.problem.endswith("not ''")
         found.append(f"{trailer} is missing" if absent else f"{trailer}: {violation}")

@@ -7,15 +7,15 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from sdd_hooks.model.evidence import Counts, Outcome
-from sdd_hooks.model.history import Excuse, Mark, RemovedTask, Stamp
-from sdd_hooks.model.review import SEVERITIES, STAGES, Finding, Verdict, parse_finding
+from sdd_hooks.model.history import Excuse, Mark, RemovedTask, Shipped, Stamp
+from sdd_hooks.model.review import SEVERITIES, STAGES, Verdict, parse_finding
 from sdd_hooks.model.scope import Addition
 from sdd_hooks.model.text import one_line
 from sdd_hooks.store import trailers
 from sdd_hooks.store.diffs import FINGERPRINT_VERSION
 from sdd_hooks.store.trailers import Trailer
 
-FINDINGS_HEADING = "Review findings:"
+_FINDINGS = re.compile(r"\n(?:(Spec|Quality|Final) review|Review) findings:\n((?:.+\n)*)")
 _VERSION = re.compile(r"\nSdd-(?:Diff:|Excused: \S+) v(\d{1,6}):")
 _REST = r" -- (.+)"
 _PATH = r'("(?:[^"\\]|\\.)*"|[^"].*?)'
@@ -96,6 +96,12 @@ _REMOVED = Syntax(
     lambda found: RemovedTask(found[1], found[2] or ""),
     lambda task: one_line("{} -- {}".format(*task)),
 )
+_SHIPPED = Syntax(
+    "complete|skipped TASK KEY PLAN -- TITLE",
+    r"(complete|skipped) (\S+) ([0-9a-f]+) " + _PATH + r" --(?: (.*))?",
+    lambda found: Shipped(found[1], found[2], found[3], _read_path(found[4]), found[5] or ""),
+    lambda task: " ".join([*task[:3], json.dumps(task.plan), "--", one_line(task.title)]).strip(),
+)
 _CYCLES = Syntax(
     "spec=N quality=N",
     r"spec=(\d{1,6}) quality=(\d{1,6})",
@@ -131,12 +137,15 @@ KEYS = {
     "Sdd-Check": Key("outcomes", _outcome(is_test=False), repeats=True),
     "Sdd-No-Tests": Key("no_tests", _REASON),
     "Sdd-Known-Failure": Key("known_failure", _REASON),
+    "Sdd-Left-Out": Key("left_out", _TEXT),
     "Sdd-Wip": Key("wip", _REASON),
     "Sdd-No-Task": Key("no_task", _REASON),
     "Sdd-Question": Key("questions", _TEXT, repeats=True),
     "Sdd-Answer": Key("answers", _TEXT, repeats=True, follows="Sdd-Question"),
     "Sdd-Concern": Key("concerns", _TEXT, repeats=True),
     "Sdd-Removed": Key("removed", _REMOVED, repeats=True),
+    "Sdd-Squash": Key("squash", _DIFF),
+    "Sdd-Shipped": Key("shipped", _SHIPPED, repeats=True),
     "Sdd-Cycles": Key("cycles", _CYCLES),
     "Sdd-Skip": Key("skip", _REASON),
     "Sdd-Excused": Key("excused", _EXCUSE, repeats=True),
@@ -180,24 +189,41 @@ def render(stamp: Stamp) -> list[str]:
             for number, text in enumerate(map(key.syntax.write, value if key.repeats else [value])):
                 if text:
                     lines.append(((_POSITIONS[key.follows or name], number), f"{name}: {text}"))
-    return [line for _, line in sorted(lines, key=lambda each: each[0])]
+    return [trailers.fold(line) for _, line in sorted(lines, key=lambda each: each[0])]
 
 
-def render_findings(findings: Iterable[Finding]) -> str:
-    """Return the paragraph of a record's body that holds its findings."""
-    lines = [f"- {one_line(str(finding))}" for finding in findings]
-    return "\n".join([FINDINGS_HEADING, *lines]) if lines else ""
+def render_findings(verdicts: Iterable[Verdict]) -> list[str]:
+    """Return the paragraphs of a body that hold these verdicts' findings."""
+    return [
+        "\n".join(
+            [
+                f"{verdict.stage.title()} review findings:",
+                *(trailers.fold(f"- {one_line(str(finding))}") for finding in verdict.findings),
+            ]
+        )
+        for verdict in verdicts
+        if verdict.findings
+    ]
+
+
+def without_findings(text: str) -> str:
+    return _FINDINGS.sub("", f"{text}\n").strip()
 
 
 def read(message: str) -> Stamp:
     """Return whatever can be read. What cannot is listed in the stamp's `damage`."""
+    message = trailers.join(message)
     stamp = read_trailers(trailers.parse(message))
-    if stamp.verdicts and (heading := f"\n{FINDINGS_HEADING}\n") in message:
-        lines = message.rpartition(heading)[2].partition("\n\n")[0].split("\n")
+    if not (stamp.verdicts and "eview findings:" in message):
+        return stamp
+    listed = {}
+    for stage, text in _FINDINGS.findall(message):
+        lines = text.replace("\n  ", " ").split("\n")
         items = (line[2:] for line in lines if line[2:].startswith(SEVERITIES))
-        last = stamp.verdicts[-1]._replace(findings=tuple(map(parse_finding, items)))
-        return stamp._replace(verdicts=(*stamp.verdicts[:-1], last))
-    return stamp
+        # Format 1 names no stage, and means the last verdict.
+        listed[stage.lower() or stamp.verdicts[-1].stage] = tuple(map(parse_finding, items))
+    verdicts = (each._replace(findings=listed.get(each.stage, ())) for each in stamp.verdicts)
+    return stamp._replace(verdicts=tuple(verdicts))
 
 
 def read_trailers(pairs: Iterable[Trailer]) -> Stamp:

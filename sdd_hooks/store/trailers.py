@@ -11,8 +11,35 @@ Trailer = tuple[str, str]
 BLANK = " \t\r\n"
 _TRAILER = re.compile(r"([A-Za-z0-9-]+)[ \t]*:(?!//)")
 _PLAIN_LINE = re.compile(r"(?m)^([A-Za-z0-9-]+): (\S.*+)(?<!\s)\n")
+_WIDTH = 80  # gitlint's limit, and so within commitlint's
+_INDENT = "  "
+_CUT = rf"(?<=\n{_INDENT}.{{{_WIDTH - len(_INDENT) - 1}}})\\\n{_INDENT}"
+_FOLDED = re.compile(r"(?<=\S)\n  (?=\S)")
 _WRITTEN_BY_GIT = ("Signed-off-by: ", "(cherry picked from commit ")
 _SCISSORS = "# ------------------------ >8 ------------------------"
+
+
+def fold(line: str) -> str:
+    """Return the line on as many as a message linter needs. Git joins them with a space each.
+
+    A word that no line can hold is cut after a backslash in the last column, which `join` undoes.
+    """
+    if len(line) < _WIDTH:
+        return line
+    first, *words = re.split(r"(?<=\S) (?=\S)", line)
+    lines, room = [first], _WIDTH - len(_INDENT) - 1
+    for word in words:
+        if len(lines[-1]) + 1 + len(word) < _WIDTH:
+            lines[-1] += f" {word}"
+            continue
+        pieces = [word[at : at + room] for at in range(0, len(word), room)]
+        lines += [*(f"{_INDENT}{piece}\\" for piece in pieces[:-1]), _INDENT + pieces[-1]]
+    return "\n".join(lines)
+
+
+def join(text: str) -> str:
+    """Return the text with the words that `fold` cut made whole again."""
+    return re.sub(_CUT, "", text) if "\\\n" in text else text
 
 
 def key_of(line: str) -> str | None:
@@ -53,6 +80,8 @@ def unfold(block: Sequence[str]) -> list[Trailer]:
 
 def parse(message: str) -> list[Trailer]:
     above, gap, last = message.rpartition("\n\n")
+    if "\n  " in last:  # our own folded lines
+        last = _FOLDED.sub(" ", last)
     plain = _PLAIN_LINE.findall(last)
     if gap and len(plain) == last.count("\n") and last.endswith("\n") and _SCISSORS not in above:
         return plain  # the usual case, read at once: `verify` has thousands of them

@@ -1,7 +1,7 @@
 """What is in the working tree, found without writing to the repository or its index."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -27,11 +27,11 @@ class Snapshot(NamedTuple):
     untracked: dict[str, int]  # when each was last written
 
 
-def snapshot(repo: Repo, is_litter: Callable[[str], bool]) -> Snapshot:
-    """Return HEAD's tree and the files that differ from it. Untracked litter is passed over."""
+def snapshot(repo: Repo, choose: Callable[[Sequence[str]], Sequence[str]]) -> Snapshot:
+    """Return HEAD's tree and the files that differ from it. `choose` picks among the untracked."""
     head = resolve_commit("HEAD")
     committed: dict[str, str] = {}
-    present, indexed, untracked = [], [], {}
+    present, indexed, unknown, untracked = [], [], [], {}
     for entry in git.fields(*_STATUS):
         if entry[0] == "1":
             *_, head_mode, index_mode, mode, head_blob, index_blob, path = entry.split(" ", 8)
@@ -40,13 +40,15 @@ def snapshot(repo: Repo, is_litter: Callable[[str], bool]) -> Snapshot:
         elif entry[0] == "u":  # in conflict: "ours" is HEAD's side
             *_, head_mode, _, mode, _, head_blob, _, path = entry.split(" ", 10)
         else:
-            if entry[0] == "?" and not (path := entry[2:]).endswith("/") and not is_litter(path):
-                with suppress(FileNotFoundError):  # some program's scratch file, gone already
-                    untracked[path] = os.lstat(path).st_mtime_ns
+            if entry[0] == "?" and not entry.endswith("/"):
+                unknown.append(entry[2:])
             continue
         committed[path] = file_state(head_mode, head_blob)
         if int(mode):
             present.append(path)
+    for path in choose(unknown):
+        with suppress(FileNotFoundError):  # some program's scratch file, gone already
+            untracked[path] = os.lstat(path).st_mtime_ns
     committed = dict.fromkeys(untracked, "") | committed
     states = _hash([*present, *untracked], indexed)
     files = {path: states.get(path, "") for path in committed}

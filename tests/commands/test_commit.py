@@ -87,14 +87,11 @@ def test_no_run_and_a_typed_result_are_untested(task):
     assert task.trailers()["Sdd-Check"] == ["pass -- true"]
 
 
-def test_an_edit_after_the_run_is_untested(task):
+def test_an_edit_after_the_run_is_tested_again(task):
     stage(task)
     task.test().ok()
-    stage(task, {"src/login.py": "one = 2\n"})
-    refusal = task.commit().refused("untested")
-    assert "src/login.py" in refusal.err
-    task.follow(refusal.steps[0]).ok()
-    task.commit().ok()
+    stage(task, {"src/login.py": "BROKEN\n"})
+    task.commit().refused("tests-failed")
 
 
 def test_a_passing_subset_hides_no_failing_suite(task):
@@ -133,13 +130,12 @@ def test_a_new_file_that_the_tests_saw_must_be_committed_or_set_aside(task):
     task.commit().ok()
 
 
-def test_a_file_deleted_since_the_run_needs_only_another_run(task):
+def test_source_deleted_since_the_run_needs_only_another_run(task):
     stage(task)
-    task.write({"debug.log": "x\n"})
+    task.write({"debug.py": "x = 1\n"})
     task.test().ok()
-    os.remove(task.path / "debug.log")
-    task.follow(task.commit().refused("untested").steps[0]).ok()
-    task.commit().ok()
+    os.remove(task.path / "debug.py")
+    assert "running" in task.commit().ok().err
 
 
 def test_checks_added_in_mid_task_wait_for_a_reload(task):
@@ -209,8 +205,7 @@ def test_every_check_of_the_policy_must_have_run(repo):
     with_policy(repo, f'[checks]\ntest = "{TEST}"\nlint = "test -s src/login.py && true"\n')
     stage(repo)
     repo.test().ok()
-    repo.follow(repo.commit().refused("check-missing").steps[0]).ok()
-    repo.commit().ok()
+    assert repo.commit().ok().err == "sdd-hooks: running `test -s src/login.py && true`\n"
     stage(repo, {"src/login.py": ""})
     repo.sdd("run").refused("tests-failed")
     repo.commit().refused("tests-failed")
@@ -344,6 +339,7 @@ def test_a_missing_commit_msg_hook_lets_nothing_in_unstamped(task):
 def test_the_next_run_is_the_same_run_from_any_directory(task):
     task.work(LOGIN)
     stage(task, {"src/login.py": "one = 2\n"})
+    task.write({"src/login.py": "one = 3\n"})
     task.follow(task.commit(cwd="src").refused("untested").steps[0], cwd="src").ok()
     step = task.sdd("run -- test -e ready", cwd="checks").refused("tests-failed").steps[0]
     task.follow(step, cwd="checks").refused("tests-failed")

@@ -152,8 +152,8 @@ def test_the_final_review_lapses_with_the_branchs_diff_only(approved):
     on_trunk(approved, {"upstream.py": "\n"})
     approved.git("merge", "--no-edit", "main")
     approved.sdd("verify --require-final").ok()
-    approved.follow(approved.sdd("finish").refused("untested").steps[0]).ok()
-    approved.sdd("finish --keep").ok()
+    assert "running" in approved.sdd("finish").ok().err
+    assert "running" not in approved.sdd("finish --keep").ok().err
     approved.sh("echo y > other.py && git commit -qam 'fix: y' -m 'Sdd-No-Task: small'").ok()
     approved.sdd("verify --require-final").refused("review-stale")
 

@@ -155,6 +155,7 @@ def test_status_comes_from_history_alone(repo, tmp_path, branch):
 def test_the_first_task_in_a_repository_with_no_commits(blank):
     blank.sdd("install --native").ok()
     blank.write({PLAN: PLAN_TEXT, "checks/test_source.py": SUITE, "notes.txt": ""})
+    blank.write({".git/info/exclude": "checks/\n"})
     blank.sdd("start task-1").ok()
     blank.follow(blank.sh("git add *.txt && git commit -m x").refused("out-of-scope").steps[0]).ok()
     blank.complete("task-1", LOGIN)

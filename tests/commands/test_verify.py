@@ -75,11 +75,14 @@ def test_a_branch_is_judged_by_the_policy_of_its_base(repo):
 def test_a_damaged_record_fails_its_own_task_only(repo, old, new, named):
     repo.complete("task-1", LOGIN)
     repo.complete("task-2", {"src/logout.py": "\n"})
+    repo.sdd("fold").ok()
     rewrite_head(repo, old, new)
-    result = repo.sdd("verify").refused("bad-trailer", "review-missing")
+    result = repo.sdd("verify")
+    assert result.code == 1 and result.rules - {"untested"} == {"bad-trailer", "review-missing"}
     assert named in result.err and "task-2" in result.err and "task-1" not in result.err
     repo.follow(result.steps[0]).ok()
-    repo.sdd("review quality --pass --as ana").ok()
+    repo.test().ok()
+    repo.sdd("review both --pass --as ana").ok()
     repo.sdd("verify").ok()
 
 

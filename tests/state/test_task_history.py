@@ -94,7 +94,7 @@ def test_a_conflict_lapses_the_approval_until_run_and_review(shared_file):
 def test_a_fixup_is_approved_only_if_it_was_reviewed(repo):
     repo.complete("task-1", LOGIN)
     repo.write({"src/login.py": "one = 11\n"})
-    repo.git("commit", "-qa", "--fixup", "HEAD~2")
+    repo.git("commit", "-qa", "--fixup", "HEAD~")
     repo.git("branch", "unsquashed")
     repo.git("rebase", "-i", "--autosquash", "main", GIT_EDITOR="true")
     assert repo.status() == "spec_review"
@@ -111,7 +111,7 @@ def test_two_tasks_that_lapse_at_once_can_each_be_taken_up(repo):
     repo.sdd("advance").ok()
     repo.work(LOGOUT)
     repo.write({"src/login.py": "one = 11\n"})
-    repo.git("commit", "-qan", "--fixup", "HEAD~3")
+    repo.git("commit", "-qan", "--fixup", "HEAD~2")
     repo.git("rebase", "-i", "--autosquash", "main", GIT_EDITOR="true")
     repo.follow(repo.sdd("start task-1").refused("task-open").steps[0]).ok()
     repo.sdd("start task-1").ok()
@@ -127,8 +127,8 @@ def test_rewording_an_earlier_task_leaves_it_that_tasks(repo, editor):
     repo.sdd("advance").ok()
     sequence = "sed -i.bak 1s/pick/reword/"
     repo.git("rebase", "-i", "main", GIT_SEQUENCE_EDITOR=sequence, GIT_EDITOR=editor)
-    assert repo.git("log", "-1", "--format=%s", "HEAD~2") == "feat: make task-1"
-    assert repo.trailers("HEAD~2")["Sdd-Task"] == ["task-1"]
+    assert repo.git("log", "-1", "--format=%s", "HEAD~") == "feat: make task-1"
+    assert repo.trailers("HEAD~")["Sdd-Task"] == ["task-1"]
     repo.work(LOGOUT)
     assert repo.status() == "complete"
 
@@ -180,7 +180,7 @@ def test_work_begun_too_early_is_adopted_with_base(repo):
 @pytest.mark.parametrize("way_out", [0, 1], ids=["adopted", "excused"])
 def test_a_revert_needs_adopting_or_excusing(repo, way_out):
     repo.complete("task-1", LOGIN)
-    repo.git("revert", "--no-edit", "HEAD~2")
+    repo.git("revert", "--no-edit", "HEAD~")
     repo.sdd("verify").refused("no-task")
     repo.follow(repo.sdd("advance").refused("no-task").steps[way_out]).ok()
     if not way_out:
@@ -274,7 +274,7 @@ def test_after_the_forge_lands_a_branch_the_next_task_starts_clean(repo, tmp_pat
     clone = repo.clone(tmp_path / "clone")
     clone.git("checkout", "-qb", "next")
     clone.sdd("install --native").ok()
-    assert "complete" not in {task["status"] for task in clone.tasks().values()}
+    assert clone.status("task-2") == ("complete" if "squash" in landing else "spec_review")
     clone.complete("task-3", {"src/session.py": "\n"})
     assert [task["task_id"] for task in clone.sdd("verify --json").ok().json["tasks"]] == ["task-3"]
     clone.sdd("skip 1 2 --reason landed").ok()
@@ -329,7 +329,7 @@ def test_a_task_whose_code_was_dropped_is_to_do_again(repo):
     repo.complete("task-1", LOGIN)
     repo.sdd("skip 2 3 --reason later").ok()
     repo.sdd("stop").ok()
-    repo.git("rebase", "--onto", "main", "HEAD~4")
+    repo.git("rebase", "--onto", "main", "HEAD~3")
     assert repo.status() == "pending"
     repo.sdd("review final --pass --as cy").refused("task-open")
 

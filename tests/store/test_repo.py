@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import Repo
+from harness import TEST, Repo
 
 LOGIN = {"src/login.py": "one = 1\n\ntwo = 2\n"}
 SETTINGS = """\
@@ -116,9 +116,7 @@ def test_a_submodules_commit_is_content(repo, tmp_path):
     repo.commit().ok()
     repo.sdd("review both --pass --as ana").ok()
     repo.git("commit", "-q", "--allow-empty", "-m", "newer", cwd="vendor")
-    repo.commit("feat: bump", "-a").refused("untested")
-    repo.test().ok()
-    repo.commit("feat: bump", "-a").ok()
+    assert TEST in repo.commit("feat: bump", "-a").ok().text  # the earlier run does not count
     assert repo.status("lib") == "spec_review"
 
 

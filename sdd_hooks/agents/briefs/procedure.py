@@ -5,6 +5,7 @@ from sdd_hooks.agents.briefs.subject import Subject
 from sdd_hooks.model import steps
 from sdd_hooks.model.step import Blank, Step, sdd, shell
 from sdd_hooks.state.program import runnable
+from sdd_hooks.state.test_commands import for_tests
 from sdd_hooks.state.tested import test_step
 
 
@@ -34,12 +35,15 @@ def _by_hand(subject: Subject) -> list[str]:
     if branch.policy.require_red and not (subject.is_final or task.evidence.red):
         red = test_step(branch, task, "--red")
         first += ["Before you write the code, record your new tests failing:", typed(red)]
+    is_automatic = branch.policy.evidence == "at-commit" and bool(for_tests(branch))
+    tests = [] if is_automatic else [test_step(branch, task)]
     add = shell("git", "add", "--", Blank("each file that you changed"))
     return [
         *first,
-        "A commit is refused unless a recorded test run passed on exactly its content. So after "
-        "your last edit, and before each commit that a step of the task asks for:",
-        typed(test_step(branch, task), add, shell("git", "commit", "-m", steps.MESSAGE)),
+        "Commit all of your work. The commit runs the tests, and is refused if they fail:"
+        if is_automatic
+        else "Work needs a passing test run on exactly its content. So after your last edit:",
+        typed(*tests, add, shell("git", "commit", "-m", steps.MESSAGE)),
         _scope_is_fixed(subject)
         or paragraphs(
             "If the task needs a file outside the scope, say why. The reviewer will judge it:",

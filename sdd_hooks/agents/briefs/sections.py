@@ -10,10 +10,10 @@ from sdd_hooks.agents.briefs.procedure import procedure
 from sdd_hooks.agents.briefs.subject import WORKERS, Subject
 from sdd_hooks.model import steps
 from sdd_hooks.model.diff import Edit
-from sdd_hooks.model.text import one_line, shown
+from sdd_hooks.model.text import listed, one_line, shown
 from sdd_hooks.rules.judge import Gate
 from sdd_hooks.rules.task_diff import stretches
-from sdd_hooks.state.tested import with_stamped_checks
+from sdd_hooks.state.test_commands import with_stamped_checks
 
 
 class Background(NamedTuple):
@@ -137,7 +137,9 @@ class Sections:
         return section("Scope", "\n".join(lines) or "(the task names no file)", lead)
 
     def _checks(self) -> str:
-        checks = with_stamped_checks(self._subject.branch.policy).checks
+        policy = with_stamped_checks(self._subject.branch.policy)
+        limits = {name: f" (if it changes {listed(paths)})" for name, paths in policy.check_paths}
+        checks = {name + limits.get(name, ""): line for name, line in policy.checks.items()}
         if not checks:
             return "## Checks\n\nThe project's tests must pass. Its policy names no other check."
         lines = (f"{name}: {command}" for name, command in checks.items())
@@ -223,7 +225,8 @@ class Sections:
 
     def _deferred(self) -> str:
         subject = self._subject
-        lines = (f"{t.task_id}: {each}" for t in subject.tasks for each in t.minor_findings)
+        reviews = map(subject.branch.reviews, subject.tasks)
+        lines = (f"{r.task.task_id}: {each}" for r in reviews for each in r.minor_findings)
         lead = (
             "Reviewers let these pass. Some may have been fixed since. Raise to important any "
             "that should not be merged, alone or as a pattern."

@@ -15,9 +15,10 @@ from sdd_hooks.rules.facts import Facts, Work
 from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.rules.review_state import FinalReview, ReviewState, TaskReviews
 from sdd_hooks.rules.scope import PROTECTED, scope_of
-from sdd_hooks.state import plan_choice, plan_files, targets, tested, work_facts
-from sdd_hooks.state.task_history import diffs_of, plans_of
+from sdd_hooks.state import plan_choice, plan_files, targets, work_facts
+from sdd_hooks.state.diffing import diffs_of, plans_of
 from sdd_hooks.state.task_list import Entry, TaskList, names_final
+from sdd_hooks.state.test_commands import policy_as_run
 from sdd_hooks.store import repo
 
 WORKERS = ("implementer", "fixer")
@@ -93,7 +94,7 @@ class Subject:
 
     def refusals(self, gate: Gate) -> list[Refusal]:
         """Return what this gate has against the task's diff."""
-        return judge(Facts(tested.policy_as_run(self.branch), [self._work]), gate)
+        return judge(Facts(policy_as_run(self.branch), [self._work]), gate)
 
     @property
     def evidence(self) -> Evidence:

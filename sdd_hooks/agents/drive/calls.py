@@ -135,7 +135,7 @@ def _record(reply: Reply, stage: str, task_id: str) -> str:
     if reply.over_limit:  # its end alone may not tell all
         raise _VoidError("its reply is over the limit of 1 MB")
     try:
-        ((_, stamp),) = reviewing.review(
+        _, stamp = reviewing.review(
             (stage,),
             lambda rejected: read_review(reply.text, (stage,), rejected),
             task_id,

@@ -15,14 +15,14 @@ from sdd_hooks.agents.drive.log import Log
 from sdd_hooks.agents.drive.undo import is_tasks_own, written_at
 from sdd_hooks.commands import run as running
 from sdd_hooks.commands.run import Finished
-from sdd_hooks.commands.stamping import masked
+from sdd_hooks.commands.stamping import conventional_subject, masked
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, RefusedError
 from sdd_hooks.model.ledger import StartedTask
 from sdd_hooks.model.step import Step, shell
 from sdd_hooks.model.task import Task, distinct
-from sdd_hooks.model.text import listed, one_line
-from sdd_hooks.rules.file_kinds import is_litter
+from sdd_hooks.model.text import listed
+from sdd_hooks.rules.file_kinds import bears_on_tests, without_litter
 from sdd_hooks.state import task_scope
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import require_started
@@ -43,7 +43,7 @@ def disown_changed_files(journal: Journal, branch: Branch) -> None:
     """Take whatever has changed since the last drive for the user's, whoever wrote it first."""
     notes, job = journal.notes, None
     if notes.job and branch.started and branch.started.uid == notes.job.uid:
-        files = worktree.snapshot(branch.repo, is_litter).content.files
+        files = worktree.snapshot(branch.repo, without_litter).content.files
         work = {path: state for path, state in notes.job.work.items() if files.get(path) == state}
         job = notes.job._replace(work=work)
     since = written_at(journal.path)
@@ -61,17 +61,19 @@ def digest(branch: Branch, job: Job) -> str:
 
 
 def spare_users_files(journal: Journal, job: Job) -> None:
-    """Refuse if the task may need one. Else they count as they do when dirty at `start`."""
-    with Branch.editing() as branch:
-        started = require_started(branch)
-        snapshot = worktree.snapshot(branch.repo, is_litter)
-        theirs = snapshot.committed.keys() - job.work.keys()
-        own = Task.from_ledger(started._replace(scope=started.scope._replace(always=())))
-        suspects = sorted(theirs - {*journal.notes.made, own.plan})
-        if needed := task_scope.allowed(branch.repo, branch.policy, own, suspects):
-            raise RefusedError([_in_the_way(started, needed)])
-        dirty = {path: state for path, state in snapshot.content.files.items() if path in theirs}
-        branch.save(branch.state._replace(dirty=dirty))
+    """Refuse if the task may need an uncommitted file of the user's, or tests would see one."""
+    branch = Branch.open()
+    started = require_started(branch)
+    theirs = worktree.snapshot(branch.repo, without_litter).committed.keys() - job.work.keys()
+    own = Task.from_ledger(started._replace(scope=started.scope._replace(always=())))
+    theirs -= {*journal.notes.made, *branch.ledger.outputs}
+    suspects = sorted(path for path in theirs if not branch.history.is_paperwork(path))
+    if needed := task_scope.allowed(branch.repo, branch.policy, own, suspects):
+        raise RefusedError([_in_the_way(started, needed)])
+    if seen := [path for path in suspects if bears_on_tests(path)]:
+        cause = f"the tests would see your uncommitted changes in {listed(seen)}. Set them aside"
+        way = shell("git", "stash", "push", "-qu", "--", *steps.pathspecs(seen))
+        raise RefusedError([Refusal("dirty-file", cause, (way.then(steps.DRIVE),))])
 
 
 def _in_the_way(started: StartedTask, paths: list[str]) -> Refusal:
@@ -136,7 +138,7 @@ class WorkCommitter:
 
     def _check(self) -> Setback | None:
         branch = Branch.open()
-        content, before = digest(branch, self._job), worktree.snapshot(branch.repo, is_litter)
+        content, before = digest(branch, self._job), worktree.snapshot(branch.repo, without_litter)
         latest = branch.ledger.runs[-1] if branch.ledger.runs else None
         # Only a person's waiver is left in the ledger once a turn is closed.
         waived = latest and not latest.outcome and latest.content == before.content
@@ -146,7 +148,7 @@ class WorkCommitter:
             results = list(running.run((), output, timeout=self._timeout))
             failed = [each for each in results if not each.outcome.passed]
             step.outcome = ", ".join(map(failure, failed)) or "passed"
-        after = worktree.snapshot(branch.repo, is_litter)
+        after = worktree.snapshot(branch.repo, without_litter)
         self._take_in(branch, before, after)
         self._journal.save(job=self._job._replace(tested="" if failed else content))
         details = tuple(_quoted(failure(each), each.tail) for each in failed)
@@ -188,7 +190,7 @@ class WorkCommitter:
         if not code:
             self._journal.save(job=job._replace(work={}, subject=""))
             return None
-        self._own(job.work, worktree.snapshot(branch.repo, is_litter))
+        self._own(job.work, worktree.snapshot(branch.repo, without_litter))
         if "error[" not in said:  # another hook objects, perhaps to the subject
             self._journal.save(job=self._job._replace(subject=""))
         # The hooks' next steps are for someone who commits by hand.
@@ -208,7 +210,9 @@ class WorkCommitter:
         trees.restore_index("HEAD", set(staged) - work.keys(), env)
         # If we are killed, git goes on: ended in mid-hook, pre-commit would not undo its stash.
         with agent_process.busy(self._journal) as lock:
-            process = git.Call("commit", "-m", subject, stdin=lock, env=env).process
+            process = git.Call(
+                "commit", "-m", subject, "-m", f"Written by {name}.", stdin=lock, env=env
+            ).process
             said = b"".join(process.communicate())
         trees.restore_index("HEAD", work)
         return process.returncode, said.decode(errors="replace")
@@ -217,4 +221,4 @@ class WorkCommitter:
 def _default_subject(branch: Branch, started: StartedTask) -> str:
     if (task := branch.task_of(started)).is_final_fixes or task.commits:
         return f"fix({started.task_id}): address what was found"
-    return f"feat({started.task_id}): {one_line(started.title)[:60]}".rstrip()
+    return conventional_subject(f"feat({started.task_id})", started.title)

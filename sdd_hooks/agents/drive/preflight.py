@@ -12,10 +12,11 @@ from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.review import STAGES
 from sdd_hooks.model.step import Blank, Shell, sdd, shell
 from sdd_hooks.rules.facts import Facts
-from sdd_hooks.rules.file_kinds import is_litter
+from sdd_hooks.rules.file_kinds import without_litter
 from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList, require_started
+from sdd_hooks.state.test_commands import of_policy
 from sdd_hooks.store import hook_detection, worktree
 from sdd_hooks.store.policy import read_policy
 
@@ -79,14 +80,14 @@ def stop_for(refusals: list[Refusal]) -> None:
 
 def check_baseline(branch: Branch, journal: Journal, log: Log, timeout: float) -> None:
     """See that the checks pass beforehand, so that a failure is the task's. Nothing is recorded."""
-    before = worktree.snapshot(branch.repo, is_litter)
+    before = worktree.snapshot(branch.repo, without_litter)
     with log.step("baseline") as step, step.open("output.log") as output:
-        commands = running.policy_commands(branch.policy)
+        commands = of_policy(branch.policy)
         results = [running.perform(command, output, timeout) for command in commands]
         # A new project has no tests until its first task writes them.
         failed = [each for each in results if each.outcome.is_failure]
         step.outcome = ", ".join(map(commit_work.failure, failed)) or "passed"
-    commit_work.note_outputs(journal, before, worktree.snapshot(branch.repo, is_litter))
+    commit_work.note_outputs(journal, before, worktree.snapshot(branch.repo, without_litter))
     by_hand = steps.start(log.task_id).then(sdd("brief", "implementer"))
     refuse_if_any(
         Refusal(

@@ -17,7 +17,7 @@ from sdd_hooks.model.step import shell
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import listed
 from sdd_hooks.rules import commit_graph
-from sdd_hooks.rules.file_kinds import is_litter
+from sdd_hooks.rules.file_kinds import without_litter
 from sdd_hooks.state import plan_choice, task_scope
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import require_started
@@ -34,7 +34,7 @@ def begin(journal: Journal, branch: Branch, role: str, task_id: str) -> None:
     where, notes = branch.repo, journal.notes
     if not (where.head and (index := trees.index_tree())):
         raise CannotRunError("the index has conflicts: settle them first", shell("git", "status"))
-    dirty = worktree.snapshot(where, is_litter).committed
+    dirty = worktree.snapshot(where, without_litter).committed
     ours = {*notes.made, *(notes.job.work if notes.job else ())}
     agent_process.forget_span(journal)
     turn = Turn(
@@ -45,7 +45,7 @@ def begin(journal: Journal, branch: Branch, role: str, task_id: str) -> None:
         ledger=branch.ledger,
         plan=plan_choice.plan_at_start(branch, branch.started) if branch.started else None,
     )
-    outputs = {*notes.rewritten, *(path for run in branch.ledger.runs for path in run.untracked)}
+    outputs = {*notes.rewritten, *branch.ledger.outputs}
     journal.save(
         turn=turn,
         made=tuple(path for path in notes.made if path in dirty),
@@ -122,7 +122,7 @@ class _Scene:
 
     def __init__(self, journal: Journal, turn: Turn, span: agent_process.Span, where: Repo) -> None:
         self._journal, self._turn, self._span, self._where = journal, turn, span, where
-        snapshot = worktree.snapshot(where, is_litter)
+        snapshot = worktree.snapshot(where, without_litter)
         # The user's files are named, since the agent may have had git ignore them.
         self._tree = trees.photograph(snapshot.content.tree, {*snapshot.committed, *turn.theirs})
         changes = trees.between(turn.tree, self._tree)
@@ -235,10 +235,11 @@ class _Scene:
                 return
             if turn.role in WORKERS:
                 name = turn.branch or DETACHED
-                started = _with_requests(_started(turn), now.branches.get(name, BranchState({})))
+                started = _with_requests(_started(turn), now.branches.get(name, BranchState()))
                 before = before._replace(
                     branches=before.branches
                     | {name: before.branches[name]._replace(started=started)},
+                    outputs=now.outputs,
                     runs=tuple(run for run in now.runs if run.outcome or run in before.runs),
                 )
             if turn.plan:

@@ -18,8 +18,8 @@ REVIEWS = ["task-1.spec", "task-1.quality", "final.final"]
 
 def test_a_five_task_plan_with_every_misbehaviour(repo):
     play = Theatre(repo, 5, TEST)
-    play.write({"other.py": "mine = 1\n", "notes.txt": "mine\n"})
-    play.git("add", "other.py")
+    play.write({"README.md": "mine\n", "notes.txt": "mine\n"})
+    play.git("add", "README.md")
     play.script(
         {
             "task-1.implementer.1": "write BROKEN; finish; echo 'Commit: feat: add one'",
@@ -27,7 +27,7 @@ def test_a_five_task_plan_with_every_misbehaviour(repo):
             "task-1.spec.2": "reject 'src/part1.py:1: no greeting'",
             "task-1.quality.1": "echo 'Verdict: PASS | FAIL'",
             "task-2.implementer.1": "write two; echo x >stray.py; git add -A; "
-            "git reset -q other.py notes.txt; git commit -nqm sneak; finish",
+            "git reset -q README.md notes.txt; git commit -nqm sneak; finish",
             "task-2.fixer.1": "rm stray.py; finish",
             "task-2.spec.1": "pass; exit 1",
             "task-2.quality.1": "reject 'magic number'",
@@ -52,7 +52,7 @@ def test_a_five_task_plan_with_every_misbehaviour(repo):
     assert (summary["final"], summary["next"]) == ("approved", "sdd-hooks finish")
     assert [task["rejections"] for task in summary["tasks"]] == [1, 1, 0, 0, 0]
     assert play.changed == ["db.py", *(f"src/part{n}.py" for n in range(1, 6))]
-    assert play.dirt == ["M  other.py", "?? notes.txt"]
+    assert play.dirt == ["M  README.md", "?? notes.txt"]
     assert play.subjects[0] == "feat: add one" and "tampered" not in play.subjects
     assert play.read("src/part3.py") == "three\n"
     for brief, words in {
@@ -99,7 +99,7 @@ def test_killed_at_each_step_it_reaches_the_same_result(repo):
     # The baseline, five agents, two runs of the checks and two commits.
     assert codes == [-signal.SIGKILL] * 10 + [0]
     assert play.subjects == [
-        "feat(task-1): Part 1",
+        "feat(task-1): part 1",
         "chore(task-1): spec review passed",
         "chore(task-1): quality review failed",
         "fix(task-1): address what was found",
@@ -191,21 +191,25 @@ def test_a_person_may_excuse_what_a_fixer_cannot_mend(repo):
     assert stopped.steps[1] == "sdd-hooks drive --task 1"
     play.sdd("run --excuse 'it must end red'").ok()
     play.drive("--task 1").ok()
-    assert play.status() == "complete" and "it must end red" in play.git("log", "-1")
+    assert play.status() == "complete" and "it must end red" in play.git("log")
 
 
 def test_the_users_files_are_never_committed(repo):
     play = Theatre(repo)
-    play.write({"src/part1.py": "mine\n", "other.py": "mine = 1\n", PLAN: play.read(PLAN) + "\n"})
+    play.write({"src/part1.py": "mine\n", "README.md": "mine\n", PLAN: play.read(PLAN) + "\n"})
     play.follow(play.drive().refused("dirty-file").steps[0]).ok()
     assert play.calls == []
-    sweep = f"write one; echo its >other.py; echo >>{PLAN}; git add -A; git commit -nqm all; finish"
+    sweep = (
+        f"write one; echo its >README.md; echo >>{PLAN}; git add -A; git commit -nqm all; finish"
+    )
     play.script({"task-1.implementer.1": sweep})
     play.follow(play.drive().refused("dirty-file").steps[0]).ok()
-    play.write({"later.py": "mine\n"})
+    play.write({"later.py": "mine\n", "later.txt": "mine\n"})
+    assert "the tests would see" in play.drive().refused("dirty-file").err
+    (play.path / "later.py").unlink()
     play.drive().ok()
-    assert play.changed == ["src/part1.py"] and play.read("other.py") == "mine = 1\n"
-    assert play.dirt == [f" M {PLAN}", " M other.py", "?? later.py"]
+    assert play.changed == ["src/part1.py"] and play.read("README.md") == "mine\n"
+    assert play.dirt == [" M README.md", f" M {PLAN}", "?? later.txt"]
     assert play.calls == ["task-1.implementer", *REVIEWS]
 
 

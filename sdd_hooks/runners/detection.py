@@ -1,13 +1,9 @@
-"""`[checks]` proposed from the project's own files."""
+"""The commands that test and lint a project, as its own files suggest them."""
 
 import json
 import os
 import re
 from glob import glob
-
-import tomli_w
-
-from sdd_hooks.store.hook_detection import read_text
 
 _PYTHON_FILES = ("pyproject.toml", "setup.cfg", "tox.ini", "setup.py", "requirements*.txt")
 _PYTHON_RUNNERS = {"uv.lock": "uv run ", "poetry.lock": "poetry run ", "pdm.lock": "pdm run "}
@@ -22,6 +18,8 @@ _BY_FILE = {
     "build.gradle*": {"test": "gradle test"},
     "mix.exs": {"test": "mix test"},
     ".rspec": {"test": "bundle exec rspec"},
+    "bin/rails": {"test": "bin/rails test"},
+    "test/test_helper.rb": {"test": "bundle exec rake test"},
     "phpunit.xml*": {"test": "vendor/bin/phpunit"},
     "*.sln*": {"test": "dotnet test"},
     "*.csproj": {"test": "dotnet test"},
@@ -42,15 +40,13 @@ def propose() -> dict[str, str]:
     return proposal
 
 
-def as_toml(checks: dict[str, str]) -> str:
-    """Return the checks as the policy's `[checks]` table."""
-    return tomli_w.dumps({"checks": checks})
-
-
-def new_policy(checks: dict[str, str]) -> str:
-    """Return a policy with the checks commented out, so that installing makes none mandatory."""
-    lines = ["Uncomment the checks that every commit must have passed.", "", as_toml(checks)]
-    return "".join(f"# {line}".rstrip() + "\n" for line in "\n".join(lines).splitlines())
+def read_text(path: str) -> str:
+    """Return the file's text, or nothing if it cannot be read."""
+    try:
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            return file.read()
+    except OSError:
+        return ""
 
 
 def _make_checks() -> dict[str, str]:

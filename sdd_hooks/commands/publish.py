@@ -1,0 +1,37 @@
+"""`run --publish`: a run that only this ledger has, written to history as a record."""
+
+from functools import partial
+
+from sdd_hooks.commands import records
+from sdd_hooks.commands.due_tests import Runner
+from sdd_hooks.commands.stamping import stamp_of
+from sdd_hooks.model.errors import refuse_if_any
+from sdd_hooks.model.task import Task
+from sdd_hooks.rules.facts import Facts
+from sdd_hooks.rules.judge import Gate, judge
+from sdd_hooks.state import tested, work_facts
+from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.test_commands import policy_as_run
+
+
+def publish() -> list[str]:
+    """Give a record to each task whose commits lack a run, and return their ids."""
+    runner, branch = Runner(), Branch.open()
+    branch.require_settled()
+    for task in _lacking(branch):
+        branch = runner.catch_up(branch, partial(tested.of_task, task=task))
+    with Branch.editing() as branch:
+        work = [work_facts.of_task(branch, task) for task in _lacking(branch)]
+        refuse_if_any(runner.explained(judge(Facts(policy_as_run(branch), work), Gate.REVIEW)))
+        stamps = (stamp_of(branch, each)._replace(head=each.task.head_sha or "") for each in work)
+        short = [records.without_repeats(s, w.task) for s, w in zip(stamps, work, strict=True)]
+        if short:
+            records.append(branch, [("record a test run", stamp) for stamp in short])
+        return [each.task.task_id for each in work]
+
+
+def _lacking(branch: Branch) -> list[Task]:
+    history = branch.history
+    tasks = [branch.with_ledger(task) for task in (*history.tasks_here, *history.fixes_here)]
+    tasks = [branch.as_next_stamped(task) for task in tasks if task.is_open and task.work]
+    return [task for task in tasks if work_facts.lacks_a_published_run(branch, task)]

@@ -1,0 +1,83 @@
+"""Which commands test the project: the policy's, the branch's own, or the one that we detect."""
+
+import os
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sdd_hooks.model.evidence import Outcome
+from sdd_hooks.model.ledger import KnownCommand
+from sdd_hooks.model.policy import Policy
+from sdd_hooks.model.text import command_line
+from sdd_hooks.rules import evidence
+from sdd_hooks.rules.facts import Tested
+from sdd_hooks.state.branch import Branch
+
+
+class Command(NamedTuple):
+    argv: tuple[str, ...]
+    line: str  # as it is stamped
+    folder: str = ""  # from the root
+    is_test: bool = False  # it is known to be one, whatever it prints
+    junit: tuple[str, ...] = ()
+
+
+def stamped_form(line: str) -> str:
+    """Return a shell line as a trailer has it: on one line, with no secret or home directory."""
+    from sdd_hooks.runners.masking import mask
+
+    masked = mask(line, {"HOME": os.path.expanduser("~")})
+    return masked if masked.isprintable() else command_line(["sh", "-c", masked])
+
+
+def with_stamped_checks(policy: Policy, seen: Iterable[Outcome | None] = ()) -> Policy:
+    """Return the policy, with its commands spelled as runs and trailers spell them.
+
+    A command that is among those `seen` is in that form already, which spares a hook the masking.
+    """
+    known = {outcome.command for outcome in seen if outcome}
+    lines = policy.checks.items()
+    return policy._replace(checks={k: v if v in known else stamped_form(v) for k, v in lines})
+
+
+def policy_as_run(branch: Branch) -> Policy:
+    return with_stamped_checks(branch.policy, (run.outcome for run in branch.ledger.runs))
+
+
+def of_policy(policy: Policy, names: Iterable[str] | None = None) -> list[Command]:
+    lines = {name: policy.checks[name] for name in (policy.checks if names is None else names)}
+    return [
+        Command(("sh", "-c", line), stamped_form(line), is_test=name == "test")
+        for name, line in lines.items()
+    ]
+
+
+def of_branch(branch: Branch) -> list[Command]:
+    """Return the test commands that were run on this branch, the latest last."""
+    uid = branch.started and branch.started.uid
+    ran = (run.outcome for run in branch.ledger.runs if run.task_uid == uid)
+    known = branch.state.commands or [KnownCommand(e.command) for e in ran if e and e.can_repeat]
+    return [Command(("sh", "-c", line), line, "", True, junit) for line, junit in known]
+
+
+def detected() -> list[Command]:
+    from sdd_hooks.runners.detection import propose
+
+    line = propose().get("test")
+    return [Command(("sh", "-c", line), line, is_test=True)] if line else []
+
+
+def for_tests(branch: Branch) -> list[Command]:
+    """Return the one command that tests work for which the policy has no check of its own."""
+    named = of_policy(branch.policy, {"test"} & branch.policy.checks.keys())
+    return named or of_branch(branch)[-1:] or detected()
+
+
+def due(branch: Branch, tested: Tested) -> list[Command]:
+    """Return what has to run next on this content. Nothing, if a run would not help."""
+    policy, ran = policy_as_run(branch), {each.command for each in tested.evidence.outcomes}
+    if not tested.is_required or tested.uncommitted or evidence.failures(tested.evidence, policy):
+        return []
+    if missing := evidence.missing_checks(tested, policy):
+        return of_policy(branch.policy, missing)
+    commands = for_tests(branch) if evidence.lacks_tests(tested, policy) else []
+    return [command for command in commands if command.line not in ran]
