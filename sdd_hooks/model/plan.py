@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+# The formats whose tasks are a sentence or two, and leave files and tests to the rest of the plan.
+CHECKLISTS = ("spec-kit", "kiro", "openspec", "cursor", "task-master")
+
 
 class PlanTask(NamedTuple):
     task_id: str  # "task-3"; distinct within the plan even where labels repeat
@@ -25,6 +28,14 @@ class Box(NamedTuple):
     text: str
 
 
+class Doubt(NamedTuple):
+    """What looks like the start of a task, after a code fence that seems not to be closed."""
+
+    line: int
+    text: str
+    is_read: bool  # the fence was taken to end before it
+
+
 class Plan(NamedTuple):
     path: str  # from the repository's root
     format: str
@@ -32,6 +43,7 @@ class Plan(NamedTuple):
     context: str  # what the plan says to all of its tasks
     tasks: tuple[PlanTask, ...]
     loose_boxes: tuple[Box, ...] = ()  # the open boxes that belong to no open task
+    doubts: tuple[Doubt, ...] = ()
 
 
 class Advice(NamedTuple):

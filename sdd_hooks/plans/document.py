@@ -4,10 +4,12 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+from sdd_hooks.model.plan import Doubt
+from sdd_hooks.plans.fences import blank_code, indent
+
 # Structure and paths are read from the start of a line. The task's text keeps all of it.
 MAX_PROSE_CHARS = 4000
 _STRUCTURE_CHARS = 80
-_FENCE = re.compile(r"(\s*(?:(?:[-*+]|\d{1,3}\.)\s+|<\w+>)?)(`{3,}+(?!.*`)|~{3,}+)\s*(.*)")
 _SPACES = re.compile("[\u00a0\u2002-\u200a\u202f\u3000]")
 _INVISIBLE = re.compile("[\u200b\u2060\ufeff]|\x1b\\[[0-9;]*m")
 
@@ -41,6 +43,8 @@ class Document(NamedTuple):
     body: Passage
     headings: list[Heading]
     items: list[Item]
+    front_matter: list[str]
+    doubts: list[Doubt]
 
 
 def parse_document(text: str) -> Document:
@@ -49,12 +53,15 @@ def parse_document(text: str) -> Document:
     front_matter = _front_matter(lines)
     lines[: len(front_matter)] = [""] * len(front_matter)
     prose = [unicodedata.normalize("NFC", line[:MAX_PROSE_CHARS]) for line in lines]
-    _blank_code(prose)
-    return Document(Passage(lines, prose), *_outline(prose))
+    prose, doubts = blank_code(prose)
+    return Document(Passage(lines, prose), *_outline(prose), front_matter, doubts)
 
 
-def indent(line: str) -> int:
-    return len(line[: len(line) - len(line.lstrip())].expandtabs(4))
+def passage_of(text: str) -> Passage:
+    """Return a field of a record as prose. It needs no outline."""
+    lines = text.split("\n")
+    prose = [unicodedata.normalize("NFC", line[:MAX_PROSE_CHARS]) for line in lines]
+    return Passage(lines, blank_code(prose)[0])
 
 
 def _front_matter(lines: list[str]) -> list[str]:
@@ -65,51 +72,6 @@ def _front_matter(lines: list[str]) -> list[str]:
         if re.match(r"[\w\"' -]+[:=]", next(settings)):
             return block
     return []
-
-
-def _blank_code(prose: list[str]) -> None:
-    """Blank out fences and comments. One that is never closed hides nothing."""
-    nesting, unclosed = True, set[str]()
-    number = 0
-    while number < len(prose):
-        end = None
-        if (fence := _FENCE.match(prose[number])) and fence[2][0] not in unclosed:
-            end = _fence_end(prose, number, fence, nesting=nesting)
-            if end is None and nesting:
-                nesting = False
-                continue
-            if end is None:
-                unclosed.add(fence[2][0])
-        elif prose[number].lstrip().startswith("<!--") and "<" not in unclosed:
-            end = next((n for n in range(number, len(prose)) if "-->" in prose[n]), None)
-            if end is None:
-                unclosed.add("<")
-        if end is not None:
-            prose[number : end + 1] = [""] * (end + 1 - number)
-        number = (number if end is None else end) + 1
-
-
-def _fence_end(prose: list[str], start: int, fence: re.Match[str], *, nesting: bool) -> int | None:
-    """Return the line that closes a fence.
-
-    Plans quote Markdown that has fences as long as the outer one, which CommonMark misreads.
-    """
-    depth, quotes_markdown = 1, fence[3].lower() in ("markdown", "md")
-    for number in range(start + 1, len(prose)):
-        line = prose[number].lstrip()
-        if not line.startswith(fence[2]) or indent(prose[number]) > len(fence[1].expandtabs(4)) + 3:
-            continue
-        if info := re.sub(r"</\w+>$", "", line).lstrip(fence[2][0]):
-            opens = re.fullmatch(r" ?\w[^`]*", info) is not None
-        else:
-            following = prose[number + 1] if number + 1 < len(prose) else ""
-            introduced = not prose[number - 1] or prose[number - 1].endswith((":", "：", ":**"))
-            opens = depth == 1 and quotes_markdown and introduced and following[:1] not in "#"
-        if opens and nesting and len(line) - len(info) == len(fence[2]):
-            depth += 1
-        elif (not info or depth > 1) and not (depth := depth - 1):
-            return number
-    return None
 
 
 def _outline(prose: list[str]) -> tuple[list[Heading], list[Item]]:

@@ -6,7 +6,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from sdd_hooks.plans import paths
-from sdd_hooks.plans.document import Passage, indent
+from sdd_hooks.plans.document import Passage
+from sdd_hooks.plans.fences import indent
 from sdd_hooks.plans.verbs import MOVE, REMARK, UNCHANGED, WRITE, action_of, is_change, opens_clause
 
 _REMARK_UNCHANGED = re.compile(

@@ -30,6 +30,11 @@ _TITLE = (
 )
 _TASK = re.compile(rf"(?i)\W*(?:\d[\d.]* )?{TASK_WORD}(?:[ #-]+|(?![a-z])){_LABEL}{_TITLE}")
 _NUMBERED = re.compile(rf"(?i)\W*(?:(?:step|phase|步骤|步驟|ステップ) ?)?{_LABEL}{_TITLE}")
+_STEP_WORD = r"(?:step|phase|stage|步[骤驟]|[阶階]段|ステップ|フェーズ)"
+_STEP = re.compile(
+    rf"(?i)\W*(?:\d[\d.]* )?(?:{_STEP_WORD}(?:[ #-]+|(?![a-z]))|第 ?(?=.{{1,3}} ?(?:步|[阶階]段)))"
+    rf"{_LABEL}(?: ?(?:步[骤驟]?|[阶階]段))?{_TITLE}"
+)
 _TASK_SECTION = re.compile(
     rf"(?i){TASK_WORD}|implementation steps|^steps$|步[骤驟]$|実装手順|实[施现]步骤"
 )
@@ -70,6 +75,21 @@ def read_loosely(path: str, document: Document) -> Plan | None:
     return _plan(path, document, _named(bold) or _numbered(document))
 
 
+def read_steps(path: str, document: Document) -> Plan | None:
+    """Read the sections of the highest level that call themselves steps or phases."""
+    starts = [start for heading in document.headings if (start := _start(_STEP, heading))]
+    # One alone above others is the plan's title, or its only phase.
+    while len(top := _of_highest_level(starts)) == 1 < len(starts) and top[0] == starts[0]:
+        del starts[0]
+    is_mere_mention = len(top) == 1 and (top[0].heading.level == 1 or top[0].label != "1")
+    return None if is_mere_mention else _plan(path, document, _without_remarks(top))
+
+
+def _of_highest_level(starts: list[_Start]) -> list[_Start]:
+    level = min((start.heading.level for start in starts), default=0)
+    return [start for start in starts if start.heading.level == level]
+
+
 def _start(pattern: re.Pattern[str], heading: Heading) -> _Start | None:
     if not (match := pattern.match(undecorated(heading.text))):
         return None
@@ -92,6 +112,11 @@ def _named(headings: list[Heading]) -> list[_Start]:
     starts = [start for heading in headings if (start := _start(_TASK, heading))]
     if len(starts) > 1 and starts[0].heading.level == 1 < min(s.heading.level for s in starts[1:]):
         del starts[0]  # the plan's own title
+    return _without_remarks(starts)
+
+
+def _without_remarks(starts: list[_Start]) -> list[_Start]:
+    """Drop the headings that only speak of a task, such as `Task 1 results`."""
     seen = {start.label.lower() for start in starts if start.punctuated}
     lettered = any(start.label.lower() == "a" for start in starts)
     tasks = []

@@ -27,6 +27,8 @@ def find_task(plan: Plan, name: str) -> PlanTask | None:
         found = [t for t in plan.tasks if pattern.fullmatch(_unpadded(t.task_id.casefold()))]
         if len(found) == 1:
             return found[0]
+    if plan.format == "cursor":  # its ids are words, or long and random
+        return {f"task-{place}": task for place, task in enumerate(plan.tasks, 1)}.get(wanted)
     return None
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from sdd_hooks.model.patterns import PathList, fixed_part, matches
 
 _MARKDOWN = (".md", ".markdown")
+_FOR_AGENTS = ("agents.md", "claude.md", "gemini.md")  # instructions, in whatever folder
 _DATA = (".json", ".yaml", ".yml", ".kiro")
 _PLAN_FOLDERS = PathList(
     "/plans/ **/doc/plans/ **/docs/plans/ **/doc/*/plans/ **/docs/*/plans/",
@@ -15,6 +16,7 @@ _PLAN_FOLDERS = PathList(
 _PLAN = PathList(
     "/plan.md **/specs/*/**/tasks.md **/openspec/changes/*/**/tasks.md",
     "**/.planning/**/plan.md **/.planning/**/*-plan.md",
+    "/*.plan.md **/.cursor/plans/**/*.plan.md **/.taskmaster/tasks/tasks.json",
     ignore_case=True,
 )
 _SPEC_DOCUMENT = PathList(
@@ -33,7 +35,7 @@ _SPEC_DATA = PathList(
 )
 _HOMES = (
     *("plans", "specs", "docs", "doc", "openspec"),
-    *(".claude", ".superpowers", ".kiro", ".planning"),
+    *(".claude", ".superpowers", ".kiro", ".planning", ".taskmaster"),
 )
 _FOREIGN = {".git", "node_modules", "vendor", ".venv", "venv", "worktrees", ".worktrees"}
 _SUBPROJECT_DEPTH = 2
@@ -41,12 +43,13 @@ _SUBPROJECT_DEPTH = 2
 
 def is_plan_path(path: str, globs: tuple[str, ...] | None) -> bool:
     """Tell whether a plan belongs here, by the policy's globs or else by each format's custom."""
-    if not path.lower().endswith(_MARKDOWN):
+    name = os.path.basename(path).lower()
+    if not (name.endswith(_MARKDOWN) or name == "tasks.json") or name in _FOR_AGENTS:
         return False
     if globs is not None:
         return any(matches(glob, path) for glob in globs)
-    is_readme = os.path.basename(path).lower().startswith("readme.")
-    return path in _PLAN or (path in _PLAN_FOLDERS and not is_readme)
+    is_page = name.endswith(_MARKDOWN) and not name.startswith("readme.")
+    return path in _PLAN or (is_page and path in _PLAN_FOLDERS)
 
 
 def is_spec_path(path: str) -> bool:
@@ -68,7 +71,7 @@ def find_plans(globs: tuple[str, ...] | None) -> list[str]:
 
 def _usual_files(project: str, depth: int) -> Iterator[str]:
     for name, path in _folders(project):
-        if name.lower() in ("docs", "doc", ".claude"):
+        if name.lower() in ("docs", "doc", ".claude", ".cursor"):
             yield from _plan_folder_files(path, 1)
         elif name.lower() in _HOMES:
             yield from _files(path)

@@ -1,5 +1,7 @@
 """Reading a plan of any supported format."""
 
+import re
+
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, UsageError
 from sdd_hooks.model.plan import Plan
@@ -9,6 +11,11 @@ from sdd_hooks.model.text import shown
 MAX_PLAN_BYTES = 10 * 2**20
 MAX_PLAN_LINES = 500_000
 
+# A design or a report has phases and numbered steps too, and they are not its tasks.
+_NO_PLAN = (
+    r"(?i)(?:(?<![a-z])(?:design|spec|research|report|review|summary|analysis|notes|readme)"
+    r"|设计|設計|报告|总结)\.\w+$"
+)
 _A_TASK = """\
     ### Task 1: Add login
     **Files:**
@@ -56,9 +63,13 @@ def parse_plan(path: str, text: str) -> Plan:
     if max(text.count("\n"), text.count("\r")) > MAX_PLAN_LINES:
         raise UnreadablePlanError(path, f"is over the limit of {MAX_PLAN_LINES:,} lines: split it")
     # Compiling the readers' expressions takes time that most commands need not spend.
-    from sdd_hooks.plans import checklists, gsd, headings
+    from sdd_hooks.plans import checklists, cursor, gsd, headings, plain, task_master
     from sdd_hooks.plans.document import parse_document
 
+    if path.lower().endswith(".json"):
+        if plan := task_master.read(path, text):
+            return plan
+        raise NoTasksError(path, "")
     document = parse_document(text)
     if path.lower().rpartition("/")[2] == "tasks.md":
         readers = [
@@ -68,7 +79,9 @@ def parse_plan(path: str, text: str) -> Plan:
             checklists.read_unlabelled,
         ]
     else:
-        readers = [headings.read, checklists.read, headings.read_loosely]
+        readers = [headings.read, cursor.read, checklists.read, headings.read_loosely]
+    if not re.search(_NO_PLAN, path):
+        readers.append(plain.read)
     for reader in (gsd.read, *readers):
         if plan := reader(path, document):
             return plan

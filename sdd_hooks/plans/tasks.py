@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sdd_hooks.model.patterns import is_absolute
 from sdd_hooks.model.plan import Box, Plan, PlanTask
-from sdd_hooks.plans.document import Document, Passage
+from sdd_hooks.plans.document import Document, Passage, passage_of
 from sdd_hooks.plans.files import Entry, file_list, headline_paths, mentioned_paths
 from sdd_hooks.plans.names import task_id
 from sdd_hooks.plans.paths import base_folder, staged_paths
@@ -47,6 +47,17 @@ class Found(NamedTuple):
     parallel_group: int = 0
 
 
+class Record(NamedTuple):
+    """A task of a plan that is data, and no Markdown."""
+
+    label: str
+    title: str
+    text: str
+    line: int
+    ticked: bool
+    part_of: str = ""
+
+
 def undecorated(text: str) -> str:
     """Return a title without the marks of progress that are added as the work goes on."""
     text = _DECORATION.sub(" ", " ".join(text[:_MAX_TITLE_CHARS].split()))
@@ -74,7 +85,23 @@ def make_plan(path: str, format: str, document: Document, found: list[Found]) ->
         context="\n\n".join(filter(None, context)),
         tasks=_with_distinct_ids(list(tasks)),
         loose_boxes=tuple(_loose_boxes(document.body.prose, found)),
+        doubts=tuple(document.doubts),
     )
+
+
+def plan_of_records(
+    path: str, format: str, title: str, context: str, records: list[Record]
+) -> Plan:
+    """Build a plan whose tasks are data. Their text is still prose, and gives their files."""
+    tasks = []
+    for label, name, text, line, ticked, part_of in records:
+        passage, name = passage_of(text), undecorated(name)
+        parents = tuple(filter(None, [part_of]))
+        found = Found(
+            label.replace("_", "-"), name, line - 1, line, ticked, headline=name, parents=parents
+        )
+        tasks.append(_make_task(found, passage, None))
+    return Plan(path, format, title, context, _with_distinct_ids(tasks))
 
 
 def _loose_boxes(prose: list[str], found: list[Found]) -> Iterator[Box]:

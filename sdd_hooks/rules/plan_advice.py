@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from sdd_hooks.model.patterns import canonical, is_glob
-from sdd_hooks.model.plan import Advice, Plan, PlanTask
+from sdd_hooks.model.plan import CHECKLISTS, Advice, Plan, PlanTask
 from sdd_hooks.rules.companions import is_test
 from sdd_hooks.rules.scope import spelled_out
 from sdd_hooks.rules.subprojects import Layout
@@ -16,7 +16,6 @@ _TESTING = re.compile(
     r"(?i)(?<![a-z])(?:(?:py|vi|unit|c|next)?test|jest|rspec|phpunit|mocha|verif|validat|assert"
     r"|expected\W{0,2}:|run\W{0,2}:|acceptance)|测试|測試|验证|驗證|预期|テスト|検証"
 )
-_CHECKLISTS = ("spec-kit", "kiro", "openspec")
 
 
 def advise(plan: Plan, existing: Collection[str]) -> list[Advice]:
@@ -28,6 +27,7 @@ def advise(plan: Plan, existing: Collection[str]) -> list[Advice]:
         *_clashing(plan),
         *_oversized(plan),
         *_open_boxes(plan),
+        *_open_fences(plan),
     ]
     return sorted(advice, key=lambda item: item.line)
 
@@ -42,7 +42,7 @@ def _unscoped(plan: Plan) -> Iterator[Advice]:
     for task in plan.tasks:
         if not task.files:
             has_paths = task.mentioned or task.staged
-            scope = "the paths in its text" if has_paths else "empty until `scope add`"
+            scope = "the paths in its text" if has_paths else "empty until it states its files"
             yield _advice("no-files", task, f"declares no files, so its scope is {scope}")
 
 
@@ -53,7 +53,7 @@ def _untested(plan: Plan) -> Iterator[Advice]:
         if not _TESTING.search(task.text) and not any(map(is_test, task.files))
     ]
     # A checklist keeps its tests in tasks of their own.
-    if plan.format not in _CHECKLISTS or len(untested) == len(plan.tasks):
+    if plan.format not in CHECKLISTS or len(untested) == len(plan.tasks):
         for task in untested:
             yield _advice("no-test", task, "names no test and no way to verify it")
 
@@ -124,3 +124,10 @@ def _open_boxes(plan: Plan) -> Iterator[Advice]:
     if rest := plan.loose_boxes[MAX_BOXES_LISTED:]:
         message = f"open boxes that belong to no open task: {len(rest)} more, from this line on"
         yield Advice("open-box", rest[0].line, "", message)
+
+
+def _open_fences(plan: Plan) -> Iterator[Advice]:
+    for line, text, is_read in plan.doubts[:MAX_BOXES_LISTED]:
+        outcome = "was taken to end before this" if is_read else "hides this, so it is no task"
+        message = f"a code fence above seems not to be closed, and {outcome}: {text[:200]}"
+        yield Advice("open-fence", line, "", message)
