@@ -43,7 +43,12 @@ from sdd_hooks.store import repo
 @click.option(
     "--plan", type=click.Path(), help="The plan. Default: the one in use, or the only one."
 )
-@click.option("--files", multiple=True, metavar="GLOB", help="Files of an ad hoc task. Repeatable.")
+@click.option(
+    "--files",
+    multiple=True,
+    metavar="GLOB",
+    help="Files of an ad hoc task, or of one that names none. Repeatable.",
+)
 @click.option("--title", default="", help="The title of an ad hoc task.")
 @click.option("--base", metavar="COMMIT", help="Adopt the unstamped commits made since this one.")
 @click.option(

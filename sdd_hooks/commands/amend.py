@@ -21,11 +21,13 @@ from sdd_hooks.store import ledger
 from sdd_hooks.store.policy import read_policy
 
 
-def add_scope(additions: Sequence[Addition]) -> None:
+def add_scope(additions: Sequence[Addition], *, in_reply: bool = False) -> None:
     with Branch.editing() as branch:
         started = require_started(branch)
-        require_allowed(started.policy, "scope-add", "widening a task's scope", steps.REVISE_PLAN)
-        added = (each._replace(reason=masked(each.reason)) for each in additions)
+        if not (stated := in_reply and targets.as_stated(branch, started, additions)):
+            what = "widening a task's scope"
+            require_allowed(started.policy, "scope-add", what, steps.REVISE_PLAN)
+        added = (each._replace(reason=masked(each.reason)) for each in stated or additions)
         scope = started.scope._replace(additions=distinct([*started.scope.additions, *added]))
         branch.save(branch.state_with(started._replace(scope=scope)))
 

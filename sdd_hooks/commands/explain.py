@@ -21,5 +21,5 @@ def explain(
         way = sdd("scope", "explain", "--task", steps.TASK, *steps.from_root(paths))
         raise UsageError("no task is started, so name one", way)
     task = branch.as_next_stamped(branch.task_of(started))
-    found = task_scope.admissions(branch.repo, started.policy, task, paths)
+    found = task_scope.admissions(branch.repo, started.policy, task, paths, plan)
     return task_scope.with_owners(branch.repo, task, found, plan)

@@ -75,16 +75,18 @@ def _take_up(
         state = _state_on_entering(target, started)
     if base:
         started = started._replace(base=_earlier_base(branch, started, base))
-    started = _with_files(started, files)
+    started = _with_files(branch, started, files)
     state = state._replace(started=started, began=state.began or started.base)
     branch.save(state, _less_deleted_branches(branch.ledger))
 
 
-def _with_files(started: StartedTask, files: Sequence[str]) -> StartedTask:
+def _with_files(branch: Branch, started: StartedTask, files: Sequence[str]) -> StartedTask:
     scope = started.scope
     covered = {*scope.patterns, *(added.path for added in scope.additions)}
     extra = [Addition(path, "named at start") for path in files if path not in covered]
-    if extra:
+    if extra and (stated := targets.as_stated(branch, started, extra)):
+        extra = stated
+    elif extra:
         what, way = "adding files to a task", steps.start(started.task_id)
         require_allowed(started.policy, "scope-add", what, way)
     if any(map(targets.is_wide, files)):

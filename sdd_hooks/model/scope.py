@@ -2,10 +2,17 @@
 
 from typing import NamedTuple
 
+STATED = "stated, as the task names no file"
+
 
 class Addition(NamedTuple):
     path: str  # a file, folder or glob
     reason: str
+
+    @property
+    def is_stated(self) -> bool:
+        """Tell whether it is the task's first scope, and so widens none."""
+        return self.reason.startswith(STATED)
 
 
 class Scope(NamedTuple):
@@ -13,6 +20,9 @@ class Scope(NamedTuple):
     patterns: tuple[str, ...] = ()  # the task's own, anchored at the root
     always: tuple[str, ...] = ()  # from the policy
     additions: tuple[Addition, ...] = ()
+    designed: tuple[str, ...] = ()  # the files that a checklist's design gives to all its tasks
+    swept: tuple[str, ...] = ()  # those patterns that only shorten a `git add` of its files
+    names_no_file: bool = False  # nor did it when the branch took up the plan
 
 
 class Admission(NamedTuple):

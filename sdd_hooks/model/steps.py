@@ -35,6 +35,10 @@ def start(task_id: Word) -> Step:
     return sdd("start", task_id)
 
 
+def state_files(task_id: str, paths: Iterable[str]) -> Step:
+    return sdd("start", task_id, *(word for path in from_root(paths) for word in ("--files", path)))
+
+
 def brief(role: str, task_id: str) -> Step:
     return sdd("brief", role, task_id)
 

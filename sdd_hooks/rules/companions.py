@@ -49,10 +49,10 @@ _FAMILIES = (
     *("c cc cpp cxx h hpp m mm", "cs fs vb", "sh bash zsh bats", "ex exs", "go", "rs", "php"),
     *("swift", "dart", "lua", "ps1", "hs", "clj", "zig", "r", "jl", "sol", "gd"),
 )
-_LANGUAGES = {extension: family for family in _FAMILIES for extension in family.split()}
+_LANGUAGES = {each: family.split()[0] for family in _FAMILIES for each in family.split()}
 _INDEXES = frozenset({"__init__.py", "index.ts", "index.js", "index.mjs", "mod.rs"})
 _TEST_FOLDER = r"(?i:(?:.*[._-])?tests?|__tests__|spec|e2e)|\w+[a-z]Tests?|\w+UITests"
-_TEST_DATA = frozenset({"testdata", "fixtures", "__fixtures__", "__snapshots__", "snapshots"})
+TEST_DATA = frozenset({"testdata", "fixtures", "__fixtures__", "__snapshots__", "snapshots"})
 _TEST_NAME = (
     r"test[_-](.+)\.\w+|(.+?)(?:[._](?:tests?|spec|unittest)|-test|\.e2e-spec|\.cy)\.\w+"
     r"|(.*[a-z\d])(?:Tests?|Spec|IT)\.\w+|Test([A-Z]\w+)\.(?:java|kt)"
@@ -74,6 +74,10 @@ def is_manifest(name: str) -> bool:
     return name in _MANIFESTS or _suffix(name) in _MANIFESTS
 
 
+def is_common_name(name: str) -> bool:
+    return _subject(name) in _COMMON_NAMES
+
+
 def is_runner_config(path: str) -> bool:
     name = path.rpartition("/")[2]
     return re.fullmatch(_RUNNER_CONFIG, name) is not None
@@ -84,9 +88,9 @@ def is_test(path: str) -> bool:
     in_test_tree = _test_folder(folders) is not None
     if is_runner_config(path):
         return False
-    if _language(name):
+    if language(name):
         return in_test_tree or name in _MODULE_TESTS or re.fullmatch(_TEST_NAME, name) is not None
-    is_data = not _TEST_DATA.isdisjoint(folders)
+    is_data = not TEST_DATA.isdisjoint(folders)
     return is_data and (in_test_tree or "testdata" in folders or "__snapshots__" in folders)
 
 
@@ -104,7 +108,7 @@ def companionship(path: str, patterns: Sequence[str], *, is_new: bool) -> str | 
             return f"a test of {pattern}"
         if name in _INDEXES and _indexes(path, allowed, is_new=is_new):
             return f"the package index beside {pattern}"
-    return "a new test file" if a_test and is_new else None
+    return None
 
 
 def _indexes(index: str, source: str, *, is_new: bool) -> bool:
@@ -114,7 +118,7 @@ def _indexes(index: str, source: str, *, is_new: bool) -> bool:
     """
     folder, _, name = index.rpartition("/")
     home, _, source_name = source.rpartition("/")
-    if _language(source_name) != _language(name):
+    if language(source_name) != language(name):
         return False
     if is_new and name == "__init__.py" and folder:
         return source.startswith(folder + "/")
@@ -155,7 +159,7 @@ def _is_in_project(project: list[str], folders: list[str]) -> bool:
 
 def _is_in_package(below: list[str], folders: list[str], name: str) -> bool:
     """Tell whether a JVM source is in a test's package, which may span several modules."""
-    if _language(name) != _LANGUAGES["java"] or len(below) <= 2:
+    if language(name) != "java" or len(below) <= 2:
         return False
     return folders[1 - len(below) :] == below[1:]
 
@@ -163,7 +167,7 @@ def _is_in_package(below: list[str], folders: list[str], name: str) -> bool:
 def _tests_from_tree(mirrored: list[str], test: str, folders: list[str], name: str) -> bool:
     if folders and _is_named_after(test, f"{folders[-1]}_{name}"):
         return True
-    if _subject(name) in _COMMON_NAMES:
+    if is_common_name(name):
         if folders and _is_named_after(test, folders[-1] + _suffix(name)):
             return True
         if not set(mirrored).issubset(folders):
@@ -183,9 +187,8 @@ def _tests_from_beside(test_folders: list[str], test: str, folders: list[str], n
 
 
 def _is_named_after(test: str, source: str) -> bool:
-    language = _language(source)
-    is_script = "." not in source or language == _LANGUAGES["sh"]  # tested from any language
-    if not _language(test) or not (is_script or language == _language(test)):
+    is_script = "." not in source or language(source) == "sh"  # tested from any language
+    if not language(test) or not (is_script or language(source) == language(test)):
         return False
     named = re.fullmatch(_TEST_NAME, test)
     subject = _subject(f"{named[named.lastindex or 0]}." if named else test)
@@ -202,7 +205,8 @@ def _suffix(name: str) -> str:
     return "".join(name.rpartition(".")[1:])
 
 
-def _language(name: str) -> str | None:
+def language(name: str) -> str | None:
+    """Return the first extension of the file's family of languages: `js` for `a.tsx`."""
     _, dot, extension = name.rpartition(".")
     return _LANGUAGES.get(extension.lower()) if dot else None
 

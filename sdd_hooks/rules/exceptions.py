@@ -50,7 +50,10 @@ def of_plan(removed: Iterable[RemovedTask]) -> list[str]:
 
 
 def of_task(task: Task, evidence: Evidence) -> list[str]:
-    lines = [f"scope widened to {shown(path)}: {reason}" for path, reason in task.additions]
+    widened = (each for each in task.additions if not each.is_stated)
+    lines = [f"scope widened to {shown(path)}: {reason}" for path, reason in widened]
+    if stated := [shown(each.path) for each in task.additions if each.is_stated]:
+        lines.append(f"names no file, and stated its own scope: {', '.join(stated)}")
     if task.is_ad_hoc and (wide := _patterns_that_are_no_files(task)):
         lines.append(f"is in no plan, and chose its own scope: {listed(wide)}")
     if task.commits and not (task.diff.edits or task.is_final_fixes or task.is_skipped):

@@ -5,11 +5,11 @@ from collections.abc import Collection, Container, Iterable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from sdd_hooks.model.patterns import is_absolute, matches, names_exactly
+from sdd_hooks.model.patterns import canonical, is_absolute, is_glob, matches, names_exactly
 from sdd_hooks.model.plan import Plan, PlanTask
 from sdd_hooks.model.policy import POLICY_FILE, PRE_COMMIT_CONFIG, Policy
 from sdd_hooks.model.scope import Admission, Scope
-from sdd_hooks.model.task import Task
+from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.rules.companions import companionship, is_runner_config, is_test
 from sdd_hooks.rules.file_kinds import is_bookkeeping
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 PROTECTED = (POLICY_FILE, PRE_COMMIT_CONFIG)
 
+_NAMED = "named by the task"
 _MAX_ALTERNATIVES = 64
 _PLACEHOLDER = (
     r"<[^<>/]+>|\{\{?[\w -]+\}\}?"
@@ -37,6 +38,23 @@ def task_patterns(task: PlanTask, tracked: Collection[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys([*patterns, *elsewhere]))
 
 
+def swept_folders(task: PlanTask) -> tuple[str, ...]:
+    """Return the folders that the task's `git add` lines name as short for its declared files."""
+    declared = set(map(canonical, task.files))
+    return tuple(
+        folder
+        for folder in task.staged
+        if canonical(folder) not in declared and any(matches(folder, path) for path in declared)
+    )
+
+
+def designed_files(written: Iterable[str], tracked: Collection[str]) -> tuple[str, ...]:
+    """Return where the files of a design are. One that is not there yet stays as written."""
+    layout = _layout(tuple(tracked))
+    paths = (path for each in written for path in spelled_out(each) if not is_glob(path))
+    return distinct(path if layout.has(path) else layout.only_fit(path) or path for path in paths)
+
+
 @lru_cache(maxsize=1)  # the final fixes ask about every task, with the same files
 def _layout(tracked: tuple[str, ...]) -> "Layout":
     from sdd_hooks.rules.subprojects import Layout  # hooks read no plan, and need not load it
@@ -51,13 +69,26 @@ def scope_of(task: Task, policy: Policy) -> Scope:
     return Scope(task.plan, task.stamped_patterns, policy.always, task.additions)
 
 
+def granted(task: Task, policy: Policy) -> Scope:
+    """Return the scope, less the additions that the policy denies."""
+    scope = scope_of(task, policy)
+    if policy.allows("scope-add"):
+        return scope
+    return scope._replace(additions=tuple(each for each in scope.additions if each.is_stated))
+
+
+def may_state_files(task: Task) -> bool:
+    """Tell whether the task names no file, and has not yet been given any."""
+    return bool(task.started and task.started.scope.names_no_file) and not task.additions
+
+
 def admit_all(
     task: Task, policy: Policy, paths: Iterable[str], new: Container[str]
 ) -> list[Admission]:
     """Say whether the task may touch each path. `new` are those that it would create."""
-    scope, stamped = scope_of(task, policy), task.stamped_patterns
+    scope, allowed = scope_of(task, policy), granted(task, policy)
+    stamped = [pattern for pattern in task.stamped_patterns if pattern not in scope.swept]
     may_widen = policy.allows("scope-add")
-    allowed = scope if may_widen else scope._replace(additions=())
     found = []
     for path in paths:
         admission = admit(allowed, path, is_new=path in new)
@@ -96,7 +127,7 @@ def admit(scope: Scope, path: str, *, is_new: bool) -> Admission:
     if scope.plan and names_exactly(scope.plan, path):
         return Admission(path, True, "the plan file", scope.plan, exact=True)
     sources = [
-        *((pattern, "named by the task") for pattern in scope.patterns),
+        *((pattern, _NAMED) for pattern in scope.patterns),
         *((pattern, "in the policy's scope.always") for pattern in scope.always),
         *((added.path, f"added to the scope ({added.reason})") for added in scope.additions),
     ]
@@ -105,16 +136,23 @@ def admit(scope: Scope, path: str, *, is_new: bool) -> Admission:
             return Admission(path, True, why, pattern, exact=True)
     if path in PROTECTED:
         return Admission(path, False, "it configures these checks, so no folder or glob covers it")
+    if is_new and scope.swept and is_test(path):  # `git add tests` does not ask for any test
+        sources = [each for each in sources if each[0] not in scope.swept or each[1] != _NAMED]
     for pattern, why in sources:
         if matches(pattern, path):
             return Admission(path, True, f"matches {pattern}, {why}", pattern)
     if reason := companionship(path, [pattern for pattern, _ in sources], is_new=is_new):
         return Admission(path, True, reason, path)
+    return Admission(path, False, _why_not(path, is_new=is_new))
+
+
+def _why_not(path: str, *, is_new: bool) -> str:
     if is_test(path):
-        return Admission(path, False, "an existing test of none of the task's files")
+        kind = "a new" if is_new else "an existing"
+        return f"{kind} test of none of the task's files"
     if is_runner_config(path) and not path.rpartition("/")[2].startswith("."):
-        return Admission(path, False, "configuration that the task does not name")
-    return Admission(path, False, "the task does not name it")
+        return "configuration that the task does not name"
+    return "the task does not name it"
 
 
 def owners(plan: Plan, path: str) -> list[str]:

@@ -13,6 +13,7 @@ from sdd_hooks.model.text import MOST_LISTED, indented, listed, shown
 from sdd_hooks.rules.facts import Facts, Work
 from sdd_hooks.rules.file_kinds import is_litter
 from sdd_hooks.rules.ownership import excuse_step
+from sdd_hooks.rules.scope import PROTECTED, may_state_files
 
 _TAKES_OUT = ("-m", "chore: keep to the scope", "--trailer", "Sdd-Wip: takes out others' files")
 
@@ -42,6 +43,8 @@ def why_refused(admission: Admission) -> str:
 
 
 def _caveat(work: Work) -> str:
+    if may_state_files(work.task):
+        return "\n    (the task names no file, and may state its files once: give all of them)"
     return (
         "\n    (by what its commits have stamped: the plan may allow more)" if work.take_up else ""
     )
@@ -49,6 +52,8 @@ def _caveat(work: Work) -> str:
 
 def _ways_out(work: Work, paths: Collection[str], policy: Policy) -> tuple[Step, ...]:
     ways = [work.hand_over, _take_out(work.task, paths), steps.add_scope(_few(paths))]
+    if may_state_files(work.task) and (files := _fit_to_state(paths)):
+        ways.insert(1, steps.state_files(work.task.task_id, files))
     if not (work.task.diff.edits or policy.allows("scope-add")):  # an edit that is yet to be made
         ways.append(steps.REVISE_PLAN)
     found = [step.after(work.take_up) for step in ways if step]
@@ -57,6 +62,11 @@ def _ways_out(work: Work, paths: Collection[str], policy: Policy) -> tuple[Step,
     if work.adopts:  # the files may have come with a commit that need not be adopted
         found.append(excuse_step(work.adopts))
     return tuple(found)
+
+
+def _fit_to_state(paths: Collection[str]) -> list[str]:
+    files = [path for path in paths if not (is_litter(path) or path in PROTECTED)]
+    return files if len(files) <= 5 * MOST_LISTED else []
 
 
 def _few(paths: Collection[str]) -> Collection[str]:

@@ -8,7 +8,6 @@ from sdd_hooks.model.patterns import canonical, fixed_part
 from sdd_hooks.rules.companions import is_manifest
 
 _NOT_OURS = frozenset({"node_modules", "vendor", "third_party", "testdata", "fixtures"})
-_SOURCE_FOLDERS = ("src", "lib", "app")
 _MAX_GUESSES = 20
 _CD = r"(?m)(?:^|[`&;(:：$])[ \t]*(?:cd|pushd) +[\"']?([^\s`\"';&|)]+)"
 # Files there are a system's or a tool's, however much their tails look like ours.
@@ -73,7 +72,7 @@ class Layout:
         places += self._siblings(paths, new)
         found = {place.rpartition("/")[2] for place in places if place in self.files}
         lost = [path for path in fits if path not in new and path.rpartition("/")[2] not in found]
-        return [*places, *self._in_source_folders(lost)]
+        return [*places, *filter(None, map(self.only_fit, lost))]
 
     def _homes(self, fits: dict[str, list[str]], new: Collection[str]) -> set[str]:
         """Return where the task works: each sub-project that alone holds one of its files."""
@@ -107,17 +106,11 @@ class Layout:
                 if is_manifest(path) or project in homes & entered:
                     yield f"{project}/{path}"
 
-    def _in_source_folders(self, paths: Iterable[str]) -> Iterator[str]:
-        """Yield the one file that ends in each path under a project's `src`, `lib` or `app`."""
-        projects = [f"{project}/" for project in self.subprojects]
-        if self.root_is_project:
-            projects.append("")
-        roots = tuple(f"{project}{name}/" for project in projects for name in _SOURCE_FOLDERS)
-        for path in paths:
-            named = self._by_name.get(path.rpartition("/")[2], ()) if "/" in path else ()
-            found = [file for file in named if file.endswith(f"/{path}")]
-            if len(found) == 1 and found[0].removesuffix(path).startswith(roots):
-                yield found[0]
+    def only_fit(self, path: str) -> str | None:
+        """Return the file whose path ends in this one, if there is just one."""
+        named = self._by_name.get(path.rpartition("/")[2], ())
+        found = [file for file in named if f"/{file}".endswith(f"/{path}")]
+        return found[0] if len(found) == 1 else None
 
     def _siblings(self, paths: Iterable[str], new: Collection[str]) -> Iterator[str]:
         """Yield each bare name in the folder of the path before it, as in `src/a.c`, `a.h`."""

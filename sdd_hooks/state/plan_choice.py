@@ -13,9 +13,9 @@ from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import listed
 from sdd_hooks.plans.names import find_task
 from sdd_hooks.plans.places import find_plans
-from sdd_hooks.plans.reader import read_plan
+from sdd_hooks.plans.reader import MAX_PLAN_BYTES, read_plan
+from sdd_hooks.rules import scope
 from sdd_hooks.rules.identity import PlanOutline
-from sdd_hooks.rules.scope import task_patterns
 from sdd_hooks.state import plan_revisions
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.store import git, ledger, repo, worktree
@@ -208,6 +208,24 @@ def require_task(plan: Plan, name: str) -> PlanTask:
     raise UsageError(f"{plan.path} has no task {name!r}. It has {known}", show, _AD_HOC)
 
 
+def designed_files(branch: Branch, plan: Plan) -> tuple[str, ...]:
+    """Return the files that the plan's design gave when the branch took up the plan.
+
+    A design may be edited with no task, so a later version would be a silent way to more scope.
+    """
+    from sdd_hooks.plans import design
+
+    written = []
+    for path in design.places(plan):
+        commits = filter(None, (branch.base, branch.history.start_of_plan(plan.path)))
+        content = next(filter(None, repo.read_objects([f"{c}:{path}" for c in commits])), b"")
+        if not content and (folder := folder_of(branch.repo, path)):
+            with open(os.path.join(folder, path), "rb") as file:
+                content = file.read(MAX_PLAN_BYTES)
+        written += design.files_in(content[:MAX_PLAN_BYTES].decode(errors="replace"))
+    return scope.designed_files(written, worktree.tracked_paths()) if written else ()
+
+
 def patterns_of(*tasks: PlanTask) -> tuple[str, ...]:
     tracked = worktree.tracked_paths()
-    return distinct(pattern for task in tasks for pattern in task_patterns(task, tracked))
+    return distinct(pattern for task in tasks for pattern in scope.task_patterns(task, tracked))

@@ -10,11 +10,12 @@ from sdd_hooks.model.history import task_uid
 from sdd_hooks.model.ledger import StartedTask
 from sdd_hooks.model.patterns import is_glob
 from sdd_hooks.model.plan import Plan
-from sdd_hooks.model.scope import Scope
+from sdd_hooks.model.scope import STATED, Addition, Scope
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.plans.names import find_task
 from sdd_hooks.rules.identity import plain_key
 from sdd_hooks.rules.plan_changes import revised
+from sdd_hooks.rules.scope import PROTECTED, may_state_files, swept_folders
 from sdd_hooks.state import plan_choice
 from sdd_hooks.state.branch import Branch, declared_actor
 from sdd_hooks.state.task_list import TaskList, names_final
@@ -66,6 +67,18 @@ def is_wide(pattern: str) -> bool:
     return is_glob(pattern) or pattern.endswith("/") or os.path.isdir(pattern)
 
 
+def as_stated(
+    branch: Branch, started: StartedTask, additions: Sequence[Addition]
+) -> list[Addition] | None:
+    """Return them as the first scope of a started task that names no file, if they can be."""
+    if not (started.scope.names_no_file and may_state_files(branch.task_of(started))):
+        return None
+    too_much = any(is_wide(path) or path in PROTECTED for path, _ in additions)
+    if too_much and not started.policy.allows("scope-add"):
+        return None
+    return [Addition(path, f"{STATED}: {reason}") for path, reason in additions]
+
+
 def planned(task_list: TaskList, name: str) -> Target:
     """Return a task of the plan. Files that this branch has added to its list are additions."""
     plan = task_list.plan
@@ -80,6 +93,12 @@ def planned(task_list: TaskList, name: str) -> Target:
     elif before is not task:
         scope = scope._replace(patterns=plan_choice.patterns_of(before))
         scope = revised(scope, patterns, (), "the plan was revised")
+    scope = scope._replace(
+        designed=plan_choice.designed_files(task_list.branch, plan),
+        swept=swept_folders(task),
+        # Or else taking a task's files out of the plan would let it choose others.
+        names_no_file=bool(before and not (patterns or plan_choice.patterns_of(before))),
+    )
     return Target(task_list, task_list.uid_for(task), task.title, scope, plan)
 
 

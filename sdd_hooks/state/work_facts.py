@@ -98,7 +98,7 @@ def _hand_over(branch: Branch, work: Work, staged: Commit) -> Step | None:
     found = [each for each in work.admissions if each.path in paths]
     refused = [each for each in work.admissions if not each.allowed]
     owner = next((each.owners[0] for each in refused if each.owners), None)
-    # The next task's new test is one that this task might have written too.
+    # The next task's new test may be about this task's files too.
     has_own = any((each.allowed and each.pattern != each.path) or each.exact for each in found)
     reviews = branch.reviews(branch.task_of(branch.started))
     is_ready = reviews.task.work and not (reviews.needs_fix or reviews.blocked_by)

@@ -92,7 +92,7 @@ def test_each_worktree_has_its_own_task_and_other_repositories_are_left_alone(st
 
 def test_what_the_task_has_committed_stays_editable(started):
     started.sdd("scope add other.py --reason needed").ok()
-    started.work({"other.py": "x = 2\n", "src/login.py": "", "tests/test_new.py": ""})
+    started.work({"other.py": "x = 2\n", "src/login.py": "", "tests/test_new.py": "import login"})
     started.write({PLAN: PLAN_TEXT.replace("src/login.py", "src/enter.py")})
     shutil.rmtree(started.path / ".git/sdd-hooks")
     started.sdd("start 1").ok()

@@ -2,7 +2,7 @@ import pytest
 
 from sdd_hooks.model.plan import Plan, PlanTask
 from sdd_hooks.model.scope import Addition, Scope
-from sdd_hooks.rules.scope import admit, owners, task_patterns
+from sdd_hooks.rules.scope import admit, owners, swept_folders, task_patterns
 
 
 def task(*files, **fields):
@@ -67,23 +67,14 @@ def test_companions(pattern, companion, stranger):
     assert not allows(pattern, stranger)
 
 
-@pytest.mark.parametrize(
-    "path", ["tests/test_b.py", "b_test.go", "ui/b.spec.ts", "tests/b.rs", "pkg/testdata/in.txt"]
-)
-def test_any_test_may_be_added_but_not_changed(path):
-    assert allows("a.py", path, is_new=True)
-    assert not allows("a.py", path)
-
-
-@pytest.mark.parametrize(
-    "path",
-    [
-        *("tests/conftest.py", "tests/pytest.ini", "test/jest.config.js", "spec/spec_helper.rb"),
-        *("tests/debug.log", "tests/.env", "src/latest.py", "src/Contest.java", "run-tests.sh"),
-    ],
-)
-def test_runner_configuration_and_strays_are_no_new_tests(path):
-    assert not allows("a.py", path, is_new=True)
+def test_a_folder_that_only_shortens_a_git_add_asks_for_no_new_test():
+    planned = task("tests/test_a.py", "docs/", "docs/a.md", staged=("tests", "docs", "src"))
+    scope = Scope(patterns=task_patterns(planned, []), swept=swept_folders(planned))
+    assert scope.swept == ("tests",)
+    assert admit(scope, "tests/test_b.py", is_new=False).allowed
+    assert not admit(scope, "tests/test_b.py", is_new=True).allowed
+    widened = scope._replace(additions=(Addition("tests", "all of them"),))
+    assert admit(widened, "tests/test_b.py", is_new=True).allowed
 
 
 TRACKED = [
@@ -100,6 +91,7 @@ TRACKED = [
         (["src/db/new.go"], ["api/src/db/new.go"]),
         (["src/app.ts", "src/new.ts"], ["web/src/app.ts", "web/src/new.ts"]),
         (["README.md", "tools/lint.py", "tools/new.py", "NOTES.md"], []),
+        (["conn.go", "lint.py"], ["api/src/db/conn.go"]),
         (["api/src/db/pool.go", "conn.go"], ["api/src/db/conn.go"]),
         (["tools/<date>_up.sql", "tools/.../A.java"], ["tools/*_up.sql", "tools/**/A.java"]),
     ],

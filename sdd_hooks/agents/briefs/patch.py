@@ -1,8 +1,11 @@
 """As much of a diff as fits, read no further than that."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
+from sdd_hooks.agents.briefs import submodules
 from sdd_hooks.agents.briefs.markup import first_lines, visible, weight
 from sdd_hooks.model.diff import Edit
 from sdd_hooks.rules.file_kinds import GENERATED, LOCKFILES
@@ -79,8 +82,7 @@ def _stream(edits: list[Edit], room: int) -> dict[str, str]:
     """Return each file's patch until `room` bytes are passed: the last may be unfinished."""
     pieces: dict[str, list[bytes]] = {}
     binary: set[str] = set()
-    # With --text, an attribute such as `-diff` hides nothing from the reviewer.
-    for path, piece in diffs.patches(edits, "-U5", "--text"):
+    for path, piece in _pieces(edits):
         if path in binary:
             continue
         some = pieces.setdefault(path, [])
@@ -96,3 +98,12 @@ def _stream(edits: list[Edit], room: int) -> dict[str, str]:
         path: visible(b"".join(some).decode(errors="backslashreplace"))
         for path, some in pieces.items()
     }
+
+
+def _pieces(edits: list[Edit]) -> Iterator[tuple[str, bytes]]:
+    by_path = {path: list(some) for path, some in groupby(edits, attrgetter("path"))}
+    # With --text, an attribute such as `-diff` hides nothing from the reviewer.
+    for path, pieces in groupby(diffs.patches(edits, "-U5", "--text"), itemgetter(0)):
+        yield from pieces
+        for edit in by_path[path]:
+            yield from ((path, piece) for piece in submodules.own_diff(edit))

@@ -4,6 +4,7 @@ from sdd_hooks.agents.briefs.markup import fenced, paragraphs
 from sdd_hooks.agents.briefs.subject import Subject
 from sdd_hooks.model import steps
 from sdd_hooks.model.step import Blank, Step, sdd, shell
+from sdd_hooks.rules.scope import may_state_files
 from sdd_hooks.state.program import runnable
 from sdd_hooks.state.test_commands import for_tests
 from sdd_hooks.state.tested import test_step
@@ -19,7 +20,10 @@ def _driven(subject: Subject) -> list[str]:
         "tree: the controller runs the checks itself and makes the commit. So do not stage, "
         "commit, stash or switch branches, even where a step of the task says to, and give the "
         "commit's subject in your reply instead. Remove any scratch files that you made.",
-        _scope_is_fixed(subject)
+        "The task names no file. List each file that you changed in a `Scope-Request` line of "
+        "your reply: that list becomes its scope, and the reviewer sees it."
+        if may_state_files(subject.task)
+        else _scope_is_fixed(subject)
         or "If the task needs a file outside the scope, change it and add a `Scope-Request` line "
         "to your reply. The reviewer will judge your reason.",
     ]
@@ -32,6 +36,12 @@ def _by_hand(subject: Subject) -> list[str]:
     branch, task, first = subject.branch, subject.task, []
     if not subject.is_started:
         first += ["The task is not started. Begin with:", typed(steps.start(task.task_id))]
+    if may_state_files(task):
+        state = steps.start(task.task_id).with_words("--files", steps.FILE)
+        first += [
+            "The task names no file. State its files once, repeating `--files`:",
+            typed(state),
+        ]
     if branch.policy.require_red and not (subject.is_final or task.evidence.red):
         red = test_step(branch, task, "--red")
         first += ["Before you write the code, record your new tests failing:", typed(red)]

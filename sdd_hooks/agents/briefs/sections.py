@@ -126,13 +126,16 @@ class Sections:
         scope = self._subject.scope
         lines = [
             *(shown(pattern) for pattern in scope.patterns if pattern != scope.plan),
+            *(f"{shown(path)} (in the plan's design)" for path in scope.designed if self._works),
             *(f"{shown(pattern)} (open to every task)" for pattern in scope.always),
             *(f"{shown(path)} (added: {reason})" for path, reason in scope.additions),
+            *(f"{shown(each.path)} (came in: {each.why})" for each in self._subject.companions),
         ]
         lead = (
             "The task may change these paths, from the repository's root. With them go their own "
-            "tests, any new test file, a manifest's lockfile and a package index beside them. "
-            "Other existing tests, and the test runner's configuration, are out of scope."
+            "tests, tests that import them, new files that they import, migrations, locale data, "
+            "a manifest's lockfile and a package index beside them. "
+            "Other tests, and the test runner's configuration, are out of scope."
         )
         return section("Scope", "\n".join(lines) or "(the task names no file)", lead)
 

@@ -8,14 +8,14 @@ from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import Commit
 from sdd_hooks.model.plan import Plan, PlanTask
 from sdd_hooks.model.review import FINAL
-from sdd_hooks.model.scope import Scope
+from sdd_hooks.model.scope import Admission, Scope
 from sdd_hooks.model.step import sdd
 from sdd_hooks.model.task import Task
 from sdd_hooks.rules.facts import Facts, Work
 from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.rules.review_state import FinalReview, ReviewState, TaskReviews
 from sdd_hooks.rules.scope import PROTECTED, scope_of
-from sdd_hooks.state import plan_choice, plan_files, targets, work_facts
+from sdd_hooks.state import plan_choice, plan_files, targets, task_scope, work_facts
 from sdd_hooks.state.diffing import diffs_of, plans_of
 from sdd_hooks.state.task_list import Entry, TaskList, names_final
 from sdd_hooks.state.test_commands import policy_as_run
@@ -109,6 +109,16 @@ class Subject:
             return scope._replace(patterns=targets.final_fixes(self.task_list).scope.patterns)
         declared = plan_choice.patterns_of(self.planned) if self.planned else scope.patterns
         return scope._replace(patterns=declared)
+
+    @property
+    def companions(self) -> list[Admission]:
+        """Return the changed files that the task does not name, each with why it came in."""
+        if self.is_final or not self.diff.edits:
+            return []
+        scope, task = self.scope, self.task
+        if self.plan and self.planned and not task.started:
+            scope = scope._replace(designed=plan_choice.designed_files(self.branch, self.plan))
+        return task_scope.companions(self.branch.repo, self.branch.policy, task, scope, self.plan)
 
     @cached_property
     def since_base(self) -> list[Commit]:

@@ -126,7 +126,7 @@ class Caller:
         ]
         if inside:
             try:
-                amending.add_scope(inside)
+                amending.add_scope(inside, in_reply=True)
             except RefusedError as error:  # the scope rule will now send the files to a fixer
                 self._log.console.note(f"A request for more scope was turned down: {error}.")
 

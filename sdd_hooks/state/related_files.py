@@ -1,0 +1,122 @@
+"""The content by which a path that no pattern covers may still belong to a task."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+
+from sdd_hooks.model.diff import Change
+from sdd_hooks.model.plan import Plan
+from sdd_hooks.model.scope import Scope
+from sdd_hooks.model.task import Task, distinct
+from sdd_hooks.rules.file_kinds import is_litter
+from sdd_hooks.rules.related import File, Relations, is_read
+from sdd_hooks.store import git, repo
+from sdd_hooks.store.repo import Repo
+
+_MOST_FILES = 300  # of each kind: the task's own, those that it declares, and the others
+_MOST_BYTES = 1 << 17  # of each file
+_SUBMODULE = "160000"
+
+
+def reasons(
+    where: Repo,
+    task: Task,
+    scope: Scope,
+    plan: Plan | None,
+    refused: Sequence[str],
+    covered: Callable[[Sequence[str]], list[str]],
+) -> dict[str, str]:
+    """Return why each of the refused paths belongs to the task after all, if it does.
+
+    `covered` picks the paths that the patterns allow. Paths in the task's diff are judged by
+    that diff alone. Any other is judged by the working tree, as if every declared file changed.
+    """
+    if not (refused := [path for path in refused if not is_litter(path)][:_MOST_FILES]):
+        return {}
+    changes = _changes(task)
+    named = [*scope.patterns, *(added.path for added in scope.additions)][:_MOST_FILES]
+    declared: list[File] = []
+    if changes.keys() >= set(refused):
+        own = covered(list(changes))[:_MOST_FILES]
+        others = distinct([*refused, *sorted(changes.keys() - own)])[:_MOST_FILES]
+        files = _committed({path: changes[path] for path in (*own, *others)})
+        if unchanged := [path for path in named if path not in changes and is_read(path)]:
+            declared = _as_in(task.diff.edits[-1].stretch.new_tree, unchanged)
+    else:
+        edited = distinct([*changes, *_uncommitted(where), *filter(is_read, named)])
+        own = covered(edited)[:_MOST_FILES]
+        others = distinct([*refused, *sorted(set(edited) - set(own))])[:_MOST_FILES]
+        files = _on_disk(where, changes, [*own, *others])
+    tasks = plan.tasks if plan else ()
+    text = next((t.text for t in tasks if t.task_id == task.task_id and not t.files), "")
+    theirs = (each for each in tasks if each.task_id != task.task_id and not task.is_final_fixes)
+    taken = {path for each in theirs for path in each.files}
+    return Relations(scope, files[: len(own)], declared, text, taken).admit(files[len(own) :])
+
+
+def _changes(task: Task) -> dict[str, Change]:
+    """Return each file as the task found it and as it leaves it."""
+    changes: dict[str, Change] = {}
+    for path, change, _ in task.diff.edits:
+        changes[path] = Change(changes.get(path, change).old, change.new)
+    return changes
+
+
+def _committed(changes: dict[str, Change]) -> list[File]:
+    wanted = {p: (c.new or c.old)[7:] for p, c in changes.items() if is_read(p)}
+    texts = dict(zip(wanted, _texts(list(wanted.values())), strict=True))
+    return [
+        File(
+            path,
+            texts.get(path) or "",
+            is_new=not old,
+            is_submodule=_SUBMODULE in (old[:6], new[:6]),
+        )
+        for path, (old, new) in changes.items()
+    ]
+
+
+def _as_in(tree: str, paths: Sequence[str]) -> list[File]:
+    paths = [path for path in paths if "\n" not in path]  # git is asked line by line
+    texts = _texts([f"{tree}:{path}" for path in paths])
+    return [File(p, text, is_new=text is None) for p, text in zip(paths, texts, strict=True)]
+
+
+def _texts(names: Sequence[str]) -> Iterator[str | None]:
+    """Yield the start of each blob, if there is one. No file is ever held whole."""
+    request = "".join(f"{name}\n" for name in names)
+    with git.stream("cat-file", "--batch=%(objectsize)", stdin=request) as output:
+        for _ in names:
+            if not (size := output.readline().strip()).isdigit():
+                yield None
+                continue
+            start = output.read(min(int(size), _MOST_BYTES))
+            rest = int(size) + 1 - len(start)
+            for done in range(0, rest, _MOST_BYTES):
+                output.read(min(rest - done, _MOST_BYTES))
+            yield start.decode(errors="replace")
+
+
+def _uncommitted(where: Repo) -> list[str]:
+    untracked = git.fields("ls-files", "-zo", "--exclude-standard")
+    changed = repo.uncommitted_paths(where.head or where.empty_tree)
+    return [path for path in (*changed, *untracked) if not is_litter(path)]
+
+
+def _on_disk(where: Repo, changes: dict[str, Change], paths: Sequence[str]) -> list[File]:
+    old = repo.files_among(where.head, paths) if where.head else set()
+    return [
+        File(
+            path,
+            _read(path),
+            is_new=not changes[path].old if path in changes else path not in old,
+            is_submodule=path in old and os.path.isdir(path),
+        )
+        for path in paths
+    ]
+
+
+def _read(path: str) -> str | None:
+    if not os.path.isfile(path):
+        return None
+    with open(path, "rb") as file:
+        return file.read(_MOST_BYTES if is_read(path) else 0).decode(errors="replace")
