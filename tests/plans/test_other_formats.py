@@ -123,7 +123,7 @@ def test_a_tasks_json_is_found_committed_and_carried_out(repo):
     repo.git("add", "-A")
     repo.commit("docs: plan the cart").ok()
     repo.complete(1, {"src/cart.py": "x = 1\n"})
-    assert repo.trailers()["Sdd-Plan"] == [path]
+    assert repo.trailers("HEAD~")["Sdd-Plan"] == [path]
 
 
 @pytest.mark.parametrize("start", ["### Task {}: A", "- [ ] T00{} A", "<task>\n<name>Task {}: A"])
