@@ -1,136 +1,98 @@
-"""The words in which reviewers grade, place and settle findings."""
+"""The findings of a review that is written as text."""
 
 import re
 
-from sdd_hooks.agents.replies.lines import INVISIBLE
-from sdd_hooks.model.review import MAX_FINDING_CHARS, Finding
+from sdd_hooks.agents.replies.chinese import pattern
+from sdd_hooks.agents.replies.grades import is_nothing, split_grade, split_tag
+from sdd_hooks.agents.replies.lines import clipped
+from sdd_hooks.agents.replies.outline import Entry
+from sdd_hooks.model.review import Finding
 from sdd_hooks.model.text import one_line
 
-_GRADES = {
-    "critical": r"critical|blockers?|[严嚴]重|致命|[关關][键鍵]",
-    "important": r"important|major|high|medium|blocking|(?:must|should)[ -]fix|重要"
-    r"|必[须須]修[复復改]",
-    "minor": r"minor|low|nit(?:pick)?s?|suggestions?|non-?blocking|nice[ -]to[ -]have|optional"
-    r"|次要|[轻輕]微|建[议議]修改",
-}
-_GRADE = "|".join(f"(?P<{name}>{words})" for name, words in _GRADES.items())
-_ASIDE = r"(?: ?[(（][^()（）]{0,60}[)）])?"
-_NOUN = (
-    r"(?: (?:issue|finding|problem|concern|note|observation|bug|defect|gap|risk|item|fixe)s?"
-    r"(?: found)?|问题|問題)?"
+_OPEN = pattern(
+    r"\b(?-i:(?:NOT|PARTIALLY)[ _](?:FULLY )?(?:ADDRESSED|FIXED|RESOLVED))|(?:^|[—–:：|-] ?)\W{0,3}"
+    r"(?:(?:not|partially) (?:addressed|fixed|resolved)|still open|[仍尚]?未(?:解决|处理|修复))"
 )
-_END = r"\s*+(?:$|[:：|—–]\s*+|-+ )"
-_GRADED = re.compile(rf"(?i)[^\w`]{{0,6}}(?:(?:\d\.|P\d ?-) )?(?:{_GRADE}){_NOUN}{_ASIDE}{_END}")
-_TAG = re.compile(
-    rf"(?i)(?:[\[(（【]|\| |severity[:：] ?|^)\W{{0,2}}(?:{_GRADE})"
-    r"(?:(?:, [\w -]{1,20})?[\])）】]:?| \||\.?$|(?=; ))"
+_SETTLED = pattern(
+    r"\b(?-i:ADDRESSED|FIXED|RESOLVED)\b|已(?:解决|处理|修复)|(?:^|[—–→:：|(（-] ?|(?:now|all"
+    r"|findings are) )\W{0,3}"
+    r"(?:addressed|resolved|fixed|closed)(?=$|[.;:)]| [(|—]| (?:at|in|by|after) )"
 )
-# Headings, and labels at the start of a line, that give their findings a grade of their own.
-_UNGRADED = {
-    "important": r"(?:new |open |remaining )?(?:issues?|findings?|problems?)(?: found)?"
-    r"|(?:required|requested) (?:changes|fixes)|new breakage[\w ]{0,30}"
-    r"|(?:[发發][现現]的?)?(?:问题|問題)(?:清[单單]|列表)?"
-    r"|新[\u4e00-\u9fff]{0,4}(?:破[坏壞]|问题|問題)",
-    "gap": r"(?:missing|extra|unneeded|misunderstood|misunderstandings?|misread)"
-    r"(?:/\w+)?(?: requirements?| work| features?)?"
-    r"|缺失(?:的?需求)?|多[余餘](?:的?工作)?|理解偏差",
-    "minor": r"out[ -]of[ -]scope(?: observations?)?|[范範][围圍]外的?(?:[观觀]察)?",
-    "unverified": r"(?:cannot|can't|could not|unable to) verify(?: from (?:the )?diff(?: alone)?)?"
-    r"|[无無]法(?:[从從] ?diff ?中?)?(?:[验驗][证證]|核[实實])",
-}
-_LISTED = re.compile(
-    r"(?i)[^\w`]{0,6}(?:\d\. )?(?:"
-    + "|".join(f"(?P<{name}>{words})" for name, words in _UNGRADED.items())
-    + rf"){_ASIDE}{_END}"
-)
-_FIELD = re.compile(
-    r"(?i)(?:files?|location|where|lines?|issue|problem|what's wrong|impact|why(?: it matters)?"
-    r"|(?:suggested |how to )?fix|severity|status|evidence"
-    r"|文件|檔案|位置|问题|問題|影[响響]|修[复復]) ?[:：]"
-)
-_PATH = r"(?:[A-Za-z]:\\)?[A-Za-z0-9_.@~/\\+-]++"
+_STATUS = pattern(r"(?-i:ADDRESSED)|^(?:status|verdict|fixed|状态) ?[:：]")
+_NUMBER = re.compile(r"\d++ ?(?:$|[,，;.|/(个])")
 _LINE = r"(?:[:：]L?|#L|`?,? \(?lines? )(?P<line>\d{1,9})(?!\d)(?:[-–:]L?\d++)?"
-_PLACE = re.compile(rf"(?<![A-Za-z0-9_.@~/\\+:-])`?(?P<path>{_PATH}){_LINE}`?")
-_LEADING_PLACE = re.compile(
-    rf"`?(?P<path>[\w.@~/\\+\[\]-]++)(?:{_LINE})?`?(?:\s*+(?:[:：|—–]|-+ )\s*+|(?(line) |$))"
-)
-_FILE_FIELD = re.compile(
-    rf"(?i)(?:files?|location|where|文件|檔案|位置) ?[:：] ?`?(?P<path>[^\s:：`,]++)(?:{_LINE})?`?"
-)
-_OPEN = re.compile(
-    r"\b(?:NOT|PARTIALLY|PARTLY)[ _](?:FULLY )?(?:ADDRESSED|FIXED|RESOLVED)|\bUNADDRESSED"
-    r"|(?:^|[—–:：|-] ?)\W{0,3}(?i:(?:not|partially) addressed|still open"
-    r"|[仍尚]?未(?:解[决決]|[处處]理|修[复復]))"
-)
-_SETTLED = re.compile(
-    r"\bADDRESSED\b|(?:^|[—–:：|(-] ?)\W{0,3}"
-    r"(?:FIXED|RESOLVED|(?i:addressed|resolved)(?=$|[.,;:)]| [(|—]| at | in )"
-    r"|(?i:fixed)(?=$|[.)]| [(|—])"
-    r"|已(?:解[决決]|[处處]理|修[复復]))"
-)
+_PATH = r"(?=[^\s:：`]{0,300}?(?:[a-z]/[a-z]|\.[A-Za-z]|[a-z]file\b))(?P<path>[\w.@~/\\+\[\]-]++)"
+_PLACE = re.compile(rf"(?a)(?<![\w.@~/\\+:\[\]-])\[?{_PATH}{_LINE}")
+_LEADING_PLACE = re.compile(rf"`?{_PATH}(?:{_LINE})?`?(?: ?(?:[:：|—–]|-+ ) ?|(?(line) |$))")
+_FILE = re.compile(rf"(?i)(?:files?|location|where|文件|檔案|位置) ?[:：] ?`?{_PATH}(?:{_LINE})?`?")
+_MANDATED = re.compile(r"(?i)(?<!not )(?<!non-)\bplan[ _-]mandated\b(?!\W{1,3}(?:no|false)\b)")
+_MANDATED_TAG = re.compile(r"(?i)^[\[(`]?plan[ _-]mandated(?:[\])`]:?|:| [—–-]) ?")
 
 
-def split_grade(text: str) -> tuple[str, str]:
-    """The severity that opens the text, if any, and what follows it."""
-    found = _GRADED.match(text)
-    return (str(found.lastgroup), text[found.end() :]) if found else ("", text)
+def earlier_status(entry: Entry) -> str:
+    """Return "open" or "settled" if the entry says what became of an earlier finding."""
+    statuses = [entry.parts[0], *filter(_STATUS.search, entry.parts[1:]), entry.section.title]
+    if any(map(_OPEN.search, statuses)):
+        return "open"
+    return "settled" if any(map(_SETTLED.search, statuses)) and "❌" not in statuses[0] else ""
 
 
-def split_listing(text: str) -> tuple[str, str]:
-    """Which sort of list the text opens, if any, and what follows its label."""
-    found = _LISTED.match(text)
-    return (str(found.lastgroup), text[found.end() :]) if found else ("", text)
+def read_finding(entry: Entry) -> Finding | None:
+    """Return the entry as a finding, if it is one, with its grade in place of a severity."""
+    title, section, status = entry.parts[0], entry.section, earlier_status(entry)
+    grade, rest = split_grade(title)
+    if entry.opens and section.topic != "finding":
+        lists = entry.statements and entry.statements[-1].sort == "list"
+        grade, rest = ("list", entry.statements[-1].reason) if lists else ("", "")
+    parts = [part for part in (rest, *entry.parts[1:]) if part]
+    if entry.line.finding:
+        return entry.line.finding
+    if not parts or is_nothing(parts[0]) or status == "settled" or (grade and _NUMBER.match(rest)):
+        return None
+    if grade in ("gap", "unverified"):  # these words are part of what it says
+        parts = entry.parts
+    elif section.grade in ("gap", "unverified"):
+        parts[0] = f"{section.title.rstrip(':：')}: {parts[0]}"
+    grade = _grade(entry, grade) or ("list" if status == "open" else "")
+    is_mandated = any(map(_MANDATED.search, (section.title, *entry.parts)))
+    return make_finding(grade, parts, is_mandated) if grade else None
 
 
-def tagged_grade(text: str) -> str:
-    found = _TAG.search(text)
-    return str(found.lastgroup) if found else ""
-
-
-def is_field(text: str) -> bool:
-    """Whether the line is one part of a finding, such as `Fix: ...`."""
-    return _FIELD.match(text) is not None
-
-
-def is_open(text: str) -> bool:
-    return _OPEN.search(text) is not None
-
-
-def is_settled(text: str) -> bool:
-    return not is_open(text) and _SETTLED.search(text) is not None
-
-
-def cited_place(text: str) -> re.Match[str] | None:
-    return next((found for found in _PLACE.finditer(text) if _is_path(found["path"])), None)
-
-
-def make_finding(severity: str, parts: list[str]) -> Finding:
-    """One finding from its title and the lines under it."""
-    title = re.sub(r"^#?\d{1,3}(?:[.)]| \|) ", "", parts[0])
-    if tag := _TAG.match(title):
-        title = title[tag.end() :].lstrip(" :-—") or title
-    parts = [title, *parts[1:]]
-    place = next(filter(None, map(_FILE_FIELD.match, parts)), None)
-    leading = _LEADING_PLACE.match(title)
-    if place and len(parts) > 1 and place.end() == len(place.string):
+def make_finding(severity: str, parts: list[str], is_mandated: bool = False) -> Finding:
+    """Return one finding from its title and the lines under it."""
+    title = split_tag(re.sub(r"^#?\d{1,3}(?:[.)]| \|) ", "", parts[0]))[1]
+    parts = [_MANDATED_TAG.sub("", title) or title, *parts[1:]]
+    place = next(filter(None, map(_FILE.fullmatch, parts[1:])), None)
+    if place:
         parts.remove(place.string)
-    elif leading and _is_path(leading["path"]) and (title[leading.end() :] or parts[1:]):
-        place, parts[0] = leading, title[leading.end() :]
-    text = " ".join(
-        part if part[-1] in ".:;!?。：；" or number == len(parts) else f"{part};"
-        for number, part in enumerate(parts, start=1)
-        if part
+    elif (leading := _LEADING_PLACE.match(parts[0])) and (parts[0][leading.end() :] or parts[1:]):
+        place, parts[0] = leading, parts[0][leading.end() :]
+    text = re.sub(r"(?<![.:;,!?。：；])\n(?! )", "; ", "\n".join(filter(None, parts)))
+    prefix = "plan-mandated: " if is_mandated or _MANDATED.search(title) else ""
+    text = clipped(prefix + text) or "(no text)"
+    if not (place := place or _PLACE.search(text)):
+        return Finding(severity, text)
+    return Finding(severity, text, one_line(place["path"]), int(place["line"] or 0) or None)
+
+
+def _grade(entry: Entry, label: str) -> str:
+    """Return the nearest grade: the entry's own label or tag, its mark, or its section's."""
+    title, listed = entry.parts[0], entry.section.grade
+    is_item = entry.line.kind == "item" or entry.section.topic == "finding"
+    is_item = (
+        is_item or title.startswith(("[", "【", "Severity")) or bool(_PLACE.search(title[:100]))
     )
-    if not (place := place or cited_place(text)):
-        return Finding(severity, clipped(text))
-    line = int(place["line"] or 0) or None
-    return Finding(severity, clipped(text), one_line(place["path"]), line)
-
-
-def clipped(text: str) -> str:
-    text = one_line(INVISIBLE.sub("", text))
-    return text if len(text) <= MAX_FINDING_CHARS else f"{text[: MAX_FINDING_CHARS - 1]}…"
-
-
-def _is_path(word: str) -> bool:
-    return len(word) < 500 and bool(re.search(r"\w/\w|\.[A-Za-z]\w*+$|[a-z]file$", word))
+    tag = next(filter(None, (split_tag(part)[0] for part in entry.parts)), "")
+    if listed == "notes" and not tag:
+        tag = split_grade(title.partition(" ")[0])[0]
+    if label not in ("", "list", "gap", "notes"):
+        return label
+    if tag and is_item:
+        return tag
+    if re.fullmatch("[✅✔✓][^❌]*+", title):
+        return ""
+    if title.startswith("⚠") and listed in ("", "list"):
+        return "unverified"
+    if label or re.search(r"^❌|❌$|[|:：—-] ?❌", title):
+        return listed if listed not in ("", "notes") else label or "list"
+    return listed if is_item or (entry.is_first and title[-1:] not in ":：") else ""

@@ -3,8 +3,9 @@
 import re
 from typing import NamedTuple
 
-from sdd_hooks.agents.replies.findings import clipped
-from sdd_hooks.agents.replies.lines import MAX_REPLY_BYTES, Line, is_nothing, read_lines
+from sdd_hooks.agents.replies.chinese import pattern
+from sdd_hooks.agents.replies.grades import is_nothing
+from sdd_hooks.agents.replies.lines import Line, UnreadableError, clipped, read_lines
 from sdd_hooks.model.scope import Addition
 from sdd_hooks.model.text import one_line
 
@@ -21,27 +22,23 @@ Commit: <a subject for the work that you leave uncommitted, such as "feat: add l
 """
 
 _STATUS = r"DONE[ _-]WITH[ _-]CONCERNS|NEEDS[ _-]CONTEXT|BLOCKED|DONE"
-_LABELLED = re.compile(
-    rf"(?i)\W*+(?:(?:final|task) )?(?:status\"?|[状狀][态態]) ?[:：|=—-]"
-    rf"\W*+({_STATUS})(?![a-z_])(.*)"
+_LABELLED = pattern(
+    rf"\W*+(?:final |task )?(?:status\"?|状态) ?[:：|=—-]\W*+({_STATUS})(?![a-z_])(.*)"
 )
 _BARE = re.compile(rf"[^\w\"']*+({_STATUS})`?($|\W?[^\w\s].*)")
 _CHOICES = re.compile(rf"(?i)\W*?(?:[|/,]|\bor\b)\W*+(?:{_STATUS})\b")
 _UNFINISHED = re.compile(r"(?i)\s*+\?|\W*+(?:not|except|partially|mostly)\b")
 _LABELS = {
-    "status": r"status|[状狀][态態]",
-    "concerns": r"concerns?|疑[虑慮]|[顾顧][虑慮]",
-    "question": r"questions?|blockers?|blocked (?:on|by)|reason|问题|問題",
+    "status": r"status|状态",
+    "concerns": r"concerns?|疑虑|顾虑",
+    "question": r"questions?|blockers?|blocked (?:on|by)|reason|问题",
     "revise": r"revise[ _-]plan|plan[ _-]revision",
     "scope": r"scope(?:[ _-](?:requests?|add(?:ition)?))?|add[ _-]scope",
     "commit": r"commit(?:[ _-](?:subject|message))?",
     "other": r"commits(?: created)?|tests?(?: summary)?|summary|files(?: changed)?|report",
 }
-_FIELD = re.compile(
-    "(?i)`?(?:"
-    + "|".join(f"(?P<{name}>{words})" for name, words in _LABELS.items())
-    + r")`?(?: ?[:：]`? ?|$)"
-)
+_NAMED = "|".join(f"(?P<{name}>{words})" for name, words in _LABELS.items())
+_FIELD = pattern(rf"`?(?:{_NAMED})`?(?: ?[:：]`? ?|$)")
 _REQUEST = re.compile(r"(?:`([^`]++)`|(\S+?))(?: -{1,2} | ?[—–]++ ?|: |： ?| (?=\())(.+)")
 _PLACEHOLDER = re.compile(r"<[^<>]*+>")
 _HASH = re.compile(r"\W?[0-9a-f]{7,64}\b")
@@ -56,9 +53,11 @@ class WorkReply(NamedTuple):
 
 
 def read_status(text: str) -> WorkReply:
-    if len(text.encode(errors="replace")) > MAX_REPLY_BYTES:
-        return WorkReply("", f"the reply is over the limit of {MAX_REPLY_BYTES:,} bytes")
-    lines = read_lines(text)
+    """Return the implementer's status, and what it asks for."""
+    try:
+        lines = read_lines(text)
+    except UnreadableError as error:
+        return WorkReply("", str(error))
     fields = _fields(lines)
     status, remark = _status([line for line in lines if line.is_prose])
     wanted = "concerns" if status.startswith("DONE") else "question"
@@ -78,7 +77,7 @@ def read_status(text: str) -> WorkReply:
 
 
 def _status(lines: list[Line]) -> tuple[str, str]:
-    """The one status that the reply gives, and the words after it."""
+    """Return the one status that the reply gives, and the words after it."""
     found = [match for line in lines if (match := _LABELLED.match(line.text))]
     found = found or [match for line in lines if (match := _BARE.match(line.text))]
     statuses = {re.sub("[ -]", "_", match[1].upper()) for match in found}
@@ -91,9 +90,9 @@ def _status(lines: list[Line]) -> tuple[str, str]:
 
 
 def _fields(lines: list[Line]) -> dict[str, list[str]]:
-    """The lines that stand under each label; under "" those that have none."""
+    """Return the lines that stand under each label; under "" those that have none."""
     fields: dict[str, list[str]] = {name: [] for name in ("", *_LABELS)}
-    name, indent, filled = "", -1, False
+    name, is_item, filled = "", False, False
     for line in lines:
         if not line.is_prose:
             name = "" if filled else name
@@ -101,12 +100,12 @@ def _fields(lines: list[Line]) -> dict[str, list[str]]:
         text = line.text
         if label := _FIELD.match(text):
             name, text, filled = str(label.lastgroup), text[label.end() :], False
-            indent = line.indent if line.kind == "item" else -1
+            is_item = line.kind == "item"
             if line.text.startswith("`") and label[0].count("`") == 1:
                 text = text.removesuffix("`")
         elif (
             line.kind == "heading"
-            or (line.kind == "item" and line.indent <= indent)
+            or (line.kind == "item" and is_item and not line.nested)
             or (filled and name in ("status", "commit", "revise"))
         ):
             name = ""

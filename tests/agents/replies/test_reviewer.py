@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sdd_hooks.agents.replies.lines import MAX_REPLY_LINES
 from sdd_hooks.agents.replies.reviewer import REPLY_FORMAT, read_review
 from sdd_hooks.model.errors import RefusedError
 from sdd_hooks.model.review import MAX_FINDING_CHARS
@@ -75,6 +76,7 @@ def refusal(reply, stages=QUALITY, failed=()):
     [
         "PASS",
         "✅",
+        "- PASS",
         "I read the diff.\n\n**APPROVED**",
         "I ran the tests and read the diff.\nPASS",
         "LGTM!",
@@ -178,8 +180,8 @@ def test_a_rejection(reply, finding):
         ("## Code quality\n- PASS: naming", "no verdict"),
         ("Approved once the leak is fixed", "conditional"),
         ("Verdict: PASS, assuming CI is green", "conditional"),
-        ("Verdict: probably pass", "hedged"),
-        ("APPROVED\n\nProvided that you fix the leak.", "conditional"),
+        ("Verdict: probably pass", "neither"),
+        ("APPROVED\n\nProvided that you fix the leak.", "both"),
         ("结论：通过，但需先修复泄漏", "conditional"),
         ("✅ Approved\n❌ Issues found: leaks", "both"),
         ('Verdict: FAIL\n{"verdict": "pass"}', "both"),
@@ -191,8 +193,8 @@ def test_a_rejection(reply, finding):
         ('{"verdict": "fail", "verdict": "pass"}', "twice"),
         ('{"verdict": "pass", "findings": [', "broken"),
         ('{"verdict": "pass", "findings": [{"severity": "odd", "text": "x"}]}', "severity"),
-        (REPLY_FORMAT, "verdict must be"),
-        (f"Earlier:\nVerdict: PASS\n\n{REPLY_FORMAT}", "verdict must be"),
+        (REPLY_FORMAT, "not a review"),
+        (f"Earlier:\nVerdict: PASS\n\n{REPLY_FORMAT}", "not a review"),
     ],
 )
 def test_no_verdict(reply, why):
@@ -251,6 +253,9 @@ def test_a_re_review_reports_what_is_open_and_what_broke():
 
 def test_limits():
     assert "limit" in refusal("PASS\n" + "字" * 400_000)
+    assert read("a\n" * (MAX_REPLY_LINES - 1) + "PASS") == [("quality", True)]
+    assert "limit" in refusal("a\n" * MAX_REPLY_LINES + "PASS")
+    assert "too many" in refusal('{"verdict": "pass"}\n' * 201)
     (verdict,) = read_review("FAIL: " + "long " * 5000, SPEC)
     assert len(verdict.findings[0].text) == MAX_FINDING_CHARS
 
