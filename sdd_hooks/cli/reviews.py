@@ -71,7 +71,7 @@ def review(
         else:
             from sdd_hooks.agents.replies.reviewer import read_review
 
-            verdicts = list(read_review(text, stages, rejected))
+            verdicts = _up_to_first_rejection(list(read_review(text, stages, rejected)))
         return [*verdicts[:-1], verdicts[-1]._replace(findings=verdicts[-1].findings + findings)]
 
     sha, stamp = reviewing.review(stages, verdicts_for, name, actor)
@@ -134,3 +134,12 @@ def answer(text: str, as_json: bool) -> None:
     asker, question = amending.answer(text)
     document = {"task_id": asker.task_id, "question": question.text, "answer": text}
     show_next(document, f"Answered for {asker.task_id}: {question.text}", as_json)
+
+
+def _up_to_first_rejection(verdicts: list[Verdict]) -> list[Verdict]:
+    """Return no verdict after a rejection, which takes their findings: none can be recorded."""
+    for position, verdict in enumerate(verdicts):
+        if not verdict.passed:
+            findings = dict.fromkeys(f for later in verdicts[position:] for f in later.findings)
+            return [*verdicts[:position], verdict._replace(findings=tuple(findings))]
+    return verdicts

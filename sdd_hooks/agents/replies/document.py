@@ -19,6 +19,7 @@ _EXAMPLE = re.compile(r"(?i)^\s*+(?:[-+*]|\d+\.) |[=(]\s*+$|\b(?:assert|return|e
 _MAX_OBJECTS = 200  # each costs a pass over the text
 _NAMES = {"issues": "findings", "level": "severity", "priority": "severity", "file": "path"}
 _NAMES |= dict.fromkeys(("message", "description", "issue", "title", "body"), "text")
+_NAMES |= dict.fromkeys(("plan-mandated", "planmandated"), "plan_mandated")
 _NAMES |= dict.fromkeys(("reason", "reasoning", "note", "notes", "comment"), "summary")
 
 

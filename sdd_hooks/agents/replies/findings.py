@@ -25,8 +25,11 @@ _PATH = r"(?=[^\s:：`]{0,300}?(?:[a-z]/[a-z]|\.[A-Za-z]|[a-z]file\b))(?P<path>[
 _PLACE = re.compile(rf"(?a)(?<![\w.@~/\\+:\[\]-])\[?{_PATH}{_LINE}")
 _LEADING_PLACE = re.compile(rf"`?{_PATH}(?:{_LINE})?`?(?: ?(?:[:：|—–]|-+ ) ?|(?(line) |$))")
 _FILE = re.compile(rf"(?i)(?:files?|location|where|文件|檔案|位置) ?[:：] ?`?{_PATH}(?:{_LINE})?`?")
-_MANDATED = re.compile(r"(?i)(?<!not )(?<!non-)\bplan[ _-]mandated\b(?!\W{1,3}(?:no|false)\b)")
-_MANDATED_TAG = re.compile(r"(?i)^[\[(`]?plan[ _-]mandated(?:[\])`]:?|:| [—–-]) ?")
+_LABEL = (
+    r"(?:(?:plan|brief)[ _‐‑–-]?mandated|mandated by the (?:plan|brief)|[计計][划劃畫][强強]制)"
+)
+_MANDATED = re.compile(rf"(?i)(?<!not )(?<!non-)(?<!非){_LABEL}(?!\W{{1,3}}(?:no|false)\b)")
+_MANDATED_TAG = re.compile(rf"(?i)^[\[(`]?{_LABEL}(?:[\])`]:?|:| [—–-]) ?")
 
 
 def earlier_status(entry: Entry) -> str:

@@ -58,9 +58,9 @@ class _Reply(NamedTuple):
 def read_review(
     text: str, stages: tuple[str, ...], rejected: tuple[str, ...] = ()
 ) -> Sequence[Verdict]:
-    """Return the verdicts to record, in order. `rejected` are the stages that stand rejected."""
+    """Return each stage's verdict, in order. `rejected` are the stages that stand rejected."""
     try:
-        return _up_to_first_rejection(_verdict_of_each_stage(_read(text), stages, rejected))
+        return _verdict_of_each_stage(_read(text), stages, rejected)
     except UnreadableError as error:
         raise RefusedError([_no_verdict(str(error), stages)]) from None
 
@@ -72,15 +72,6 @@ def _no_verdict(why: str, stages: tuple[str, ...]) -> Refusal:
         review.with_words("--fail", "--finding", Blank("what is wrong")),
     )
     return Refusal("no-verdict", one_line(why), steps)
-
-
-def _up_to_first_rejection(verdicts: list[Verdict]) -> list[Verdict]:
-    """Return no verdict after a rejection, which takes their findings: none can be recorded."""
-    for position, verdict in enumerate(verdicts):
-        if not verdict.passed:
-            findings = dict.fromkeys(f for later in verdicts[position:] for f in later.findings)
-            return [*verdicts[:position], verdict._replace(findings=tuple(findings))]
-    return verdicts
 
 
 def _read(text: str) -> _Reply:

@@ -215,15 +215,16 @@ def test_each_stage_gets_its_own_verdict_and_findings(saved):
     assert read(saved, SPEC) + read(saved, QUALITY) == [spec, quality]
 
 
-def test_a_spec_rejection_carries_the_quality_findings():
+def test_two_rejections_both_stand():
     reply = TWO_VERDICTS.replace("✅ Spec compliant", "❌ Issues found: no logout")
-    ((stage, passed, *findings),) = read(reply, BOTH)
-    assert (stage, passed, findings[0], len(findings)) == ("spec", False, "important: no logout", 5)
+    spec, quality = read(reply, BOTH)
+    assert spec[:3] == ("spec", False, "important: no logout")
+    assert [quality] == read(TWO_VERDICTS, QUALITY)
 
 
 def test_one_verdict_for_two_stages():
     assert read("PASS\n- minor: x", BOTH) == [("spec", True), ("quality", True, "minor: x")]
-    assert read("FAIL: x", BOTH) == [("spec", False, "important: x")]
+    assert read("FAIL: x", BOTH) == [(stage, False, "important: x") for stage in BOTH]
     assert "none for quality" in refusal("✅ Spec compliant after code inspection", BOTH)
 
 

@@ -337,6 +337,9 @@ def test_a_pass_keeps_a_blocking_finding(finding):
         ("- a.py:3: no timeout (Plan-mandated)", "plan-mandated: no timeout (Plan-mandated)"),
         ("- Important (plan-mandated): a.py:3: no timeout", "plan-mandated: no timeout"),
         ("### Important (plan-mandated)\n- a.py:3: no timeout", "plan-mandated: no timeout"),
+        ("- `PLAN_MANDATED` a.py:3: no timeout", "plan-mandated: no timeout"),
+        ("- [Important, plan mandated] a.py:3: no timeout", "plan-mandated: no timeout"),
+        ("- (mandated by the plan) a.py:3: no timeout", "plan-mandated: no timeout"),
         ("- a.py:3: no timeout, not plan-mandated", "no timeout, not plan-mandated"),
     ],
 )
