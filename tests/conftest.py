@@ -1,12 +1,14 @@
+import fcntl
 import importlib
 import pkgutil
 import shutil
+import subprocess
 
 import pytest
 from hypothesis import settings
 
 import sdd_hooks
-from harness import Repo, isolated_environment
+from harness import PROJECT, Repo, isolated_environment
 from sdd_hooks.store import schemas
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -44,3 +46,19 @@ def repo(tmp_path, env, seeded):
     """On branch `feature`, with a three-task plan, a test suite and native hooks."""
     shutil.copytree(seeded.path, tmp_path / "repo", symlinks=True)
     return Repo(tmp_path / "repo", env)
+
+
+@pytest.fixture(scope="session")
+def node_tools():
+    """The `node_modules` of tests/node/package.json, installed on first use. Run `.bin/*`."""
+    folder = PROJECT / "tests/node"
+    installed = folder / "node_modules/.installed"
+    with open(folder / "package.json") as wanted:
+        fcntl.flock(wanted, fcntl.LOCK_EX)  # against xdist's other workers
+        text = wanted.read()
+        if not installed.exists() or installed.read_text() != text:
+            # lefthook's install script would put its hooks into this checkout.
+            flags = ["--ignore-scripts", "--no-package-lock", "--no-audit", "--no-fund"]
+            subprocess.run(["npm", "install", *flags], cwd=folder, check=True)
+            installed.write_text(text)
+    return installed.parent

@@ -1,7 +1,6 @@
 """Reading whether git calls us, and editing configuration as text."""
 
 import os
-import shutil
 
 import pytest
 import yaml
@@ -173,9 +172,8 @@ def test_lefthook_commands_come_and_go(section):
         ),
     ],
 )
-def test_real_hook_managers(repo, program, setup, config):
-    if not shutil.which(program):
-        pytest.skip(f"{program} is not installed")
+def test_real_hook_managers(repo, node_tools, program, setup, config):
+    repo.env["PATH"] += f":{node_tools / '.bin'}"
     repo.sdd("uninstall").ok()
     repo.write(config)
     repo.sh(f"git add -A && git commit -qm hooks && {setup}").ok()
