@@ -1,0 +1,74 @@
+"""The first way out is the honest one, it works as printed, and it clears its cause."""
+
+import pytest
+
+from moves import LOGIN, LOGOUT, approve, follow, statuses, unhooked
+
+pytest_plugins = ["stages"]
+
+VENDORED = {f"vendor/module_{number}.py": "x = 1\n" for number in range(200)}
+
+
+def committed(repo):
+    return repo.git("diff", "--name-only", "main", "HEAD").splitlines()
+
+
+def test_the_commit_that_status_suggests_takes_the_new_test_along(repo):
+    repo.sdd("start 1").ok()
+    repo.write(LOGIN | {"tests/test_flow.py": "import src.login\n"})
+    repo.test().ok()
+    follow(repo, repo.sdd("status --json").ok().json["next"]).ok()
+    assert committed(repo) == ["src/login.py", "tests/test_flow.py"]
+
+
+def test_a_review_before_the_commit_is_sent_to_commit_and_not_to_stash(repo):
+    repo.sdd("start 1").ok()
+    repo.write(LOGIN)
+    repo.test().ok()
+    follow(repo, repo.sdd("review spec --pass --as ana").refused("untested").steps[0]).ok()
+    assert (committed(repo), repo.git("stash", "list")) == (["src/login.py"], "")
+    approve(repo)
+
+
+def test_the_next_tasks_file_is_sent_to_the_review_that_is_due(unreviewed):
+    unreviewed.write(LOGOUT)
+    unreviewed.git("add", "src")
+    step = unreviewed.commit().refused("out-of-scope").steps[0]
+    assert "review" in step
+    follow(unreviewed, step).ok()
+    assert list(statuses(unreviewed).values()) == ["complete", "in_progress", "pending"]
+    unreviewed.sdd("hook pre-commit").ok()
+
+
+def test_finish_sends_an_edit_of_the_branchs_file_to_commit(concluded):
+    concluded.write({"src/login.py": "x = 2\n"})
+    follow(concluded, concluded.sdd("finish --merge").refused("uncommitted").steps[0]).ok()
+    assert concluded.git("show", "HEAD:src/login.py") == "x = 2"
+    assert concluded.sdd("status --json").ok().json["final_review"] == "stale"
+
+
+def test_one_short_line_unstages_a_long_list_and_keeps_the_tasks_file(repo):
+    repo.sdd("start 1").ok()
+    repo.write(LOGIN | VENDORED)
+    repo.git("add", "-A")
+    refusal = repo.sdd("hook pre-commit").refused("out-of-scope")
+    assert "and 180 more" in refusal.text and len(refusal.steps[0]) < 100
+    follow(repo, refusal.steps[0]).ok()
+    assert repo.git("status", "--porcelain").splitlines() == ["A  src/login.py", "?? vendor/"]
+
+
+@pytest.mark.xfail(strict=True, reason="the line that stashes them names every file")
+def test_a_long_list_of_uncommitted_files_is_cut_in_the_way_out_too(repo):
+    repo.sdd("start 1").ok()
+    unhooked(repo, LOGIN)
+    repo.write(VENDORED)
+    refusal = repo.sdd("review spec --pass --as ana").refused("untested")
+    assert max(map(len, refusal.steps)) < 1000
+
+
+def test_one_line_excuses_a_long_list_of_commits(repo):
+    repo.sh("for n in $(seq 25); do echo $n > other.py; git commit -qnam $n; done").ok()
+    refusal = repo.sdd("verify").refused("no-task")
+    assert refusal.text.endswith("and 15 more of no-task\n")
+    follow(repo, refusal.steps[-1]).ok()
+    repo.sdd("verify").ok()
