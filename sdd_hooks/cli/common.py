@@ -71,7 +71,7 @@ def plan_path(repo: Repo, typed: str | None) -> str | None:
     return typed and repo_path(repo, typed)
 
 
-class Words(click.ParamType[str]):
+class Words(click.types.StringParamType):
     """Text for a trailer: one line, not empty, and of a sane length."""
 
     name = "text"

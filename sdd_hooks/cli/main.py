@@ -10,7 +10,7 @@ from sdd_hooks.hooks.output import guarded
 from sdd_hooks.model.errors import UsageError
 from sdd_hooks.model.step import sdd
 
-# Each module in this package, with its commands in the order of the help page.
+# Each module in this package, with its commands.
 _COMMANDS = {
     "tasks": ("start", "stop", "advance", "skip"),
     "evidence": ("run",),
@@ -27,6 +27,13 @@ _COMMANDS = {
     "hook": ("hook",),
 }
 _MODULES = {name: module for module, names in _COMMANDS.items() for name in names}
+# The sections of the help page. A command that is in none of them is a daily one.
+_SECTIONS = {
+    "For agents": ("brief", "drive", "report", "ask", "answer"),
+    "Exceptions": ("skip", "resolve"),
+    "Set-up": ("install", "uninstall", "doctor", "demo", "hook"),
+}
+_DAILY_FIRST = ("status", "start", "run", "review", "advance", "finish")
 
 
 class LazyGroup(click.Group):
@@ -41,6 +48,17 @@ class LazyGroup(click.Group):
         module = import_module(f"sdd_hooks.cli.{_MODULES[cmd_name]}")
         command: click.Command = getattr(module, cmd_name)
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        others = {name for names in _SECTIONS.values() for name in names}
+        daily = dict.fromkeys(name for name in (*_DAILY_FIRST, *_MODULES) if name not in others)
+        column = max(map(len, _MODULES))
+        room = formatter.width - column - 6
+        for title, names in {"Daily": tuple(daily), **_SECTIONS}.items():
+            commands = filter(None, (self.get_command(ctx, name) for name in names))
+            rows = [(f"{each.name:<{column}}", each.get_short_help_str(room)) for each in commands]
+            with formatter.section(title):
+                formatter.write_dl(rows)
 
 
 @click.group(

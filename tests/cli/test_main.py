@@ -26,6 +26,15 @@ def test_every_help_page_has_an_example(blank):
     assert blank.sh("python -m sdd_hooks --version").ok().out == f"sdd-hooks {__version__}\n"
 
 
+def test_help_lists_each_command_once_in_its_group(blank):
+    groups = re.findall(r"(?m)^(\S.*):\n((?:  [a-z]+  .*\n)+)", blank.sdd("--help").ok().out)
+    listed = {title: [line.split()[0] for line in rows.splitlines()] for title, rows in groups}
+    assert list(listed) == ["Daily", "For agents", "Exceptions", "Set-up"]
+    assert "start" in listed["Daily"] and "skip" in listed["Exceptions"]
+    every = sorted(name for name, _ in commands() if " " not in name)
+    assert sorted(name for names in listed.values() for name in names) == every
+
+
 def test_documents_follow_their_schemas(repo):
     conforms("status", repo.sdd("status --json").json)
     repo.sdd("start task-1 --json").ok()
