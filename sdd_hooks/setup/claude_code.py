@@ -33,15 +33,18 @@ def install_edits() -> Edits:
         if not ours:
             handler = {"type": "command", "command": command, "timeout": 30}
             groups.append(matcher | {"hooks": [handler]})
-    skill = files.read(os.path.join(os.path.dirname(__file__), "SKILL.md"))
-    return {SETTINGS: _dump(settings, text), SKILL: skill}
+    return {SETTINGS: _dump(settings, text), **files.write_own(SKILL, _skill())}
+
+
+def _skill() -> str:
+    return files.read(os.path.join(os.path.dirname(__file__), "SKILL.md")) or ""
 
 
 def uninstall_edits() -> Edits:
     """Return the edits that take our hooks out of the settings, and remove the skill."""
     text = files.read(SETTINGS) or ""
     if "hook claude-code" not in text:
-        return {SKILL: None}
+        return files.remove_own(SKILL, _skill())
     settings = _load(text)
     events = settings.get("hooks", {})
     for event, groups in list(events.items()):
@@ -54,7 +57,8 @@ def uninstall_edits() -> Edits:
                     del events[event]
                 if not events:
                     del settings["hooks"]
-    return {SETTINGS: _dump(settings, text) if settings else None, SKILL: None}
+    rest = _dump(settings, text) if settings else None
+    return {SETTINGS: rest, **files.remove_own(SKILL, _skill())}
 
 
 def _is_ours(handler: dict[str, Any]) -> bool:

@@ -1,16 +1,29 @@
 """Edits to the user's files. All are worked out before any is made: bad input changes nothing."""
 
 import os
+import re
 from contextlib import suppress
+from enum import Enum
+from hashlib import sha256
+from pathlib import Path
 
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.store.files import replace_file
 from sdd_hooks.store.repo import Repo
 
-Edits = dict[str, str | None]  # each file's new text, or None to remove it
+
+class Keep(Enum):
+    EDITED = "has edits of yours, so it stays as it is"
+
+
+Edits = dict[str, str | Keep | None]  # each file's new text, or None to remove it
 KeyPath = tuple[str | int, ...]  # leads to a value in a YAML or TOML document
 BOM = "\ufeff"
 MARK = "# sdd-hooks"  # ends each line that we add to a file of the user's
+# Digests of the files that earlier releases wrote. A release that changes such a file adds the old.
+_RELEASED = {
+    "6aedfe0828a9d6a9",  # 0.1.0, the skill
+}
 
 
 def read(path: str) -> str | None:
@@ -20,6 +33,42 @@ def read(path: str) -> str | None:
             return file.read()
     except FileNotFoundError:
         return None
+
+
+def write_own(path: str, text: str, setting: re.Pattern[str] | None = None) -> Edits:
+    """Return the edit that writes a file that is all ours, unless the user has edited it.
+
+    `setting` matches the part that differs from one repository to the next.
+    """
+    old = read(path)
+    if old is not None and _is_edited(old, text, setting):
+        return {path: Keep.EDITED}
+    return {path: old if old and _as_written(old) == text else text}
+
+
+def remove_own(path: str, text: str, setting: re.Pattern[str] | None = None) -> Edits:
+    """Return the edit that removes a file that `write_own` wrote, unless the user has edited it."""
+    if (old := read(path)) is None:
+        return {}
+    return {path: Keep.EDITED if _is_edited(old, text, setting) else None}
+
+
+def _is_edited(old: str, ours: str, setting: re.Pattern[str] | None) -> bool:
+    old = _as_written(old)
+    if setting:
+        old, ours = setting.sub("", old), setting.sub("", ours)
+    digest = sha256(old.encode(errors="surrogateescape")).hexdigest()[:16]
+    return old != ours and digest not in _RELEASED
+
+
+def _as_written(text: str) -> str:
+    """Return the text without what a checkout or an editor on Windows does to it."""
+    return text.removeprefix(BOM).replace("\r\n", "\n")
+
+
+def notices(edits: Edits) -> list[str]:
+    """Return a line for each file that is left alone."""
+    return [f"{path} {edit.value}" for path, edit in edits.items() if isinstance(edit, Keep)]
 
 
 def bom_of(text: str) -> str:
@@ -50,8 +99,7 @@ def without_marked_lines(text: str) -> str:
 
 def is_within(path: str, folder: str) -> bool:
     """Return whether the path is in the folder, once links are followed."""
-    folder = os.path.realpath(folder)
-    return os.path.commonpath([os.path.realpath(path), folder]) == folder
+    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
 
 
 def check_writable(repo: Repo, edits: Edits) -> None:
@@ -66,9 +114,9 @@ def check_writable(repo: Repo, edits: Edits) -> None:
 
 def apply(edits: Edits) -> list[str]:
     """Make the edits, and return the paths of the files that changed."""
-    changed = [path for path, text in edits.items() if text != read(path)]
+    changed = [path for path, text in edits.items() if text not in (Keep.EDITED, read(path))]
     for path in changed:
-        if (text := edits[path]) is not None:
+        if isinstance(text := edits[path], str):
             write(os.path.realpath(path), text)
             continue
         os.remove(path)

@@ -69,6 +69,7 @@ def install(
 
     git.run("config", "--replace-all", ALIAS, f"!{command_line(absolute_command())}")
     changed = files.apply(work.edits)
+    work.notices.extend(files.notices(work.edits))
     for action in work.actions:
         action()
     hooks = ways(repo)
@@ -157,7 +158,7 @@ def _join_lefthook(work: _Work, stage: str) -> bool:
     """Add to `work` our command for the stage, and return whether a configuration took it."""
     for path in lefthook.yaml_configs():
         with suppress(LayoutError):
-            text = work.edits.get(path) or files.read(path) or ""
+            text = str(work.edits.get(path) or files.read(path) or "")
             if edited := lefthook.with_our_command(path, text, stage):
                 work.edits[path] = edited
                 return True

@@ -41,6 +41,7 @@ def uninstall(repo: Repo) -> Outcome:
     for place in places:
         for stage in STAGES:
             native.uninstall(place, stage)
+    notices += files.notices(edits)
     if os.path.exists(github.WORKFLOW):
         notices.append(f"{github.WORKFLOW} has edits of yours, so it stays")
     _remove_alias(repo)

@@ -250,6 +250,21 @@ def test_claude_code_settings_are_merged_and_restored(blank):
     assert blank.read(SETTINGS) == text + "\n" and not (blank.path / ".claude/skills").exists()
 
 
+def test_an_edited_skill_stays(blank):
+    blank.sdd("install --native --claude-code").ok()
+    blank.write({SKILL: (edited := blank.read(SKILL) + "Ask Ana first.\n")})
+    for command in ("install --claude-code", "uninstall"):
+        assert f"{SKILL} has edits of yours" in blank.sdd(command).ok().out
+        assert blank.read(SKILL) == edited
+
+
+def test_a_skill_that_was_checked_out_with_crlf_is_not_edited(blank):
+    blank.sdd("install --native --claude-code").ok()
+    blank.write({SKILL: blank.read(SKILL).replace("\n", "\r\n")})
+    assert blank.sdd("install --claude-code --json").ok().json["files"] == []
+    assert SKILL in blank.sdd("uninstall --json").ok().json["files"]
+
+
 @pytest.mark.parametrize(
     ("path", "content"),
     [
