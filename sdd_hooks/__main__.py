@@ -10,6 +10,7 @@ def main() -> None:
     gc.set_threshold(100_000)  # we make many small values, and next to no cycles
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    sys.stdin.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     arguments = sys.argv[1:]
     if arguments[:1] == ["hook"] and len(arguments) > 1 and not {"-h", "--help"} & {*arguments}:
         from sdd_hooks.hooks.dispatch import run

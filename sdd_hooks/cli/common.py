@@ -13,6 +13,7 @@ from sdd_hooks.hooks.output import even_if_unread, write_line
 from sdd_hooks.model.errors import CannotRunError, StopError, UsageError
 from sdd_hooks.model.text import one_line
 from sdd_hooks.state.program import runnable
+from sdd_hooks.store.files import relative
 from sdd_hooks.store.repo import Repo, prefix
 
 MAX_WORDS_CHARS = 10_000
@@ -55,17 +56,17 @@ def repo_path(repo: Repo, typed: str) -> str:
     """Return a path from the root. It is typed from the user's directory, or after `:/`."""
     full = os.path.join(repo.root, typed[2:]) if typed[:2] == ":/" else user_file(repo, typed)
     folder, name = os.path.split(os.path.normpath(full))
-    path = os.path.relpath(os.path.join(os.path.realpath(folder), name), repo.root)
-    if path.split(os.sep)[0] == "..":
+    path = relative(os.path.join(os.path.realpath(folder), name), repo.root)
+    if path.split("/")[0] == "..":
         raise UsageError(f"{typed!r} is outside the repository")
-    return f"{path}/" if typed.endswith("/") else path
+    return f"{path}/" if typed.endswith(("/", os.sep)) else path
 
 
 def plan_path(repo: Repo, typed: str | None) -> str | None:
     """Return a plan's path from the root. One that git ignores may lie in the main worktree."""
     if typed and repo.main_worktree:
-        there = os.path.relpath(os.path.realpath(user_file(repo, typed)), repo.main_worktree)
-        here = os.path.relpath(os.path.realpath(user_file(repo, typed)), repo.root)
+        there = relative(os.path.realpath(user_file(repo, typed)), repo.main_worktree)
+        here = relative(os.path.realpath(user_file(repo, typed)), repo.root)
         if here.startswith("..") and not there.startswith(".."):
             return there
     return typed and repo_path(repo, typed)

@@ -21,8 +21,10 @@ from sdd_hooks.runners.masking import mask
 from sdd_hooks.runners.process import execute
 from sdd_hooks.state import test_commands, tested
 from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.program import locate
 from sdd_hooks.state.test_commands import Command, stamped_form
 from sdd_hooks.store import diffs, git, repo, worktree
+from sdd_hooks.store.files import relative
 from sdd_hooks.store.worktree import Snapshot
 
 _NOT_STARTED = (126, 127)  # the shell's codes for a program that it cannot run, or find
@@ -75,7 +77,8 @@ def perform(
     folder = os.path.abspath(command.folder)
     env = {**(env or git.environment_for_children()), "PWD": folder}
     junit = [os.path.abspath(path) for path in command.junit]
-    done = execute(command.argv, cwd=folder, env=env, timeout=timeout, echo=echo, junit=junit)
+    argv = (locate(command.argv[0], env), *command.argv[1:])
+    done = execute(argv, cwd=folder, env=env, timeout=timeout, echo=echo, junit=junit)
     if done.exit_code in _NOT_STARTED and done.counts is None:
         missing = one_line(done.tail.strip().rpartition("\n")[2])
         raise NotStartedError(f"`{command.line}` needs a program that is missing: {missing}")
@@ -100,7 +103,7 @@ def run(
     branch = Branch.open()
     commands = [typed_command(argv, folder, branch.policy)] if argv else _usual_commands(branch)
     tests = [command for command in commands if command.is_test] or commands
-    reports = tuple(map(os.path.relpath, junit))
+    reports = tuple(map(relative, junit))
     chosen = (
         each._replace(junit=reports) if reports and each in tests else each
         for each in (tests if red else commands)

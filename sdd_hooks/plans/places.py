@@ -1,6 +1,7 @@
 """Where plans, and the documents that go with them, are kept."""
 
 import os
+import posixpath
 from collections.abc import Iterator
 
 from sdd_hooks.model.patterns import PathList, fixed_part, matches
@@ -100,7 +101,7 @@ def _files(folder: str, depth: int = -1) -> Iterator[str]:
     """Yield the files in a folder and `depth` levels below it; all levels if that is negative."""
     for entry in _entries(folder):
         if entry.is_file():
-            yield os.path.join(folder, entry.name)
+            yield posixpath.join(folder, entry.name)
     for _, path in _folders(folder) if depth else ():
         yield from _files(path, depth - 1)
 
@@ -109,7 +110,7 @@ def _folders(parent: str) -> Iterator[tuple[str, str]]:
     """Yield the sub-folders, without links, dependencies and other repositories."""
     for entry in _entries(parent):
         if entry.is_dir(follow_symlinks=False) and entry.name not in _FOREIGN:
-            path = os.path.join(parent, entry.name)
+            path = posixpath.join(parent, entry.name)
             if not os.path.exists(f"{path}/.git"):
                 yield entry.name, path
 

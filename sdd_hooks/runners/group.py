@@ -1,7 +1,6 @@
 """A command in a process group of its own, so that it ends together with all that it started."""
 
 import os
-import selectors
 import signal
 import subprocess
 import tempfile
@@ -9,6 +8,8 @@ import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import takewhile
+from queue import Empty, Queue
 
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.text import shown
@@ -17,7 +18,14 @@ GRACE = 3.0  # seconds between asking a group to end and killing it
 LINGER = 0.5  # seconds for which output is still read after the command has exited
 _POLL = 0.05
 _PIPE_CAPACITY = 1 << 20
-_INTERRUPTS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
+_CHUNKS_IN_FLIGHT = 3  # in the pipe, in the reading thread's hands, and in the queue
+# Windows has only the first two, and SIGTERM kills there.
+_INTERRUPTS = [
+    getattr(signal, name)
+    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
+    if hasattr(signal, name)
+]
+_KILL = getattr(signal, "SIGKILL", signal.SIGTERM)
 
 
 class Group:
@@ -38,21 +46,20 @@ class Group:
     def output(self) -> Iterator[bytes]:
         """Yield standard output as it comes, until the command has exited."""
         assert self._process.stdout
-        pipe = self._process.stdout.fileno()
-        with selectors.DefaultSelector() as selector:
-            selector.register(pipe, selectors.EVENT_READ)
-            while self._running():
-                if selector.select(_POLL):
-                    if not (chunk := os.read(pipe, _PIPE_CAPACITY)):
-                        break
-                    yield chunk
-            # A daemon that the command left behind may hold the pipe open for ever.
-            until = time.monotonic() + LINGER
-            while (left := until - time.monotonic()) > 0 and selector.select(left):
-                if not (chunk := os.read(pipe, _PIPE_CAPACITY)):
-                    break
-                yield chunk
+        with _reading(self._process.stdout.fileno()) as chunks:
+            yield from takewhile(bool, self._arrivals(chunks))
         self.wait()
+
+    def _arrivals(self, chunks: "Queue[bytes]") -> Iterator[bytes]:
+        while self._running():
+            with suppress(Empty):
+                yield chunks.get(timeout=_POLL)
+        # A daemon that the command left behind may hold the pipe open for ever.
+        until, late = time.monotonic() + LINGER, 0
+        with suppress(Empty):
+            while (left := until - time.monotonic()) > 0 or late < _CHUNKS_IN_FLIGHT:
+                late += 1
+                yield chunks.get(timeout=max(left, _POLL))
 
     def end(self, number: int) -> None:
         """Signal the whole group. It is killed after `GRACE`, or at once when asked again."""
@@ -77,15 +84,49 @@ class Group:
             return not exited
         if time.monotonic() < self._kill_at:
             return self._signal(0)
-        self._signal(signal.SIGKILL)
+        self._signal(_KILL)
         return not exited
 
     def _signal(self, number: int) -> bool:
-        try:
-            os.killpg(self._process.pid, number)
-        except (ProcessLookupError, PermissionError):  # macOS gives the latter for zombies
-            return False
-        return True
+        """Send the signal, and tell whether any of the group was still there."""
+        if signal_group := getattr(os, "killpg", None):
+            try:
+                signal_group(self._process.pid, number)
+            except (ProcessLookupError, PermissionError):  # macOS gives the latter for zombies
+                return False
+            return True
+        # Windows has no groups to signal. Ctrl-C reaches all that share the console.
+        if (is_there := self._process.poll() is None) and number not in (0, signal.SIGINT):
+            with suppress(FileNotFoundError):
+                tree = ["taskkill", "/F", "/T", "/PID", str(self._process.pid)]
+                subprocess.run(tree, capture_output=True)
+            self._process.kill()
+        return is_there
+
+
+@contextmanager
+def _reading(pipe: int) -> Iterator["Queue[bytes]"]:
+    """Yield a queue of what comes through the pipe, and then of an empty chunk.
+
+    A thread does the reading, because Windows cannot wait for a pipe with a time limit.
+    """
+    chunks: Queue[bytes] = Queue(1)
+    enough = threading.Event()
+
+    def read(own: int) -> None:
+        with open(own, "rb", buffering=0):
+            while not enough.is_set():
+                chunks.put(chunk := os.read(own, _PIPE_CAPACITY))
+                if not chunk:
+                    break
+
+    threading.Thread(target=read, args=[os.dup(pipe)], daemon=True).start()
+    try:
+        yield chunks
+    finally:
+        enough.set()
+        with suppress(Empty):
+            chunks.get_nowait()  # the thread may be waiting for room
 
 
 @contextmanager

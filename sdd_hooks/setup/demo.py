@@ -11,7 +11,8 @@ from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.text import command_line
 from sdd_hooks.setup import files
 from sdd_hooks.setup.demo_story import PROJECT, Command, Scene
-from sdd_hooks.state.program import absolute_command
+from sdd_hooks.state.program import absolute_command, locate
+from sdd_hooks.store.files import slashed
 
 _PREPARATION = (
     "git init -q -b main",
@@ -39,8 +40,12 @@ class Scratch:
             self._run(Command(line), "setting up")
         # So that commands are run, and `next:` lines printed, just as a user would type them.
         for name, words in (("sdd-hooks", absolute_command()), ("python", [sys.executable])):
-            self._write([(str(programs / name), f'#!/bin/sh\nexec {command_line(words)} "$@"\n')])
+            line = command_line(map(slashed, words))
+            self._write([(str(programs / name), f'#!/bin/sh\nexec {line} "$@"\n')])
             files.make_executable(str(programs / name))
+            if sys.platform == "win32":  # only git's shell can start the script above
+                batch = f"@{subprocess.list2cmdline(map(os.path.normpath, words))} %*\r\n"
+                self._write([(str(programs / f"{name}.cmd"), batch)])
 
     def perform(self, scene: Scene) -> Iterator[tuple[Command, str]]:
         """Run the scene's commands, and yield each with its output as it finishes."""
@@ -57,9 +62,10 @@ class Scratch:
     def _run(self, command: Command, place: str) -> str:
         """Return the command's output. Raise CannotRunError if it is not what the story says."""
         failure = f"the demo failed at {place}: `{command.line}`"
+        name, *words = shlex.split(command.line)
         try:
             done = subprocess.run(
-                shlex.split(command.line),
+                [locate(name, self._env), *words],
                 cwd=self._folder,
                 env=self._env,
                 stdin=subprocess.DEVNULL,

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Mapping
 from functools import cache
 
 from sdd_hooks.model.step import PROGRAM, Step
@@ -12,8 +13,30 @@ _SET_FOR_HOOKS = ("GIT_AUTHOR_", "GIT_EDITOR", "GIT_EXEC_PATH", "GIT_REFLOG_ACTI
 
 def absolute_command() -> list[str]:
     """Return the words that start this installation whatever the PATH."""
-    script = os.path.join(os.path.dirname(sys.executable), PROGRAM)
-    return [script] if os.path.isfile(script) else [sys.executable, "-P", "-m", "sdd_hooks"]
+    name = f"{PROGRAM}.exe" if sys.platform == "win32" else PROGRAM
+    script = os.path.join(os.path.dirname(sys.executable), name)
+    words = [script] if os.path.isfile(script) else [sys.executable, "-P", "-m", "sdd_hooks"]
+    return [word.replace(os.sep, "/") for word in words]
+
+
+def locate(name: str, env: Mapping[str, str]) -> str:
+    """Return what starts this program.
+
+    Windows looks on our own PATH and not the child's, misses `npm.cmd`, and has no `sh` but git's.
+    """
+    from shutil import which
+
+    if found := which(name, path=env.get("PATH")):
+        return found if sys.platform == "win32" else name
+    if name != "sh":
+        return name
+    from pathlib import Path
+
+    from sdd_hooks.store import git
+
+    # Git for Windows has two. The outer one puts the shell's tools on the PATH.
+    shells = (which("sh", path=top / "bin") for top in Path(git.run("--exec-path")).parents[::-1])
+    return next(filter(None, shells), name)
 
 
 def _is_in_a_managers_environment() -> bool:

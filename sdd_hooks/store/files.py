@@ -1,17 +1,18 @@
-"""Writing a file so that a reader, or a crash, finds either all of it or the old one."""
+"""Writing, locking and naming files, in the same way on every system."""
 
 import os
 import stat
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
+from typing import IO
 
 from sdd_hooks.model.errors import CannotRunError
 
 
 def replace_file(path: str, content: bytes, *, new_mode: int = 0o666) -> None:
-    """Write the file in one step, creating its folder if need be.
+    """Write the file in one step: a reader, or a crash, finds all of it or the old one.
 
-    An existing file keeps its mode. A new one gets `new_mode`, less the umask. A symbolic link is
-    replaced, not followed.
+    Its folder is created if need be. An existing file keeps its mode. A new one gets `new_mode`,
+    less the umask. A symbolic link is replaced, not followed.
     """
     draft = f"{path}.{os.getpid()}.sdd-new"  # writers that hold no lock must not share a draft
     try:
@@ -28,3 +29,29 @@ def replace_file(path: str, content: bytes, *, new_mode: int = 0o666) -> None:
     finally:
         with suppress(OSError):
             os.remove(draft)
+
+
+def exclusive(file: IO[str]) -> AbstractContextManager[object]:
+    """Return a context in which no other process has the lock that this open file stands for."""
+    try:
+        from fcntl import LOCK_EX, flock  # type: ignore[attr-defined, unused-ignore]
+    except ImportError:
+        # Only where it is needed: importing it takes as long as a whole command does.
+        from filelock import FileLock
+
+        return FileLock(f"{file.name}.held")
+    flock(file, LOCK_EX)
+    return nullcontext()
+
+
+def slashed(path: str) -> str:
+    """Return the path as git and its shell spell it, which on Windows is without backslashes."""
+    return path.replace(os.sep, "/")
+
+
+def relative(path: str, start: str = os.curdir) -> str:
+    """Return the path from `start`, as git spells it. One on another drive starts with `..`."""
+    try:
+        return slashed(os.path.relpath(path, start))
+    except ValueError:
+        return f"../{slashed(path)}"

@@ -1,6 +1,5 @@
 """The ledger file: versioned TOML under the worktree's git directory, written atomically."""
 
-import fcntl
 import json
 import os
 import tomllib
@@ -14,7 +13,7 @@ from sdd_hooks.model.ledger import Ledger, StartedTask
 from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.step import Blank, shell
 from sdd_hooks.store import git
-from sdd_hooks.store.files import replace_file
+from sdd_hooks.store.files import exclusive, replace_file
 from sdd_hooks.store.repo import Repo, worktrees
 
 LEDGER_VERSION = 2
@@ -22,7 +21,7 @@ _FOLDER = "sdd-hooks"
 
 
 def state_path(git_dir: str, *names: str) -> str:
-    return os.path.join(git_dir, _FOLDER, *names)
+    return "/".join([git_dir, _FOLDER, *names])
 
 
 def read_ledger(repo: Repo) -> Ledger:
@@ -81,9 +80,8 @@ def write_ledger(repo: Repo, ledger: Ledger) -> None:
 
 @contextmanager
 def locked(repo: Repo) -> Iterator[None]:
-    """Hold off other writers. The kernel frees the lock if we are killed."""
-    with open_lock(repo, "lock") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
+    """Hold off other writers. The system frees the lock if we are killed."""
+    with open_lock(repo, "lock") as file, exclusive(file):
         yield
 
 

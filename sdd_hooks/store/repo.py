@@ -152,7 +152,7 @@ def scratch_objects(repo: Repo) -> Iterator[None]:
     with TemporaryDirectory() as folder:
         os.mkdir(os.path.join(folder, "info"))
         with open(os.path.join(folder, "info", "alternates"), "wb") as file:
-            file.write(os.fsencode(own or os.path.join(repo.common_dir, "objects")))
+            file.write(os.fsencode(own or f"{repo.common_dir}/objects"))
         os.environ[_OBJECTS] = folder
         try:
             yield
