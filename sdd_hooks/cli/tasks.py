@@ -145,9 +145,9 @@ def show_next(document: dict[str, Any], text: str, as_json: bool) -> None:
 def stop(as_json: bool) -> None:
     """Leave the started task. All work is kept."""
     left = starting.stop()
-    text = f"Left {left.task_id}. Its work is kept." if left else "No task was started."
-    step = steps.start(left.task_id) if left else steps.STATUS
-    emit(as_json, {"stopped": left and left.task_id, "next": step}, text)
+    text = f"Left {left}. Its work is kept." if left else "No task was started."
+    step = steps.start(left) if left else steps.STATUS
+    emit(as_json, {"stopped": left, "next": step}, text)
 
 
 @click.command(epilog=examples("sdd-hooks advance"))

@@ -18,6 +18,7 @@ from sdd_hooks.state import facts, tested
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.store import diffs, git, history, merges, repo, stamps, trailers, trees
 from sdd_hooks.store.records import write_commit
+from sdd_hooks.store.worktree import changed_besides
 
 
 class Manner(NamedTuple):
@@ -57,9 +58,10 @@ def _refuse_uncommitted(branch: Branch) -> None:
     own = [path for path in paths if path in branch.whole_diff.paths]
     ways = []
     if others := [path for path in paths if path not in own]:
-        ways.append(shell("git", "stash", "push", "-q", "--", *steps.pathspecs(others)))
+        aside = steps.pathspecs(others, changed_besides(others))
+        ways.append(shell("git", "stash", "push", "-q", "--", *aside))
     if own:
-        ways += [steps.start(FINAL), steps.commit(own)]
+        ways += [steps.start(FINAL), steps.commit(own, changed_besides(own))]
     cause = f"--merge has to change the checkout, which has uncommitted changes in {listed(paths)}"
     raise RefusedError([Refusal("uncommitted", cause, (steps.in_turn(ways),))])
 

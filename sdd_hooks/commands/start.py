@@ -1,10 +1,11 @@
 """`start`, `stop` and `advance`: taking up a task, and leaving it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from sdd_hooks.commands.stamping import masked
 from sdd_hooks.model import steps
-from sdd_hooks.model.errors import UsageError, refuse_if_any
+from sdd_hooks.model.errors import StopError, UsageError, refuse_if_any
 from sdd_hooks.model.history import Mark
 from sdd_hooks.model.ledger import BranchState, Ledger, StartedTask
 from sdd_hooks.model.scope import Addition
@@ -77,7 +78,20 @@ def _take_up(
         started = started._replace(base=_earlier_base(branch, started, base))
     started = _with_files(branch, started, files)
     state = state._replace(started=started, began=state.began or started.base)
-    branch.save(state, _less_deleted_branches(branch.ledger))
+    branch.save(state, _less_deleted_branches(_stopped_on_trunk(branch, target.uid)))
+
+
+def _stopped_on_trunk(branch: Branch, uid: str) -> Ledger:
+    """Return the ledger with the task stopped on trunk, if it was started there before here."""
+    whole = branch.ledger
+    for name, state in whole.branches.items():
+        if state.started and state.started.uid == uid and name == branch.trunk.name:
+            return whole._replace(branches=whole.branches | {name: _left(state)})
+    return whole
+
+
+def _left(state: BranchState) -> BranchState:
+    return state._replace(started=None, stopped=(*state.stopped, *filter(None, [state.started])))
 
 
 def _with_files(branch: Branch, started: StartedTask, files: Sequence[str]) -> StartedTask:
@@ -129,13 +143,16 @@ def _earlier_base(branch: Branch, started: StartedTask, revision: str) -> Mark:
     return history.mark(commit)
 
 
-def stop() -> StartedTask | None:
-    """Leave the started task, if there is one. No file and no commit changes."""
+def stop() -> str | None:
+    """Leave the started task, and return its id if there is one. No file and no commit changes."""
     with Branch.editing() as branch:
-        if started := branch.started:
-            stopped = (*branch.state.stopped, started)
-            branch.save(branch.state._replace(started=None, stopped=stopped))
-        return started
+        if not branch.started:
+            return None
+        task_id = branch.started.task_id
+        with suppress(StopError):  # `stop` is the way out of a plan that cannot be read
+            task_id = TaskList.of(branch).in_hand().task.task_id
+        branch.save(_left(branch.state))
+        return task_id
 
 
 def advance(actor: str | None = None) -> str | None:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from sdd_hooks.model.evidence import MASK
 from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.step import FROM_ROOT, Blank, Shell, Step, Word, sdd, shell
-from sdd_hooks.model.text import command_line, quote
+from sdd_hooks.model.text import MOST_LISTED, command_line, quote
 
 WHY = Blank("why")
 TASK = Blank("task")
@@ -60,9 +60,9 @@ def add_scope(paths: Iterable[str]) -> Step:
     return sdd("scope", "add", *from_root(paths), "--reason", WHY, exception="scope-add")
 
 
-def commit(paths: Iterable[str]) -> Step:
+def commit(paths: Iterable[str], others: Iterable[str] | None = None) -> Step:
     """Return the step that commits these files, and leaves whatever else is staged."""
-    named = pathspecs(paths)
+    named = pathspecs(paths, others)
     return shell("git", "add", "--", *named).then(
         shell("git", "commit", "-m", MESSAGE, "--", *named)
     )
@@ -93,8 +93,23 @@ def from_root(paths: Iterable[str]) -> list[str]:
     return [f":/{path}" for path in paths]
 
 
-def pathspecs(paths: Iterable[str]) -> list[str]:
-    """Return the words that name exactly these paths to git from any subdirectory."""
+def pathspecs(paths: Iterable[str], others: Iterable[str] | None = None) -> list[str]:
+    """Return the words that name exactly these paths to git from any subdirectory.
+
+    Given the `others` that have changed, many paths are named as their top folders less those.
+    """
+    paths = list(paths)
+    if others is None or len(paths) <= MOST_LISTED:
+        return _each(paths)
+    tops, others = dict.fromkeys(path.partition("/")[0] for path in paths), sorted(others)
+    if len(tops) > MOST_LISTED:
+        named = [":/"]
+    else:
+        named, others = _each(tops), [path for path in others if path.partition("/")[0] in tops]
+    return min(_each(paths), [*named, *(f":(top,literal,exclude){p}" for p in others)], key=len)
+
+
+def _each(paths: Iterable[str]) -> list[str]:
     return [
         f":(top,literal){path}" if re.search(r"[*?\[\\]|^[^\w.]", path) else f":/{path}"
         for path in paths

@@ -47,8 +47,10 @@ def check_unblocked(facts: Facts) -> Iterator[Refusal]:
 
 def check_one_at_a_time(facts: Facts) -> Iterator[Refusal]:
     for each in _all_reviews(facts):
-        reviews, ways = each.reviews, _ways_to_finish(each)
-        if reviews.due or damage_in(reviews.task):
+        reviews = each.reviews
+        rulings = [step for damage in damage_in(reviews.task) for step in damage.next]
+        if reviews.due or rulings:
+            ways = (*_ways_to_finish(each), *rulings)
             cause = f"{reviews.task.task_id} is unfinished ({reviews.status})"
             ways = (steps.STOP, *ways) if each.can_leave else ways
             yield Refusal("task-open", f"{cause}, and tasks go one at a time", ways)

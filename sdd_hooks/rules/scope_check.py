@@ -101,12 +101,6 @@ def _take_out(task: Task, paths: Collection[str]) -> Step | None:
 def _pathspecs(task: Task, paths: list[str]) -> list[str]:
     """Name the paths to git: if they are many, as their top folders less what else changed."""
     is_unbroken = len({edit.stretch for edit in task.diff.edits}) == 1
-    if len(paths) <= MOST_LISTED or not is_unbroken or task.commits[-1].sha:
+    if not is_unbroken or task.commits[-1].sha:
         return steps.pathspecs(paths)
-    tops = distinct(path.partition("/")[0] for path in paths)
-    kept = sorted({*task.diff.paths, task.plan} - {*paths, ""})
-    if tops[MOST_LISTED:]:
-        named = [":/"]
-    else:
-        named, kept = steps.pathspecs(tops), [p for p in kept if p.partition("/")[0] in tops]
-    return [*named, *(f":(top,literal,exclude){path}" for path in kept)]
+    return steps.pathspecs(paths, {*task.diff.paths, task.plan} - {*paths, ""})

@@ -70,7 +70,9 @@ def no_task_here(
         cause += f"; {started.task_id} is started on {place}"
         task = Task.from_ledger(started)
         is_its_work = task_scope.allowed(branch.repo, started.policy, task, paths[:50])
-        if is_its_work or started.task_id == task_id or not (branch.repo.branch and paths):
+        is_meant = is_its_work or started.task_id == task_id or not (branch.repo.branch and paths)
+        # Whoever started on trunk and has branched since was right to.
+        if is_meant and (place.branch != branch.trunk.name or not branch.repo.branch):
             likely.append(place.way)
         else:
             others.append(place.way)

@@ -255,8 +255,11 @@ class TaskList:
 
     @cached_property
     def elsewhere(self) -> list[Place]:
-        """Return the other places that have begun tasks which are still to do here."""
-        if not (self.plan and (pending := {entry.task_id for entry in self.to_do})):
+        """Return the other places that have begun tasks which have no commit here."""
+        pending = {entry.task_id for entry in self.to_do}
+        if self.started and not self.started.task.commits:
+            pending.add(self.started.task.task_id)
+        if not (self.plan and pending):
             return []
         places = []
         for place, tasks in elsewhere.tasks_of(self.branch, self.plan.path).items():

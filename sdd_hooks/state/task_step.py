@@ -12,7 +12,7 @@ from sdd_hooks.rules.scope import scope_of
 from sdd_hooks.state import task_scope, test_commands, tested, work_facts
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.test_commands import policy_as_run
-from sdd_hooks.store import repo, trees
+from sdd_hooks.store import repo, trees, worktree
 
 
 def step_for(branch: Branch, reviews: ReviewState) -> Step:
@@ -73,6 +73,6 @@ def _way_to_commit(branch: Branch, task: Task) -> Step | None:
     )
     refusals = judge(facts, Gate.WIP if will_test else Gate.COMMIT)
     if not refusals:
-        return steps.commit(paths)
+        return steps.commit(paths, worktree.changed_besides(paths))
     # Nothing is staged yet, so to unstage a reformatted file would change nothing.
     return refusals[0].next[-1 if refusals[0].rule == "format-only" else 0]

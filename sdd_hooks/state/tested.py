@@ -161,21 +161,24 @@ class _Content:
         branch = self._branch
         if not judge(Facts(policy_as_run(branch), contents=[tested]), Gate.REVIEW):
             return tested
+        from sdd_hooks.store.worktree import changed_besides
+
         # A file that the code names is in the way only once a run has shown that it is no output.
         named = [path for path, is_named in self._is_named.items() if is_named]
         uncommitted = [*self.uncommitted(), *filter(os.path.lexists, named)]
         own, before = self._own(task, uncommitted), []
         if own and self._is_staged:
-            before.append(shell("git", "add", "--", *steps.pathspecs(own)))
+            before.append(shell("git", "add", "--", *steps.pathspecs(own, changed_besides(own))))
         elif own and not branch.started:
             before.append(steps.start(task.task_id if task else FINAL))
         if (others := sorted({*uncommitted} - {*own})) and branch.repo.head:
-            before.append(shell("git", "stash", "push", "-qu", "--", *steps.pathspecs(others)))
+            aside = steps.pathspecs(others, changed_besides(others))
+            before.append(shell("git", "stash", "push", "-qu", "--", *aside))
         return tested._replace(
             known=_or_detected(tested.known),
             uncommitted=uncommitted,
             before=steps.in_turn(before) if before else None,
-            after=steps.commit(own) if own and not self._is_staged else None,
+            after=steps.commit(own, changed_besides(own)) if own and not self._is_staged else None,
         )
 
     def _own(self, task: Task | None, paths: Sequence[str]) -> list[str]:

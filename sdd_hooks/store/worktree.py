@@ -1,12 +1,13 @@
 """What is in the working tree, found without writing to the repository or its index."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from sdd_hooks.model.evidence import Content
+from sdd_hooks.model.text import MOST_LISTED
 from sdd_hooks.store import git
 from sdd_hooks.store.diffs import LARGE_FILE_BYTES, file_state
 from sdd_hooks.store.history import tree_of
@@ -73,6 +74,14 @@ def _hash(paths: list[str], indexed: list[str]) -> dict[str, str]:
         entries = git.fields(*PLAIN_INDEX, "ls-files", "-z", "--stage", env=env)
     rows = (entry.split("\t", 1) for entry in entries)
     return {path: details.rpartition(" ")[0] for details, path in rows}
+
+
+def changed_besides(paths: Collection[str]) -> set[str] | None:
+    """Return the other files that differ from HEAD, if these are too many to name one by one."""
+    if len(paths) <= MOST_LISTED:
+        return None
+    entries = git.fields("status", "--porcelain", "-z", "-uall", "--no-renames")
+    return {entry[3:] for entry in entries} - {*paths}
 
 
 def tracked_paths() -> list[str]:

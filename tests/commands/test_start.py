@@ -1,5 +1,3 @@
-import pytest
-
 from moves import DENY_SCOPE_ADD, LOGIN, current_branch, follow, from_the_start, notices, unhooked
 
 pytest_plugins = ["stages"]
@@ -64,7 +62,6 @@ def test_under_during_plan_the_hooks_and_verify_agree(repo):
     repo.sdd("verify").refused("no-task")
 
 
-@pytest.mark.xfail(strict=True, reason="a damaged task with no review due gets no `next:` line")
 def test_an_approved_task_with_a_damaged_commit_has_a_way_out(reviewed):
     message = reviewed.git("log", "-1", "--format=%B")
     reviewed.commit(message, "-n", "--allow-empty", "--trailer", "Sdd-Base: nonsense").ok()

@@ -240,13 +240,7 @@ def test_a_rule_decides(name, given, ids):
     assert [each.rule for each in BY_NAME[name](given)] == ids
 
 
-NO_WAY_OUT = pytest.mark.xfail(strict=True, reason="a damaged task with no review due gets none")
-
-
-@pytest.mark.parametrize(
-    "name",
-    [pytest.param(n, marks=NO_WAY_OUT if n == "check_one_at_a_time" else ()) for n in BY_NAME],
-)
+@pytest.mark.parametrize("name", BY_NAME)
 def test_every_refusal_has_a_way_out(name):
     refusals = [each for _, given, _ in CASES[name] for each in BY_NAME[name](given)]
     assert [each.message for each in refusals if not each.next] == []

@@ -2,8 +2,6 @@
 
 import json
 
-import pytest
-
 from moves import LOGIN, current_branch, follow
 
 pytest_plugins = ["stages"]
@@ -31,7 +29,6 @@ def test_every_checkout_says_where_the_plan_is_under_way(reviewed, tmp_path):
     assert said in recap and "start task-1" not in recap
 
 
-@pytest.mark.xfail(strict=True, reason="once it is started here, the task is no longer pending")
 def test_starting_a_task_that_is_done_elsewhere_says_so(reviewed):
     reviewed.git("switch", "-qc", "again", "main")
     assert "under way on branch feature: task-1" in reviewed.sdd("start 1").text
@@ -46,7 +43,6 @@ def test_the_way_out_of_a_detached_head_is_back_to_the_branch(unreviewed):
     assert (current_branch(unreviewed), unreviewed.read("src/login.py")) == ("feature", "x = 2\n")
 
 
-@pytest.mark.xfail(strict=True, reason="the first way out is `git switch main`")
 def test_one_who_branches_after_starting_on_trunk_is_not_sent_back(repo):
     repo.git("switch", "-q", "main")
     repo.sdd("start 1").ok()
@@ -55,3 +51,4 @@ def test_one_who_branches_after_starting_on_trunk_is_not_sent_back(repo):
     repo.git("add", "src")
     follow(repo, repo.commit().refused("no-task").steps[0]).ok()
     assert (current_branch(repo), status(repo)["current"]) == ("topic", "task-1")
+    assert status(repo)["notices"] == []

@@ -1,7 +1,5 @@
 """The first way out is the honest one, it works as printed, and it clears its cause."""
 
-import pytest
-
 from moves import LOGIN, LOGOUT, approve, follow, statuses, unhooked
 
 pytest_plugins = ["stages"]
@@ -57,13 +55,15 @@ def test_one_short_line_unstages_a_long_list_and_keeps_the_tasks_file(repo):
     assert repo.git("status", "--porcelain").splitlines() == ["A  src/login.py", "?? vendor/"]
 
 
-@pytest.mark.xfail(strict=True, reason="the line that stashes them names every file")
 def test_a_long_list_of_uncommitted_files_is_cut_in_the_way_out_too(repo):
     repo.sdd("start 1").ok()
     unhooked(repo, LOGIN)
-    repo.write(VENDORED)
+    repo.write({f"src/{path}": text for path, text in VENDORED.items()})
+    repo.write({"src/login.py": "x = 2\n"})
     refusal = repo.sdd("review spec --pass --as ana").refused("untested")
-    assert max(map(len, refusal.steps)) < 1000
+    assert max(map(len, refusal.steps)) < 400
+    follow(repo, refusal.steps[0]).ok()
+    assert (repo.git("status", "--porcelain"), repo.read("src/login.py")) == ("", "x = 2\n")
 
 
 def test_one_line_excuses_a_long_list_of_commits(repo):

@@ -38,7 +38,6 @@ def test_verifys_way_out_reviews_the_renumbered_task(reviewed):
     assert statuses(reviewed)["Logout"] in ("quality_review", "complete")
 
 
-@pytest.mark.xfail(strict=True, reason="stop prints a task's first id, which is now another's")
 def test_stops_way_back_resumes_the_renumbered_task(unreviewed):
     revise_plan(unreviewed, RENUMBERED)
     assert "next: sdd-hooks start task-2" in unreviewed.sdd("stop").ok().text
