@@ -216,7 +216,7 @@ def _stamp(staged: Staged, message: Message, wip: str) -> Stamp:
         else:
             facts, refusals = _after_testing(staged, message), []
     (work,) = facts.work
-    stamp = stamp_of(branch, work, declared_actor())._replace(wip=wip)
+    stamp = stamp_of(branch, work, masked(declared_actor()))._replace(wip=wip)
     if refusals:
         stamp = stamp.with_evidence(Evidence(red=stamp.red))
     # What is validated is what will be read back, not what we meant to write.

@@ -70,8 +70,8 @@ def _take_up(
     target: Target, *, files: Sequence[str] = (), base: str | None = None, actor: str | None = None
 ) -> None:
     branch = target.task_list.branch
-    started, state = targets.as_started(target, actor and masked(actor)), branch.state
-    started = started._replace(title=masked(started.title))
+    started, state = targets.as_started(target, actor), branch.state
+    started = started._replace(title=masked(started.title), actor=masked(started.actor))
     if not (branch.started and branch.started.uid == target.uid):
         state = _state_on_entering(target, started)
     if base:

@@ -26,9 +26,9 @@ def require_allowed(policy: Policy, exception: str, what: str, instead: Step) ->
         raise RefusedError([_denied(exception, what, instead)])
 
 
-def _denied(exception: str, what: str, instead: Step) -> Refusal:
+def _denied(exception: str, what: str, *instead: Step) -> Refusal:
     cause = f'the policy does not allow {what}: its `deny` lists "{exception}"'
-    return Refusal("denied", cause, (instead,))
+    return Refusal("denied", cause, instead)
 
 
 def name_for_skipping(task: RemovedTask) -> str:
@@ -39,7 +39,9 @@ def name_for_skipping(task: RemovedTask) -> str:
 def check_removed(facts: Facts) -> Iterator[Refusal]:
     if facts.removed and not facts.policy.allows("scope-add"):
         what = f"taking {listed(task.task_id for task in facts.removed)} out of the plan"
-        refusal = _denied("scope-add", what, steps.skip(*map(name_for_skipping, facts.removed)))
+        put_back = facts.put_back or steps.STATUS
+        skip = steps.skip(*map(name_for_skipping, facts.removed))
+        refusal = _denied("scope-add", what, put_back, skip)
         yield refusal._replace(message=f"{refusal.message}. Put that back, or say why it goes")
 
 

@@ -92,5 +92,6 @@ class Facts(NamedTuple):
     has_commits: bool = True
     to_do: Sequence[str] = ()
     removed: Sequence[RemovedTask] = ()
+    put_back: Step | None = None  # restores them to their plan
     verdict: tuple[ReviewState, Verdict] | None = None  # one that is being recorded
     dead_hooks: Sequence[str] = ()

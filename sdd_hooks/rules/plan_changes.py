@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sdd_hooks.model.plan import Plan, PlanTask
 from sdd_hooks.model.scope import Addition, Scope
-from sdd_hooks.rules.identity import plain_title
+from sdd_hooks.rules.identity import PlanOutline, plain_title
 
 
 def successors(old: Plan, new: Plan) -> dict[str, PlanTask]:
@@ -31,7 +31,18 @@ def _has_the_files_of(one: PlanTask, other: PlanTask) -> bool:
 
 def is_revision(old: Plan, new: Plan) -> bool:
     """Tell whether it is still the same plan, and not another one at the same path."""
-    return old is new or bool(successors(old, new))
+    if old is new:
+        return True
+    kept = successors(old, new)
+    titles = [(t.title, kept[t.task_id].title) for t in old.tasks if t.task_id in kept]
+    # Two plans may well each have a first task that changes the same file.
+    titles += [(old.title, new.title)] if kept else []
+    return any(plain_title(then) == plain_title(now) for then, now in titles)
+
+
+def is_same_plan(old: Plan, new: Plan) -> bool:
+    """Tell whether a plan at another path is this one, moved."""
+    return PlanOutline(new).recognises(PlanOutline(old).key_for(old.tasks[0]))
 
 
 def removed_tasks(old: Plan, new: Plan | None) -> list[PlanTask]:

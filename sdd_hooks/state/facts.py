@@ -8,7 +8,7 @@ from sdd_hooks.rules import commit_graph, ownership
 from sdd_hooks.rules.facts import Facts, Progress, Unowned
 from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.rules.review_state import FinalReview, ReviewState
-from sdd_hooks.state import tested, work_facts
+from sdd_hooks.state import plan_revisions, tested, work_facts
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.state.task_step import step_for
@@ -101,6 +101,7 @@ def for_ending(task_list: TaskList) -> Facts:
         unowned=[each for each in unowned(branch) if each.commit not in adopted],
         to_do=[entry.task_id for entry in task_list.to_do],
         removed=task_list.removed,
+        put_back=plan_revisions.way_back(branch.history, branch.base, task_list.revisions),
         has_commits=bool(branch.history.tasks_here or branch.whole_diff.edits),
     )
 

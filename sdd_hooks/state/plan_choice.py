@@ -184,7 +184,11 @@ def plan_at_outset(branch: Branch, plan: Plan) -> Plan | None:
     names = plan_revisions.earlier_names(branch.history, branch.base, plan.path)
     if branch.state.plan not in ("", plan.path) and not os.path.exists(branch.state.plan):  # moved
         names += plan_revisions.earlier_names(branch.history, branch.base, branch.state.plan)
-    contents = [content for content in repo.read_objects(names) if content]
+    versions = repo.read_objects(names)
+    moved = not versions[0] and plan_revisions.moved_from(branch.history, branch.base, None, plan)
+    if moved:
+        return moved
+    contents = [content for content in versions if content]
     with suppress(OSError), open(plan.path, "rb") as file:
         if contents and contents[0] == file.read():
             return plan

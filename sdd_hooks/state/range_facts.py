@@ -6,13 +6,14 @@ from typing import NamedTuple
 from sdd_hooks.model import steps
 from sdd_hooks.model.history import RemovedTask
 from sdd_hooks.model.policy import POLICY_FILE
-from sdd_hooks.model.task import Task, distinct
+from sdd_hooks.model.task import Task
 from sdd_hooks.rules import commit_graph, exceptions
 from sdd_hooks.rules.facts import Facts, Progress, Tested, Work
 from sdd_hooks.rules.file_kinds import CONFIGURATION_PLACES
 from sdd_hooks.rules.review_state import FinalReview, TaskReviews
 from sdd_hooks.state import final_review, plan_revisions, work_facts
 from sdd_hooks.state.claims import with_claims
+from sdd_hooks.state.plan_revisions import Revision
 from sdd_hooks.state.ranges import Range
 from sdd_hooks.state.task_history import TaskHistory
 from sdd_hooks.state.test_commands import with_stamped_checks
@@ -35,11 +36,11 @@ class RangeFacts(NamedTuple):
         for path in diffs.changed_among(self.base, self.range.tip, CONFIGURATION_PLACES):
             yield f"the range changes the {'policy' if path == POLICY_FILE else 'hooks'}: {path}"
         yield from exceptions.of_plan(facts.removed)
-        for task in (*history.tasks_here, *history.fixes_here):
-            if task.is_open or task.is_final_fixes:
-                lines = exceptions.of_task(task, task.evidence)
-                yield from (f"{task.task_id}: {line}" for line in lines)
-            else:
+        for task in (*(each.reviews.task for each in facts.tasks), *history.fixes_here):
+            lines = exceptions.of_task(task, task.evidence)
+            yield from (f"{task.task_id}: {line}" for line in lines)
+        for task in history.tasks_here:
+            if not task.is_open:
                 why = "its code has already landed, or was dropped"
                 yield f"{task.task_id} has only records here: {why}"
         if not history.open:
@@ -53,7 +54,9 @@ def gather(where: Repo, span: Range) -> RangeFacts:
     history = TaskHistory(where, commits, policy, is_trunk=span.is_trunk)
     require_whole(where, history.open)
     base = (span.bases and merge_base(span.tip, span.bases)) or where.empty_tree
-    tasks = [TaskReviews(task, policy) for task in history.tasks_here if task.is_open]
+    revisions = plan_revisions.in_range(history, base, span.tip)
+    here = (plan_revisions.renumbered(task, revisions) for task in history.tasks_here)
+    tasks = [TaskReviews(task, policy) for task in here if task.is_open]
     final, fixes = _final_review(history, base, span.tip), history.fixes_here
     unskipped = (each.task for each in tasks if not each.task.is_skipped)
     facts = Facts(
@@ -68,7 +71,8 @@ def gather(where: Repo, span: Range) -> RangeFacts:
             f for f in fixes if f.diff.edits and not final_review.has_passed(history, f)
         ],
         has_commits=bool(history.open),
-        removed=_removed_tasks(history, base, span.tip, final),
+        removed=_removed_tasks(history, revisions, final),
+        put_back=plan_revisions.way_back(history, base, revisions),
     )
     return RangeFacts(span, base, history, facts, final)
 
@@ -89,14 +93,12 @@ def _covered_merges(history: TaskHistory, final: FinalReview | None) -> list[Tes
 
 
 def _removed_tasks(
-    history: TaskHistory, base: str, tip: str, final: FinalReview | None
+    history: TaskHistory, revisions: Sequence[Revision], final: FinalReview | None
 ) -> Sequence[RemovedTask]:
     """Return those that git shows, and those of an uncommitted plan that the final review saw."""
     seen = [stamp.removed for stamp in (final.stamps if final else ()) if stamp.verdicts]
-    found = [*(seen[-1] if seen else ()), *plan_revisions.removed_in_range(history, base, tip)]
-    skipped = {commit.stamp.task_id for commit in history.open if commit.stamp.skip}
-    by_id = {task.task_id: task for task in found}
-    return distinct(t for t in by_id.values() if exceptions.name_for_skipping(t) not in skipped)
+    found = [*(seen[-1] if seen else ()), *plan_revisions.removed_tasks(history, revisions)]
+    return plan_revisions.unless_skipped(history, found)
 
 
 def _final_review(history: TaskHistory, base: str, tip: str) -> FinalReview | None:

@@ -20,6 +20,7 @@ from sdd_hooks.rules.scope import owners
 from sdd_hooks.state import elsewhere, final_review, plan_choice, plan_revisions
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.elsewhere import Place
+from sdd_hooks.state.plan_revisions import Revision
 
 
 class Entry(NamedTuple):
@@ -170,10 +171,16 @@ class TaskList:
         return {now[old.task_id].task_id: old for old in outset.tasks if old.task_id in now}
 
     @cached_property
+    def revisions(self) -> list[Revision]:
+        """Return what the branch has done to this plan, and what it has committed to any."""
+        branch = self.branch
+        committed = plan_revisions.in_range(branch.history, branch.base, branch.tip)
+        own = [Revision(self.outset, self.plan)] if self.outset else []
+        return own + [each for each in committed if each not in own]
+
+    @cached_property
     def removed(self) -> list[RemovedTask]:
-        if not self.outset:
-            return []
-        return plan_revisions.removed_tasks(self.branch.history, self.outset, self.plan)
+        return plan_revisions.removed_tasks(self.branch.history, self.revisions)
 
     @cached_property
     def ticked_at_outset(self) -> set[str]:
@@ -288,7 +295,7 @@ class TaskList:
         if not name and self.started:
             return self.started
         if name:
-            # Hooks and `verify` read no plan, so they know a renumbered task by its first id.
+            # Hooks read no plan, so they know a renumbered task by its first id.
             asked = self.require(name)
             firsts = (
                 e for e in self.entries if e.task and e.task.uid.startswith(f"{asked.task_id} ")

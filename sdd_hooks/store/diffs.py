@@ -68,6 +68,12 @@ def changed_among(old: str, new: str, places: Sequence[str] = ()) -> list[str]:
     return git.fields(*_DIFF_TREE, "--name-only", "-z", old, new, "--", *places)
 
 
+def deleted_since(old: str, new: str | None, places: Sequence[str]) -> list[str]:
+    """Return the files of a commit that are not in another one or, given none, on disk."""
+    compare = (*_DIFF_TREE, old, new) if new else ("diff-index", "--no-renames", old)
+    return git.fields(*compare, "--name-only", "-z", "--diff-filter=D", "--", *places)
+
+
 def file_state(mode: str, blob: str) -> str:
     return f"{mode} {blob}" if int(mode) else ""
 

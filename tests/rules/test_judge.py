@@ -301,7 +301,6 @@ def test_a_long_list_of_tasks_is_cut():
     assert refusal.message.endswith("t8, t9, and 40 more")
 
 
-@pytest.mark.xfail(strict=True, reason="the only way out is `skip`, which is an exception")
 def test_a_denied_removal_offers_an_honest_way_first():
     (refusal,) = judge(facts(deny("scope-add"), removed=REMOVED), Gate.PUSH)
     assert refusal.next[0].exception == ""

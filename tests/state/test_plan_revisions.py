@@ -22,8 +22,6 @@ pytest_plugins = ["stages"]
 REMOVED = "task-3 (Sessions) was taken out of the plan, undone"
 WIDER = "scope widened to other.py: the plan was revised"
 OTHER = {"other.py": "x = 2\n"}
-moved_first = pytest.mark.xfail(strict=True, reason="the base's plan is sought at the new path")
-deleted = pytest.mark.xfail(strict=True, reason="with no plan left, only `verify` sees a removal")
 
 
 def move_plan(repo, text):
@@ -42,7 +40,7 @@ def delete_plan(repo):
     repo.commit("docs: drop the plan", "--no-verify").ok()
 
 
-@pytest.mark.parametrize("revise", [revise_plan, pytest.param(move_plan, marks=moved_first)])
+@pytest.mark.parametrize("revise", [revise_plan, move_plan])
 def test_a_plan_that_is_revised_before_the_first_start(repo, revise):
     revise(repo, WIDENED.partition("### Task 3")[0])
     repo.complete(1, OTHER)
@@ -51,7 +49,7 @@ def test_a_plan_that_is_revised_before_the_first_start(repo, revise):
     assert REMOVED in brief and WIDER in brief
 
 
-@pytest.mark.parametrize("revise", [revise_plan, pytest.param(move_plan, marks=moved_first)])
+@pytest.mark.parametrize("revise", [revise_plan, move_plan])
 def test_deny_covers_a_widened_plan(repo, revise):
     from_the_start(repo, DENY_SCOPE_ADD)
     revise(repo, WIDENED)
@@ -91,7 +89,6 @@ def test_the_final_review_takes_a_removal_from_an_ignored_plan_into_history(repo
     assert REMOVED in notices(repo)
 
 
-@deleted
 def test_the_final_reviewer_hears_of_a_deleted_plan(reviewed):
     reviewed.sdd("stop").ok()
     delete_plan(reviewed)
@@ -99,12 +96,28 @@ def test_the_final_reviewer_hears_of_a_deleted_plan(reviewed):
     assert REMOVED in reviewed.sdd("brief final").ok().out
 
 
-@deleted
-def test_the_way_out_of_a_deleted_plan_works(reviewed):
+@pytest.mark.parametrize("way", [0, -1])
+def test_the_ways_out_of_a_deleted_plan_work(reviewed, way):
     under_deny(reviewed)
     delete_plan(reviewed)
-    follow(reviewed, reviewed.sdd("verify").refused("denied").steps[-1]).ok()
+    follow(reviewed, reviewed.sdd("verify").refused("denied").steps[way]).ok()
     reviewed.sdd("verify").ok()
+
+
+def test_putting_a_task_back_overwrites_no_edit_of_the_plan(reviewed):
+    under_deny(reviewed)
+    revise_plan(reviewed, WITHOUT_TASK_3)
+    assert reviewed.sdd("verify").refused("denied").steps[0].startswith("git checkout")
+    reviewed.write({PLAN: WITHOUT_TASK_3 + "A note.\n"})
+    assert "EDITOR" in reviewed.sdd("verify").refused("denied").steps[0]
+
+
+def test_another_plan_at_the_same_path_is_no_revision(repo):
+    revise_plan(repo, "# Audit\n\n### Task 1: Log\n\n**Files:**\n- `src/login.py`, `other.py`\n")
+    repo.sdd("start 1").ok()
+    unhooked(repo, OTHER)
+    brief = repo.sdd("brief spec").ok().out
+    assert "scope widened" not in brief and "taken out" not in brief
 
 
 def test_the_reviewers_hear_of_a_task_that_a_driven_agent_took_out(repo):

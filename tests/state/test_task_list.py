@@ -1,7 +1,5 @@
 """Nothing is left only if nothing is."""
 
-import pytest
-
 from harness import PLAN, PLAN_TEXT, Repo
 from moves import LOGIN, LOGOUT, follow, from_the_start, revise_plan, statuses, unhooked
 
@@ -29,7 +27,6 @@ def test_tasks_keep_their_state_when_one_is_put_in_before_them(reviewed):
     reviewed.sdd("verify").ok()
 
 
-@pytest.mark.xfail(strict=True, reason="verify prints a task's first id, which is now another's")
 def test_verifys_way_out_reviews_the_renumbered_task(reviewed):
     reviewed.sdd("advance").ok()
     reviewed.work(LOGOUT)
