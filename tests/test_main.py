@@ -64,3 +64,17 @@ def test_a_read_only_repository_is_judged_but_no_suite_is_run_in_it(read_only, t
     assert (result.code, result.rules) == (3, {"could-not-run"})
     assert result.steps == [f'git clone {tmp_path}/repo "<a new folder>"']
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="the system has no such device")
+def test_a_full_disk_under_the_output_is_an_error_that_says_so(repo):
+    result = repo.sh("sdd-hooks status >/dev/full")
+    assert (result.code, result.rules) == (3, {"could-not-run"})
+    assert "cannot write the output" in result.err and "Exception" not in result.err
+
+
+def test_a_lost_object_is_named(unreviewed):
+    blob = unreviewed.git("rev-parse", "HEAD:src/login.py")
+    (unreviewed.path / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    result = unreviewed.sdd("verify")
+    assert (result.code, result.steps, blob in result.err) == (3, ["git fsck"], True)

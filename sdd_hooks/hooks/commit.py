@@ -79,8 +79,12 @@ def _refuse_unless_empty(parsed: Message, comment: str | None) -> None:
         cause = "the message has trailers but no subject"
         raise RefusedError([Refusal("bad-trailer", cause, (_WITH_A_SUBJECT,))])
     # No hook is told of --cleanup, under which git would keep this line and commit it unchecked.
-    if comment and re.match(rf"\s*{re.escape(comment)}\w", "\n".join(parsed.body)):
-        cause = f"the subject starts with {comment}, which makes it a comment in an editor"
+    # Git's own hints come after a blank line, and have a space after the sign.
+    sign = re.escape(comment or "")
+    if comment and re.match(rf"{sign}|\s*{sign}\w", "\n".join(parsed.body)):
+        cause = (
+            f"the message is empty: in an editor, a line that starts with {comment} is a comment"
+        )
         raise RefusedError([Refusal("bad-trailer", cause, (_WITH_A_SUBJECT,))])
 
 

@@ -4,7 +4,7 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from sdd_hooks.model.errors import CannotRunError, Refusal, StopError
 from sdd_hooks.state.program import runnable
@@ -47,8 +47,10 @@ def even_if_unread(*, err: bool = False) -> Iterator[None]:
     try:
         yield
         stream.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # or Python tries again at exit
+        if not (err or isinstance(error, BrokenPipeError)):
+            raise CannotRunError(f"cannot write the output: {error.strerror}") from error
 
 
 def write_line(text: str, *, err: bool = False) -> None:
@@ -75,5 +77,6 @@ def guarded(command: Callable[[], int | None], *, as_json: bool = False) -> int:
     if as_json:
         import json
 
-        write_line(json.dumps({"refusals": [as_document(refusal) for refusal in stop.refusals]}))
+        with suppress(CannotRunError):  # the result stands, and stderr has it
+            write_line(json.dumps({"refusals": [*map(as_document, stop.refusals)]}))
     return stop.exit_code

@@ -8,6 +8,8 @@ from hashlib import sha256
 from itertools import groupby
 
 from sdd_hooks.model.diff import Change, Edit
+from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.model.step import shell
 from sdd_hooks.store import git
 
 TreePair = tuple[str, str]
@@ -93,7 +95,10 @@ def large_blobs(blobs: Collection[str]) -> set[str]:
         return set()
     layout = "--batch-check=%(objectname) %(objectsize)"
     sizes = git.run("cat-file", layout, "--buffer", stdin="\n".join(blobs)).split("\n")
-    return {blob for blob, size in map(str.split, sizes) if int(size) > LARGE_FILE_BYTES}
+    found = dict(line.split() for line in sizes)
+    if lost := [blob for blob, size in found.items() if size == "missing"]:
+        raise CannotRunError(f"the repository lacks the object {lost[0]}", shell("git", "fsck"))
+    return {blob for blob, size in found.items() if int(size) > LARGE_FILE_BYTES}
 
 
 def fingerprints(diffs: Sequence[Sequence[Edit]]) -> list[str]:

@@ -42,15 +42,6 @@ def test_a_subject_that_git_keeps_is_stamped(unreviewed):
     assert unreviewed.trailers()["Sdd-Task"] == ["task-1"]
 
 
-@pytest.mark.parametrize(
-    "subject",
-    [
-        "#123 add login",
-        pytest.param(
-            "# Add login",
-            marks=pytest.mark.xfail(strict=True, reason="it is taken for an empty message"),
-        ),
-    ],
-)
+@pytest.mark.parametrize("subject", ["#123 add login", "# Add login", "## 登录"])
 def test_under_the_flag_of_which_no_hook_is_told(staged, subject):
     assert in_an_editor(staged, subject, "--cleanup=whitespace").code == 1
