@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from sdd_hooks.commands import finish, records, squash
 from sdd_hooks.commands.stamping import conventional_subject, masked
+from sdd_hooks.commands.verify import verify
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError, UsageError, refuse_if_any
 from sdd_hooks.model.history import Commit
@@ -16,8 +17,10 @@ from sdd_hooks.model.step import sdd, shell
 from sdd_hooks.model.text import cut, listed, one_line
 from sdd_hooks.state import facts, tested
 from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.ranges import Range
 from sdd_hooks.store import diffs, git, history, merges, repo, stamps, trailers, trees
 from sdd_hooks.store.records import write_commit
+from sdd_hooks.store.trunk import onto_key, own_copy
 from sdd_hooks.store.worktree import changed_besides
 
 
@@ -35,6 +38,7 @@ def merge(branch: Branch, title: str, manner: Manner) -> tuple[str, list[str]]:
         cause = "--merge needs a branch, and a trunk to merge it into"
         raise UsageError(cause, sdd("finish", "--keep"))
     _refuse_uncommitted(branch)
+    _refuse_what_comes_along(branch)
     has_moved = history.merge_base(branch.tip, [target]) != target
     tree, notices = (
         _test(branch, target) if has_moved else (branch.head_tree, finish.test_whole(branch))
@@ -50,6 +54,14 @@ def merge(branch: Branch, title: str, manner: Manner) -> tuple[str, list[str]]:
     _move_trunk(branch, target, merged)
     finish.close(name, trunk.name)
     return merged, notices
+
+
+def _refuse_what_comes_along(branch: Branch) -> None:
+    """Judge the commits of another remote's trunk too, if the merge would bring them to ours."""
+    if own := own_copy(branch.repo, branch.trunk):
+        span = Range(tuple(filter(None, [own.published, own.local])), branch.tip)
+        rebased = shell("git", "config", onto_key(branch.name), str(own)).then(steps.STATUS)
+        refuse_if_any(each._replace(next=(rebased,)) for each in verify(branch.repo, span).refusals)
 
 
 def _refuse_uncommitted(branch: Branch) -> None:

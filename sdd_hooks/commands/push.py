@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from sdd_hooks.model.errors import Refusal
+from sdd_hooks.model.step import shell
 from sdd_hooks.model.task import distinct
 from sdd_hooks.rules.evidence import checks_for
 from sdd_hooks.rules.facts import Facts
@@ -37,7 +38,7 @@ def check(where: Repo, remote: str, update: Update) -> list[Refusal]:
         published = known or look_up(where, target, source, remote).published
         # Work that reaches another long-lived branch may include all that is on trunk.
         bases = [published, None if target == trunk.name else trunk.published]
-        return _check_landing(where, tip, tuple(filter(None, bases)))
+        return _check_landing(where, tip, source, tuple(filter(None, bases)))
     tips = distinct([*base.landed(None), *trunk.landed(None)])
     span = Range(tips, tip) if tips else ranges.since_first_task(where, tip)
     if not (refusals := judge(range_facts.gather(where, span).facts, Gate.PUSH)):
@@ -46,10 +47,12 @@ def check(where: Repo, remote: str, update: Update) -> list[Refusal]:
     return [each for each in refusals if new and (not each.commit or each.commit in new)]
 
 
-def _check_landing(where: Repo, tip: str, bases: tuple[str, ...]) -> list[Refusal]:
+def _check_landing(
+    where: Repo, tip: str, source: str | None, bases: tuple[str, ...]
+) -> list[Refusal]:
     span = Range(bases, tip) if bases else ranges.since_first_task(where, tip)
     facts = range_facts.gather(where, span).facts
-    if (refusals := judge(facts, Gate.VERIFY)) or tip != where.head:
+    if refusals := judge(facts, Gate.VERIFY):
         return refusals
     # History cannot show a run that has failed since, nor tell a hotfix that the hook never saw
     # from one of format 1, which had no runs.
@@ -60,9 +63,18 @@ def _check_landing(where: Repo, tip: str, bases: tuple[str, ...]) -> list[Refusa
         if not exemption_by_files(each)
         for path in each.paths
     ]
-    branch, is_owed = Branch(where), bool(unseen and checks_for(unseen, facts.policy))
+    pushed = where  # the repository as if that work were checked out
+    if tip != where.head:
+        pushed = where._replace(
+            head=tip, branch=source if source in repo.local_branches() else None
+        )
+    branch, is_owed = Branch(pushed), bool(unseen and checks_for(unseen, facts.policy))
     has_failed = any(run.outcome and run.outcome.is_failure for run in branch.ledger.runs)
     if not (is_owed or (has_failed and facts.tasks)):
         return []
-    contents = [tested.of_head(branch, is_required=is_owed)]
-    return judge(Facts(policy_as_run(branch), contents=contents), Gate.VERIFY)
+    found = tested.of_head(branch, is_required=is_owed)
+    if pushed is not where:
+        there = [pushed.branch] if pushed.branch else ["--detach", tip[:12]]
+        switch = shell("git", "switch", *there)
+        found = found._replace(name=there[-1], uncommitted=(), before=switch, after=None)
+    return judge(Facts(policy_as_run(branch), contents=[found]), Gate.VERIFY)

@@ -61,9 +61,14 @@ def _keep_base(branch: Branch, onto: str | None) -> None:
     if not onto and key not in where.config and upstream == branch.trunk.name != branch.name:
         base = branch.trunk
         if base != trunk.find_trunk(where, where.branch, branch.policy.trunk):
-            onto = f"{base.remote}/{base.name}" if base.remote else base.name
-    if onto:
-        git.run("config", key, onto)
+            onto = str(base)
+    if not onto:
+        return
+    git.run("config", key, onto)
+    # Work is merged into it, so it is not to be judged against trunk once it is checked out.
+    name = branch.trunk.name
+    if trunk.is_long_lived(name) and trunk.onto_key(name) not in where.config:
+        git.run("config", trunk.onto_key(name), name)
 
 
 def _take_up(

@@ -32,6 +32,8 @@ class RangeFacts(NamedTuple):
     def notices(self) -> Iterator[str]:
         """Yield every exception, and whatever else went in without a review."""
         history, facts = self.history, self.facts
+        if self.range.caveat:
+            yield self.range.caveat
         yield from exceptions.of_commits(facts.unowned, facts.policy)
         for path in diffs.changed_among(self.base, self.range.tip, CONFIGURATION_PLACES):
             yield f"the range changes the {'policy' if path == POLICY_FILE else 'hooks'}: {path}"

@@ -10,7 +10,7 @@ from sdd_hooks.state.task_history import TaskHistory
 from sdd_hooks.store import git, history, repo
 from sdd_hooks.store.policy import committed_policy, trunk_named_in
 from sdd_hooks.store.repo import Repo
-from sdd_hooks.store.trunk import find_base
+from sdd_hooks.store.trunk import Trunk, find_base, own_copy
 
 _FETCH = shell("git", "fetch", "origin", history.ALL_BRANCHES)
 _NAME_THE_BASE = sdd("verify", Blank("base"))
@@ -20,6 +20,7 @@ class Range(NamedTuple):
     bases: tuple[str, ...]  # what is left out; the first gives the policy
     tip: str
     is_trunk: bool = False  # with no remote, so that what is finished there has landed
+    caveat: str = ""  # what a reader might expect in it, and will not find
 
     @classmethod
     def of(cls, branch: Branch) -> "Range":
@@ -73,12 +74,20 @@ def _commit(revision: str) -> str:
 def _since_trunk(where: Repo, tip: str) -> Range:
     trunk = find_base(where, where.branch, trunk_named_in(tip) or "")
     if bases := trunk.landed(where.branch):
-        return Range(bases, tip)
+        return Range(bases, tip, caveat=caveat_of(where, trunk))
     elsewhere = trunk.is_missing or git.run("for-each-ref", "--count=1", "refs/remotes")
     if where.branch != trunk.name and elsewhere:
         cause = f"this clone has no trunk ({trunk.name or 'main or master'}) to compare with"
         raise CannotRunError(cause, _FETCH, _NAME_THE_BASE)
     return since_first_task(where, tip)
+
+
+def caveat_of(where: Repo, base: Trunk) -> str:
+    """Say so if the base is another remote's, and has commits that our own trunk lacks."""
+    own = own_copy(where, base)
+    return (
+        f"the base is {base}, whose commits are not judged, though {own} lacks some" if own else ""
+    )
 
 
 def since_first_task(where: Repo, tip: str) -> Range:

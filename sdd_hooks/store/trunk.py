@@ -20,6 +20,9 @@ class Trunk(NamedTuple):
     published: str | None = None  # its tip there
     local: str | None = None
 
+    def __str__(self) -> str:
+        return f"{self.remote}/{self.name}" if self.remote else self.name
+
     @property
     def is_missing(self) -> bool:
         """Tell whether it was named, and this clone does not have it."""
@@ -46,6 +49,21 @@ def onto_key(branch: str) -> str:
     return f"branch.{branch}.sddonto"
 
 
+def is_long_lived(name: str) -> bool:
+    return re.fullmatch(_LONG_LIVED, name) is not None
+
+
+def own_copy(repo: Repo, base: Trunk) -> Trunk | None:
+    """Return this clone's own copy of a base that is another remote's, if it lacks any of that."""
+    own_remote = repo.config.get(f"branch.{base.name}.remote", "origin")
+    if not base.published or base.remote == own_remote:
+        return None
+    own = look_up(repo, base.name, base.name)
+    tips = [*filter(None, [own.published, own.local])]
+    is_behind = tips and git.run("rev-list", "-1", base.published, "--not", *tips, "--")
+    return own if is_behind else None
+
+
 def find_trunk(repo: Repo, branch: str | None, named: str, remote: str = "") -> Trunk:
     """Return trunk. `named` is what the branch's own policy says, and `remote` is pushed to."""
     usual = look_up(repo, "", branch, remote)
@@ -69,7 +87,7 @@ def upstream_base(repo: Repo, branch: str | None, trunk: Trunk) -> Trunk | None:
     base = look_up(repo, name if remote == "." else f"{remote}/{name}", branch)
     if base == trunk or not (tips := base.landed(branch)):
         return None
-    if re.fullmatch(_LONG_LIVED, name):
+    if is_long_lived(name):
         return base
     # Under any other name, a branch on which a plan is under way holds work, and is no base.
     walk = ("rev-list", "-1", "--grep=^Sdd-Task:", "--format=%B", *tips)

@@ -39,7 +39,7 @@ def test_a_run_that_failed_after_the_reviews_keeps_the_work_off_trunk(failing):
     push(failing, "origin", "main").refused("tests-failed")
 
 
-@pytest.mark.xfail(strict=True, reason="the ledger's runs are read only if HEAD is pushed")
 def test_that_failure_counts_whichever_branch_is_checked_out(failing):
     failing.git("switch", "-q", "main")
-    push(failing, "origin", "feature:main").refused("tests-failed")
+    steps = push(failing, "origin", "feature:main").refused("tests-failed").steps
+    assert steps[0] == "git switch feature && sdd-hooks run -- false"

@@ -2,7 +2,17 @@
 
 import pytest
 
-from moves import LOGIN, add_remote, approve, conclude, current_branch, push, unhooked
+from moves import (
+    LOGIN,
+    add_remote,
+    approve,
+    conclude,
+    current_branch,
+    follow,
+    notices,
+    push,
+    unhooked,
+)
 
 pytest_plugins = ["stages"]
 
@@ -40,12 +50,18 @@ def test_trunks_upstream_counts_until_another_remote_is_pushed_to(repo):
     push(repo, "origin", "main").refused("no-task")
 
 
-@pytest.mark.xfail(strict=True, reason="an upstream named main is a base, whoever's it is")
 def test_checking_out_a_forks_main_does_not_land_it(repo):
     add_remote(repo, "origin", "main")
     unhooked(repo, OTHER)
     add_remote(repo, "fork", "feature:main")
     repo.git("switch", "-qc", "contribution", "fork/main")
+    said = "the base is fork/main, whose commits are not judged, though origin/main lacks some"
+    assert notices(repo)[0] == said
+    assert repo.sdd("status --json").ok().json["notices"] == [said]
+    push(repo, "origin", "HEAD:main").refused("no-task")
+    repo.complete(1, LOGIN)
+    conclude(repo)
+    follow(repo, repo.sdd("finish --merge").refused("no-task").steps[0]).ok()
     repo.sdd("verify").refused("no-task")
 
 
@@ -93,13 +109,13 @@ def test_onto_holds_through_push_and_finish(repo):
     assert repo.git("show", "origin/release/1:src/login.py") == "x = 1"
 
 
-@pytest.mark.xfail(strict=True, reason="the base, once checked out, is judged against trunk")
 def test_nothing_is_left_after_merging_into_a_release_branch(repo):
     publish_branch(repo, "release/1")
     repo.git("switch", "-qc", "fix")
     repo.complete("1 --onto release/1", LOGIN)
     conclude(repo)
     repo.sdd("finish --merge").ok()
+    repo.git("branch", "-d", "fix")
     status = repo.sdd("status --json").ok().json
     assert (status["next"], status["notices"]) == (None, [])
 
