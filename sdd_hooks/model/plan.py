@@ -18,7 +18,7 @@ class PlanTask(NamedTuple):
     staged: tuple[str, ...] = ()  # the paths that its `git add` lines name
     created: tuple[str, ...] = ()  # those of its files that it says are new
     modified: tuple[str, ...] = ()  # those that it says are there already
-    parallel_group: int = 0  # shared by the tasks of one section that are marked [P]
+    parallel_group: int = 0  # shared by the tasks of one section that are marked [P], or a wave
 
 
 class Box(NamedTuple):

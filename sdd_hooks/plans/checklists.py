@@ -1,7 +1,6 @@
 """The `tasks.md` of spec-kit, Kiro and OpenSpec, where each task is a checkbox."""
 
 import re
-from bisect import bisect_right
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -70,7 +69,6 @@ def _is_part_of(box: _Box, parent: _Box) -> bool:
 
 
 def _tasks(document: Document, boxes: list[_Box], *, leaves: bool) -> list[Found]:
-    sections = [heading.start for heading in document.headings]
     found = []
     parents: list[_Box] = []
     for box, following in zip(boxes, [*boxes[1:], None], strict=True):
@@ -83,7 +81,6 @@ def _tasks(document: Document, boxes: list[_Box], *, leaves: bool) -> list[Found
         end = _past_code(document, end)
         end = min(end, following.item.start) if following else end
         tags = (_TAGS.match(box.text) or [""])[0]
-        parallel = re.search(r"(?i)[\[(]P[\])]", document.body.prose[start]) is not None
         wrapped = takewhile(_continues, document.body.prose[start + 1 : end])
         task = Found(
             label=box.label,
@@ -94,7 +91,6 @@ def _tasks(document: Document, boxes: list[_Box], *, leaves: bool) -> list[Found
             headline=" ".join([document.body.prose[start], *map(str.strip, wrapped)]),
             parents=tuple(f"{p.label} {p.text[:_MAX_PARENT_CHARS]}" for p in parents),
             parent_starts=tuple(parent.item.start for parent in parents),
-            parallel_group=bisect_right(sections, start) + 1 if parallel else 0,
         )
         found.append(task)
     return found

@@ -1,6 +1,7 @@
 """What the readers of all formats share: titles, and the making of tasks and plans."""
 
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -16,6 +17,8 @@ TASK_WORD = r"(?:task|任务|任務|タスク|tarea|tarefa|tâche|aufgabe|зад
 CHECKBOX = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])\s+\[(.?)\](?!\()\\?\*?(?!\*\S)\s*(.*)")
 TICKS = frozenset("xX✓✔✅")
 
+_PARALLEL = re.compile(r"(?i)(?<![\w\])])[\[(]P[\])]|\]\[P\]")
+_WAVE = re.compile(r"(?i)\W*wave \w+\b(?!.*(?:sequential|serial|in order))")
 _MAX_TITLE_CHARS = 1000
 _MAX_BOX_CHARS = 200
 _DONE = r"(?:done|completed?|finished|implemented|已完成|完成|完了|済み?)"
@@ -77,7 +80,10 @@ def make_plan(path: str, format: str, document: Document, found: list[Found]) ->
         position = max(position, task.end)
     names = (h.text for h in document.headings if h.start < found[0].start)
     base = base_folder(document.body.prose[: found[0].start])
-    tasks = (_make_task(task, document.body.cut(task.start, task.end), base) for task in found)
+    tasks = (
+        _make_task(task, document.body.cut(task.start, task.end), base)
+        for task in _with_groups(document, found)
+    )
     return Plan(
         path=path,
         format=format,
@@ -87,6 +93,18 @@ def make_plan(path: str, format: str, document: Document, found: list[Found]) ->
         loose_boxes=tuple(_loose_boxes(document.body.prose, found)),
         doubts=tuple(document.doubts),
     )
+
+
+def _with_groups(document: Document, found: list[Found]) -> Iterator[Found]:
+    """Give a group to the tasks of a section that are marked [P], or to all if it is a wave."""
+    owned = {line for task in found for line in range(task.start, task.end)}
+    sections = [heading for heading in document.headings if heading.start not in owned]
+    starts = [heading.start for heading in sections]
+    for task in found:
+        number = bisect_right(starts, task.start)
+        in_wave = number and _WAVE.match(sections[number - 1].text)
+        is_marked = in_wave or _PARALLEL.search(f"{document.body.prose[task.start]} {task.title}")
+        yield task._replace(parallel_group=number + 1) if is_marked else task
 
 
 def plan_of_records(
