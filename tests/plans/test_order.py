@@ -24,10 +24,8 @@ def test_marked_tasks_wait_only_for_what_comes_before_their_run():
 - [ ] T6 [US1][P] Add e.py
 - [ ] T7 [P] Add f.py (depends on T5)
 """
-    assert waits(text, "specs/a/tasks.md") == {
-        **{"T1": "", "T2": "", "T3": "T1 T2", "T4": "T1 T2 T3"},
-        **{"T5": "T1 T2 T3 T4", "T6": "T1 T2 T3 T4", "T7": "T1 T2 T3 T4 T5"},
-    }
+    found, setup = [*waits(text, "specs/a/tasks.md").values()], "T1 T2 T3 T4"
+    assert found == ["", "", "T1 T2", "T1 T2 T3", setup, setup, f"{setup} T5"]
 
 
 def test_kiros_marks_and_its_parents():
