@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -56,7 +57,8 @@ class Source(unittest.TestCase):
             with open(path) as file:
                 self.assertNotIn("BROKEN", file.read())
 """
-PLACEHOLDERS = {"<reviewer>": "rev", "<test command>": TEST, "<why>": "a reason"}
+APPROVING_EDITOR = r"printf 'Verdict: pass\nReviewer: rev\n' >"
+PLACEHOLDERS = {"<test command>": TEST, "<why>": "a reason"}
 
 
 class Result(NamedTuple):
@@ -171,10 +173,12 @@ class Repo:
     def filled(step):
         for placeholder, value in PLACEHOLDERS.items():
             step = step.replace(placeholder, value)
-        return step
+        return re.sub(r'<([a-z][A-Za-z .]*)>"', r'\1"', step)
 
     def follow(self, step, **options):
         """Run a `next:` line as printed, with its placeholders filled in."""
+        if re.search(r"sdd-hooks review\b", step):
+            options = {"GIT_EDITOR": APPROVING_EDITOR, "GIT_PAGER": "cat"} | options
         return self.sh(self.filled(step), **options)
 
     def test(self):

@@ -4,8 +4,11 @@ import click
 
 from sdd_hooks.agents.briefs import DEFAULT_MAX_TOKENS, ROLES, compose
 from sdd_hooks.cli.common import complete_task, emit, examples, json_option, say
+from sdd_hooks.commands.review import under_review
+from sdd_hooks.model.review import stages_of
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList
+from sdd_hooks.store import briefed
 
 
 @click.command(
@@ -23,7 +26,11 @@ from sdd_hooks.state.task_list import TaskList
 @json_option
 def brief(role: str, task: str | None, max_tokens: int, as_json: bool) -> None:
     """Print a self-contained prompt for one role."""
-    made = compose(TaskList.of(Branch.open()), role, task and task.strip(), max_tokens=max_tokens)
+    task_list, name = TaskList.of(Branch.open()), task and task.strip()
+    made = compose(task_list, role, name, max_tokens=max_tokens)
+    if made.token:
+        uid = under_review(task_list, stages_of(role)[0], name).task.uid
+        briefed.note(task_list.branch.repo, uid, stages_of(role), made.token)
     emit(as_json, made._asdict(), made.text.removesuffix("\n"))
     for notice in made.notices:
         say(f"warning: {notice}", err=True)

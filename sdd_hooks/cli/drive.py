@@ -56,7 +56,7 @@ def drive(plan: str | None, dry_run: bool, as_json: bool, **options: Any) -> int
     if dry_run:
         return _rehearse(orders, as_json)
     with sole_driver(where) as journal:
-        log, began = Log(journal.file("logs"), _Console(as_json)), time.monotonic()
+        log, began = Log(journal.file("logs"), Console(as_json)), time.monotonic()
         stop = None
         try:
             loop.drive(orders, journal, log)
@@ -180,7 +180,7 @@ def _clock(seconds: float) -> str:
     return f"{int(seconds) // 60}:{int(seconds) % 60:02}"
 
 
-class _Console:
+class Console:
     """A line as each step begins and ends. At a terminal, one line whose clock runs."""
 
     def __init__(self, as_json: bool) -> None:

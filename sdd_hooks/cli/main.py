@@ -7,15 +7,17 @@ import click
 from sdd_hooks import __version__
 from sdd_hooks.cli.common import examples
 from sdd_hooks.hooks.output import guarded
-from sdd_hooks.model.errors import UsageError
+from sdd_hooks.model.errors import UsageError, require_filled_in
 from sdd_hooks.model.step import sdd
+from sdd_hooks.model.steps import SECRET
 
 # Each module in this package, with its commands.
 _COMMANDS = {
     "tasks": ("start", "stop", "advance", "skip"),
     "evidence": ("run",),
     "scope": ("scope",),
-    "reviews": ("review", "resolve", "ask", "answer"),
+    "reviews": ("review",),
+    "rulings": ("resolve", "ask", "answer"),
     "status": ("status", "report"),
     "plans": ("plan",),
     "briefs": ("brief",),
@@ -67,7 +69,7 @@ class LazyGroup(click.Group):
     epilog=examples(
         "sdd-hooks start task-3",
         'git commit -m "feat: add login"',
-        "sdd-hooks review both --pass --as ana",
+        "sdd-hooks review",
         "sdd-hooks advance",
     ),
 )
@@ -80,7 +82,11 @@ def cli() -> None:
 
 
 def run(arguments: list[str]) -> int:
+    ours = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    command = arguments[len(ours) + 1 :]  # of `run`, whose later words are its own
+
     def invoke() -> int:
+        require_filled_in([*ours, *command[:1], *(SECRET for word in command if SECRET in word)])
         try:
             return cli.main(arguments, prog_name="sdd-hooks", standalone_mode=False) or 0
         except click.exceptions.NoArgsIsHelpError as error:
@@ -93,5 +99,4 @@ def run(arguments: list[str]) -> int:
         except click.Abort as error:
             raise KeyboardInterrupt from error
 
-    ours = arguments[: arguments.index("--")] if "--" in arguments else arguments
     return guarded(invoke, as_json="--json" in ours)

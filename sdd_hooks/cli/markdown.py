@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from sdd_hooks.cli.tables import rejections_cell
+from sdd_hooks.cli.tables import final_cell, rejections_cell
 from sdd_hooks.model.text import one_line, shown
 
 
@@ -44,6 +44,7 @@ def report_markdown(report: dict[str, Any]) -> str:
         )
         reviews.append(
             f"{review['stage']}: {review['verdict']} by {literal(review['reviewer'])}"
+            + f" ({review['proof']})"
             + "".join(findings)
         )
     added = [
@@ -72,6 +73,11 @@ def _place(finding: dict[str, Any]) -> str:
     return f"{place}: " if place else ""
 
 
+def _passed_by(row: dict[str, Any], stage: str) -> str:
+    name = row["reviewers"][stage]
+    return f"{literal(name)} ({row['proof'][stage]})" if name else ""
+
+
 def verify_markdown(document: dict[str, Any]) -> str:
     """Return the result of `verify` as Markdown, with a table of the tasks."""
     rows = [
@@ -80,7 +86,7 @@ def verify_markdown(document: dict[str, Any]) -> str:
             literal(row["title"]),
             row["status"].replace("_", " "),
             tests_phrase(row["tests"]),
-            *(literal(row["reviewers"][stage] or "") for stage in ("spec", "quality")),
+            *(_passed_by(row, stage) for stage in ("spec", "quality")),
             rejections_cell(row),
         )
         for row in document["tasks"]
@@ -92,7 +98,7 @@ def verify_markdown(document: dict[str, Any]) -> str:
         [
             f"## sdd-hooks: {'passed' if document['ok'] else 'refused'}",
             "",
-            f"Commits {code(document['range'])}. Final review: {document['final_review']}.",
+            f"Commits {code(document['range'])}. Final review: {final_cell(document)}.",
             *(["", *grid] if rows else []),
             *_section("Refusals", refusals),
             *_section("Exceptions and notices", [literal(each) for each in document["notices"]]),

@@ -1,6 +1,7 @@
-"""`review`, `resolve`, `ask` and `answer`."""
+"""`review`."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import click
 
@@ -10,29 +11,41 @@ from sdd_hooks.cli.common import (
     examples,
     json_option,
     read_input,
-    reason_option,
     task_option,
 )
 from sdd_hooks.cli.tasks import show_next
-from sdd_hooks.commands import amend as amending
-from sdd_hooks.commands import resolve as rulings
 from sdd_hooks.commands import review as reviewing
+from sdd_hooks.model import steps
 from sdd_hooks.model.errors import UsageError
-from sdd_hooks.model.review import STAGES, TASK_STAGES, Verdict, parse_finding
-from sdd_hooks.model.step import sdd
-from sdd_hooks.model.text import listed
+from sdd_hooks.model.history import Stamp
+from sdd_hooks.model.review import BOTH, FINAL, STAGES, parse_finding, stages_of
+from sdd_hooks.model.step import Step, sdd
+from sdd_hooks.state.agent_shell import require_a_person
+from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.task_list import TaskList, names_final
 from sdd_hooks.store import repo, reports
+from sdd_hooks.store.policy import read_policy
+
+Record = tuple[str, Stamp]  # its commit, and its stamp
+_HELP = sdd("review", "--help")
 
 
 @click.command(
     epilog=examples(
-        "sdd-hooks review spec --pass --as ana",
+        "sdd-hooks review",
+        "sdd-hooks review --agent codex",
         'sdd-hooks review quality --fail --as bo --finding "src/login.py:12: magic number"',
         "sdd-hooks review both --from reply.md --as reviewer-1",
     )
 )
-@click.argument("stage", type=click.Choice([*STAGES, "both"]))
-@click.option("--pass", "passed", is_flag=True, help="Approve the diff.")
+@click.argument("stage", type=click.Choice([*STAGES, BOTH]), required=False)
+@click.option(
+    "--agent",
+    metavar="AGENT",
+    help="Start a fresh reviewer, as `drive` does. Default: the policy's [agents], if it has one.",
+)
+@click.option("--edit", is_flag=True, help="Review it yourself, though [agents] names a reviewer.")
+@click.option("--pass", "passed", is_flag=True, help="Declare a person's approval of the diff.")
 @click.option("--fail", "failed", is_flag=True, help="Reject the diff. Needs a finding.")
 @click.option("--from", "reply", metavar="FILE", help="Read a reviewer's reply. - is stdin.")
 @click.option(
@@ -46,7 +59,9 @@ from sdd_hooks.store import repo, reports
 @actor_option
 @json_option
 def review(
-    stage: str,
+    stage: str | None,
+    agent: str | None,
+    edit: bool,
     passed: bool,
     failed: bool,
     reply: str | None,
@@ -55,91 +70,98 @@ def review(
     actor: str | None,
     as_json: bool,
 ) -> None:
-    """Record a verdict on a task's diff, or on the whole branch."""
-    if passed + failed + (reply is not None) != 1:
-        raise UsageError("give exactly one of --pass, --fail and --from", sdd("review", "--help"))
-    stages = TASK_STAGES if stage == "both" else (stage,)
+    """Review a task's diff, or the whole branch.
+
+    By itself it shows what is due in git's pager, and takes the verdict in your editor.
+    """
+    is_given = passed or failed or reply is not None
+    if passed + failed + edit + (reply is not None) + (agent is not None) > 1:
+        raise UsageError("these options are different ways to review: give only one", _HELP)
     findings = tuple(map(parse_finding, typed))
     if not all(finding.text for finding in findings):
-        raise UsageError("a --finding must say what is wrong", sdd("review", "--help"))
-    text = None if reply is None else read_input(repo.enter(), reply)
-
-    def verdicts_for(rejected: tuple[str, ...]) -> Sequence[Verdict]:
-        if text is None:
-            # Quality cannot be recorded after a failed spec review.
-            verdicts = [Verdict(each, passed, "") for each in (stages if passed else stages[:1])]
-        else:
-            from sdd_hooks.agents.replies.reviewer import read_review
-
-            verdicts = _up_to_first_rejection(list(read_review(text, stages, rejected)))
-        return [*verdicts[:-1], verdicts[-1]._replace(findings=verdicts[-1].findings + findings)]
-
-    sha, stamp = reviewing.review(stages, verdicts_for, name, actor)
-    documents = [reports.review_document(stamp, verdict, sha) for verdict in stamp.verdicts]
-    lines = []
-    for verdict in stamp.verdicts:
-        what = "final review" if verdict.is_final else f"{stamp.task_id} {verdict.stage}"
-        word = click.style("pass", fg="green") if verdict.passed else click.style("fail", fg="red")
-        lines.append(f"Recorded {sha[:7]}: {what} {word} by {verdict.reviewer}")
-        lines += (f"  {finding}" for finding in verdict.findings)
-    show_next(documents[-1] | {"reviews": documents}, "\n".join(lines), as_json)
-
-
-@click.command(
-    epilog=examples(
-        'sdd-hooks resolve --reason "the finding contradicts the plan; the plan stands"',
-        'sdd-hooks resolve --commit 4f2a91c --reason "reverts a broken release"',
-    )
-)
-@click.option(
-    "--commit",
-    "commits",
-    multiple=True,
-    metavar="COMMIT",
-    help="Excuse a commit that has no task, a merge's resolution, or all in A..B. Repeatable.",
-)
-@reason_option
-@task_option
-@actor_option
-@json_option
-def resolve(
-    commits: tuple[str, ...], reason: str, name: str | None, actor: str | None, as_json: bool
-) -> None:
-    """Record a ruling that lifts review-cap or unfixed. It approves nothing."""
-    if commits:
-        record, what = rulings.excuse(commits, reason, actor), f"excused {listed(commits)}"
+        raise UsageError("a --finding must say what is wrong", _HELP)
+    if findings and not is_given:
+        raise UsageError("a --finding needs a verdict to go with", _HELP)
+    if not is_given:
+        _show(_have_reviewed(stage, name, agent, edit, actor, as_json), as_json)
+        return
+    if passed:
+        require_a_person("type a pass", _honest_way(stage, name))
+    if not stage:
+        raise UsageError("say which review the verdict is for: spec, quality, both or final", _HELP)
+    stages = stages_of(stage)
+    if reply is None:
+        verdicts = reviewing.typed_verdicts(stages, passed, findings)
+        record = reviewing.review(stages, lambda *_: verdicts, name, actor)
     else:
-        record, what = rulings.resolve(reason, name, actor), "the task can be reviewed again"
-    show_next({"commit": record}, f"Recorded {record[:7]}: {what}.", as_json)
+        from sdd_hooks.agents.verdicts import record_reply
+
+        record = record_reply(read_input(repo.enter(), reply), stages, name, actor, more=findings)
+    _show([record], as_json)
 
 
-@click.command(epilog=examples('sdd-hooks ask "Should sessions expire on logout?"'))
-@click.argument("text", type=Words())
-@click.option("--revise-plan", is_flag=True, help="The task cannot be done as the plan has it.")
-@json_option
-def ask(text: str, revise_plan: bool, as_json: bool) -> None:
-    """Block the started task on a question."""
-    task_id = amending.ask(text, revise_plan=revise_plan).task_id
-    until = "the plan's owner revises it and answers" if revise_plan else "someone answers"
-    show_next(
-        {"task_id": task_id, "question": text}, f"{task_id} is blocked until {until}.", as_json
-    )
+def _honest_way(stage: str | None, name: str | None) -> Step:
+    task_id = FINAL if stage == FINAL else name
+    return steps.review(task_id) if task_id else steps.REVIEW
 
 
-@click.command(epilog=examples('sdd-hooks answer "Yes, all of the user\'s sessions."'))
-@click.argument("text", type=Words())
-@json_option
-def answer(text: str, as_json: bool) -> None:
-    """Answer the open question. After --revise-plan, this also rereads the plan."""
-    asker, question = amending.answer(text)
-    document = {"task_id": asker.task_id, "question": question.text, "answer": text}
-    show_next(document, f"Answered for {asker.task_id}: {question.text}", as_json)
+def _have_reviewed(
+    stage: str | None,
+    name: str | None,
+    agent: str | None,
+    edit: bool,
+    actor: str | None,
+    as_json: bool,
+) -> list[Record]:
+    """Have an agent, or else the person here, give the named review or those that are due."""
+    task_list = TaskList.of(Branch.open())
+    task_id, stages = _asked_for(task_list, stage, name)
+    if not stages:
+        return []
+    named = read_policy().agents.keys() & {"reviewer", *stages}
+    if agent is not None or (named and not edit):
+        from sdd_hooks.agents.drive import one_review
+        from sdd_hooks.cli.drive import Console
+
+        roles = (stage,) if stage else stages
+        made = one_review.review(task_list, roles, task_id, agent, Console(as_json))
+        return [(each.sha, each.stamp._replace(task_id=task_id)) for each in made]
+    from sdd_hooks.agents import in_person
+
+    require_a_person("give a verdict in an editor", _honest_way(stage, name))
+    reviewing.require_reviewable(task_list, stages[0], task_id, by_hand=True)
+    return [in_person.review(task_list, stages, task_id, actor)]
 
 
-def _up_to_first_rejection(verdicts: list[Verdict]) -> list[Verdict]:
-    """Return no verdict after a rejection, which takes their findings: none can be recorded."""
-    for position, verdict in enumerate(verdicts):
-        if not verdict.passed:
-            findings = dict.fromkeys(f for later in verdicts[position:] for f in later.findings)
-            return [*verdicts[:position], verdict._replace(findings=tuple(findings))]
-    return verdicts
+def _asked_for(
+    task_list: TaskList, stage: str | None, name: str | None
+) -> tuple[str, tuple[str, ...]]:
+    """Return what is to be reviewed, and at which stages: the named one, or else those due."""
+    if stage:
+        stages = stages_of(stage)
+        return reviewing.under_review(task_list, stages[0], name).task.task_id, stages
+    if names_final(name):
+        reviews = reviewing.under_review(task_list, FINAL, None)
+    else:
+        reviews = task_list.to_record(task_list.in_hand(name))
+        if not (name or reviews.due) and task_list.unfinished:
+            reviews = task_list.unfinished[0].reviews or reviews
+        elif not (name or reviews.due or task_list.to_do):
+            reviews = task_list.final_to_record()
+    return reviews.task.task_id, tuple(s for s in reviews.stages if not reviews.approval(s))
+
+
+def _show(records: Sequence[Record], as_json: bool) -> None:
+    documents: list[dict[str, Any]] = []
+    lines = [] if records else ["No review is due."]
+    for sha, stamp in records:
+        for verdict in stamp.verdicts:
+            documents.append(reports.review_document(stamp, verdict, sha))
+            what = "final review" if verdict.is_final else f"{stamp.task_id} {verdict.stage}"
+            word = click.style(documents[-1]["verdict"], fg="green" if verdict.passed else "red")
+            lines.append(
+                f"Recorded {sha[:7]}: {what} {word} by {verdict.reviewer} ({verdict.proof})"
+            )
+            lines += (f"  {finding}" for finding in verdict.findings)
+    last = documents[-1] if documents else {}
+    show_next(last | {"reviews": documents}, "\n".join(lines), as_json)

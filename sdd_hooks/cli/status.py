@@ -7,7 +7,14 @@ import click
 
 from sdd_hooks.cli.common import complete_task, emit, examples, json_option, read_input
 from sdd_hooks.cli.markdown import report_markdown, tests_phrase
-from sdd_hooks.cli.tables import clipped, rejections_cell, status_cell, table
+from sdd_hooks.cli.tables import (
+    clipped,
+    final_cell,
+    proof_cell,
+    rejections_cell,
+    status_cell,
+    table,
+)
 from sdd_hooks.commands import report as reporting
 from sdd_hooks.commands import status as state_of_work
 from sdd_hooks.commands.status import recap, who_must_act
@@ -46,17 +53,18 @@ def _overview(task_list: TaskList, document: dict[str, Any]) -> list[str]:
             clipped(row["title"]),
             "pending (ticked)" if row["task_id"] in ticked else status_cell(row),
             f"{row['base_sha'][:7]}..{row['head_sha'][:7]}" if row["head_sha"] else "",
+            proof_cell(row),
             rejections_cell(row),
         )
         for row in document["tasks"]
     ]
     lines = [click.style(shown(document["plan"]), bold=True)] if document["plan"] else []
     if rows:
-        lines += table(("  task", "title", "status", "commits", "rejections"), rows)
+        lines += table(("  task", "title", "status", "commits", "reviews", "rejections"), rows)
     else:
         lines.append("No plan is in use. Write one in docs/plans/, or name one.")
     if document["final_review"] != "missing":
-        lines.append(f"final review: {document['final_review']}")
+        lines.append(f"final review: {final_cell(document)}")
     return [*lines, *who_must_act(task_list), *(f"warning: {each}" for each in document["notices"])]
 
 
@@ -105,7 +113,9 @@ def _report_text(report: dict[str, Any]) -> str:
             "confirmed" if scope["confirmed"] else "not confirmed",
             *(f"added {shown(each['path'])}: {each['reason']}" for each in scope["added"]),
         ],
-        "reviews": ["{stage} {verdict} by {reviewer}".format(**each) for each in report["reviews"]],
+        "reviews": [
+            "{stage} {verdict} by {reviewer} ({proof})".format(**each) for each in report["reviews"]
+        ],
     }
     lines = [click.style(f"{report['task_id']}: {one_line(report['title'])}", bold=True)]
     for name, values in fields.items():

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import click
@@ -42,8 +43,10 @@ def clipped(title: str) -> str:
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
-    """Return the lines of a table whose columns line up."""
-    lines = [[click.style(cell, dim=True) for cell in header], *rows]
+    """Return the lines of a table whose columns line up. An empty column is left out."""
+    used = [any(column) for column in zip(*rows, strict=True)]
+    styled = [click.style(cell, dim=True) for cell in header]
+    lines = [[*compress(line, used)] for line in (styled, *rows)]
     widths = [max(map(width, column)) for column in zip(*lines, strict=True)]
     return [
         "  ".join(
@@ -64,3 +67,17 @@ def rejections_cell(row: dict[str, Any]) -> str:
     """Return how often each review rejected the task, such as `2 spec, 1 quality`."""
     cycles = {stage: row[f"{stage}_review_cycles"] for stage in ("spec", "quality")}
     return ", ".join(f"{count} {stage}" for stage, count in cycles.items() if count)
+
+
+def proof_cell(row: dict[str, Any]) -> str:
+    """Return the proof of a task's passes, stage by stage unless it is the same for both."""
+    proofs: dict[str, str | None] = row["proof"]
+    if len(set(proofs.values())) == 1:
+        return proofs["spec"] or ""
+    return ", ".join(f"{stage} {proof}" for stage, proof in proofs.items() if proof)
+
+
+def final_cell(document: dict[str, Any]) -> str:
+    """Return the final review's outcome, with the proof of its pass."""
+    proof = document["final_proof"]
+    return f"{document['final_review']} ({proof})" if proof else str(document["final_review"])

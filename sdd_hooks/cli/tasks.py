@@ -90,7 +90,7 @@ def _show_started(task_list: TaskList, document: dict[str, Any], lead: str, as_j
     notices += _left_behind(task_list, task, document.get("completed"))
     ahead = [
         shell("git", "commit"),
-        *map(reviews.review_step, reviews.stages),
+        reviews.review_step() if task.is_final_fixes else steps.REVIEW,
         sdd("finish") if task.is_final_fixes else steps.ADVANCE,
     ]
     heading = click.style(f"{task.task_id}: {one_line(task.title)}", bold=True)

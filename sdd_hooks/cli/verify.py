@@ -7,7 +7,7 @@ import click
 
 from sdd_hooks.cli.common import emit, examples, json_option, say
 from sdd_hooks.cli.markdown import tests_phrase, verify_markdown
-from sdd_hooks.cli.tables import clipped, status_cell, table
+from sdd_hooks.cli.tables import clipped, final_cell, proof_cell, status_cell, table
 from sdd_hooks.commands import verify as verifying
 from sdd_hooks.hooks.output import as_document, render
 from sdd_hooks.model.text import one_line, plural
@@ -59,7 +59,7 @@ def verify(
 def _verdict(document: dict[str, Any]) -> str:
     word = click.style("passed", fg="green") if document["ok"] else click.style("refused", fg="red")
     tasks = plural(len(document["tasks"]), "task")
-    return f"{document['range']} {word}: {tasks}, final review {document['final_review']}"
+    return f"{document['range']} {word}: {tasks}, final review {final_cell(document)}"
 
 
 def _text(document: dict[str, Any]) -> str:
@@ -69,10 +69,11 @@ def _text(document: dict[str, Any]) -> str:
             clipped(row["title"]),
             status_cell(row),
             tests_phrase(row["tests"]),
+            proof_cell(row),
         )
         for row in document["tasks"]
     ]
-    lines = table(("task", "title", "status", "tests"), rows) if rows else []
+    lines = table(("task", "title", "status", "tests", "reviews"), rows) if rows else []
     notices = (f"notice: {one_line(notice)}" for notice in document["notices"])
     return "\n".join([*lines, *notices, _verdict(document)])
 

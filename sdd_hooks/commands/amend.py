@@ -44,14 +44,15 @@ def answer(text: str) -> tuple[StartedTask, Question]:
     """Answer the oldest open question. One that asked for a revision also rereads the plan."""
     with Branch.editing() as branch:
         for asker in filter(None, (branch.started, *branch.state.stopped)):
-            for position, question in enumerate(asker.questions):
-                if not question.answer:
-                    questions = list(asker.questions)
-                    questions[position] = question._replace(answer=masked(text))
-                    if question.revise_plan:
-                        asker = _reloaded(branch, asker)
-                    branch.save(branch.state_with(asker._replace(questions=tuple(questions))))
-                    return asker, questions[position]
+            pending = (question for question in asker.questions if not question.answer)
+            if question := next(pending, None) or branch.reviews(branch.task_of(asker)).dispute:
+                answered = question._replace(answer=masked(text))
+                asked = distinct([*asker.questions, question])
+                questions = tuple(answered if each == question else each for each in asked)
+                if question.revise_plan:
+                    asker = _reloaded(branch, asker)
+                branch.save(branch.state_with(asker._replace(questions=questions)))
+                return asker, answered
     raise UsageError("no question is waiting for an answer", steps.STATUS)
 
 

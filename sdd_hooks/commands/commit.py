@@ -7,7 +7,7 @@ from functools import cached_property, partial
 
 from sdd_hooks.commands.stamping import masked, stamp_of
 from sdd_hooks.model import steps
-from sdd_hooks.model.errors import Refusal, StopError, refuse_if_any
+from sdd_hooks.model.errors import Refusal, StopError, refuse_if_any, require_filled_in
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import Commit, Stamp
 from sdd_hooks.model.step import Blank, Step, Word, sdd, shell
@@ -92,6 +92,7 @@ def kept_through_rebase(message: Message, reworded: str | None) -> list[str]:
 def trailers_for(staged: Staged, message: Message) -> list[str]:
     """Return the `Sdd-` lines that the commit must end with."""
     started, flags = staged.branch.started, message.as_flags()
+    require_filled_in([*message.text[:1], *(value for _, value in message.ours)])
     typed = stamps.read_trailers(message.ours)
     if message.ours:
         _bad_trailers(stamps.typing_faults(message.ours), staged.retry(flags))

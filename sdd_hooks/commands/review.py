@@ -9,13 +9,14 @@ from sdd_hooks.model.errors import UsageError, refuse_if_any
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.ledger import Rejection
-from sdd_hooks.model.review import Verdict
+from sdd_hooks.model.review import Finding, Verdict
 from sdd_hooks.rules.facts import Work
 from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.rules.review_state import FinalReview, ReviewState, same_person
 from sdd_hooks.state import facts
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList
+from sdd_hooks.store import briefed
 
 _REJECTIONS_KEPT = 50
 
@@ -30,13 +31,32 @@ def under_review(task_list: TaskList, stage: str, name: str | None) -> ReviewSta
     return reviews
 
 
+def require_reviewable(
+    task_list: TaskList, stage: str, name: str | None, *, by_hand: bool = False
+) -> None:
+    """Refuse now, before anyone spends time on it, a review whose pass could not be recorded."""
+    task_list.branch.require_settled()
+    reviews = under_review(task_list, stage, name)
+    known, gate = facts.for_review(task_list, reviews)
+    anyone = Verdict(stage, True, "", is_witnessed=not by_hand)
+    refuse_if_any(judge(known._replace(verdict=(reviews, anyone)), gate))
+
+
+def typed_verdicts(
+    stages: tuple[str, ...], passed: bool, findings: tuple[Finding, ...]
+) -> list[Verdict]:
+    """Return what one word on these stages comes to. A rejection ends the review at the first."""
+    *earlier, last = stages if passed else stages[:1]
+    return [*(Verdict(each, passed, "") for each in earlier), Verdict(last, passed, "", findings)]
+
+
 def review(
     stages: tuple[str, ...],
-    verdicts_for: Callable[[tuple[str, ...]], Sequence[Verdict]],
+    verdicts_for: Callable[[TaskList, ReviewState], Sequence[Verdict]],
     name: str | None = None,
     actor: str | None = None,
 ) -> tuple[str, Stamp]:
-    """Write one record of the verdicts. `verdicts_for` is told which stages stand rejected."""
+    """Write one record of the verdicts, and return its id and stamp."""
     with Branch.editing() as branch:
         branch.require_settled()
         task_list = TaskList.of(branch)
@@ -47,7 +67,7 @@ def review(
         task = reviews.task
         reviews = branch.reviews(task._replace(stamps=(*task.stamps, stamp)))
         reviewer, verdicts = _reviewer(branch, branch.actor(actor), stamp), []
-        for verdict in verdicts_for(tuple(each.stage for each in reviews.rejections)):
+        for verdict in verdicts_for(task_list, reviews):
             verdicts.append(verdict := records.masked_verdict(verdict._replace(reviewer=reviewer)))
             judged = known._replace(verdict=(reviews, verdict))
             refuse_if_any(judge(judged, gate if verdict.passed else Gate.REJECTION))
@@ -57,6 +77,7 @@ def review(
         stamp = stamp._replace(verdicts=tuple(verdicts))
         (commit,) = records.append(branch, [(_subject(verdicts), _short(stamp, reviews, branch))])
         _remember(branch, reviews, verdicts)
+        briefed.note(branch.repo, task.uid, stages, None)
         return commit, stamp._replace(task_id=task.task_id)
 
 

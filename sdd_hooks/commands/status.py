@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sdd_hooks.commands.verify import task_row
+from sdd_hooks.commands.verify import proof_of, task_row
 from sdd_hooks.model import steps
+from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.text import cut, listed, one_line, shown
 from sdd_hooks.rules import exceptions
 from sdd_hooks.rules.judge import Gate, judge
@@ -33,6 +34,7 @@ def document(task_list: TaskList) -> dict[str, Any]:
         "next": next_step(task_list),
         "tasks": rows,
         "final_review": task_list.final_outcome,
+        "final_proof": proof_of(task_list.final, FINAL),
         "notices": [*set_up_notices(task_list.branch), *_notices(task_list)],
     }
 
@@ -84,7 +86,7 @@ def _waiting(task_list: TaskList) -> list[ReviewState]:
 def who_must_act(task_list: TaskList) -> Iterator[str]:
     for reviews in _waiting(task_list):
         name = reviews.task.task_id
-        if question := reviews.task.open_question:
+        if question := reviews.open_question:
             who = (
                 "the plan's owner must revise it"
                 if question.revise_plan

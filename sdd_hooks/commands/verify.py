@@ -5,6 +5,7 @@ from typing import Any, BinaryIO, NamedTuple
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal
 from sdd_hooks.model.policy import POLICY_FILE
+from sdd_hooks.model.review import FINAL, TASK_STAGES
 from sdd_hooks.model.step import Blank, shell
 from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.rules.review_state import FinalReview, ReviewState
@@ -42,6 +43,7 @@ class Judgement(NamedTuple):
             "range": str(self.range),
             "tasks": rows,
             "final_review": self.final.outcome if self.final else "missing",
+            "final_proof": proof_of(self.final, FINAL),
             "refusals": self.refusals,
             "notices": self.notices,
             "minor_findings": self.minor_findings,
@@ -58,7 +60,14 @@ def task_row(task_id: str, title: str, status: str, reviews: ReviewState | None)
         "spec_review_cycles": reviews.cycles["spec"] if reviews else 0,
         "quality_review_cycles": reviews.cycles["quality"] if reviews else 0,
         "blocked": reviews and reviews.blocked_by,
+        "proof": {stage: proof_of(reviews, stage) for stage in TASK_STAGES},
     }
+
+
+def proof_of(reviews: ReviewState | None, stage: str) -> str | None:
+    """Return the proof of the pass that holds at this stage, if one does."""
+    verdict = reviews.approval(stage) if reviews else None
+    return verdict and verdict.proof
 
 
 def verify(where: Repo, span: Range, gate: Gate = Gate.VERIFY) -> Judgement:

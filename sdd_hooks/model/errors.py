@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sdd_hooks.model.step import Step
+from sdd_hooks.model.step import Step, unfilled
 
 
 class Refusal(NamedTuple):
@@ -43,6 +43,11 @@ class CannotRunError(StopError):
 
     def __init__(self, message: str, *steps: Step) -> None:
         super().__init__([Refusal("could-not-run", message, steps)])
+
+
+def require_filled_in(texts: Iterable[str]) -> None:
+    if blank := next(filter(None, map(unfilled, texts)), ""):
+        raise UsageError(f"{blank} is a placeholder: put the real thing in its place")
 
 
 def refuse_if_any(refusals: Iterable[Refusal]) -> None:

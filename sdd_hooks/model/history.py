@@ -80,6 +80,7 @@ class Stamp(NamedTuple):
     excused: tuple[Excuse, ...] = ()
     by: tuple[str, ...] = ()  # one for each ruling, or one for the skip or the excuses
     verdicts: tuple[Verdict, ...] = ()
+    witnessed: str = ""  # the stages of its witnessed verdicts: only `stamps` reads and writes it
     damage: tuple[str, ...] = ()  # what is wrong with the trailers
 
     @property

@@ -6,6 +6,7 @@ from typing import NamedTuple
 TASK_STAGES = ("spec", "quality")
 FINAL = "final"  # the last stage, and the name under which its fixes are started and stamped
 STAGES = (*TASK_STAGES, FINAL)
+BOTH = "both"  # one reviewer for the two stages of a task
 SEVERITIES = ("critical", "important", "minor")
 MAX_FINDING_CHARS = 10_000
 
@@ -24,6 +25,11 @@ class Finding(NamedTuple):
     def blocks(self) -> bool:
         return self.severity != "minor"
 
+    @property
+    def is_against_the_plan(self) -> bool:
+        """Tell whether it blocks code that the plan itself dictates."""
+        return self.blocks and self.text.startswith("plan-mandated:")
+
     def __str__(self) -> str:
         place = self.path if self.line is None else f"{self.path}:{self.line}"
         return ": ".join(part for part in (self.severity, place, self.text) if part)
@@ -34,6 +40,11 @@ class Verdict(NamedTuple):
     passed: bool
     reviewer: str
     findings: tuple[Finding, ...] = ()
+    is_witnessed: bool = False  # we started the reviewer, or its program handed us the reply
+
+    @property
+    def proof(self) -> str:
+        return "witnessed" if self.is_witnessed else "declared"
 
     @property
     def is_final(self) -> bool:
@@ -44,6 +55,11 @@ class Question(NamedTuple):
     text: str
     answer: str = ""
     revise_plan: bool = False
+
+
+def stages_of(role: str) -> tuple[str, ...]:
+    """Return the stages at which a reviewer in this role gives a verdict."""
+    return TASK_STAGES if role == BOTH else (role,)
 
 
 def parse_finding(typed: str) -> Finding:

@@ -1,5 +1,6 @@
 """A next command as a value, and the one place that turns it into a line for the shell."""
 
+import re
 from typing import NamedTuple
 
 from sdd_hooks.model.text import quote
@@ -12,6 +13,12 @@ class Blank(NamedTuple):
 
     hint: str
     lead: str = ""  # what the word begins with, as a trailer's key
+
+
+def unfilled(text: str) -> str:
+    """Return the placeholder, if the text is a Blank as it was printed."""
+    found = re.fullmatch(r"(?:[\w-]+=|(?:fix|Sdd-[\w-]+): )?(<[a-z][A-Za-z .]*>)", text.strip())
+    return found[1] if found else ""
 
 
 class Shell(NamedTuple):

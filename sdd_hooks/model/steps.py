@@ -14,9 +14,11 @@ WHY = Blank("why")
 TASK = Blank("task")
 FILE = Blank("file")
 MESSAGE = Blank("the message")
+SECRET = "<secret>"
 
 STATUS = sdd("status")
 ADVANCE = sdd("advance")
+REVIEW = sdd("review")
 STOP = sdd("stop")
 INSTALL = sdd("install")
 RELOAD = sdd("plan", "reload")
@@ -43,9 +45,9 @@ def brief(role: str, task_id: str) -> Step:
     return sdd("brief", role, task_id)
 
 
-def review(stage: str, task_id: str = "", verdict: str = "--pass") -> Step:
-    which = () if stage == FINAL else ("--task", task_id)
-    return sdd("review", stage, verdict, *which, "--as", Blank("reviewer"))
+def review(task_id: str) -> Step:
+    """Return the step that has the due reviews given. No step offers a verdict."""
+    return sdd("review", FINAL) if task_id == FINAL else sdd("review", "--task", task_id)
 
 
 def resolve(task_id: str) -> Step:
@@ -76,7 +78,7 @@ def run(command: str | None, *flags: str) -> Step:
         is_plain = command_line(shlex.split(command)) == command
     except ValueError:
         is_plain = False
-    line = (command if is_plain else quote(command)).replace(MASK, "<secret>")
+    line = (command if is_plain else quote(command)).replace(MASK, SECRET)
     return sdd("run", *flags, FROM_ROOT, "--", Shell(line))
 
 

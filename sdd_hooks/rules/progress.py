@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal
 from sdd_hooks.model.review import FINAL
-from sdd_hooks.model.step import Blank, Step
+from sdd_hooks.model.step import Blank, Step, sdd
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import indented, listed
 from sdd_hooks.rules.facts import Facts, Progress
@@ -39,10 +39,13 @@ def check_undamaged(facts: Facts) -> Iterator[Refusal]:
 def check_unblocked(facts: Facts) -> Iterator[Refusal]:
     for each in _all_reviews(facts):
         yield from each.reviews.cap_refusals()
-        if question := each.reviews.task.open_question:
+        task = each.reviews.task
+        if question := each.reviews.open_question:
             needs = "the plan is revised" if question.revise_plan else "its question is answered"
-            cause = f"{each.reviews.task.task_id} is blocked until {needs}: {question.text}"
-            yield Refusal("blocked", cause, (steps.ANSWER,))
+            cause = f"{task.task_id} is blocked until {needs}: {question.text}"
+            answer = steps.ANSWER.after(None if task.started else steps.start(task.task_id))
+            ruling = () if task.open_question else (steps.resolve(task.task_id),)
+            yield Refusal("blocked", cause, (answer, *ruling))
 
 
 def check_one_at_a_time(facts: Facts) -> Iterator[Refusal]:
@@ -75,8 +78,6 @@ def _unapproved(progress: Progress) -> Iterator[Refusal]:
         cause = f"{name} has not passed its {stage} review since {verdict.reviewer} rejected it"
     elif stage == "spec" and "quality" not in reviews.latest:
         cause += " and no quality review"
-        spec = reviews.review_step()
-        ways = tuple(w.then(reviews.review_step("quality")) if w == spec else w for w in ways)
     yield Refusal(rule, cause, ways, reviews.task.head_sha)
     yield from reviews.void.values()
     yield from reviews.cap_refusals()
@@ -86,10 +87,8 @@ def _ways_to_finish(progress: Progress) -> tuple[Step, ...]:
     """Return the very next command, and then the reviews that are still owed."""
     reviews = progress.reviews
     ways = [progress.first] if progress.first else []
-    if reviews.due:
+    if reviews.due and not (progress.first and progress.first.calls("review")):
         ways += reviews.ways_to_pass(reviews.due)
-    if reviews.due == "spec" and not reviews.needs_fix:
-        ways.append(reviews.review_step("both"))
     return tuple(ways)
 
 
@@ -106,8 +105,9 @@ def check_verdict(facts: Facts) -> Iterator[Refusal]:
         return
     reviews, verdict = facts.verdict
     yield from reviews.objections(verdict)
-    failing = steps.review(verdict.stage, reviews.task.task_id, "--fail")
-    failing = failing.with_words("--finding", Blank("what is wrong"))
+    which = () if verdict.is_final else ("--task", reviews.task.task_id)
+    finding = ("--finding", Blank("what is wrong"), "--as", verdict.reviewer)
+    failing = sdd("review", verdict.stage, "--fail", *which, *finding)
     if not verdict.passed and not verdict.findings:
         cause = "a rejection needs at least one finding, or nobody can fix it"
         yield Refusal("open-findings", cause, (failing,))

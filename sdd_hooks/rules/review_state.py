@@ -11,12 +11,13 @@ from sdd_hooks.model.errors import Refusal
 from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.ledger import Rejection
 from sdd_hooks.model.policy import Policy
-from sdd_hooks.model.review import FINAL, TASK_STAGES, Finding, Verdict, parse_finding
+from sdd_hooks.model.review import FINAL, TASK_STAGES, Finding, Question, Verdict, parse_finding
 from sdd_hooks.model.scope import Addition
-from sdd_hooks.model.step import Step
+from sdd_hooks.model.step import Blank, Step
 from sdd_hooks.model.task import Task, distinct
 
 FINISHED = ("complete", "skipped")
+_MOST_QUOTED = 2_000
 
 
 @cache
@@ -178,8 +179,22 @@ class ReviewState:
         return next((stage for stage, n in self._since_ruling.items() if n >= limit), None)
 
     @property
+    def dispute(self) -> Question | None:
+        """Return the question that a finding against the plan puts to a person, until settled."""
+        found = [f for v in self.rejections for f in v.findings if f.is_against_the_plan]
+        if not (found and self.needs_fix):
+            return None
+        listed = "; ".join(map(str, found))[:_MOST_QUOTED]
+        text = f"A reviewer objects to what the plan dictates. What is to be done? {listed}"
+        return None if any(each.text == text for each in self.task.questions) else Question(text)
+
+    @property
+    def open_question(self) -> Question | None:
+        return self.task.open_question or self.dispute
+
+    @property
     def blocked_by(self) -> str | None:
-        if question := self.task.open_question:
+        if question := self.open_question:
             return "plan-revision" if question.revise_plan else "question"
         return "review-cap" if self.capped else None
 
@@ -194,14 +209,22 @@ class ReviewState:
         is_ready = any(not stamp.wip or stamp.outcomes for stamp in self.task.stamps)
         return "spec_review" if is_ready or self.latest else "in_progress"
 
-    def review_step(self, stage: str = "") -> Step:
-        return steps.review(stage or self.next_stage, self.task.task_id)
+    @property
+    def token(self) -> str:
+        """Return a short name for this diff of this task, by which a reply is held to its brief."""
+        from zlib import crc32
+
+        subject = FINAL if self.task.is_final_fixes else self.task.uid
+        return f"{crc32(ascii((subject, self.fingerprint, self.diff.blobs)).encode()):08x}"
+
+    def review_step(self) -> Step:
+        return steps.review(self.task.task_id)
 
     def ways_to_pass(self, stage: str) -> tuple[Step, ...]:
         if (stage, self.fingerprint) not in self._rejected:
-            return (self.review_step(stage),)
+            return (self.review_step(),)
         task_id = self.task.task_id
-        return (steps.brief("fixer", task_id), steps.resolve(task_id).then(self.review_step(stage)))
+        return (steps.brief("fixer", task_id), steps.resolve(task_id).then(self.review_step()))
 
     def cap_refusals(self) -> list[Refusal]:
         if not (stage := self.capped):
@@ -216,17 +239,32 @@ class ReviewState:
         """Say why this verdict on the diff as it is now would not count."""
         return self._objections(verdict, self.fingerprint, self._additions)
 
+    def _rejects_both(self, verdict: Verdict, fingerprint: str) -> bool:
+        """Tell whether it is a rejection by the one who has just rejected this diff for spec."""
+        spec, version = self.latest.get("spec", (verdict, ""))
+        is_same = version == fingerprint and same_person(spec.reviewer, verdict.reviewer)
+        return is_same and not (spec.passed or verdict.passed)
+
     def _objections(
         self, verdict: Verdict, fingerprint: str, additions: Sequence[Addition]
     ) -> list[Refusal]:
         task_id, name, stage = self.task.task_id, self.name, verdict.stage
         refusals = self.cap_refusals()
-        if stage == "quality" and not self._spec_pass(fingerprint, additions):
+        if stage == "quality" and not (
+            self._spec_pass(fingerprint, additions) or self._rejects_both(verdict, fingerprint)
+        ):
             cause = f"{name} must pass its spec review before the quality review"
             refusals.append(Refusal("review-order", cause, self.ways_to_pass("spec")))
         if self.is_own_work(verdict.reviewer) and not self._policy.allow_self_review:
             cause = f"{verdict.reviewer} worked on {name}, and so cannot give its {stage} review"
-            refusals.append(Refusal("self-review", cause, (self.review_step(stage),)))
+            refusals.append(Refusal("self-review", cause, (self.review_step(),)))
+        if verdict.passed and not (verdict.is_witnessed or self._policy.allows("declared")):
+            cause = (
+                f"the policy does not allow a declared pass, such as this {stage} review of "
+                f'{name}: its `deny` lists "declared"'
+            )
+            way = self.review_step().with_words("--agent", Blank("agent"))
+            refusals.append(Refusal("denied", cause, (way,)))
         if verdict.passed and (stage, fingerprint) in self._rejected:
             cause = (
                 f"the {stage} review rejected this very diff of {name}. "

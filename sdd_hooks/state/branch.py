@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import cached_property
 
 from sdd_hooks.model.diff import Diff
-from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.model.errors import CannotRunError, require_filled_in
 from sdd_hooks.model.history import Commit
 from sdd_hooks.model.ledger import BranchState, Ledger, StartedTask
 from sdd_hooks.model.policy import Policy
@@ -28,7 +28,9 @@ from sdd_hooks.store.trunk import Trunk, find_base
 
 
 def declared_actor(typed: str | None = None) -> str:
-    return one_line(typed or "") or one_line(os.environ.get("SDD_ACTOR", ""))
+    name = one_line(typed or "") or one_line(os.environ.get("SDD_ACTOR", ""))
+    require_filled_in([name])
+    return name
 
 
 class Branch:

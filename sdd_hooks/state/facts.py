@@ -20,7 +20,7 @@ def unowned(branch: Branch) -> list[Unowned]:
     if not (branch.started and branch.unowned):
         return branch.unowned
     reviews = branch.reviews(branch.task_of(branch.started))
-    record = tested.test_step(branch).then(reviews.review_step(reviews.stages[0]))
+    record = tested.test_step(branch).then(reviews.review_step())
     adoptable = {commit.sha for commit in branch.adoptable}
     strays = [
         each.commit for each in branch.unowned if not ownership.exemption(each, branch.policy)

@@ -3,8 +3,11 @@
 import os
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 
+from sdd_hooks.model.errors import StopError
+from sdd_hooks.model.review import STAGES
 from sdd_hooks.model.step import PROGRAM, Step
 from sdd_hooks.model.text import command_line
 
@@ -79,4 +82,24 @@ def program() -> str:
 
 def runnable(step: Step) -> str:
     """Return the step as the user can paste it, from where they are."""
+    if any(words[:2] == (PROGRAM, "review") for words in step.commands):
+        step = _for_an_agent(step)
     return step.render(program(), in_subdirectory=bool(os.environ.get("GIT_PREFIX")))
+
+
+def _for_an_agent(step: Step) -> Step:
+    """Have a fresh reviewer give each review that an agent cannot give in an editor."""
+    from sdd_hooks.state.agent_shell import agent_at_the_keys
+    from sdd_hooks.store.policy import read_policy
+
+    if not (agent := agent_at_the_keys()):
+        return step
+    with suppress(StopError):
+        if {"reviewer", *STAGES} & read_policy().agents.keys():
+            return step
+    flags = {"--agent", "--from", "--fail", "--help"}
+    commands = (
+        (*words, "--agent", agent) if words[1:2] == ("review",) and not flags & {*words} else words
+        for words in step.commands
+    )
+    return step._replace(commands=tuple(commands))

@@ -32,7 +32,8 @@ def step_for(branch: Branch, reviews: ReviewState) -> Step:
         is_shared = branch.trunk.published and task.work and not branch.adoptable
         if is_shared and work_facts.lacks_a_published_run(branch, task):
             return steps.PUBLISH
-        return reviews.review_step()
+        is_in_hand = branch.is_started(task) and not task.is_final_fixes
+        return steps.REVIEW if is_in_hand else reviews.review_step()
     if work.take_up and work.take_up in refusals[0].next:  # the plan may allow what stamps do not
         return work.take_up
     return refusals[0].next[0]

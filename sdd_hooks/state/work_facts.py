@@ -104,8 +104,7 @@ def _hand_over(branch: Branch, work: Work, staged: Commit) -> Step | None:
     is_ready = reviews.task.work and not (reviews.needs_fix or reviews.blocked_by)
     if not (owner and is_ready) or has_own or any(each.path not in paths for each in refused):
         return None
-    due = [stage for stage in reviews.stages if not reviews.approval(stage)]
-    return steps.in_turn([*map(reviews.review_step, due), steps.start(owner)])
+    return steps.start(owner).after(steps.REVIEW if reviews.due else None)
 
 
 def of_commit(branch: Branch, staged: Commit) -> Facts:

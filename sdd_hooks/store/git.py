@@ -72,6 +72,19 @@ def fields(*args: str, stdin: str = "", env: Mapping[str, str] | None = None) ->
     return Call(*args, stdin=stdin, env=env).finish()[1].split("\0")[:-1]
 
 
+def in_its_shell(line: str, *words: str, stdin: str | None = None) -> int:
+    """Run a pager or an editor as git would, on our terminal, and return its exit code."""
+    argv = ["git", "-c", f"alias.sdd-shell=!{line}", "sdd-shell", *words]
+    data = None if stdin is None else stdin.encode(errors="replace")
+    return subprocess.run(argv, input=data, env={"LESS": "FRX", **os.environ}).returncode
+
+
+def wants_colour() -> bool:
+    """Tell whether the user's settings have diffs coloured on a terminal."""
+    is_on = run("config", "--get-colorbool", "color.diff", "true") == "true"
+    return is_on and not os.environ.get("NO_COLOR")
+
+
 @contextmanager
 def stream(*args: str, stdin: str = "") -> Iterator[IO[bytes]]:
     """Yield output that may be too big to hold. Stopping early ends git; its failure raises."""

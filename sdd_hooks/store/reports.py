@@ -64,6 +64,7 @@ def review_document(stamp: Stamp, verdict: Verdict, commit: str | None = None) -
         "stage": verdict.stage,
         "verdict": "pass" if verdict.passed else "fail",
         "reviewer": verdict.reviewer,
+        "proof": verdict.proof,
         "fingerprint": stamp.fingerprint_for(verdict),
         "commit": commit,
         "findings": [

@@ -152,6 +152,7 @@ KEYS = {
     "Sdd-Ruling": Key("rulings", _REASON, repeats=True),
     "Sdd-By": Key("by", _NAME, repeats=True, follows="Sdd-Ruling"),
     **{key: Key("verdicts", _verdict(stage), repeats=True) for stage, key in VERDICT_KEYS.items()},
+    "Sdd-Witnessed": Key("witnessed", Syntax("STAGE ...", rf"((?:(?:{'|'.join(STAGES)}) ?)+)")),
 }
 CANONICAL = {key.lower(): key for key in KEYS}
 _POSITIONS = {key: position for position, key in enumerate(KEYS)}
@@ -184,6 +185,7 @@ def inherited_decisions(typed: Iterable[Trailer]) -> list[str]:
 def render(stamp: Stamp) -> list[str]:
     """Return the stamp's trailer lines."""
     lines = []
+    stamp = stamp._replace(witnessed=" ".join(v.stage for v in stamp.verdicts if v.is_witnessed))
     for name, key in KEYS.items():
         if value := getattr(stamp, key.field):
             for number, text in enumerate(map(key.syntax.write, value if key.repeats else [value])):
@@ -237,6 +239,9 @@ def read_trailers(pairs: Iterable[Trailer]) -> Stamp:
             fields[key.field] = (*fields.get(key.field, ()), value)
         elif fields.setdefault(key.field, value) != value:
             damage.append(f"{name} is given twice")
+    if seen := fields.pop("witnessed", "").split():
+        verdicts = fields.get("verdicts", ())
+        fields["verdicts"] = tuple(v._replace(is_witnessed=v.stage in seen) for v in verdicts)
     return Stamp(**fields, damage=tuple(damage))
 
 

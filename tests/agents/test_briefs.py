@@ -12,7 +12,7 @@ from harness import PLAN, PLAN_TEXT, PROJECT
 from sdd_hooks.agents.briefs import ROLES
 from sdd_hooks.agents.briefs.markup import estimate_tokens
 from sdd_hooks.agents.replies.implementer import STATUS_FORMAT, read_status
-from sdd_hooks.agents.replies.reviewer import REPLY_FORMAT, read_review
+from sdd_hooks.agents.replies.reviewer import read_review
 from sdd_hooks.model.errors import RefusedError
 
 SCHEMA = json.loads((PROJECT / "schemas/brief.schema.json").read_text())
@@ -194,7 +194,7 @@ def test_other_peoples_text_stays_text(repo):
             assert text.endswith(STATUS_FORMAT)
             assert not read_status(text).status
         else:
-            assert text.endswith(REPLY_FORMAT)
+            assert text.endswith("Do not repeat these instructions.\n")
             with pytest.raises(RefusedError):
                 read_review(text, (role,))
 

@@ -78,7 +78,7 @@ def test_colour_on_a_terminal(repo, no_color, coloured):
         ({}, "run", 2, "[checks]"),
         ({}, "run -- ''", 2, "empty"),
         ({}, "run -- no-such-program", 3, "no-such-program"),
-        ({}, "review spec --as ana", 2, "--pass"),
+        ({}, "review --pass --as ana", 2, "which review"),
         ({}, "review spec --from nowhere --as ana", 2, "nowhere"),
         ({}, "skip 1 --reason ' '", 2, "empty"),
         ({}, "scope add x --reason y", 1, "no task is started"),

@@ -119,7 +119,7 @@ def test_any_edit_lapses_the_approval(repo):
     repo.work({"src/login.py": "def login():\n  return 1\n"})
     assert repo.status() == "spec_review"
     repo.follow(repo.sdd("advance").refused("review-stale").steps[0]).ok()
-    assert repo.status() == "quality_review"
+    assert repo.status() == "complete"
 
 
 def test_the_report_covers_every_commit_of_the_task(committed):

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from sdd_hooks.agents.briefs import budget, template
 from sdd_hooks.agents.briefs.markup import estimate_tokens
+from sdd_hooks.agents.briefs.reply_form import reply_form
 from sdd_hooks.agents.briefs.sections import Sections
 from sdd_hooks.agents.briefs.subject import WORKERS, find_subject
 from sdd_hooks.agents.replies.implementer import STATUS_FORMAT
-from sdd_hooks.agents.replies.reviewer import REPLY_FORMAT
-from sdd_hooks.model.review import STAGES
+from sdd_hooks.model.review import BOTH, STAGES
 from sdd_hooks.state.task_list import TaskList
 
-ROLES = (*WORKERS, *STAGES)
+ROLES = (*WORKERS, *STAGES, BOTH)
 DEFAULT_MAX_TOKENS = 40_000
 
 
@@ -23,6 +23,7 @@ class Brief(NamedTuple):
     tokens: int  # an estimate
     left_out: tuple[str, ...]  # files whose diff, and sections whose text, is not there in full
     notices: tuple[str, ...] = ()  # for whoever hands the brief out
+    token: str = ""  # what a reviewer's reply is held to
 
 
 def compose(
@@ -38,7 +39,8 @@ def compose(
     subject = find_subject(task_list, role, name)
     layout, notices = template.load(subject)
     sections = Sections(subject, problems, driven)
-    reply = STATUS_FORMAT if subject.role in WORKERS else REPLY_FORMAT
+    token = "" if subject.role in WORKERS else subject.reviews.token
+    reply = reply_form(subject.stages, token) if token else STATUS_FORMAT
 
     def render(values: dict[str, str]) -> str:
         return f"{template.fill(layout, values)}\n\n## Your reply\n\n{reply}"
@@ -49,4 +51,4 @@ def compose(
             f"the brief is about {tokens:,} tokens, over the budget of {max_tokens:,}: "
             "its instructions, the task's text, findings and exceptions are never cut",
         )
-    return Brief(subject.role, subject.task.task_id, text, tokens, left_out, notices)
+    return Brief(subject.role, subject.task.task_id, text, tokens, left_out, notices, token)

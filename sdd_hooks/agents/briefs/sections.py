@@ -174,8 +174,8 @@ class Sections:
             "claim that it was fixed is no proof. Report again those that still stand, unless a "
             "ruling under Exceptions sets them aside, and look for anything that the fix broke."
         )
-        if subject.role in reviews.latest:
-            if reviews.latest[subject.role][1] == reviews.fingerprint:
+        if last := reviews.latest.get(subject.stages[0]):
+            if last[1] == reviews.fingerprint:
                 lead += " The diff has not changed since your stage's last verdict."
             elif not subject.since_verdict:
                 lead += " History was rewritten since, so the fix cannot be shown by itself."

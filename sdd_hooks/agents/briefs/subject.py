@@ -7,7 +7,7 @@ from sdd_hooks.model.errors import Refusal, UsageError
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import Commit
 from sdd_hooks.model.plan import Plan, PlanTask
-from sdd_hooks.model.review import FINAL
+from sdd_hooks.model.review import BOTH, FINAL, stages_of
 from sdd_hooks.model.scope import Admission, Scope
 from sdd_hooks.model.step import sdd
 from sdd_hooks.model.task import Task
@@ -42,7 +42,7 @@ def find_subject(task_list: TaskList, role: str, name: str | None) -> "Subject":
     if not isinstance(reviews, FinalReview):
         entries = (e for e in task_list.planned if e.task and e.task.uid == reviews.task.uid)
         return Subject(task_list, role, reviews, next((entry.planned for entry in entries), None))
-    if role in TaskReviews.stages:
+    if role in (*TaskReviews.stages, BOTH):
         raise UsageError("fixes for the final review need only that review", whole_branch)
     return Subject(task_list, "fixer" if role in WORKERS else role, reviews, None)
 
@@ -62,6 +62,7 @@ class Subject:
     ) -> None:
         self.task_list, self.role, self.reviews = task_list, role, reviews
         self.branch, self.task, self.diff = task_list.branch, reviews.task, reviews.diff
+        self.stages = stages_of(role)
         branch, task = self.branch, self.task
         self.is_final = isinstance(reviews, FinalReview)
         self.is_started = branch.is_started(task)
@@ -145,9 +146,9 @@ class Subject:
     @cached_property
     def since_verdict(self) -> Diff | None:
         """Return what changed since this stage's last verdict, if history has what it judged."""
-        if self.role not in self.reviews.latest:
+        if self.stages[0] not in self.reviews.latest:
             return None
-        (verdict, version), commits = self.reviews.latest[self.role], self.commits
+        (verdict, version), commits = self.reviews.latest[self.stages[0]], self.commits
         for position in reversed(range(len(commits))):
             stamp = commits[position].stamp
             if stamp.verdicts and version.startswith(stamp.fingerprint_for(verdict) or " "):

@@ -12,6 +12,7 @@ from sdd_hooks.model.errors import UsageError
 from sdd_hooks.model.policy import POLICY_FILE, Policy
 from sdd_hooks.model.review import STAGES
 from sdd_hooks.model.step import sdd
+from sdd_hooks.state.agent_shell import require_a_person
 
 # Each preset's line for a worker, then for a reviewer. No worker needs to commit: drive does.
 PRESETS = {
@@ -29,6 +30,8 @@ _SHELL_SYNTAX = re.compile(r"[|&;<>()$`*?\[~#{\n]|^\s*\w+=")
 
 def for_roles(roles: Sequence[str], chosen: str | None, policy: Policy) -> dict[str, str]:
     """Return each role's command line. `chosen` stands in for all that the policy names."""
+    if chosen and chosen.partition(":")[0].strip() not in PRESETS:
+        require_a_person("choose the command that plays its reviewer")
     lines = {}
     for role in roles:
         general = "implementer" if role in WORKERS else "reviewer"

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from sdd_hooks.agents.briefs import compose
 from sdd_hooks.agents.briefs.subject import WORKERS
@@ -10,12 +11,13 @@ from sdd_hooks.agents.drive.agent_process import Reply
 from sdd_hooks.agents.drive.journal import RETURNED, Journal
 from sdd_hooks.agents.drive.log import Log
 from sdd_hooks.agents.replies.implementer import read_status
-from sdd_hooks.agents.replies.reviewer import read_review
+from sdd_hooks.agents.verdicts import FAULTS_OF_A_REPLY, record_reply
 from sdd_hooks.commands import amend as amending
 from sdd_hooks.commands import review as reviewing
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, RefusedError, refuse_if_any
 from sdd_hooks.model.patterns import canonical
+from sdd_hooks.model.review import stages_of
 from sdd_hooks.model.scope import Addition
 from sdd_hooks.model.step import shell
 from sdd_hooks.model.text import one_line, plural
@@ -24,7 +26,6 @@ from sdd_hooks.state.task_list import TaskList, require_started
 from sdd_hooks.store import git
 
 _TRIES = 2
-_REPLYS_FAULTS = {"no-verdict", "open-findings"}
 
 
 class _VoidError(Exception):
@@ -41,7 +42,9 @@ class Caller:
         self._engage(task_list, task_id, role, problems, self._take_work)
 
     def review(self, task_list: TaskList, task_id: str, stage: str) -> None:
-        self._engage(task_list, task_id, stage, (), lambda reply: _record(reply, stage, task_id))
+        """Have a reviewer give its verdict at a stage, or at both."""
+        token = reviewing.under_review(task_list, stages_of(stage)[0], task_id).token
+        self._engage(task_list, task_id, stage, (), partial(_record, stage, task_id, token))
 
     def _engage(
         self,
@@ -131,20 +134,16 @@ class Caller:
                 self._log.console.note(f"A request for more scope was turned down: {error}.")
 
 
-def _record(reply: Reply, stage: str, task_id: str) -> str:
+def _record(stage: str, task_id: str, token: str, reply: Reply) -> str:
     if reply.over_limit:  # its end alone may not tell all
         raise _VoidError("its reply is over the limit of 1 MB")
     try:
-        _, stamp = reviewing.review(
-            (stage,),
-            lambda rejected: read_review(reply.text, (stage,), rejected),
-            task_id,
-            agent_commands.actor(stage, task_id),
-        )
+        actor = agent_commands.actor(stage, task_id)
+        _, stamp = record_reply(reply.text, stages_of(stage), task_id, actor, witnessed=token)
     except RefusedError as error:
-        if {each.rule for each in error.refusals} <= _REPLYS_FAULTS:
+        if {each.rule for each in error.refusals} <= {*FAULTS_OF_A_REPLY, "review-stale"}:
             raise _VoidError(one_line(str(error))) from None
         raise
-    verdict = stamp.verdicts[0]
+    verdict = stamp.verdicts[-1]
     findings = f", {plural(len(verdict.findings), 'finding')}" if verdict.findings else ""
     return ("pass" if verdict.passed else "fail") + findings

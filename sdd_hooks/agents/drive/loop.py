@@ -23,7 +23,7 @@ from sdd_hooks.state.task_list import Entry, TaskList, require_started
 
 
 def drive(orders: Orders, journal: Journal, log: Log) -> None:
-    _clear_up(journal, log)
+    clear_up(journal, log)
     task_list = route.open_task_list(orders)
     agents = preflight.choose_agents(task_list, orders)
     faults = preflight.check_repository(task_list.branch, orders)
@@ -34,14 +34,14 @@ def drive(orders: Orders, journal: Journal, log: Log) -> None:
         while driver.step(task_list):
             task_list = route.open_task_list(orders)
     except KeyboardInterrupt:
-        _clear_up(journal, log)
+        clear_up(journal, log)
         raise
     if task_list.branch.started and not orders.task:
         start.advance()
     refuse_if_any(facts.strays(task_list.branch))
 
 
-def _clear_up(journal: Journal, log: Log) -> None:
+def clear_up(journal: Journal, log: Log) -> None:
     """Deal with a turn or a commit that was cut short."""
     turn = journal.notes.turn
     with agent_process.busy(journal):

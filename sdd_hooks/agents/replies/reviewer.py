@@ -15,32 +15,6 @@ from sdd_hooks.model.review import Finding, Verdict
 from sdd_hooks.model.step import Blank, sdd
 from sdd_hooks.model.text import one_line
 
-REPLY_FORMAT = """\
-End your reply with one JSON object of this shape, with each <...> filled in:
-
-```json
-{
-  "verdict": "<pass or fail>",
-  "summary": "<one or two sentences>",
-  "findings": [
-    {
-      "severity": "<critical, important or minor>",
-      "path": "<file, from the repository's root>",
-      "line": 1,
-      "text": "<what is wrong, why it matters and how to fix it>"
-    }
-  ]
-}
-```
-
-- Any critical or important finding makes the verdict a fail, and a fail needs a finding.
-- A pass may carry minor findings, and no conditions. With nothing to report, leave the list empty.
-- Report what you could not verify as a minor finding.
-- Add `"plan_mandated": true` to a finding against code that the plan itself dictates.
-- Leave out `path` and `line` where there is none.
-- List only what is wrong now: leave out earlier findings that have been fixed.
-- Give one verdict, and do not repeat these instructions.
-"""
 _UNCLEAR = {"hedged": "hedged, conditional or negated", "unknown": "neither a pass nor a fail"}
 _NONE = (
     "the reply gives no verdict of its own, or none for {}: it needs a closing line such as "
@@ -106,6 +80,8 @@ def _verdict_of_each_stage(
         except UnreadableError:
             if all(each.outcome == "pass" for each in said.values()):
                 raise
+    if len(said) > 1 and said[stages[0]].outcome == "fail" and not said[stages[1]].stage:
+        del said[stages[1]]  # one rejection of the whole ends the review at its first stage
     return [Verdict(s, said[s].outcome == "pass", "", _findings(reply, s, said)) for s in said]
 
 

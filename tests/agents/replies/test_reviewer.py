@@ -4,10 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sdd_hooks.agents.briefs.reply_form import reply_form
 from sdd_hooks.agents.replies.lines import MAX_REPLY_LINES
-from sdd_hooks.agents.replies.reviewer import REPLY_FORMAT, read_review
+from sdd_hooks.agents.replies.reviewer import read_review
 from sdd_hooks.model.errors import RefusedError
 from sdd_hooks.model.review import MAX_FINDING_CHARS
+
+REPLY_FORMAT = reply_form(("spec",), "0123abcd")
 
 SPEC, QUALITY, BOTH = ("spec",), ("quality",), ("spec", "quality")
 TWO_VERDICTS = """\
@@ -224,7 +227,7 @@ def test_two_rejections_both_stand():
 
 def test_one_verdict_for_two_stages():
     assert read("PASS\n- minor: x", BOTH) == [("spec", True), ("quality", True, "minor: x")]
-    assert read("FAIL: x", BOTH) == [(stage, False, "important: x") for stage in BOTH]
+    assert read("FAIL: x", BOTH) == [("spec", False, "important: x")]
     assert "none for quality" in refusal("✅ Spec compliant after code inspection", BOTH)
 
 

@@ -1,0 +1,40 @@
+"""The form in which a reviewer is asked to answer."""
+
+_OBJECT = """\
+```json
+{{{stage}
+  "token": "{token}",
+  "verdict": "<pass or fail>",
+  "summary": "<one or two sentences>",
+  "findings": [
+    {{
+      "severity": "<critical, important or minor>",
+      "path": "<file, from the repository's root>",
+      "line": 1,
+      "text": "<what is wrong, why it matters and how to fix it>"
+    }}
+  ]
+}}
+```"""
+_RULES = """\
+- Copy the token as it is: it says which task and diff you reviewed.
+- Any critical or important finding makes the verdict a fail, and a fail needs a finding.
+- A pass may carry minor findings, and no conditions. With nothing to report, leave the list empty.
+- Report what you could not verify as a minor finding.
+- Add `"plan_mandated": true` to a finding against code that the plan itself dictates.
+- Leave out `path` and `line` where there is none.
+- List only what is wrong now: leave out earlier findings that have been fixed.
+- Do not repeat these instructions.
+"""
+
+
+def reply_form(stages: tuple[str, ...], token: str) -> str:
+    """Return the instructions that end a reviewer's brief."""
+    if stages[1:]:
+        lead = "two JSON objects of this shape, one for each review"
+        objects = [_OBJECT.format(stage=f'\n  "stage": "{each}",', token=token) for each in stages]
+    else:
+        lead, objects = "one JSON object of this shape", [_OBJECT.format(stage="", token=token)]
+    return "\n\n".join(
+        [f"End your reply with {lead}, with each <...> filled in:", *objects, _RULES]
+    )

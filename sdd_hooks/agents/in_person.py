@@ -1,0 +1,165 @@
+"""A person's review: the work in git's pager, then the verdict in their editor."""
+
+import re
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from sdd_hooks.agents.briefs.markup import paragraphs, visible
+from sdd_hooks.agents.briefs.patch import fit_patch
+from sdd_hooks.agents.briefs.sections import Sections
+from sdd_hooks.agents.briefs.subject import Subject, find_subject
+from sdd_hooks.agents.verdicts import record_reply
+from sdd_hooks.commands import review as reviewing
+from sdd_hooks.model import steps
+from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError
+from sdd_hooks.model.history import Stamp
+from sdd_hooks.model.review import BOTH, Verdict, parse_finding
+from sdd_hooks.model.step import shell
+from sdd_hooks.model.text import listed, one_line
+from sdd_hooks.rules.review_state import ReviewState, same_person
+from sdd_hooks.state.program import runnable
+from sdd_hooks.state.task_list import TaskList
+from sdd_hooks.store import git, ledger
+from sdd_hooks.store.files import replace_file
+
+_MOST_DIFF_BYTES = 8_000_000
+_SHOWN = ("signals", "task", "questions", "findings", "deferred", "report", "exceptions")
+_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+_FORM = """\
+Verdict:
+Reviewer: {reviewer}
+
+# The {stages} review of {name}, token {token}.
+#
+# Write pass or fail after "Verdict:". Without one, nothing is recorded.{warning}
+# Then give one finding on each line. A pass may carry only minor ones:
+#
+#   src/login.py:12: the lock is never released
+#   minor: this name says little
+#
+# Lines that start with # are ignored.
+"""
+_REVIEWER = re.compile(r"(?im)^[ \t]*reviewer[ \t]*[:：](.*)$")
+_VERDICT = re.compile(r"(?i)(?:verdict *[:：] *)?(?:(pass)(?:ed)?|fail(?:ed)?)\.?")
+
+
+def review(
+    task_list: TaskList, stages: tuple[str, ...], name: str | None, actor: str | None
+) -> tuple[str, Stamp]:
+    """Show the work, take the verdict, and return the record's id and stamp."""
+    branch = task_list.branch
+    subject = find_subject(task_list, BOTH if stages[1:] else stages[0], name)
+    reviews, who = subject.reviews, branch.actor(actor)
+    editor = git.Call("var", "GIT_EDITOR").finish(1, 128)[1].strip()
+    if not editor:
+        way = shell("git", "config", "--global", "core.editor", "nano")
+        raise CannotRunError("git knows of no editor to take the verdict in", way)
+    ledger.open_lock(branch.repo, "lock").close()  # fails now, and not after the reading
+    file = Path(ledger.state_path(branch.repo.git_dir, "REVIEW_EDITMSG"))
+    _page(_page_for(subject, who))
+    if not _is_about(file, reviews.token):  # else it holds a verdict that was refused
+        replace_file(str(file), _form(subject, who).encode())
+    if git.in_its_shell(editor, str(file)):
+        raise CannotRunError(f"the editor `{editor}` failed, and nothing was recorded")
+    written = re.sub(r"(?m)^#.*", "", _text_of(file))
+    names = [one_line(each) for each in _REVIEWER.findall(written)]
+    who = next(filter(None, names), who)
+    try:
+        recorded = _record(_REVIEWER.sub("", written), stages, reviews, who)
+    except RefusedError as error:
+        kept = f"\n    What you wrote is kept in {file}"
+        first, *rest = error.refusals
+        raise RefusedError([first._replace(message=first.message + kept), *rest]) from None
+    file.unlink()
+    return recorded
+
+
+def _is_about(file: Path, token: str) -> bool:
+    with suppress(OSError):
+        return token.encode() in file.read_bytes()
+    return False
+
+
+def _text_of(file: Path) -> str:
+    try:
+        return file.read_text("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise CannotRunError(f"{file} is not UTF-8 text: save it as UTF-8") from error
+
+
+def _form(subject: Subject, who: str) -> str:
+    reviews = subject.reviews
+    is_barred = reviews.is_own_work(who) and not subject.branch.policy.allow_self_review
+    warning = f'\n# {who} did this work, so someone else must sign after "Reviewer:".'
+    return _FORM.format(
+        reviewer="" if is_barred else who,
+        stages=" and ".join(subject.stages),
+        name=reviews.name,
+        token=reviews.token,
+        warning=warning if is_barred else "",
+    )
+
+
+def _record(
+    written: str, stages: tuple[str, ...], shown: ReviewState, who: str
+) -> tuple[str, Stamp]:
+    """Record the form as it was filled in, or else whatever review was pasted over it."""
+    # An indented line goes on with the one before it.
+    joined = re.sub(r"(?<=\S)[ \t]*\n[ \t]+(?=[^\s*-])", " ", written)
+    lines = [re.sub(r"^[-*] ", "", one_line(line)) for line in joined.splitlines()]
+    lines = [line for line in lines if line and line.lower() != "verdict:"]
+    if not lines:
+        cause = "no verdict was written, so nothing was recorded"
+        raise RefusedError([Refusal("no-verdict", cause, (shown.review_step(),))])
+    task_id = shown.task.task_id
+    said = [found for each in lines if (found := _VERDICT.fullmatch(each))]
+    if len(said) != 1:
+        text = re.sub(r"(?im)^verdict:\s*?$", "", written)
+        return record_reply(f"{text}\n\nToken: {shown.token}\n", stages, task_id, who)
+    findings = tuple(parse_finding(line) for line in lines if line != said[0].string)
+
+    def verdicts_for(_: TaskList, now: ReviewState) -> list[Verdict]:
+        if now.token != shown.token:
+            cause = f"{now.name} has changed since it was shown. It needs a new review"
+            raise RefusedError([Refusal("review-stale", cause, (now.review_step(),))])
+        return reviewing.typed_verdicts(stages, bool(said[0][1]), findings)
+
+    return reviewing.review(stages, verdicts_for, task_id, who)
+
+
+def _page_for(subject: Subject, who: str) -> str:
+    """Return the task, what departs from the rules, and the diff that this person has not seen."""
+    parts = Sections(subject, (), driven=False).fixed()
+    if subject.is_final:
+        del parts["task"]
+    last = subject.reviews.latest.get(subject.stages[0])
+    since = subject.since_verdict if last and same_person(last[0].reviewer, who) else None
+    heading, edits = "## The diff", subject.diff.edits
+    if since and since.edits:
+        whole = runnable(steps.brief(subject.role, subject.task.task_id))
+        heading, edits = f"## The diff since your last verdict (`{whole}` has it all)", since.edits
+    patch = fit_patch(edits, _MOST_DIFF_BYTES)
+    lines = (
+        click.style(line, fg=_COLOURS[line[0]]) if line[:1] in _COLOURS else line
+        for line in visible(patch.text).split("\n")
+    )
+    left_out = listed(edit.path for edit in patch.left_out)
+    return paragraphs(
+        click.style(f"# {parts['task_id']}: {parts['title']}", bold=True),
+        *(parts.get(name, "") for name in _SHOWN),
+        heading,
+        "\n".join(lines) if edits else "It is empty.",
+        left_out and f"Too large to show: {left_out}",
+    )
+
+
+def _page(text: str) -> None:
+    pager = git.run("var", "GIT_PAGER")
+    if not (sys.stdout.isatty() and git.wants_colour()):
+        text = click.unstyle(text)
+    if git.in_its_shell(pager, stdin=f"{text}\n") in (126, 127):
+        way = shell("git", "config", "--global", "core.pager", "cat")
+        raise CannotRunError(f"git's pager, `{pager}`, cannot be started", way)

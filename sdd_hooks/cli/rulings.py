@@ -1,0 +1,67 @@
+"""`resolve`, `ask` and `answer`."""
+
+import click
+
+from sdd_hooks.cli.common import (
+    Words,
+    actor_option,
+    examples,
+    json_option,
+    reason_option,
+    task_option,
+)
+from sdd_hooks.cli.tasks import show_next
+from sdd_hooks.commands import amend as amending
+from sdd_hooks.commands import resolve as rulings
+from sdd_hooks.model.text import listed
+
+
+@click.command(
+    epilog=examples(
+        'sdd-hooks resolve --reason "the finding contradicts the plan; the plan stands"',
+        'sdd-hooks resolve --commit 4f2a91c --reason "reverts a broken release"',
+    )
+)
+@click.option(
+    "--commit",
+    "commits",
+    multiple=True,
+    metavar="COMMIT",
+    help="Excuse a commit that has no task, a merge's resolution, or all in A..B. Repeatable.",
+)
+@reason_option
+@task_option
+@actor_option
+@json_option
+def resolve(
+    commits: tuple[str, ...], reason: str, name: str | None, actor: str | None, as_json: bool
+) -> None:
+    """Record a ruling that lifts review-cap or unfixed. It approves nothing."""
+    if commits:
+        record, what = rulings.excuse(commits, reason, actor), f"excused {listed(commits)}"
+    else:
+        record, what = rulings.resolve(reason, name, actor), "the task can be reviewed again"
+    show_next({"commit": record}, f"Recorded {record[:7]}: {what}.", as_json)
+
+
+@click.command(epilog=examples('sdd-hooks ask "Should sessions expire on logout?"'))
+@click.argument("text", type=Words())
+@click.option("--revise-plan", is_flag=True, help="The task cannot be done as the plan has it.")
+@json_option
+def ask(text: str, revise_plan: bool, as_json: bool) -> None:
+    """Block the started task on a question."""
+    task_id = amending.ask(text, revise_plan=revise_plan).task_id
+    until = "the plan's owner revises it and answers" if revise_plan else "someone answers"
+    show_next(
+        {"task_id": task_id, "question": text}, f"{task_id} is blocked until {until}.", as_json
+    )
+
+
+@click.command(epilog=examples('sdd-hooks answer "Yes, all of the user\'s sessions."'))
+@click.argument("text", type=Words())
+@json_option
+def answer(text: str, as_json: bool) -> None:
+    """Answer the open question. After --revise-plan, this also rereads the plan."""
+    asker, question = amending.answer(text)
+    document = {"task_id": asker.task_id, "question": question.text, "answer": text}
+    show_next(document, f"Answered for {asker.task_id}: {question.text}", as_json)
