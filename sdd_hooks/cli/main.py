@@ -15,6 +15,7 @@ from sdd_hooks.model.steps import SECRET
 _COMMANDS = {
     "tasks": ("start", "stop", "advance", "skip"),
     "evidence": ("run",),
+    "prove": ("prove",),
     "scope": ("scope",),
     "reviews": ("review",),
     "rulings": ("resolve", "ask", "answer"),

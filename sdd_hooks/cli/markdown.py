@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from sdd_hooks.cli.tables import final_cell, rejections_cell
+from sdd_hooks.model.signal import Signal
 from sdd_hooks.model.text import one_line, shown
 
 
@@ -59,6 +60,7 @@ def report_markdown(report: dict[str, Any]) -> str:
             f"- Head: {head}",
             f"- Tests: {tests_phrase(report['tests'])}",
             f"- Scope: {'confirmed' if report['scope']['confirmed'] else 'not confirmed'}",
+            *_section("Signals", [literal(str(Signal(**each))) for each in report["signals"]]),
             *_section("Commands", [code(command) for command in report["commands"]]),
             *_section("Files changed", [code(path) for path in report["files_changed"]]),
             *_section("Added to the scope", added),

@@ -19,6 +19,7 @@ from sdd_hooks.commands import report as reporting
 from sdd_hooks.commands import status as state_of_work
 from sdd_hooks.commands.status import recap, who_must_act
 from sdd_hooks.model.errors import Refusal, RefusedError
+from sdd_hooks.model.signal import Signal
 from sdd_hooks.model.step import sdd
 from sdd_hooks.model.text import listed, one_line, shown
 from sdd_hooks.state.branch import Branch
@@ -103,7 +104,9 @@ def report(task: str | None, check: str | None, layout: str, as_json: bool) -> N
 
 def _report_text(report: dict[str, Any]) -> str:
     scope = report["scope"]
+    signals = [str(Signal(**each)) for each in report["signals"]]
     fields = {
+        **({"signals": signals} if signals else {}),
         "base": [report["base_sha"]],
         "head": [report["head_sha"] or "no commit yet"],
         "commands": report["commands"],

@@ -12,6 +12,7 @@ from sdd_hooks.model.scope import Addition
 from sdd_hooks.model.step import shell
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import listed
+from sdd_hooks.rules.delivery import promises
 from sdd_hooks.rules.exceptions import require_allowed
 from sdd_hooks.rules.plan_changes import revised
 from sdd_hooks.state import plan_choice, targets
@@ -80,7 +81,10 @@ def _reloaded(branch: Branch, started: StartedTask) -> StartedTask:
         plan = plan_choice.follow(branch, scope.plan, started.key)
         plan = plan or plan_choice.read(branch.repo, scope.plan)
         patterns = _patterns_in(plan, branch, Task.from_ledger(started))
-        scope = scope._replace(plan=plan.path)
+        planned = plan_choice.planned_as(plan, Task.from_ledger(started))
+        scope = scope._replace(
+            plan=plan.path, promises=promises(planned, plan.path) if planned else ()
+        )
         fresh = fresh._replace(plan_copy=ledger.write_plan_copy(branch.repo, plan))
     scope = revised(scope, patterns, policy.always, "the plan was revised")
     if wider := [added.path for added in scope.additions[len(started.scope.additions) :]]:

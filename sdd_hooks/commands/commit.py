@@ -219,7 +219,7 @@ def _stamp(staged: Staged, message: Message, wip: str) -> Stamp:
     (work,) = facts.work
     stamp = stamp_of(branch, work, masked(declared_actor()))._replace(wip=wip)
     if refusals:
-        stamp = stamp.with_evidence(Evidence(red=stamp.red))
+        stamp = stamp.with_evidence(Evidence(red=stamp.red, trial=stamp.trial))
     # What is validated is what will be read back, not what we meant to write.
     written = stamps.read("\n".join(["subject", "", *stamps.render(stamp)]))
     _bad_trailers(written.damage or reports.faults(written, work.task.diff.paths), sdd("report"))

@@ -12,6 +12,7 @@ from sdd_hooks.model.history import Commit, Stamp
 from sdd_hooks.model.review import TASK_STAGES, Verdict
 from sdd_hooks.model.step import sdd
 from sdd_hooks.model.task import Task, distinct
+from sdd_hooks.rules.delivery import undelivered
 from sdd_hooks.rules.progress import damage_in
 from sdd_hooks.rules.review_state import FinalReview, ReviewState
 from sdd_hooks.state.branch import Branch
@@ -159,6 +160,7 @@ def _stamp(reviews: ReviewState, base: str) -> Stamp:
             implementers=task.implementers,
             scope=task.stamped_patterns,
             additions=task.additions,
+            undelivered=undelivered(task),
             adopts=task.adoptions,
             questions=tuple(each.text for each in task.questions),
             answers=tuple(each.answer for each in task.questions),

@@ -64,7 +64,14 @@ def without_repeats(stamp: Stamp, task: Task) -> Stamp:
         and known.evidence[1:3] == stamp.evidence[1:3]
     )
     new_red = tuple(each for each in stamp.red if each not in said.evidence.red)
-    return short.with_evidence((Evidence() if is_known else stamp.evidence)._replace(red=new_red))
+    news = (Evidence() if is_known else stamp.evidence)._replace(
+        red=new_red,
+        trial=None if said.evidence.trial == task.evidence.trial == stamp.trial else stamp.trial,
+        earlier=tuple(each for each in stamp.earlier if each not in said.evidence.earlier),
+    )
+    promised = {promise for each in lasting for promise in each.undelivered}
+    undelivered = tuple(each for each in stamp.undelivered if each not in promised)
+    return short.with_evidence(news)._replace(undelivered=undelivered)
 
 
 def _without_secrets(stamp: Stamp) -> Stamp:

@@ -9,7 +9,7 @@ from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import listed
 from sdd_hooks.rules.facts import Facts
 from sdd_hooks.rules.judge import Gate, judge
-from sdd_hooks.state import work_facts
+from sdd_hooks.state import signals, work_facts
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.state.test_commands import stamped_form
@@ -30,7 +30,9 @@ def report(branch: Branch, task: Task) -> Document:
         if verdict.is_final == task.is_final_fixes
     ]
     in_scope = not judge(Facts(branch.policy, [work]), Gate.STAGE)
-    return reports.report_document(stamp, task.diff.paths, in_scope=in_scope, reviews=reviews)
+    document = reports.report_document(stamp, task.diff.paths, in_scope=in_scope, reviews=reviews)
+    found = signals.of_task(branch.history, task, stamp.evidence)
+    return document | {"signals": [each._asdict() for each in found]}
 
 
 def check_report(task_list: TaskList, claimed: Any, name: str | None = None) -> Document:

@@ -11,12 +11,13 @@ from typing import BinaryIO, NamedTuple
 from sdd_hooks.commands.stamping import masked
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, UsageError
-from sdd_hooks.model.evidence import Outcome, Run
+from sdd_hooks.model.evidence import Outcome, Run, Trial
 from sdd_hooks.model.ledger import KnownCommand
 from sdd_hooks.model.policy import POLICY_FILE, Policy
 from sdd_hooks.model.text import command_line, one_line, quote
 from sdd_hooks.rules import evidence, runs
 from sdd_hooks.rules.exceptions import require_allowed
+from sdd_hooks.runners.cause import why_failed
 from sdd_hooks.runners.masking import mask
 from sdd_hooks.runners.process import execute
 from sdd_hooks.state import test_commands, tested
@@ -29,6 +30,7 @@ from sdd_hooks.store.worktree import Snapshot
 
 _NOT_STARTED = (126, 127)  # the shell's codes for a program that it cannot run, or find
 _COMMANDS_KEPT = 30
+_CAUSE_CHARS = 200
 
 
 class Finished(NamedTuple):
@@ -42,6 +44,13 @@ class Finished(NamedTuple):
     def is_red(self) -> bool:
         """Tell whether it failed as a test written before its code does."""
         return self.outcome.is_failure and not self.timed_out
+
+    @property
+    def cause(self) -> str:
+        """Return the line that says why it failed, fit to go into history."""
+        return masked(why_failed(self.tail).replace(os.getcwd() + os.sep, ""))[
+            :_CAUSE_CHARS
+        ].strip()
 
 
 class NotStartedError(CannotRunError):
@@ -143,10 +152,18 @@ def record_each(
             after, folders = _left_behind(branch, before)
             wrote = _written(before, after)
             run = Run(uid, before.content, finished.outcome, wrote or None, red and finished.is_red)
+            run = run._replace(trial=Trial(False, finished.cause) if run.red else None)
             outputs = runs.outputs_after(branch.ledger.outputs, run, after.untracked)
             _record(branch, run, outputs | dict.fromkeys(folders, ""), command)
         yield finished._replace(edited=tuple(p for p in wrote if p not in after.untracked))
         before = after
+
+
+def mark_last_run(uid: str, trial: Trial) -> None:
+    """Note that the last run was this task's, and was made without its code."""
+    with Branch.editing() as branch:
+        run = branch.ledger.runs[-1]._replace(task_uid=uid, red=not trial.passed, trial=trial)
+        _record(branch, run, branch.ledger.outputs)
 
 
 def _left_behind(branch: Branch, before: Snapshot) -> tuple[Snapshot, list[str]]:

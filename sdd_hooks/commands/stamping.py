@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from sdd_hooks.model.history import Commit, Stamp
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import one_line
+from sdd_hooks.rules.delivery import undelivered
 from sdd_hooks.rules.facts import Work
 from sdd_hooks.rules.identity import TITLE_CHARS
 from sdd_hooks.state.branch import Branch
@@ -58,6 +59,7 @@ def stamp_of(branch: Branch, work: Work, committer: str | None = None) -> Stamp:
         implementers=_implementers(branch, task, unstamped, committer),
         scope=distinct(pattern for pattern in admitted if pattern not in added),
         additions=task.additions,
+        undelivered=undelivered(task),
         adopts=distinct([*task.adoptions, *(commit.mark for commit in unstamped)]),
     )
     return stamp.with_evidence(work.tested.evidence)

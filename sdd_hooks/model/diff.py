@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 NO_BLOBS = "none"
+SUBMODULE = "160000"  # the mode of its pointer
 _BLOB_DIGITS = slice(7, 11)  # of "mode blob"
 _MOST_BLOB_PAIRS = 64  # further files share a pair, so that the trailer stays bounded
 

@@ -10,6 +10,11 @@ class Counts(NamedTuple):
     failed: int = 0
     skipped: int = 0
 
+    @property
+    def ran(self) -> int:
+        """Return the least that it can be: one test may fail in each of its cases."""
+        return self.passed + min(self.failed, 1)
+
 
 class Outcome(NamedTuple):
     command: str  # one shell line, with secrets masked
@@ -31,12 +36,21 @@ class Outcome(NamedTuple):
         return not (self.passed or self.ran_nothing)
 
 
+class Trial(NamedTuple):
+    """What the tests said without the task's code."""
+
+    passed: bool
+    text: str  # the line that says why they failed, or the command that passed
+
+
 class Evidence(NamedTuple):
     outcomes: tuple[Outcome, ...] = ()
     no_tests: str = ""  # why this content needs no test run
     excuse: str = ""  # why its failing runs are known failures
     red: tuple[Outcome, ...] = ()  # failures seen before the code was written
     left_out: str = ""  # uncommitted files that were there for the run, and that no code names
+    trial: Trial | None = None  # the latest
+    earlier: tuple[Outcome, ...] = ()  # runs that no commit has, and that had more tests
 
 
 class Content(NamedTuple):
@@ -56,3 +70,4 @@ class Run(NamedTuple):
     red: bool = False
     no_tests: str = ""
     excuse: str = ""
+    trial: Trial | None = None

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from sdd_hooks.model.evidence import Evidence, Outcome
+from sdd_hooks.model.evidence import Evidence, Outcome, Trial
 from sdd_hooks.model.review import Verdict
-from sdd_hooks.model.scope import Addition
+from sdd_hooks.model.scope import Addition, Promise
 from sdd_hooks.model.text import one_line
 
 
@@ -62,6 +62,9 @@ class Stamp(NamedTuple):
     additions: tuple[Addition, ...] = ()
     adopts: tuple[Mark, ...] = ()
     red: tuple[Outcome, ...] = ()
+    trial: Trial | None = None
+    earlier: tuple[Outcome, ...] = ()
+    undelivered: tuple[Promise, ...] = ()
     outcomes: tuple[Outcome, ...] = ()
     no_tests: str = ""
     known_failure: str = ""
@@ -89,7 +92,8 @@ class Stamp(NamedTuple):
 
     @property
     def evidence(self) -> Evidence:
-        return Evidence(self.outcomes, self.no_tests, self.known_failure, self.red, self.left_out)
+        runs = (self.outcomes, self.no_tests, self.known_failure, self.red, self.left_out)
+        return Evidence(*runs, self.trial, self.earlier)
 
     def with_evidence(self, evidence: Evidence) -> "Stamp":
         fields = evidence._asdict()

@@ -19,6 +19,7 @@ class PlanTask(NamedTuple):
     created: tuple[str, ...] = ()  # those of its files that it says are new
     modified: tuple[str, ...] = ()  # those that it says are there already
     parallel_group: int = 0  # shared by the tasks of one section that are marked [P], or a wave
+    deleted: tuple[str, ...] = ()  # those of its files that it says are to go
 
 
 class Box(NamedTuple):

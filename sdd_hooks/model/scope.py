@@ -15,6 +15,11 @@ class Addition(NamedTuple):
         return self.reason.startswith(STATED)
 
 
+class Promise(NamedTuple):
+    verb: str  # "create", "change" or "delete"
+    path: str  # as the plan writes it
+
+
 class Scope(NamedTuple):
     plan: str = ""
     patterns: tuple[str, ...] = ()  # the task's own, anchored at the root
@@ -23,6 +28,7 @@ class Scope(NamedTuple):
     designed: tuple[str, ...] = ()  # the files that a checklist's design gives to all its tasks
     swept: tuple[str, ...] = ()  # those patterns that only shorten a `git add` of its files
     names_no_file: bool = False  # nor did it when the branch took up the plan
+    promises: tuple[Promise, ...] = ()
 
 
 class Admission(NamedTuple):

@@ -15,6 +15,7 @@ TASK = Blank("task")
 FILE = Blank("file")
 MESSAGE = Blank("the message")
 SECRET = "<secret>"
+TEST_COMMAND = Blank("test command")
 
 STATUS = sdd("status")
 ADVANCE = sdd("advance")
@@ -24,6 +25,7 @@ INSTALL = sdd("install")
 RELOAD = sdd("plan", "reload")
 RUN_CHECKS = sdd("run")
 PUBLISH = sdd("run", "--publish")
+PROVE = sdd("prove")
 ANSWER = sdd("answer", Blank("the answer"))
 REVISE_PLAN = sdd("ask", "--revise-plan", Blank("what the plan lacks"))
 WAIVE_TESTS = sdd("run", "--no-tests", WHY, exception="no-tests")
@@ -73,7 +75,7 @@ def commit(paths: Iterable[str], others: Iterable[str] | None = None) -> Step:
 def run(command: str | None, *flags: str) -> Step:
     """Return the step that runs a stamped line again or, given none, a line still to be named."""
     if command is None:
-        return sdd("run", *flags, "--", Blank("test command"))
+        return sdd("run", *flags, "--", TEST_COMMAND)
     try:
         is_plain = command_line(shlex.split(command)) == command
     except ValueError:

@@ -71,7 +71,11 @@ class Task(NamedTuple):
         """Return what was last stamped about this very diff."""
         sound = (stamp for stamp in reversed(self.current_stamps) if not stamp.damage)
         latest = next((each for each in sound if each.outcomes or each.no_tests), Stamp())
-        return latest.evidence._replace(red=distinct(run for s in self.stamps for run in s.red))
+        return latest.evidence._replace(
+            red=distinct(run for s in self.stamps for run in s.red),
+            trial=next((s.trial for s in reversed(self.stamps) if s.trial), None),
+            earlier=distinct(run for s in self.stamps for run in s.earlier),
+        )
 
     @property
     def implementers(self) -> tuple[str, ...]:

@@ -69,7 +69,7 @@ class _Piece(NamedTuple):
 
 class Entry(NamedTuple):
     path: str
-    action: str  # "create", "modify", "read", or "" for any other change
+    action: str  # "create", "modify", "delete", "read", or "" for any other change
 
 
 def file_list(task: Passage) -> list[Entry] | None:

@@ -156,6 +156,7 @@ def _make_task(found: Found, passage: Passage, base: str | None) -> PlanTask:
         staged=_unique(path for path in staged_paths(text) if not is_absolute(path)),
         created=_unique(entry.path for entry in entries if entry.action == "create"),
         modified=_unique(entry.path for entry in entries if entry.action == "modify"),
+        deleted=_unique(entry.path for entry in entries if entry.action == "delete"),
         parallel_group=found.parallel_group,
     )
 

@@ -38,6 +38,8 @@ def action_of(verb: str) -> str:
         return "read"
     if not WRITE.search(plain):
         return "read" if _READ.search(plain) and not re.search("(?i)^test|^spec$", plain) else ""
+    if re.fullmatch(r"(?i)\W*(?:deleted?|removed?|[删刪]除|削除)(?: files?|文件)?\W*", plain):
+        return "delete"
     creates, modifies = (re.search(f"(?i){kind}", plain) for kind in (_CREATE, _MODIFY))
     return "create" if creates and not modifies else "modify" if modifies and not creates else ""
 

@@ -63,6 +63,7 @@ _RUNNER_CONFIG = (
     r"|.*\.(?:conf|config|setup|workspace)\.\w+|(?:global|test)?[._-]?setup(?:[._-]?tests?)?\.\w+"
     r"|bootstrap\.php|pytest\.ini|tox\.ini"
 )
+_TEST_SUPPORT = r"conftest\.py|(?:tests?|spec|setupTests|(?:jest|vitest)\.setup)\.\w+|.*\.bats"
 _SCAFFOLDING = frozenset({"src", "lib", "main", "unit", "integration", "functional"})
 # So many folders have a file of this name that the name alone ties no test to it.
 _COMMON_NAMES = frozenset(
@@ -92,6 +93,14 @@ def is_test(path: str) -> bool:
         return in_test_tree or name in _MODULE_TESTS or re.fullmatch(_TEST_NAME, name) is not None
     is_data = not TEST_DATA.isdisjoint(folders)
     return is_data and (in_test_tree or "testdata" in folders or "__snapshots__" in folders)
+
+
+def is_test_code(path: str) -> bool:
+    """Tell whether it is a test, or is there only for tests: their helpers, set-up and data."""
+    *folders, name = path.split("/")
+    return bool(
+        _test_folder(folders) is not None or re.fullmatch(_TEST_SUPPORT, name) or is_test(path)
+    )
 
 
 def companionship(path: str, patterns: Sequence[str], *, is_new: bool) -> str | None:

@@ -10,7 +10,7 @@ from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.step import Blank, Step, sdd
 from sdd_hooks.model.task import distinct
 from sdd_hooks.model.text import listed
-from sdd_hooks.rules.facts import Facts, Tested
+from sdd_hooks.rules.facts import Facts, Tested, Work
 from sdd_hooks.rules.file_kinds import is_source
 
 _PROSE = (".md", ".rst")
@@ -199,5 +199,13 @@ def check_red(facts: Facts) -> Iterator[Refusal]:
                 "Keep the new tests, take the new code out, and record the failure"
             )
             red = test_step(policy, tested.known, "--red").then(tested.after)
-            ways = (red, _excepted(tested, steps.WAIVE_TESTS))
+            ways = (*_ways_to_prove(work), red, _excepted(tested, steps.WAIVE_TESTS))
             yield Refusal("red-missing", cause, ways, tested.commit)
+
+
+def _ways_to_prove(work: Work) -> list[Step]:
+    from sdd_hooks.rules.proof import changes_code_and_tests  # a passing hook need not load it
+
+    if work.take_up or work.tested.evidence.trial or not changes_code_and_tests(work.tested.paths):
+        return []
+    return [steps.PROVE if work.task.commits[-1].sha else steps.PROVE.with_words("--uncommitted")]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from enum import Flag, auto
 
 from sdd_hooks.model.errors import Refusal
-from sdd_hooks.rules import evidence, exceptions, ownership, progress, scope_check
+from sdd_hooks.rules import delivery, evidence, exceptions, ownership, progress, scope_check
 from sdd_hooks.rules.facts import Facts
 
 
@@ -37,6 +37,7 @@ RULES: dict[Callable[[Facts], Iterable[Refusal]], Gate] = {
     progress.check_one_at_a_time: Gate.START,
     scope_check.check_scope: Gate.STAGE | _STAMPED,
     scope_check.check_format: Gate.STAGE | _STAMPED,
+    delivery.check_delivered: Gate.REVIEW,
     evidence.check_failures: _TESTED,
     evidence.check_tested: _TESTED,
     evidence.check_checks: _TESTED,

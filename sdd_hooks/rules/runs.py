@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from sdd_hooks.model.diff import Change
-from sdd_hooks.model.evidence import Run
+from sdd_hooks.model.evidence import Outcome, Run
 from sdd_hooks.rules.file_kinds import LOCKFILES, bears_on_tests
 
 _AS_IN_THE_TREE = "?"
@@ -90,12 +90,15 @@ def outputs_after(
 def worth_keeping(runs: Sequence[Run], new: Run) -> tuple[Run, ...]:
     """Return the runs that can still matter: those on the latest contents, and the task's red."""
     kept, contents, has_red = [new], [new.content], new.red
+    own = (run for run in (new, *reversed(runs)) if run.task_uid == new.task_uid)
+    last_trial = next((run for run in own if run.trial), None)
     for run in reversed(runs):
         if run.content not in contents:
             contents.append(run.content)
         is_repeated = any(_same_question(run, later) for later in kept)
         is_the_red = run.red and run.task_uid == new.task_uid and not has_red
-        if is_the_red or (run.content in contents[:_CONTENTS_KEPT] and not is_repeated):
+        is_recent = run.content in contents[:_CONTENTS_KEPT] and not is_repeated
+        if is_the_red or is_recent or run is last_trial:
             kept.append(run)
             has_red |= is_the_red
     return tuple(reversed(kept))
@@ -105,3 +108,13 @@ def _same_question(one: Run, other: Run) -> bool:
     if not (one.outcome and other.outcome):
         return one == other
     return (*one[:2], one.outcome.command) == (*other[:2], other.outcome.command)
+
+
+def fuller_runs(now: Iterable[Outcome], before: Iterable[Outcome]) -> tuple[Outcome, ...]:
+    """Return for each command the earlier run with the most tests, if it now has fewer."""
+    most = {each.command: each.counts.ran for each in now if each.counts and each.passed}
+    found = {}
+    for each in before:
+        if each.counts and each.counts.ran > most.get(each.command, each.counts.ran):
+            most[each.command], found[each.command] = each.counts.ran, each
+    return tuple(found.values())

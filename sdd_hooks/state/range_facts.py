@@ -31,9 +31,14 @@ class RangeFacts(NamedTuple):
 
     def notices(self) -> Iterator[str]:
         """Yield every exception, and whatever else went in without a review."""
+        from sdd_hooks.state import signals  # the pre-push hook shows no notices
+
         history, facts = self.history, self.facts
         if self.range.caveat:
             yield self.range.caveat
+        tasks = [(work.task, work.tested.evidence) for work in facts.work]
+        for (task, _), found in zip(tasks, signals.of_tasks(history, tasks), strict=True):
+            yield from (f"{task.task_id}: {each}" for each in found)
         yield from exceptions.of_commits(facts.unowned, facts.policy)
         for path in diffs.changed_among(self.base, self.range.tip, CONFIGURATION_PLACES):
             yield f"the range changes the {'policy' if path == POLICY_FILE else 'hooks'}: {path}"

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 
-from sdd_hooks.model.diff import Change
+from sdd_hooks.model.diff import SUBMODULE, Change
 from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.scope import Scope
 from sdd_hooks.model.task import Task, distinct
@@ -14,7 +14,6 @@ from sdd_hooks.store.repo import Repo
 
 _MOST_FILES = 300  # of each kind: the task's own, those that it declares, and the others
 _MOST_BYTES = 1 << 17  # of each file
-_SUBMODULE = "160000"
 
 
 def reasons(
@@ -69,7 +68,7 @@ def _committed(changes: dict[str, Change]) -> list[File]:
             path,
             texts.get(path) or "",
             is_new=not old,
-            is_submodule=_SUBMODULE in (old[:6], new[:6]),
+            is_submodule=SUBMODULE in (old[:6], new[:6]),
         )
         for path, (old, new) in changes.items()
     ]
@@ -82,18 +81,8 @@ def _as_in(tree: str, paths: Sequence[str]) -> list[File]:
 
 
 def _texts(names: Sequence[str]) -> Iterator[str | None]:
-    """Yield the start of each blob, if there is one. No file is ever held whole."""
-    request = "".join(f"{name}\n" for name in names)
-    with git.stream("cat-file", "--batch=%(objectsize)", stdin=request) as output:
-        for _ in names:
-            if not (size := output.readline().strip()).isdigit():
-                yield None
-                continue
-            start = output.read(min(int(size), _MOST_BYTES))
-            rest = int(size) + 1 - len(start)
-            for done in range(0, rest, _MOST_BYTES):
-                output.read(min(rest - done, _MOST_BYTES))
-            yield start.decode(errors="replace")
+    starts = repo.read_starts(names, _MOST_BYTES)
+    return (None if start is None else start.decode(errors="replace") for start in starts)
 
 
 def _uncommitted(where: Repo) -> list[str]:

@@ -13,6 +13,7 @@ from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.scope import STATED, Addition, Scope
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.plans.names import find_task
+from sdd_hooks.rules.delivery import promises
 from sdd_hooks.rules.identity import plain_key
 from sdd_hooks.rules.plan_changes import revised
 from sdd_hooks.rules.scope import PROTECTED, may_state_files, swept_folders
@@ -96,6 +97,7 @@ def planned(task_list: TaskList, name: str) -> Target:
     scope = scope._replace(
         designed=plan_choice.designed_files(task_list.branch, plan),
         swept=swept_folders(task),
+        promises=promises(task, plan.path),
         # Or else taking a task's files out of the plan would let it choose others.
         names_no_file=bool(before and not (patterns or plan_choice.patterns_of(before))),
     )
@@ -127,7 +129,7 @@ def as_started(target: Target, actor: str | None = None) -> StartedTask:
     scope = target.scope._replace(always=policy.always)
     if known:
         patterns = [*scope.patterns, *(added.path for added in scope.additions)]
-        kept = known.scope._replace(plan=scope.plan)
+        kept = known.scope._replace(plan=scope.plan, promises=scope.promises)
         scope = revised(kept, patterns, scope.always, "the plan was revised")
     first_id, _, key = target.uid.rpartition(" ")
     return StartedTask(

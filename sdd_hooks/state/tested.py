@@ -52,7 +52,20 @@ def of_task(branch: Branch, task: Task, tree: str = "") -> Tested:
         leave=steps.STOP if branch.started and not branch.is_started(task) else None,
     )
     content = _Content(branch, tree, known.paths)
-    return content.with_ways(content.with_runs(known, _usable_runs(branch, task), [*red]), task)
+    found = content.with_runs(known, _usable_runs(branch, task), [*red])
+    return content.with_ways(
+        found._replace(evidence=_with_past(branch, task, found.evidence)), task
+    )
+
+
+def _with_past(branch: Branch, task: Task, now: Evidence) -> Evidence:
+    """Add what the task's runs on other contents say about this one."""
+    stamped, base = task.evidence, task.commits[0].parent_tree if task.commits else None
+    own = [run for run in branch.ledger.runs if run.task_uid == task.uid]
+    at_base = [run for run in branch.ledger.runs if run.content == Content(base or "", {})]
+    ran = [*stamped.earlier, *(run.outcome for run in (*at_base, *own) if run.outcome)]
+    trial = next((run.trial for run in reversed(own) if run.trial), stamped.trial)
+    return now._replace(trial=trial, earlier=runs.fuller_runs(now.outcomes, ran))
 
 
 def of_head(branch: Branch, *, is_required: bool = True) -> Tested:

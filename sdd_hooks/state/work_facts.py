@@ -56,7 +56,10 @@ def of_task(branch: Branch, task: Task) -> Work:
 
 
 def lacks_a_published_run(branch: Branch, task: Task) -> bool:
-    """Tell whether a plain clone would find the task untested."""
+    """Tell whether a plain clone would find the task untested, or not know what `prove` saw."""
+    trials = [run.trial for run in branch.ledger.runs if run.trial and run.task_uid == task.uid]
+    if trials and trials[-1] != task.evidence.trial:
+        return True
     stamped = from_history(branch.repo, branch.policy, task).tested
     return bool(judge(Facts(policy_as_run(branch), contents=[stamped]), Gate.REVIEW))
 
@@ -65,7 +68,8 @@ def evidence_to_show(branch: Branch, work: Work) -> Evidence:
     """Return a task's evidence for its report. Runs since it was left are of later work."""
     task = work.task
     is_left = task.evidence.outcomes and not (branch.is_started(task) or task.is_final_fixes)
-    return task.evidence if is_left else work.tested.evidence
+    known = work.tested.evidence
+    return task.evidence._replace(red=known.red, trial=known.trial) if is_left else known
 
 
 def of_edit(branch: Branch, task: Task, path: str) -> Work:

@@ -10,6 +10,7 @@ from sdd_hooks.model.step import Blank, shell
 from sdd_hooks.store import git
 
 DETACHED = "HEAD"  # no branch can have this name
+PUT_BACK_LIST = "sdd-hooks/prove/list.json"  # in the git directory, while `prove` has files out
 _OBJECTS = "GIT_OBJECT_DIRECTORY"
 _EMPTY_TREES = {
     "sha1": "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
@@ -66,7 +67,7 @@ def enter() -> Repo:
     root, git_dir, common_dir, hooks_dir, shallow, object_format, prefix, head = lines[:8]
     os.environ.setdefault("GIT_PREFIX", prefix)
     os.chdir(root)
-    return Repo(
+    where = Repo(
         root=root,
         git_dir=git_dir,
         common_dir=common_dir,
@@ -77,6 +78,11 @@ def enter() -> Repo:
         branch=ref.removeprefix("refs/heads/") or None,
         config=dict(entry.partition("\n")[::2] for entry in settings.finish()[1].split("\0")),
     )
+    if where.has(PUT_BACK_LIST):
+        from sdd_hooks.store.put_back import recover
+
+        recover(where)
+    return where
 
 
 def prefix() -> str:
@@ -181,3 +187,18 @@ def read_objects(names: Sequence[str]) -> list[bytes | None]:
                 out.readline()
             found.append(None)
     return found
+
+
+def read_starts(names: Sequence[str], most: int) -> Iterator[bytes | None]:
+    """Yield the first bytes of each blob, if there is one. No file is ever held whole."""
+    request = "".join(f"{name}\n" for name in names)
+    with git.stream("cat-file", "--buffer", "--batch=%(objectsize)", stdin=request) as output:
+        for _ in names:
+            if not (size := output.readline().strip()).isdigit():
+                yield None
+                continue
+            start = output.read(min(int(size), most))
+            rest = int(size) + 1 - len(start)
+            for done in range(0, rest, most):
+                output.read(min(rest - done, most))
+            yield start

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
-from sdd_hooks.model.evidence import Counts, Outcome
+from sdd_hooks.model.evidence import Counts, Outcome, Trial
 from sdd_hooks.model.history import Excuse, Mark, RemovedTask, Shipped, Stamp
 from sdd_hooks.model.review import SEVERITIES, STAGES, Verdict, parse_finding
-from sdd_hooks.model.scope import Addition
+from sdd_hooks.model.scope import Addition, Promise
 from sdd_hooks.model.text import one_line
 from sdd_hooks.store import trailers
 from sdd_hooks.store.diffs import FINGERPRINT_VERSION
@@ -84,6 +84,18 @@ _ADDITION = Syntax(
     lambda found: Addition(_read_path(found[1]), found[2]),
     lambda added: f"{_write_path(added.path)} -- {one_line(added.reason)}",
 )
+_PROMISE = Syntax(
+    "create|change|delete PATH",
+    f"(create|change|delete) {_PATH}",
+    lambda found: Promise(found[1], _read_path(found[2])),
+    lambda promise: f"{promise.verb} {_write_path(promise.path)}",
+)
+_TRIAL = Syntax(
+    "pass|fail -- TEXT",
+    f"(pass|fail){_REST}",
+    lambda found: Trial(found[1] == "pass", found[2]),
+    lambda trial: one_line(f"{_word(trial.passed)} -- {trial.text}"),
+)
 _MARK = Syntax(
     "HASH TIME -- SUBJECT",
     r"([0-9a-f]+) (\d{1,20}) --(?: (.*))?",
@@ -132,7 +144,10 @@ KEYS = {
     "Sdd-Scope": Key("scope", _A_PATH, repeats=True),
     "Sdd-Added-Scope": Key("additions", _ADDITION, repeats=True),
     "Sdd-Adopts": Key("adopts", _MARK, repeats=True),
+    "Sdd-Undelivered": Key("undelivered", _PROMISE, repeats=True),
     "Sdd-Red": Key("red", _outcome(is_test=True), repeats=True),
+    "Sdd-Without-Code": Key("trial", _TRIAL),
+    "Sdd-Earlier-Run": Key("earlier", _outcome(is_test=True), repeats=True),
     "Sdd-Test": Key("outcomes", _outcome(is_test=True), repeats=True),
     "Sdd-Check": Key("outcomes", _outcome(is_test=False), repeats=True),
     "Sdd-No-Tests": Key("no_tests", _REASON),

@@ -80,6 +80,14 @@ def restore_files(tree: str, changes: Mapping[str, Change]) -> None:
             git.run(*command, stdin=_listing(paths), env=env)
 
 
+def export(tree: str, paths: Collection[str], folder: str) -> None:
+    """Write into the folder those of the files that the tree has, as a checkout would."""
+    with _scratch_index(tree) as env:
+        there = set(git.fields(*PLAIN_INDEX, "ls-files", "-z", env=env)).intersection(paths)
+        command = (*PLAIN_INDEX, "checkout-index", "-z", f"--prefix={folder}", "--stdin")
+        git.run(*command, stdin=_listing(there), env=env)
+
+
 def set_aside(tree: str, parent: str, subject: str) -> str:
     """Keep a tree, and the commits up to its parent, under a ref that no ordinary push sends."""
     commit = git.run("commit-tree", "--no-gpg-sign", "-p", parent, "-m", subject, tree)

@@ -6,6 +6,7 @@ import made_facts as a
 from made_facts import EARLIER, FAILED, FILE, GRAVE, IDLE, LINTED, PASSED, facts, passes, rejects
 from sdd_hooks.model.history import RemovedTask, Stamp
 from sdd_hooks.model.review import Finding, Question, Verdict
+from sdd_hooks.model.scope import Promise
 from sdd_hooks.rules.facts import Progress
 from sdd_hooks.rules.judge import RULES, Gate, judge
 
@@ -20,6 +21,7 @@ GATES = {
     "check_one_at_a_time": "START",
     "check_scope": f"{TESTED} STAGE WIP PUSH REJECTION",
     "check_format": f"{TESTED} STAGE WIP PUSH REJECTION",
+    "check_delivered": "REVIEW",
     "check_failures": TESTED,
     "check_tested": TESTED,
     "check_checks": TESTED,
@@ -74,6 +76,11 @@ def giving(stage, *records, passed=True, reviewer="ana", findings=(), **settings
 def giving_final(reviewer, *implementers):
     reviews = a.final(implementers=implementers).reviews
     return facts(verdict=(reviews, Verdict("final", True, reviewer)))
+
+
+def promising(paths, **fields):
+    record = a.record(undelivered=(Promise("create", FILE),), **fields)
+    return facts(work=[a.work(task=a.task(record, paths=paths))])
 
 
 def merged(final=None):
@@ -136,6 +143,12 @@ CASES = {
     "check_format": [
         ("white space alone", facts(work=[a.work(reformatted=[FILE])]), "format-only"),
         ("real changes", facts(work=[a.work()]), ""),
+    ],
+    "check_delivered": [
+        ("no change", promising(paths=()), "undelivered"),
+        ("a change to another file", promising(paths=["other.py"]), ""),
+        ("a skip", promising(paths=(), skip="done elsewhere"), ""),
+        ("no file declared", facts(work=[a.work(task=a.task(paths=()))]), ""),
     ],
     "check_failures": [
         ("a failure beside a pass", ran(PASSED, FAILED), "tests-failed"),

@@ -73,6 +73,13 @@ def reviewing_a_file_that_was_only_reformatted(repo):
     return "review spec --pass --as ana"
 
 
+@stopped_by("check_delivered", "undelivered", "fresh")
+def reviewing_a_task_that_has_written_nothing(repo):
+    repo.sdd("start 1").ok()
+    repo.test().ok()
+    return "review spec --pass --as ana"
+
+
 @stopped_by("check_failures", "tests-failed", "reviewed")
 def advancing_after_a_run_has_failed(repo):
     assert repo.sdd("run -- false").code == 1

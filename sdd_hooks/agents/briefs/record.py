@@ -12,6 +12,7 @@ from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import cut, listed, one_line, shown
 from sdd_hooks.rules import exceptions
 from sdd_hooks.rules.ownership import exemption
+from sdd_hooks.state.signals import of_tasks
 from sdd_hooks.store import merges
 
 _MOST_FILES = 12
@@ -56,11 +57,18 @@ def files(subject: Subject) -> Iterator[str]:
 
 
 def runs(subject: Subject) -> list[str]:
-    evidence = subject.evidence
+    evidence, trial = subject.evidence, subject.evidence.trial
     return [
         *(_outcome(each) for each in evidence.outcomes),
-        *(f"before the code was written, {_outcome(each)}" for each in evidence.red),
+        *(f"without the task's code, {_outcome(each)}" for each in evidence.red),
+        *([f"that failure was: {trial.text}"] if trial and not trial.passed else ()),
     ] or ["No run is recorded for this content."]
+
+
+def signals(subject: Subject) -> Iterator[str]:
+    tasks = [(t, subject.evidence if t is subject.task else t.evidence) for t in subject.tasks]
+    for task, found in zip(subject.tasks, of_tasks(subject.branch.history, tasks), strict=True):
+        yield from (f"{whose(subject, task)}{each}" for each in found)
 
 
 def _outcome(outcome: Outcome) -> str:

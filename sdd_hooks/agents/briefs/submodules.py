@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from sdd_hooks.model.diff import Edit
+from sdd_hooks.model.diff import SUBMODULE, Edit
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.store import git
 
-_MODE = "160000"
 _CHUNK = 1 << 16
 _PATCH = (
     *("-c", "core.quotePath=true", "diff-tree", "-r", "-p", "-U5", "--no-renames"),
@@ -16,7 +15,7 @@ _PATCH = (
 
 def own_diff(edit: Edit) -> Iterator[bytes]:
     """Yield the patch between the two commits of a submodule that was moved on, in pieces."""
-    if not all(state.startswith(_MODE) for state in edit.change):
+    if not all(state.startswith(SUBMODULE) for state in edit.change):
         return
     path, commits = edit.path, (state[7:] for state in edit.change)
     prefixes = (f"--src-prefix=a/{path}/", f"--dst-prefix=b/{path}/")

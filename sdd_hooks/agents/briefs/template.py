@@ -46,8 +46,9 @@ def _completed(path: str, own: str, built_in: str) -> str:
             f"{path} has the unknown placeholder {{{{{unknown[0]}}}}}. "
             f"It may use: {', '.join(dict.fromkeys([*_WORDS, *known]))}"
         )
-    missing = (f"{{{{{name}}}}}" for name in known if name not in (*used, *_WORDS))
-    return "\n\n".join([own, *missing])
+    missing = [f"{{{{{name}}}}}" for name in known if name not in (*used, *_WORDS)]
+    first = [missing.pop(0)] if missing[:1] == ["{{signals}}"] else []
+    return "\n\n".join([*first, own, *missing])
 
 
 def fill(layout: str, values: Mapping[str, str]) -> str:

@@ -1,0 +1,70 @@
+"""Whether a task did to each file what it said that it would."""
+
+from collections.abc import Iterator, Mapping
+
+from sdd_hooks.model import steps
+from sdd_hooks.model.diff import SUBMODULE
+from sdd_hooks.model.errors import Refusal
+from sdd_hooks.model.patterns import fixed_part, matches
+from sdd_hooks.model.plan import PlanTask
+from sdd_hooks.model.scope import Promise
+from sdd_hooks.model.task import Task, distinct
+from sdd_hooks.model.text import listed
+from sdd_hooks.rules.facts import Facts
+from sdd_hooks.rules.scope import spelled_out
+
+RULE = "undelivered"
+
+
+def promises(task: PlanTask, plan: str) -> tuple[Promise, ...]:
+    """Return what the task is to do to its declared files. The plan itself is in no diff."""
+    verbs = dict.fromkeys(task.deleted, "delete") | dict.fromkeys(task.created, "create")
+    files = (path for path in task.files if not f"/{plan}".endswith(f"/{path}"))
+    return tuple(Promise(verbs.get(path, "change"), path) for path in files)
+
+
+def undelivered(task: Task) -> tuple[Promise, ...]:
+    """Return the promises that the diff does not keep. With no ledger, the stamps have them."""
+    made = [promise for stamp in task.stamps for promise in stamp.undelivered]
+    made += task.started.scope.promises if task.started else ()
+    if not made:
+        return ()
+    now = {edit.path: edit.change.new for edit in (*task.diff.edits, *task.diff.bookkeeping)}
+    return tuple(each for each in distinct(made) if not _is_kept(each, now))
+
+
+def _is_kept(promise: Promise, now: Mapping[str, str]) -> bool:
+    verb, written = promise
+
+    def fits(state: str) -> bool:
+        return verb == "change" or bool(state) == (verb == "create")
+
+    if written in now:
+        return fits(now[written])
+    for pattern in spelled_out(written):
+        for path, state in now.items():
+            if state.startswith(SUBMODULE) and fixed_part(pattern).startswith(f"{path}/"):
+                return True
+            if fits(state) and any(matches(pattern, tail) for tail in _tails(path)):
+                return True
+    return False
+
+
+def _tails(path: str) -> list[str]:
+    """Return the path as a plan may give it: from the root, or from any folder on the way."""
+    parts = path.split("/")
+    return ["/".join(parts[start:]) for start in range(len(parts))]
+
+
+def check_delivered(facts: Facts) -> Iterator[Refusal]:
+    for work in facts.work:
+        task = work.task
+        if task.diff.edits or task.is_final_fixes or task.is_skipped:
+            continue
+        declared = [promise.path for promise in undelivered(task)]
+        declared += (each.path for each in task.additions if each.is_stated)
+        declared += task.started.scope.patterns if task.started and task.is_ad_hoc else ()
+        if declared:
+            cause = f"{task.task_id} has changed nothing, though it declares {listed(declared, 5)}"
+            ways = (steps.brief("implementer", task.task_id), steps.skip(task.task_id))
+            yield Refusal(RULE, cause, (ways[0].after(work.take_up), ways[1]), task.head_sha)

@@ -1,0 +1,1 @@
+"""What a task's work holds, as against whether its steps were taken."""
