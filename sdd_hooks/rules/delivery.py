@@ -61,6 +61,8 @@ def check_delivered(facts: Facts) -> Iterator[Refusal]:
         task = work.task
         if task.diff.edits or task.is_final_fixes or task.is_skipped:
             continue
+        if work.tested.after:  # the work is written, and another rule says how to commit it
+            continue
         declared = [promise.path for promise in undelivered(task)]
         declared += (each.path for each in task.additions if each.is_stated)
         declared += task.started.scope.patterns if task.started and task.is_ad_hoc else ()

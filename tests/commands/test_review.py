@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from harness import PLAN, PLAN_TEXT, SUITE, TEST
+from moves import from_the_start
 
 LOGIN = {"src/login.py": "def login():\n    return 1\n"}
 FIXED = {"src/login.py": "def login():\n    return 2\n"}
@@ -165,10 +166,10 @@ def test_the_first_task_in_a_repository_with_no_commits(blank):
 
 
 def test_a_task_that_changes_nothing_needs_its_own_run(repo):
+    from_the_start(repo, {PLAN: PLAN_TEXT.replace("\n- Create: `src/logout.py`", " none")})
     repo.complete("task-1", LOGIN)
     repo.sdd("advance").ok()
     repo.follow(repo.sdd("review both --pass --as ana").refused("untested").steps[0]).ok()
-    assert "brief implementer" in repo.sdd("status --json").json["next"]
     repo.sdd("review both --pass --as ana").ok()
     assert "task-2: changes no file" in repo.sdd("verify").out
     assert (repo.status("task-2"), repo.tasks()["task-2"]["head_sha"]) == ("complete", None)

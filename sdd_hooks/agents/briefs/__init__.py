@@ -10,6 +10,8 @@ from sdd_hooks.agents.briefs.sections import Sections
 from sdd_hooks.agents.briefs.subject import WORKERS, find_subject
 from sdd_hooks.agents.replies.implementer import STATUS_FORMAT
 from sdd_hooks.model.review import BOTH, STAGES
+from sdd_hooks.rules import delivery
+from sdd_hooks.rules.judge import Gate
 from sdd_hooks.state.task_list import TaskList
 
 ROLES = (*WORKERS, *STAGES, BOTH)
@@ -39,6 +41,9 @@ def compose(
     subject = find_subject(task_list, role, name)
     layout, notices = template.load(subject)
     sections = Sections(subject, problems, driven)
+    if subject.role not in WORKERS and not subject.diff.edits:
+        refusals = (each for each in subject.refusals(Gate.REVIEW) if each.rule == delivery.RULE)
+        notices += tuple(f"{each.message}, so no review can pass it" for each in refusals)
     token = "" if subject.role in WORKERS else subject.reviews.token
     reply = reply_form(subject.stages, token) if token else STATUS_FORMAT
 

@@ -229,9 +229,10 @@ def test_an_agent_need_not_read_a_big_brief(repo):
     play = Theatre(repo)
     play.write({PLAN: play.read(PLAN) + "Say much.\n" * 10_000})
     reply = json.dumps({"verdict": "pass"})
-    line = f"case $SDD_ROLE in implementer) echo Status: DONE;; *) echo '{reply}';; esac"
+    work = "mkdir src; echo x = 1 >src/part1.py; echo Status: DONE"
+    line = f"case $SDD_ROLE in implementer) {work};; *) echo '{reply}';; esac"
     play.sdd("drive --task 1 --agent", line).ok()
-    assert play.status() == "complete"  # an empty diff, reviewed after a run
+    assert play.status() == "complete"
 
 
 def test_work_without_a_status_is_judged_and_neither_is_a_failed_try(repo):
