@@ -42,3 +42,27 @@ def stray_commit(repo, **env):
     repo.write({"stray.py": "x = 1\n"})
     repo.git("add", "stray.py")
     return repo.commit(**env)
+
+
+def with_remote(repo, tmp_path):
+    """Give the repository an origin that has `main` and `feature`, both at HEAD."""
+    repo.git("branch", "-f", "main")
+    repo.git("clone", "-q", "--bare", ".", str(tmp_path / "origin"))
+    repo.git("remote", "add", "-f", "origin", str(tmp_path / "origin"))
+    repo.git("branch", "-u", "origin/feature")
+    return repo
+
+
+def assert_every_ref_is_judged(repo):
+    """HEAD is as it was pushed, the first ref is harmless, and the last is a stray main."""
+    repo.write({"stray.py": "x = 1\n"})
+    tips = "git branch a-first && git add stray.py && git commit -qnm stray && git branch -f main"
+    repo.sh(f"git commit -qnm empty --allow-empty && {tips} && git reset -q --hard @{{u}}").ok()
+    refused = repo.sh("git push --all origin")
+    assert refused.code and "error[no-task]" in refused.text
+    repo.sh("git push origin a-first").ok()
+
+
+def assert_told_how_to_get_us(clone):
+    said = stray_commit(clone, PATH=BARE_PATH).ok().text
+    assert "sdd-hooks is not installed" in said and "uv tool install" in said

@@ -14,6 +14,7 @@ from sdd_hooks.setup import uninstall as removal
 from sdd_hooks.setup.new_policy import DURING_PLAN, as_toml
 from sdd_hooks.setup.source import find_source
 from sdd_hooks.state.program import runnable
+from sdd_hooks.store.files import slashed
 from sdd_hooks.store.repo import enter
 
 
@@ -34,7 +35,7 @@ def install(
     """
     repo = enter()
     if url and os.path.isdir(folder := user_file(repo, url)):
-        url = folder
+        url = slashed(folder)
     outcome = installation.install(
         repo, find_source(url, rev), plain=native, with_github=github, with_claude_code=claude_code
     )

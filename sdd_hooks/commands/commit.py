@@ -65,14 +65,14 @@ class Staged:
 
 def check_staged(staged: Staged) -> None:
     """Judge the pre-commit stage. It has no message to read, so it leaves `no-task` to the next."""
-    from sdd_hooks.store.hook_detection import is_live
+    from sdd_hooks.store.hook_detection import is_missing
 
     branch = staged.branch
     if staged.needs_no_stamp() or (not branch.started and exemption(staged.unowned, branch.policy)):
         return
     facts = Facts(branch.policy)
     # Git sets the variable for a real commit, but `pre-commit run` does not.
-    if "GIT_INDEX_FILE" in os.environ and not is_live(branch.repo, "commit-msg"):
+    if "GIT_INDEX_FILE" in os.environ and is_missing(branch.repo, "commit-msg"):
         facts = facts._replace(dead_hooks=["commit-msg"])
     if branch.started:
         facts = facts._replace(work=[work_facts.of_staged(branch, staged.commit)])

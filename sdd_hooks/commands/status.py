@@ -41,7 +41,7 @@ def document(task_list: TaskList) -> dict[str, Any]:
 
 def set_up_notices(branch: Branch) -> list[str]:
     notices = []
-    if dead := hook_detection.dead_commit_hooks(branch.repo):
+    if dead := hook_detection.dead_hooks(branch.repo):
         notices.append(
             f"the hooks are not live ({', '.join(dead)}): run `{runnable(steps.INSTALL)}`"
         )

@@ -1,6 +1,7 @@
 """`sdd-hooks hook STAGE`, without the command line's imports."""
 
 import os
+import sys
 
 from sdd_hooks.hooks.output import guarded
 from sdd_hooks.model.errors import UsageError
@@ -10,8 +11,9 @@ from sdd_hooks.model.step import sdd
 def run(arguments: list[str]) -> int:
     _, stage, *rest = arguments
     if probe := os.environ.get("SDD_PROBE"):  # `doctor` is finding out whether git calls us
-        with open(probe, "a") as file:
-            file.write(f"{stage}\n")
+        is_told = stage != "pre-push" or "PRE_COMMIT" in os.environ or sys.stdin.read()
+        with open(probe, "a", encoding="utf-8") as file:
+            file.write(f"{stage}\n" if is_told else f"{stage} no-refs\n")
         return 0
     if stage == "claude-code":  # it answers in its own protocol, faults included
         from sdd_hooks.hooks.claude_code import claude_code

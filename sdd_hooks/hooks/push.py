@@ -6,9 +6,13 @@ from collections.abc import Iterator
 
 from sdd_hooks.commands import push
 from sdd_hooks.commands.push import Update
-from sdd_hooks.model.errors import refuse_if_any
+from sdd_hooks.model import steps
+from sdd_hooks.model.errors import Refusal, refuse_if_any
 from sdd_hooks.store import repo
+from sdd_hooks.store.hook_detection import calls_us, hooks_at
+from sdd_hooks.store.policy import read_policy
 from sdd_hooks.store.repo import Repo
+from sdd_hooks.store.trunk import find_trunk
 
 
 def pre_push(arguments: list[str]) -> int:
@@ -16,14 +20,30 @@ def pre_push(arguments: list[str]) -> int:
     named = arguments[0] if arguments else os.environ.get("PRE_COMMIT_REMOTE_NAME", "")
     urls = {url: key[7:-4] for key, url in where.config.items() if key.endswith(".url")}
     remote = named if f"remote.{named}.url" in where.config else urls.get(named, named)
-    refuse_if_any(each for update in _updates(where) for each in push.check(where, remote, update))
+    if "PRE_COMMIT" in os.environ:
+        refuse_if_any(_check_under_a_manager(where, remote))
+    elif not sys.stdin.isatty():
+        updates = (Update(*line.rsplit(maxsplit=3)) for line in sys.stdin)
+        refuse_if_any(each for update in updates for each in push.check(where, remote, update))
     return 0
 
 
-def _updates(where: Repo) -> Iterator[Update]:
-    if "PRE_COMMIT" in os.environ:  # it keeps git's list to itself, and passes on one entry
-        source = os.environ.get("PRE_COMMIT_LOCAL_BRANCH") or "HEAD"
-        target = os.environ.get("PRE_COMMIT_REMOTE_BRANCH") or f"refs/heads/{where.branch}"
-        yield Update(source, os.environ.get("PRE_COMMIT_TO_REF") or source, target, "")
-    elif not sys.stdin.isatty():
-        yield from (Update(*line.rsplit(maxsplit=3)) for line in sys.stdin)
+def _check_under_a_manager(where: Repo, remote: str) -> Iterator[Refusal]:
+    """Judge the one ref that pre-commit or prek passes on, and trunk, which may be another."""
+    is_push = "PRE_COMMIT_REMOTE_NAME" in os.environ  # and not `pre-commit run`
+    if is_push and any(calls_us(hook.code, "pre-push") for hook in hooks_at(where, "pre-push")):
+        return  # that hook is told of every ref
+    source = os.environ.get("PRE_COMMIT_LOCAL_BRANCH") or "HEAD"
+    target = os.environ.get("PRE_COMMIT_REMOTE_BRANCH") or f"refs/heads/{where.branch}"
+    commit = os.environ.get("PRE_COMMIT_TO_REF") or source
+    yield from push.check(where, remote, Update(source, commit, target, ""))
+
+    trunk = find_trunk(where, where.branch, read_policy().trunk, remote)
+    ref = f"refs/heads/{trunk.name}"
+    is_unseen = is_push and target != ref and trunk.local and trunk.local != trunk.published
+    if is_unseen and push.check(where, remote, Update(ref, ref, ref, "")):
+        cause = (
+            f"{trunk.name} has commits that may not be pushed, and the hook manager names only "
+            "the first ref of a push. Our own pre-push hook, which sees them all, is not installed"
+        )
+        yield Refusal("hook-missing", cause, (steps.INSTALL,))

@@ -11,13 +11,15 @@ from typing import NamedTuple
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.policy import POLICY_FILE
-from sdd_hooks.model.step import Blank, Step, shell
-from sdd_hooks.model.text import one_line, shown
-from sdd_hooks.setup import probe
+from sdd_hooks.model.step import Blank, Step, sdd, shell
+from sdd_hooks.model.text import listed, one_line, shown
+from sdd_hooks.setup import probe, scripts
+from sdd_hooks.setup.routes import find_route
+from sdd_hooks.state.program import locate
 from sdd_hooks.store import git, hook_detection
 from sdd_hooks.store.ledger import read_ledger
 from sdd_hooks.store.policy import read_policy
-from sdd_hooks.store.repo import Repo
+from sdd_hooks.store.repo import JJ_RUNS_NO_HOOKS, Repo, worktrees
 
 _OLDEST_GIT = (2, 39)
 # After one of these, what the shell finds can only be known by running it.
@@ -41,6 +43,10 @@ def examine(repo: Repo) -> list[Finding]:
         "ledger": partial(_check_ledger, repo),
         **{stage: partial(_check_hook, repo, stage) for stage in hook_detection.STAGES},
     }
+    if "core.hookspath" in repo.config and worktrees()[1:]:
+        tests["worktrees"] = partial(_check_worktrees, repo)
+    if os.path.isdir(".jj"):
+        tests["jj"] = _check_jj
     findings = [_finding(name, test) for name, test in tests.items()]
     if all(finding.ok for finding in findings if finding.name == "policy"):
         checks = read_policy().checks.items()
@@ -104,22 +110,37 @@ def _check_ledger(repo: Repo) -> str:
 
 def _check_hook(repo: Repo, stage: str) -> str:
     """Have git run the stage's hook, and return the way in which it reached us."""
-    if not (route := hook_detection.find_route(repo, stage)):
+    if problem := scripts.why_husky_is_off(repo):
+        raise CannotRunError(problem, scripts.SET_UP_HUSKY)
+    if not (route := find_route(repo, stage)):
         raise CannotRunError(_why_not_live(repo, stage), steps.INSTALL)
-    output = probe.fire(repo, stage, route)
-    if output is None:
+    ways = [steps.INSTALL, *([] if route.way == "native" else [steps.edit(route.file)])]
+    if route.flaw:
+        raise CannotRunError(route.flaw, *ways)
+    if not (problem := probe.fire(repo, stage, route)):
         return f"fires ({route.way})"
     switches = ("SKIP", "PREK_SKIP", "HUSKY", "LEFTHOOK", "LEFTHOOK_EXCLUDE")
-    ways = [shell("unset", name) for name in switches if os.environ.get(name)]
-    ways.append(steps.INSTALL)
-    if route.way != "native":
-        ways.append(steps.edit(route.file))
-    said = f": {one_line(output)[-500:]}" if output else ""
-    raise CannotRunError(f"git ran the hook ({route.way}), but it never called us{said}", *ways)
+    unset = [shell("unset", name) for name in switches if os.environ.get(name)]
+    raise CannotRunError(f"git ran the hook ({route.way}), but {problem}", *unset, *ways)
+
+
+def _check_worktrees(repo: Repo) -> str:
+    """Fail for a worktree that lacks the folder of hooks, as a new one lacks husky's."""
+    hooks = os.path.expanduser(repo.config["core.hookspath"])
+    others = [folder for folder, _ in worktrees() if folder != repo.root and os.path.isdir(folder)]
+    if bare := [folder for folder in others if not os.path.isdir(os.path.join(folder, hooks))]:
+        mend = scripts.SET_UP_HUSKY if scripts.uses_husky(repo) else steps.INSTALL
+        problem = f"git runs no hooks in {listed(bare)}, where {shown(hooks)} does not exist"
+        raise CannotRunError(problem, *(shell("cd", folder).then(mend) for folder in bare))
+    return f"each has {shown(hooks)}"
+
+
+def _check_jj() -> str:
+    raise CannotRunError(f"{JJ_RUNS_NO_HOOKS}: commit and push with git here", sdd("verify"))
 
 
 def _why_not_live(repo: Repo, stage: str) -> str:
-    path = os.path.join(repo.hooks_dir, stage)
+    path = f"{repo.hooks_dir}/{stage}"
     if not os.path.exists(path):
         problem = "does not exist"
     else:
@@ -135,7 +156,7 @@ def _check_command(line: str) -> str:
     except ValueError as error:
         raise CannotRunError(f"{line!r} is no command: {error}", steps.edit(POLICY_FILE)) from error
     for program in programs:
-        lookup = ["sh", "-c", 'command -v -- "$1"', "sh", program]
+        lookup = [locate("sh", os.environ), "-c", 'command -v -- "$1"', "sh", program]
         if subprocess.run(lookup, capture_output=True).returncode:
             problem = f"{shown(program)} is not found: install it, or correct the check"
             raise CannotRunError(problem, steps.edit(POLICY_FILE))

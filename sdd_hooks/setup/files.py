@@ -23,6 +23,7 @@ MARK = "# sdd-hooks"  # ends each line that we add to a file of the user's
 # Digests of the files that earlier releases wrote. A release that changes such a file adds the old.
 _RELEASED = {
     "6aedfe0828a9d6a9",  # 0.1.0, the skill
+    "b84706feebf8e1b5",  # 0.1.0, the workflow
 }
 
 

@@ -2,16 +2,17 @@
 
 import json
 import re
+from collections.abc import Iterator
 
 from sdd_hooks.setup import files
-from sdd_hooks.setup.files import Edits
+from sdd_hooks.setup.files import Edits, Keep
 from sdd_hooks.setup.source import Source
 
 WORKFLOW = ".github/workflows/sdd-hooks.yml"
-_SOURCE = re.compile(r"(?<=^      SDD_HOOKS: )[^\r\n]*", re.M)
+_SOURCE = re.compile(r"""(?<=^      SDD_HOOKS: )(""|['"]?git\+[^\s$]*)(?=\s+#|\r?$)""", re.M)
 _TEMPLATE = """\
 name: sdd-hooks
-on: pull_request
+on: [pull_request, merge_group]
 permissions:
   contents: read
 jobs:
@@ -20,43 +21,82 @@ jobs:
     env:
       # Where pip gets sdd-hooks, in the form git+URL@COMMIT.
       SDD_HOOKS: ""
-      BASE: origin/${{ github.base_ref }}
+      BASE: ${{ github.base_ref || github.event.merge_group.base_ref }}
     steps:
-      - uses: actions/checkout@v4
+      # A queue that squashes or rebases has dropped the reviews from its own commits.
+      - name: Find the queued pull request
+        id: queued
+        if: github.event_name == 'merge_group'
+        env:
+          QUEUE_BRANCH: ${{ github.event.merge_group.head_ref }}
+        run: |
+          number=${QUEUE_BRANCH##*/pr-}
+          echo "ref=refs/pull/${number%%-*}/head" >> "$GITHUB_OUTPUT"
+      - uses: actions/checkout@v7
         with:
           # The branch itself, not GitHub's trial merge, and all of its history.
-          ref: ${{ github.event.pull_request.head.sha }}
+          ref: ${{ github.event.pull_request.head.sha || steps.queued.outputs.ref }}
           fetch-depth: 0
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.13"
       - name: Install sdd-hooks
         id: install
-        run: pip install "${SDD_HOOKS:?fill it in at the top of this workflow}"
+        run: |
+          pip install "${SDD_HOOKS:?fill it in at the top of this workflow}" || {
+            echo "::error::Cannot install SDD_HOOKS. A private or ssh URL needs credentials."
+            exit 1
+          }
       - name: Verify
-        run: sdd-hooks verify "$BASE..HEAD" --format github
+        run: sdd-hooks verify "origin/${BASE#refs/heads/}..HEAD" --format github
       - name: Summarise
         if: ${{ !cancelled() && steps.install.outcome == 'success' }}
-        run: sdd-hooks verify "$BASE..HEAD" --format markdown >> "$GITHUB_STEP_SUMMARY"
+        run: >-
+          sdd-hooks verify "origin/${BASE#refs/heads/}..HEAD" --format markdown
+          >> "$GITHUB_STEP_SUMMARY"
 """
 
 
 def install_edits(source: Source | None) -> Edits:
-    """Return the edit that writes the workflow. In an existing one, only the source changes."""
-    text = files.read(WORKFLOW) or _TEMPLATE
-    if source:
-        text = _SOURCE.sub(lambda _: json.dumps(source.requirement), text)
-    return {WORKFLOW: text}
+    """Return the edit that writes the workflow. In an edited one, only the source changes."""
+    old = files.read(WORKFLOW) or _TEMPLATE
+    is_edited = files.write_own(WORKFLOW, _TEMPLATE, _SOURCE)[WORKFLOW] is Keep.EDITED
+    text = old if is_edited else _TEMPLATE.replace("\n", files.newline_of(old))
+    named = json.dumps(source.requirement) if source else _source_in(old)
+    return {WORKFLOW: _SOURCE.sub(lambda _: named, text)}
 
 
 def uninstall_edits() -> Edits:
     """Return the edit that removes the workflow, unless the user has edited it."""
-    text = (files.read(WORKFLOW) or "").replace("\r\n", "\n")
-    return {WORKFLOW: None} if _SOURCE.sub('""', text) == _TEMPLATE else {}
+    return files.remove_own(WORKFLOW, _TEMPLATE, _SOURCE)
 
 
-def lacks_source() -> bool:
-    """Return whether the workflow names no source that GitHub's machines can reach."""
-    found = _SOURCE.search(files.read(WORKFLOW) or "")
-    return bool(found and (found[0] == '""' or "git+file:" in found[0]))
+def notices(source: Source | None) -> Iterator[str]:
+    """Yield each reason why the workflow will not work as it stands."""
+    text = files.read(WORKFLOW) or ""
+    named = _source_in(text)
+    if named == '""' or re.search(r"git\+file:|[/@](localhost|127\.0\.0\.1)[:/]", named):
+        yield (
+            f"{WORKFLOW} needs a git URL of sdd-hooks that GitHub can reach: "
+            "fill in SDD_HOOKS there, or install again with --github --repo URL"
+        )
+    elif "git+ssh:" in named:
+        yield (
+            f"{WORKFLOW} fetches sdd-hooks over ssh, for which GitHub's runners have no key: "
+            "install again with --github --repo and an https URL, or add a step that loads a key"
+        )
+    elif source and source.had_credentials:
+        yield (
+            f"{WORKFLOW} has the URL without its credentials: if that repository is private, "
+            "put a token into SDD_HOOKS there as ${{ secrets.NAME }}"
+        )
+    if "merge_group" not in text:
+        yield (
+            f"{WORKFLOW} has edits of yours, and does not run in a merge queue: "
+            "move it away and install again to get one that does"
+        )
+
+
+def _source_in(text: str) -> str:
+    return found[0] if (found := _SOURCE.search(text)) else ""

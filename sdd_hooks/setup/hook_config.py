@@ -1,18 +1,26 @@
 """Our entry in `.pre-commit-config.yaml` or `prek.toml`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
 from sdd_hooks.model.errors import CannotRunError
-from sdd_hooks.setup import files, toml_text, yaml_text
+from sdd_hooks.setup import files, shared_call, toml_text, yaml_text
 from sdd_hooks.setup.files import MARK, KeyPath
 from sdd_hooks.setup.source import Source
 from sdd_hooks.setup.yaml_text import LayoutError
-from sdd_hooks.store.hook_detection import HOOK_IDS, SIGNATURE, STAGES
+from sdd_hooks.store.hook_detection import COMMIT_STAGES, HOOK_IDS, SIGNATURE, STAGES, calls_us
+
+Entry = dict[str, Any]  # an item of `repos`
 
 _NEW_CONFIG = f"# {SIGNATURE}. Your own hooks can join ours.\nrepos: []\n"
 _OUR_IDS = {*HOOK_IDS.values(), "sdd-plan"}
+_OLD_STAGE_NAMES = {"commit": "pre-commit", "push": "pre-push"}
+# Version 0.1.0 had the manager install the push stage too.
+_PUSH_IN_OUR_SETTING = re.compile(
+    rf'(default_install_hook_types\W+pre-commit\W+commit-msg"?), "?pre-push"?(?=\]  {MARK})'
+)
 
 
 def load(path: str, text: str) -> dict[str, Any]:
@@ -31,42 +39,145 @@ def hooks_in(config: dict[str, Any]) -> list[dict[str, Any]]:
 
 def is_ours(hook: dict[str, Any]) -> bool:
     """Return whether the hook has one of our ids, or calls us."""
-    words = f"{hook.get('entry')} {hook.get('args')}"
+    words = _command_of(hook)
     return str(hook.get("id")) in _OUR_IDS or bool(re.search(r"sdd[-_]hooks\W+hook\b", words))
 
 
-def with_our_hooks(
-    path: str, text: str | None, source: Source | None, in_use: Iterable[str]
-) -> str:
-    """Return the configuration with our hooks last. `in_use` are the stages installed now."""
+def has_ours(path: str, text: str) -> bool:
+    """Return whether the configuration has any hook of ours."""
+    return any(map(is_ours, hooks_in(load(path, text))))
+
+
+def has_others(path: str, text: str) -> bool:
+    """Return whether the configuration has any hook that is not ours."""
+    return not all(map(is_ours, hooks_in(load(path, text))))
+
+
+def lists_us(path: str, stage: str) -> bool:
+    """Return whether the configuration at this path runs our hook at this stage."""
+    config: dict[str, Any] = {}
+    with suppress(CannotRunError):
+        config = load(path, files.read(path) or "")
+    for hook in hooks_in(config):
+        if hook.get("id") == HOOK_IDS[stage] or calls_us(_command_of(hook), stage):
+            # Our own definitions name their stages; a local hook falls back on the default.
+            stages = hook.get("stages") or ("entry" in hook and config.get("default_stages"))
+            if not stages or stage in _current_names(stages):
+                return True
+    return False
+
+
+def stages_of_others(path: str, text: str) -> set[str]:
+    """Return the stages that the configuration asks for, apart from what we have added to it."""
+    config = load(path, files.without_marked_lines(text))
+    others = [hook for hook in hooks_in(config) if not is_ours(hook)]
+    named = [stage for hook in others for stage in hook.get("stages") or ["pre-commit"]]
+    return _current_names([*named, *(config.get("default_install_hook_types") or [])])
+
+
+def fetched(source: Source) -> Entry:
+    """Return the entry that has the manager fetch us."""
+    hooks = [{"id": hook_id} for hook_id in HOOK_IDS.values()]
+    return {"repo": source.url, "rev": source.rev, "hooks": hooks}
+
+
+def local(source: Source | None) -> Entry:
+    """Return the entry that calls each person's own installation."""
+    hooks = [
+        {
+            "id": hook_id,
+            "name": hook_id.replace("sdd-", "sdd-hooks "),
+            "entry": _local_command(stage, source),
+            "language": "system",
+            "stages": [stage],
+            "always_run": True,
+            "pass_filenames": stage == "commit-msg",
+            "verbose": True,  # so that it can say what it runs, or that it is not installed
+        }
+        for stage, hook_id in HOOK_IDS.items()
+    ]
+    return {"repo": "local", "hooks": hooks}
+
+
+def with_our_hooks(path: str, text: str | None, entry: Entry, in_use: Collection[str]) -> str:
+    """Return the configuration with our entry last. `in_use` are the stages that the team has."""
     text = _NEW_CONFIG if text is None else text
     config = load(path, text)
-    settings = {"default_install_hook_types": list(STAGES)}
-    if hooks_in(config):
-        # A hook that names no stage would start to run at each stage that we install.
-        declared = config.get("default_install_hook_types") or []
-        settings["default_stages"] = [*dict.fromkeys(["pre-commit", *in_use, *declared, "manual"])]
-    settings = {key: value for key, value in settings.items() if key not in config}
-    entry = _entry(source)
     if _is_toml(path):
-        text = toml_text.add_marked_keys(toml_text.add_table(text, "repos", entry), settings)
+        text = toml_text.add_table(text, "repos", entry)
     else:
-        lines = [f"{key}: [{', '.join(value)}]  {MARK}" for key, value in settings.items()]
         text = yaml_text.add(text, ("repos",), [entry])
-        if first_key := re.search(r"(?:^|(?<=\ufeff))['\"]?\w+['\"]? *:", text, re.M):
-            text = files.with_lines(text, first_key.start(), lines)
-        else:
-            settings = {}
-    return _checked(
-        path, text, config | settings | {"repos": [*(config.get("repos") or []), entry]}
-    )
+    text = _checked(path, text, config | {"repos": [*(config.get("repos") or []), entry]})
+    return _with_settings(path, text, _settings(config, in_use))
 
 
-def without_our_hooks(path: str, text: str) -> str | None:
-    """Return the configuration without our hooks, or None if all of it was ours."""
-    if not any(map(is_ours, hooks_in(load(path, text)))):
+def renewed(path: str, text: str, source: Source | None) -> str:
+    """Return the configuration with what version 0.1.0 wrote in today's form."""
+    text, was_old = _PUSH_IN_OUR_SETTING.subn(r"\1", text)
+    replace = toml_text.replace if _is_toml(path) else yaml_text.replace
+    commands = {f"git sdd-hooks hook {stage}": _local_command(stage, source) for stage in STAGES}
+    for number, repo in enumerate(load(path, text).get("repos") or []):
+        for index, hook in enumerate(repo["hooks"]):
+            if command := commands.get(str(hook.get("entry"))):
+                text = replace(text, ("repos", number, "hooks", index, "entry"), command)
+    return with_default_stages(path, text, ()) if was_old else text
+
+
+def with_default_stages(path: str, text: str, in_use: Collection[str]) -> str:
+    """Return a configuration that lists us already, with other hooks kept to these stages."""
+    return _with_settings(path, text, {"default_stages": _settings({}, in_use)["default_stages"]})
+
+
+def made_local(path: str, text: str, in_use: Collection[str]) -> str:
+    """Return the configuration with the local entry in place of a plain one that fetches us."""
+    for repo in load(path, text).get("repos") or []:
+        source = Source(str(repo.get("repo")), str(repo.get("rev")))
+        if repo["hooks"] and all(hook in fetched(source)["hooks"] for hook in repo["hooks"]):
+            rest = without_our_hooks(path, text, in_use)
+            edited = with_our_hooks(path, rest, local(source), in_use)
+            if all(comment in edited for comment in re.findall("#.*", text)):
+                return edited
+    return text
+
+
+def _settings(config: dict[str, Any], in_use: Collection[str]) -> dict[str, list[str]]:
+    # Without `default_stages`, a hook that names no stage runs at each one that is installed.
+    declared = config.get("default_install_hook_types") or []
+    return {
+        "default_install_hook_types": list(COMMIT_STAGES),
+        "default_stages": [*dict.fromkeys(["pre-commit", *in_use, *declared, "manual"])],
+    }
+
+
+def _with_settings(path: str, text: str, settings: dict[str, list[str]]) -> str:
+    """Return the configuration with those of our settings that it lacks, on marked lines."""
+    config = load(path, text)
+    settings = {key: value for key, value in settings.items() if key not in config}
+    if _is_toml(path):
+        text = toml_text.add_marked_keys(text, settings)
+    elif first_key := re.search(r"(?:^|(?<=\ufeff))['\"]?\w+['\"]? *:", text, re.M):
+        lines = [f"{key}: [{', '.join(value)}]  {MARK}" for key, value in settings.items()]
+        text = files.with_lines(text, first_key.start(), lines)
+    else:
         return text
-    text = files.without_marked_lines(text)
+    return _checked(path, text, config | settings)
+
+
+def _without_settings(path: str, text: str, in_use: Collection[str]) -> str:
+    """Return the configuration without our settings. One that the user has added to stays."""
+    text = _PUSH_IN_OUR_SETTING.sub(r"\1", text)
+    config = load(path, text)
+    for key, ours in _settings(load(path, files.without_marked_lines(text)), in_use).items():
+        if not {*(config.get(key) or [])} <= {*ours}:
+            text = re.sub(rf"({key}\b.*)  {MARK}", r"\1", text)
+    return files.without_marked_lines(text)
+
+
+def without_our_hooks(path: str, text: str, in_use: Collection[str] = ()) -> str | None:
+    """Return the configuration without our hooks, or None if all of it was ours."""
+    if not has_ours(path, text):
+        return text
+    text = _without_settings(path, text, in_use)
     config = load(path, text)
     remove = toml_text.remove if _is_toml(path) else yaml_text.remove
     for place in reversed(_our_places(config)):
@@ -105,24 +216,16 @@ def _is_tables(value: object) -> bool:
     return isinstance(value, list) and all(isinstance(item, dict) for item in value)
 
 
-def _entry(source: Source | None) -> dict[str, Any]:
-    """Return our item of `repos`: fetched from the source, or else calling this installation."""
-    if source:
-        hooks = [{"id": hook_id} for hook_id in HOOK_IDS.values()]
-        return {"repo": source.url, "rev": source.rev, "hooks": hooks}
-    return {"repo": "local", "hooks": [_local_hook(stage) for stage in STAGES]}
+def _command_of(hook: dict[str, Any]) -> str:
+    return f"{hook.get('entry')} {str(hook.get('args')).lstrip('[')}"
 
 
-def _local_hook(stage: str) -> dict[str, Any]:
-    return {
-        "id": HOOK_IDS[stage],
-        "name": HOOK_IDS[stage].replace("sdd-", "sdd-hooks "),
-        "entry": f"git sdd-hooks hook {stage}",
-        "language": "system",
-        "stages": [stage],
-        "always_run": True,
-        "pass_filenames": stage == "commit-msg",
-    } | ({"verbose": True} if stage == "commit-msg" else {})  # so that it can say what it runs
+def _current_names(stages: list[Any]) -> set[str]:
+    return {_OLD_STAGE_NAMES.get(str(name), str(name)) for name in stages}
+
+
+def _local_command(stage: str, source: Source | None) -> str:
+    return f"{shared_call.without_a_shell(source)} hook {stage}"
 
 
 def _checked(path: str, text: str, expected: dict[str, Any]) -> str:

@@ -1,32 +1,60 @@
 """Our commands in lefthook's configuration."""
 
 import os
+from contextlib import suppress
 from typing import Any
 
-from sdd_hooks.setup import files, yaml_text
-from sdd_hooks.store.hook_detection import LEFTHOOK_CONFIGS, STAGES, calls_us, manager_of, read_text
+from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.model.text import quote
+from sdd_hooks.setup import files, shared_call, yaml_text
+from sdd_hooks.setup.source import Source
+from sdd_hooks.store.hook_detection import STAGES, calls_us, manager_of, read_code
 from sdd_hooks.store.repo import Repo
 
-_COMMANDS: dict[str, dict[str, Any]] = {
-    "pre-commit": {"run": "git sdd-hooks hook pre-commit"},
-    "commit-msg": {"run": 'git sdd-hooks hook commit-msg "{1}"'},
-    "pre-push": {"run": 'git sdd-hooks hook pre-push "{1}" "{2}"', "use_stdin": True},
-}
+_CONFIGS = tuple(
+    f"{name}{local}.{extension}"
+    for local in ("", "-local")
+    for name in ("lefthook", ".lefthook", ".config/lefthook")
+    for extension in ("yml", "yaml", "toml", "json", "jsonc")
+)
+_NAME = "sdd-hooks"
+_ARGUMENTS = {"pre-commit": "", "commit-msg": ' "{1}"', "pre-push": ' "{1}" "{2}"'}
 
 
 def yaml_configs() -> list[str]:
     """Return the paths of lefthook's YAML configurations that exist."""
-    names = (name for name in LEFTHOOK_CONFIGS if name.endswith((".yml", ".yaml")))
-    return list(filter(os.path.exists, names))
+    return [name for name in _CONFIGS if name.endswith((".yml", ".yaml")) and os.path.exists(name)]
 
 
 def owns(repo: Repo, stage: str) -> bool:
     """Return whether the stage's git hook starts lefthook."""
     path = os.path.join(repo.hooks_dir, stage)
-    return os.access(path, os.X_OK) and manager_of(read_text(path)) == "lefthook"
+    return os.access(path, os.X_OK) and manager_of(read_code(path)) == "lefthook"
 
 
-def with_our_command(path: str, text: str, stage: str) -> str | None:
+def config_with_us(stage: str) -> str | None:
+    """Return the configuration that calls us at this stage, unless it has that switched off."""
+    for path in (path for path in _CONFIGS if calls_us(read_code(path), stage)):
+        section = _section(path, stage)
+        entries = [section[kind][key] for kind, key in _our_entries(section, stage)]
+        is_off = entries and all(each.get("skip") is True for each in entries)
+        if not (is_off or section.get("skip") is True):
+            return path
+    return None
+
+
+def flaw_in(path: str, stage: str) -> str:
+    """Return why our pre-push command would let some pushes by, if it would."""
+    section = _section(path, stage) if stage == "pre-push" else {}
+    for kind, key in _our_entries(section, stage):
+        if not section[kind][key].get("use_stdin"):
+            return "lefthook passes on no refs without `use_stdin: true`"
+        if "{files}" not in section[kind][key]["run"]:
+            return "lefthook skips the command when no file differs from @{push}"
+    return ""
+
+
+def with_our_command(path: str, text: str, stage: str, source: Source | None) -> str | None:
     """Return the configuration with our command at this stage.
 
     Return None if the stage has no command of the user's to join, or has ours switched off.
@@ -34,7 +62,21 @@ def with_our_command(path: str, text: str, stage: str) -> str | None:
     section = yaml_text.load(text, path).get(stage)
     if not isinstance(section, dict) or section.get("skip") is True or _our_entries(section, stage):
         return None
-    return yaml_text.add(text, (stage, "commands"), {"sdd-hooks": _COMMANDS[stage]})
+    return yaml_text.add(text, (stage, "commands"), {_NAME: _command(path, stage, source)})
+
+
+def renewed(path: str, text: str, source: Source | None) -> str:
+    """Return the configuration with today's commands in place of those of version 0.1.0."""
+    for stage in STAGES:
+        section: Any = yaml_text.load(text, path).get(stage)
+        is_there = ("commands", _NAME) in _our_entries(section, stage)
+        written = section["commands"][_NAME] if is_there else {}
+        if written.get("run") == f"git sdd-hooks hook {stage}{_ARGUMENTS[stage]}":
+            command, place = _command(path, stage, source), (stage, "commands", _NAME)
+            text = yaml_text.replace(text, (*place, "run"), command["run"])
+            if more := {key: value for key, value in command.items() if key not in written}:
+                text = yaml_text.add(text, place, more)
+    return text
 
 
 def without_our_commands(path: str, text: str) -> str:
@@ -52,14 +94,29 @@ def without_our_commands(path: str, text: str) -> str:
 
 
 def probe_options(path: str, stage: str) -> list[str]:
-    """Return the options that make lefthook run our command alone, even with nothing staged."""
-    options = ["--force", "--no-auto-install"]
-    if path in yaml_configs():
-        section = yaml_text.load(files.read(path) or "", path)[stage]
-        for kind, key in _our_entries(section, stage):
-            if name := key if kind == "commands" else section[kind][key].get("name"):
-                options.append(f"--{kind[:-1]}={name}")
+    """Return the options that make lefthook run our command alone."""
+    # With nothing staged it skips this stage, and so it may: commit-msg judges everything.
+    options = ["--no-auto-install", *(["--force"] if stage == "pre-commit" else [])]
+    for kind, key in _our_entries(section := _section(path, stage), stage):
+        if name := key if kind == "commands" else section[kind][key].get("name"):
+            options.append(f"--{kind[:-1]}={name}")
     return options
+
+
+def _command(path: str, stage: str, source: Source | None) -> dict[str, Any]:
+    run = f"{shared_call.for_shell(source)} hook {stage}{_ARGUMENTS[stage]}"
+    if stage != "pre-push":
+        return {"run": run}
+    # Only a command that has been given a file runs when HEAD does not differ from @{push}.
+    return {"run": f"{run} {{files}}", "files": f"echo {quote(path)}", "use_stdin": True}
+
+
+def _section(path: str, stage: str) -> dict[str, Any]:
+    """Return the stage's settings, or nothing if they cannot be read as YAML."""
+    section = None
+    with suppress(CannotRunError):
+        section = yaml_text.load(files.read(path) or "", path).get(stage)
+    return section if isinstance(section, dict) else {}
 
 
 def _our_entries(section: Any, stage: str) -> list[tuple[str, str | int]]:

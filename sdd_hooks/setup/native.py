@@ -1,23 +1,47 @@
 """Plain git hooks, in a hooks folder inside the git directory.
 
-A hook that was there first moves to a sibling folder, beside links to its old neighbours. It keeps
-its name and its relative paths, on which many hooks depend, and runs before us.
+A hook that was there first moves to a sibling folder, beside links to its old neighbours (copies,
+where the system allows no links). It keeps its name and its relative paths, on which many hooks
+depend, and runs before us. Lines that the user adds to a hook of ours stay.
 """
 
+import filecmp
 import os
-from contextlib import suppress
+import re
+import shutil
 from itertools import count
 
 from sdd_hooks.model.text import command_line, quote
 from sdd_hooks.setup import files
+from sdd_hooks.setup.shared_call import say_gone
 from sdd_hooks.state.program import absolute_command
-from sdd_hooks.store.hook_detection import SIGNATURE, STAGES, manager_of, read_text
+from sdd_hooks.store.hook_detection import (
+    SIGNATURE,
+    STAGES,
+    calls_us,
+    manager_of,
+    read_code,
+    read_text,
+)
 from sdd_hooks.store.repo import Repo
 
 _HEADER = f"#!/bin/sh\n# {SIGNATURE}. `sdd-hooks uninstall` removes it.\n"
 _EARLIER_SUFFIX = ".before-sdd"
 # Both hooks need what git writes to a pre-push hook's input.
 READ_TWICE = 'refs=$(mktemp) && cat >"$refs" && exec <"$refs" 3<"$refs" && rm "$refs" || exit'
+_LEAVE_IT_TO_COMMIT_MSG = (
+    "# When git opens no editor, the commit-msg hook alone judges everything.\n"
+    '[ "$GIT_EDITOR$SDD_PROBE" = : ] && [ -x "${0%/*}/commit-msg" ] &&\n'
+    """  grep -q '^\\[ -x .* hook commit-msg' "${0%/*}/commit-msg" && exit\n"""
+)
+# The lines that call us, as any installation writes them.
+_CALL = re.compile(
+    rf"""{re.escape(_LEAVE_IT_TO_COMMIT_MSG)}
+    | ^\[\ -x\ (.+)\ \]\ &&\ exec\ \1(\ -P\ -m\ sdd_hooks)?\ hook\ \S+\ "\$@"\n
+    | ^command\ -v\ sdd-hooks\ >/dev/null\ &&\ exec\ sdd-hooks\ hook\ \S+\ "\$@"\n
+    | ^printf\ .*error\[could-not-run\].*\nexit\ 3\n""",
+    re.M | re.X,
+)
 
 
 def install(repo: Repo, stage: str) -> None:
@@ -33,18 +57,23 @@ def wrap_existing_hook(repo: Repo, stage: str) -> None:
         _write(repo, stage, path, "")
 
 
-def uninstall(repo: Repo, stage: str) -> bool:
-    """Remove our hook, put the earlier one back, and return whether ours was there."""
-    hook = os.path.join(repo.hooks_dir, stage)
+def uninstall(repo: Repo, stage: str) -> list[str]:
+    """Remove our hook and put the earlier one back. Return notices for the user."""
+    hook, notices = f"{repo.hooks_dir}/{stage}", []
     # lefthook renames a hook that is in its way to `.old`.
-    ours = [path for path in (hook, f"{hook}.legacy", f"{hook}.old") if is_ours(path)]
-    for path in ours:
-        if os.path.lexists(kept := _earlier_path(repo, stage)):
+    for path in filter(is_ours, (hook, f"{hook}.legacy", f"{hook}.old")):
+        rest, earlier = _CALL.sub("", files.read(path) or ""), _code_for_earlier_hook(stage)
+        if calls_us(rest, stage):  # in a line that the user has changed
+            continue
+        if rest.replace(earlier, "").strip() != _HEADER.strip():
+            files.write(path, rest if earlier in rest else rest.replace(_HEADER, "#!/bin/sh\n"))
+            notices.append(f"{path} has lines of yours, so those stay")
+        elif os.path.lexists(kept := _earlier_path(repo, stage)):
             os.replace(kept, path)
         else:
             os.remove(path)
     _remove_links(repo)
-    return bool(ours)
+    return notices
 
 
 def is_ours(path: str) -> bool:
@@ -58,7 +87,7 @@ def _hook_path(repo: Repo, stage: str) -> str:
     Both run that file, and would overwrite it to regain their place if we took theirs.
     """
     path = os.path.join(repo.hooks_dir, stage)
-    managed = os.access(path, os.X_OK) and manager_of(read_text(path)) in ("pre-commit", "prek")
+    managed = os.access(path, os.X_OK) and manager_of(read_code(path)) in ("pre-commit", "prek")
     return f"{path}.legacy" if managed else path
 
 
@@ -71,7 +100,10 @@ def _write(repo: Repo, stage: str, path: str, call: str) -> None:
     if os.path.lexists(path) and not is_ours(path):
         _move_aside(repo, stage, path)
     earlier = _code_for_earlier_hook(stage) if os.path.lexists(_earlier_path(repo, stage)) else ""
-    files.write(path, _HEADER + earlier + call)
+    text = files.read(path) or _HEADER + earlier
+    if not calls_us(rest := _CALL.sub("", text), stage):  # in a line that the user has changed
+        at = found.start() if (found := _CALL.search(text)) else len(rest)
+        files.write(path, files.with_lines(rest, at, call.splitlines()))
     files.make_executable(path)
 
 
@@ -85,8 +117,17 @@ def _move_aside(repo: Repo, stage: str, path: str) -> None:
     os.rename(path, kept)
     for name in os.listdir(repo.hooks_dir):
         if name.removesuffix(".legacy") not in STAGES and not name.endswith(".sample"):
-            with suppress(FileExistsError):
-                os.symlink(_link_target(repo, name), _earlier_path(repo, name))
+            _link(repo, name)
+
+
+def _link(repo: Repo, name: str) -> None:
+    neighbour, place = os.path.join(repo.hooks_dir, name), _earlier_path(repo, name)
+    if os.path.lexists(place):
+        return
+    try:
+        os.symlink(_link_target(repo, name), place)
+    except OSError:  # Windows lets few users make links
+        (shutil.copytree if os.path.isdir(neighbour) else shutil.copy2)(neighbour, place)
 
 
 def _link_target(repo: Repo, name: str) -> str:
@@ -100,7 +141,8 @@ def _remove_links(repo: Repo) -> None:
         return
     for name in os.listdir(folder):
         path = _earlier_path(repo, name)
-        if os.path.islink(path) and os.readlink(path) == _link_target(repo, name):
+        is_link = os.path.islink(path) and os.readlink(path) == _link_target(repo, name)
+        if is_link or filecmp.cmpfiles(folder, repo.hooks_dir, [name])[0]:
             os.remove(path)
     if not os.listdir(folder):
         os.rmdir(folder)
@@ -120,10 +162,9 @@ def _code_for_earlier_hook(stage: str) -> str:
 def _code_for_our_hook(stage: str) -> str:
     """Return the shell code that starts this installation, or else any on the PATH."""
     words = absolute_command()
-    gone = f"error[could-not-run]: {words[0]} is gone. Install the program again, then:"
-    return (
+    return (_LEAVE_IT_TO_COMMIT_MSG if stage == "pre-commit" else "") + (
         f'[ -x {quote(words[0])} ] && exec {command_line(words)} hook {stage} "$@"\n'
         f'command -v sdd-hooks >/dev/null && exec sdd-hooks hook {stage} "$@"\n'
-        f"printf '%s\\n' {quote(gone)} '  next: sdd-hooks install' >&2\n"
+        f"{say_gone(words[0])}\n"
         "exit 3\n"
     )

@@ -10,27 +10,28 @@ import subprocess
 import tempfile
 from contextlib import suppress
 
+from sdd_hooks.model.text import command_line, one_line, quote
 from sdd_hooks.setup import files, hook_config, lefthook
-from sdd_hooks.store import git, hook_detection
-from sdd_hooks.store.hook_detection import Route
+from sdd_hooks.setup.managers import find_manager
+from sdd_hooks.setup.routes import Route
+from sdd_hooks.store import git
+from sdd_hooks.store.files import slashed
+from sdd_hooks.store.hook_detection import config_hooks, read_text
 from sdd_hooks.store.repo import Repo
 
 _TIME_LIMIT = 600  # seconds: pre-commit may first have to build our environment
 _ROOT_COMMIT = "tree {}\nauthor p <p> 0 +0000\ncommitter p <p> 0 +0000\n\nchore: probe\n"
 
 
-def fire(repo: Repo, stage: str, route: Route) -> str | None:
-    """Run the stage's hook. Return None if it reached us, or else what it printed."""
+def fire(repo: Repo, stage: str, route: Route) -> str:
+    """Run the stage's hook. Return what went wrong, or nothing if it reached us."""
     with tempfile.TemporaryDirectory() as scratch:
         log = os.path.join(scratch, "log")
         env = _scratch_storage(repo, scratch) | {"SDD_PROBE": log}
-        if route.way in ("pre-commit", "prek"):
-            config = hook_config.load(route.file, files.read(route.file) or "")
-            others = (hook for hook in hook_config.hooks_in(config) if not _is_our_git_hook(hook))
-            skipped = [os.environ.get("SKIP", ""), *(str(hook.get("id")) for hook in others)]
-            env["SKIP"] = ",".join(filter(None, skipped))
+        skipped = [os.environ.get("SKIP", ""), *_others_ids(repo, stage, route)]
+        env["SKIP"] = ",".join(filter(None, skipped))
         settings = _settings_to_skip_others(repo, stage, route, scratch)
-        command = _git_arguments(repo, stage, route, scratch, env)
+        command = _git_arguments(repo, stage, scratch, env)
         try:
             done = subprocess.run(
                 ["git", *(word for setting in settings for word in ("-c", setting)), *command],
@@ -44,11 +45,22 @@ def fire(repo: Repo, stage: str, route: Route) -> str | None:
             )
         except subprocess.TimeoutExpired:
             return f"it was still running after {_TIME_LIMIT} seconds"
-        return None if stage in hook_detection.read_text(log).split() else done.stdout.strip()
+        heard = read_text(log).split()
+    if stage not in heard:
+        said = f": {one_line(done.stdout)[-500:]}" if done.stdout.strip() else ""
+        return f"it never called us{said}"
+    return "it did not pass on the refs that git gave it" if "no-refs" in heard else ""
 
 
-def _is_our_git_hook(hook: dict[str, object]) -> bool:
-    return hook_config.is_ours(hook) and hook.get("id") != "sdd-plan"
+def _others_ids(repo: Repo, stage: str, route: Route) -> list[str]:
+    """Return the ids of the hooks that pre-commit or prek would run, but for the one to try."""
+    is_managed, manager = route.way in ("pre-commit", "prek"), find_manager(repo)
+    if not is_managed and stage not in manager.hooks:
+        return []
+    path = route.file if is_managed else manager.config
+    hooks = hook_config.hooks_in(hook_config.load(path, files.read(path) or ""))
+    ours = [each for each in hooks if hook_config.is_ours(each) and each.get("id") != "sdd-plan"]
+    return [str(each.get("id")) for each in hooks if not (is_managed and each in ours)]
 
 
 def _scratch_storage(repo: Repo, scratch: str) -> dict[str, str]:
@@ -64,32 +76,32 @@ def _scratch_storage(repo: Repo, scratch: str) -> dict[str, str]:
 
 def _settings_to_skip_others(repo: Repo, stage: str, route: Route, scratch: str) -> list[str]:
     """Return git settings that skip the user's hooks, where ours are not reached through them."""
-    others = (name for name in hook_detection.config_hooks(stage) if name != route.config_hook)
+    others = (name for name in config_hooks(repo, stage) if name != route.config_hook)
     settings = [f"hook.{name}.enabled=false" for name in others]
-    hook, folder = os.path.join(repo.hooks_dir, stage), os.path.join(scratch, "hooks")
+    hook, folder = f"{repo.hooks_dir}/{stage}", os.path.join(scratch, "hooks")
+    stand_in = os.path.join(folder, stage)
     os.mkdir(folder)
     if route.config_hook:
-        return [*settings, f"core.hooksPath={folder}"]
-    if route.way in ("pre-commit", "prek") and os.path.exists(f"{hook}.legacy"):
-        os.symlink(hook, os.path.join(folder, stage))
-        return [*settings, f"core.hooksPath={folder}"]
-    return settings
+        pass  # the folder stays empty
+    elif route.way == "lefthook":
+        options = command_line(lefthook.probe_options(route.file, stage))
+        files.write(stand_in, f'#!/bin/sh\nexec {quote(hook)} "$@" {options}\n')
+    elif route.way in ("pre-commit", "prek") and os.path.exists(f"{hook}.legacy"):
+        shutil.copy(hook, stand_in)  # away from the earlier hook, which it would run
+    else:
+        return settings
+    return [*settings, f"core.hooksPath={folder}"]
 
 
-def _git_arguments(
-    repo: Repo, stage: str, route: Route, scratch: str, env: dict[str, str]
-) -> list[str]:
+def _git_arguments(repo: Repo, stage: str, scratch: str, env: dict[str, str]) -> list[str]:
     """Return the arguments that make git run the stage's hook."""
-    message, remote = os.path.join(scratch, "COMMIT_EDITMSG"), os.path.join(scratch, "remote.git")
-    files.write(message, "chore: probe the hooks\n")
-    arguments = {"pre-commit": [], "commit-msg": [message], "pre-push": [remote, remote]}[stage]
-    if route.way == "lefthook":
-        arguments += lefthook.probe_options(route.file, stage)
-    elif stage == "pre-push":  # pre-commit and prek do nothing unless there is something to push
-        object_format = git.run("rev-parse", "--show-object-format")
-        git.run("init", "--bare", "--template=", f"--object-format={object_format}", remote)
-        content = _ROOT_COMMIT.format(repo.empty_tree)
-        commit = git.run("hash-object", "-w", "-t", "commit", "--stdin", stdin=content, env=env)
-        options = ("--dry-run", "--quiet", "--no-signed", "--recurse-submodules=no")
-        return ["push", *options, remote, f"{commit}:refs/heads/probe"]
-    return ["hook", "run", stage, "--", *arguments]
+    message, remote = slashed(f"{scratch}/COMMIT_EDITMSG"), slashed(f"{scratch}/remote.git")
+    if stage != "pre-push":
+        files.write(message, "chore: probe the hooks\n")
+        return ["hook", "run", stage, "--", *([message] if stage == "commit-msg" else [])]
+    object_format = git.run("rev-parse", "--show-object-format")
+    git.run("init", "--bare", "--template=", f"--object-format={object_format}", remote)
+    content = _ROOT_COMMIT.format(repo.empty_tree)
+    commit = git.run("hash-object", "-w", "-t", "commit", "--stdin", stdin=content, env=env)
+    options = ("--dry-run", "--quiet", "--no-signed", "--recurse-submodules=no")
+    return ["push", *options, remote, f"{commit}:refs/heads/probe"]

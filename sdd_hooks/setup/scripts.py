@@ -3,12 +3,16 @@
 import os
 import re
 
-from sdd_hooks.setup import files
+from sdd_hooks.model.step import shell
+from sdd_hooks.setup import files, shared_call
 from sdd_hooks.setup.files import MARK, Edits
 from sdd_hooks.setup.native import READ_TWICE
+from sdd_hooks.setup.source import Source
+from sdd_hooks.store.files import relative
 from sdd_hooks.store.hook_detection import ALIAS, STAGES
 from sdd_hooks.store.repo import Repo
 
+SET_UP_HUSKY = shell("npx", "husky")
 _NEW_SCRIPT = "#!/bin/sh\n"
 _SHELL = re.compile(r"#!.*\b(ba|da|k|z)?sh\b")
 _PREAMBLE = re.compile(r"(#!.*\n?)?((\s*\n)?\. .*husky\.sh.*\n?)?")
@@ -19,6 +23,13 @@ def uses_husky(repo: Repo) -> bool:
     return os.path.basename(repo.hooks_dir) == "_"
 
 
+def why_husky_is_off(repo: Repo) -> str:
+    """Return why git runs no hook here, if husky's folder is missing. Git does not track that."""
+    if uses_husky(repo) and not os.path.isdir(repo.hooks_dir):
+        return "core.hooksPath names husky's folder, but husky is not set up in this worktree"
+    return ""
+
+
 def script_path(repo: Repo, stage: str) -> str:
     """Return the path of the stage's script.
 
@@ -27,7 +38,7 @@ def script_path(repo: Repo, stage: str) -> str:
     folder = os.path.realpath(repo.hooks_dir)
     if uses_husky(repo):
         folder = os.path.dirname(folder)
-    return os.path.relpath(os.path.join(folder, stage), repo.root)
+    return relative(os.path.join(folder, stage), repo.root)
 
 
 def can_edit(repo: Repo, stage: str) -> bool:
@@ -41,20 +52,41 @@ def can_edit(repo: Repo, stage: str) -> bool:
     return runs and "\0" not in text and (bool(_SHELL.match(text)) or text[:2] != "#!")
 
 
-def install_edits(repo: Repo, stage: str) -> Edits:
-    """Return the edit that makes the stage's script call us."""
-    path = script_path(repo, stage)
-    text = files.without_marked_lines(files.read(path) or _NEW_SCRIPT)
+def with_our_lines(text: str | None, stage: str, source: Source | None) -> str:
+    """Return the stage's script with the lines that call us."""
+    start = f'sdd_hooks() ({shared_call.for_shell(source)} "$@")'
+    return _with_lines(text, stage, f'sdd_hooks hook {stage} "$@"', [start])
+
+
+def renewed(text: str, stage: str, source: Source | None) -> str:
+    """Return the script with today's lines in place of version 0.1.0's, or of any not reached."""
+    rest = files.without_marked_lines(text)
+    old = {*_with_lines("", stage, _call(stage), []).splitlines()}
+    old |= {*_with_lines("exit\n", stage, _call(stage), []).splitlines()}
+    marked = {*text.splitlines()} - {*rest.splitlines()}
+    if marked and (marked <= old or flaw_in(text)):
+        return with_our_lines(text, stage, source)
+    return text
+
+
+def flaw_in(code: str) -> str:
+    """Return why our last line is never reached, if that is plain. `doctor` takes a short cut."""
+    if re.search(rf"^(exit\b|exec [^<>\d]).*^\[ \$\? = 0 \][^\n]*{MARK}", code, re.M | re.S):
+        return "the script ends before the line that calls sdd-hooks"
+    return ""
+
+
+def _with_lines(text: str | None, stage: str, call: str, first: list[str]) -> str:
+    text = files.without_marked_lines(text or _NEW_SCRIPT)
     top = preamble.end() if (preamble := _PREAMBLE.match(text)) else 0
-    call = _call(stage)
-    first = [f'[ -z "${{SDD_PROBE-}}" ] || exec {call}']
+    first = [*first, f'[ -z "${{SDD_PROBE-}}" ] || exec {_call(stage)}']
     if stage == "pre-push":
         first += [READ_TWICE, f"{call} <&3 || exit"]
     elif re.search(r"\b(exit|exec)\b", text):
         first += [f"{call} || exit"]
     else:  # last is best: formatters have had their turn, and linters see no trailers
         text = files.with_lines(text, len(text), [f"[ $? = 0 ] && {call} || exit  {MARK}"])
-    return {path: files.with_lines(text, top, [f"{line}  {MARK}" for line in first])}
+    return files.with_lines(text, top, [f"{line}  {MARK}" for line in first])
 
 
 def uninstall_edits(repo: Repo) -> Edits:

@@ -16,6 +16,12 @@ from sdd_hooks.store import git
 class Source(NamedTuple):
     url: str
     rev: str
+    had_credentials: bool = False
+
+    @property
+    def is_local(self) -> bool:
+        """Return whether it lies on this machine, where no other clone can reach it."""
+        return os.path.isabs(self.url) or self.url.startswith("file:")
 
     @property
     def requirement(self) -> str:
@@ -27,7 +33,7 @@ class Source(NamedTuple):
 
 
 def find_source(url: str | None, rev: str | None) -> Source | None:
-    """Return the source that the options name, else this installation's, if that was git."""
+    """Return the source that the options name, else this installation's, if others can reach it."""
     for option, value in (("--repo", url), ("--rev", rev)):
         if value is not None and (not value or value != one_line(value) or "${{" in value):
             raise UsageError(f"{option} cannot be {value!r}", sdd("install", "--help"))
@@ -38,12 +44,14 @@ def find_source(url: str | None, rev: str | None) -> Source | None:
                 "--rev needs --repo, as this program was not installed from a git URL",
                 sdd("install", "--rev", rev, "--repo", Blank("git URL")),
             )
-        return installed._replace(rev=rev) if installed and rev else installed
+        if installed and rev:
+            return installed._replace(rev=rev)
+        return None if installed and installed.is_local else installed
     url = url.removeprefix("git+")
     public = without_credentials(url)
     if not rev and installed and installed.url == public:
         return installed
-    return Source(public, rev or _head_of(url, public))
+    return Source(public, rev or _head_of(url, public), public != url)
 
 
 def without_credentials(url: str) -> str:
@@ -63,7 +71,8 @@ def _installed_from() -> Source | None:
         return None
     if origin.get("vcs_info", {}).get("vcs") != "git":
         return None
-    return Source(without_credentials(origin["url"]), origin["vcs_info"]["commit_id"])
+    public = without_credentials(origin["url"])
+    return Source(public, origin["vcs_info"]["commit_id"], public != origin["url"])
 
 
 def _head_of(url: str, public: str) -> str:

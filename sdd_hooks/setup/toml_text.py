@@ -41,6 +41,15 @@ def add_table(text: str, key: str, table: dict[str, Any]) -> str:
     return files.with_lines(text, len(text), ["", *tomlkit.dumps({key: [table]}).splitlines()])
 
 
+def replace(text: str, path: KeyPath, value: str) -> str:
+    """Return the text with another value at this path."""
+    parent: Any = (document := _parse(text))
+    for part in path[:-1]:
+        parent = parent[part]
+    parent[path[-1]] = value
+    return files.bom_of(text) + document.as_string()
+
+
 def remove(text: str, path: KeyPath) -> str:
     """Return the text without this item of an array. An array that is left empty becomes `[]`."""
     document = _parse(text)

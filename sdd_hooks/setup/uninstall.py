@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError
@@ -12,17 +13,19 @@ from sdd_hooks.model.text import shown
 from sdd_hooks.setup import claude_code, files, github, hook_config, lefthook, native, scripts
 from sdd_hooks.setup.files import Edits
 from sdd_hooks.setup.install import Outcome
-from sdd_hooks.setup.managers import Manager, find_manager, forget_stages_added, stages_added
+from sdd_hooks.setup.managers import Manager, find_manager, forget_stages_added
+from sdd_hooks.setup.routes import find_route
 from sdd_hooks.setup.yaml_text import LayoutError
-from sdd_hooks.store import git, hook_detection
+from sdd_hooks.store import git
+from sdd_hooks.store.files import relative
 from sdd_hooks.store.hook_detection import ALIAS, STAGES
-from sdd_hooks.store.repo import Repo
+from sdd_hooks.store.repo import Repo, enter
 
 
 def uninstall(repo: Repo) -> Outcome:
     """Remove our hooks and our edits, and return what changed."""
     # Hooks that core.hooksPath hides today would come back without it.
-    hidden = repo._replace(hooks_dir=os.path.join(repo.common_dir, "hooks"))
+    hidden = repo._replace(hooks_dir=f"{repo.common_dir}/hooks")
     places = [
         each
         for each in ([repo] if repo == hidden else [repo, hidden])
@@ -30,8 +33,9 @@ def uninstall(repo: Repo) -> Outcome:
     ]
     manager = find_manager(repo if repo in places else hidden)
     edits = claude_code.uninstall_edits() | github.uninstall_edits() | scripts.uninstall_edits(repo)
+    without_our_hooks = partial(hook_config.without_our_hooks, in_use=manager.own_stages)
     for path in (manager.config, PRE_COMMIT_CONFIG):
-        edits |= _removal_edit(path, hook_config.without_our_hooks)
+        edits |= _removal_edit(path, without_our_hooks)
     for path in lefthook.yaml_configs():
         edits |= _removal_edit(path, lefthook.without_our_commands)
     edits = {path: text for path, text in edits.items() if files.is_within(path, repo.root)}
@@ -40,11 +44,9 @@ def uninstall(repo: Repo) -> Outcome:
     notices = _remove_manager_hooks(manager, manager.config in changed, own_hooks=repo in places)
     for place in places:
         for stage in STAGES:
-            native.uninstall(place, stage)
+            notices += native.uninstall(place, stage)
     notices += files.notices(edits)
-    if os.path.exists(github.WORKFLOW):
-        notices.append(f"{github.WORKFLOW} has edits of yours, so it stays")
-    _remove_alias(repo)
+    _remove_alias()
     return Outcome(dict.fromkeys(STAGES), changed, {}, notices, None)
 
 
@@ -59,34 +61,32 @@ def _removal_edit(path: str, remove: Callable[[str, str], str | None]) -> Edits:
 
 def _remove_manager_hooks(manager: Manager, edited: bool, *, own_hooks: bool) -> list[str]:
     """Remove the manager's hooks that only we needed, and return notices for the user."""
-    added = stages_added()
-    if not edited and not added:
+    if not edited and not manager.added:
         return []
-    config = hook_config.load(manager.config, files.read(manager.config) or "")
-    hooks = hook_config.hooks_in(config)
-    needed = {stage for hook in hooks for stage in hook.get("stages") or ["pre-commit"]}
-    needed.update(config.get("default_install_hook_types") or [])
-    unneeded = [stage for stage in manager.hooks if not hooks or stage in set(added) - needed]
+    hooks = hook_config.hooks_in(hook_config.load(manager.config, files.read(manager.config) or ""))
     if own_hooks or manager.name == "pre-commit":  # prek may follow core.hooksPath
-        manager.uninstall(unneeded)
+        if hooks:
+            manager.give_back(STAGES)
+        else:
+            manager.uninstall(list(manager.hooks))
     forget_stages_added()
-    if edited and hooks and _stage_removal(manager.config):
+    if edited and hooks and _stage_removal(manager):
         return [f"the edit to {manager.config} is staged: {manager.name} refuses an unstaged one"]
     return []
 
 
-def _stage_removal(path: str) -> bool:
+def _stage_removal(manager: Manager) -> bool:
     """Take our hooks out of the index's copy too, and return whether it changed.
 
     None of the user's own edits is staged.
     """
-    path = os.path.relpath(os.path.realpath(path))
+    path = relative(os.path.realpath(manager.config))
     if not (entry := git.run("--literal-pathspecs", "ls-files", "--stage", "--", path)):
         return False
     mode, blob = entry.split()[:2]
     staged = git.Call("cat-file", "blob", blob).finish()[1]
     try:
-        text = hook_config.without_our_hooks(path, staged)
+        text = hook_config.without_our_hooks(path, staged, manager.own_stages)
     except (LayoutError, CannotRunError):
         return False
     if text is None or text == staged:
@@ -96,11 +96,12 @@ def _stage_removal(path: str) -> bool:
     return True
 
 
-def _remove_alias(repo: Repo) -> None:
+def _remove_alias() -> None:
     """Remove the git alias. Refuse if a file that we cannot edit still needs it to call us."""
     alias = git.ask("config", "--local", "--get", ALIAS)
     git.Call("config", "--unset-all", ALIAS).finish(5)
-    routes = filter(None, (hook_detection.find_route(repo, stage) for stage in STAGES))
+    repo = enter()  # git's config has changed
+    routes = filter(None, (find_route(repo, stage) for stage in STAGES))
     if not (callers := sorted({route.file for route in routes})):
         return
     if alias:

@@ -74,6 +74,17 @@ def add(text: str, path: KeyPath, more: list[Any] | dict[str, Any]) -> str:
     return _checked(files.with_lines(text, _next_line(text, end), indented), expected[""])
 
 
+def replace(text: str, path: KeyPath, value: str) -> str:
+    """Return the text with another value at this path."""
+    expected = copy.deepcopy(yaml.safe_load(text))
+    holder, key = _parent_of(expected, path)
+    holder[key] = value
+    root = yaml.compose(text)
+    node, is_in_braces = _find(root, path)[1], _find(root, path[:-1])[1].flow_style
+    written = json.dumps(value) if is_in_braces else dump({"_": value})[3:].rstrip()
+    return _checked(text[: node.start_mark.index] + written + text[_end(text, node) :], expected)
+
+
 def remove(text: str, path: KeyPath) -> str:
     """Return the text without this item or key. A list that loses its last item becomes `[]`."""
     expected = copy.deepcopy(yaml.safe_load(text))

@@ -11,6 +11,7 @@ from sdd_hooks.store import git
 
 DETACHED = "HEAD"  # no branch can have this name
 PUT_BACK_LIST = "sdd-hooks/prove/list.json"  # in the git directory, while `prove` has files out
+JJ_RUNS_NO_HOOKS = "jj runs no git hooks, so commits made with it are neither checked nor stamped"
 _OBJECTS = "GIT_OBJECT_DIRECTORY"
 _EMPTY_TREES = {
     "sha1": "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
@@ -60,8 +61,12 @@ def enter() -> Repo:
     try:
         lines = layout.finish(1)[1].split("\n")
     except CannotRunError as error:
+        from pathlib import Path
+
+        is_jj = any((folder / ".jj").is_dir() for folder in (Path.cwd(), *Path.cwd().parents))
+        cause = JJ_RUNS_NO_HOOKS if is_jj else error
         raise CannotRunError(
-            f"sdd-hooks needs a git repository with a working tree ({error})",
+            f"sdd-hooks needs a git repository with a working tree ({cause})",
             shell("cd", Blank("your repository")),
         ) from error
     root, git_dir, common_dir, hooks_dir, shallow, object_format, prefix, head = lines[:8]

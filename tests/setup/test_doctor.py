@@ -54,6 +54,18 @@ def test_a_hook_that_looks_right_but_does_not_fire(repo):
     assert "never called us: not today" in faults(repo)["commit-msg"]["message"]
 
 
+def test_a_hook_that_swallows_the_refs(repo):
+    script(repo, ".git/hooks/pre-push", '#!/bin/sh\ncat >/dev/null\nsdd-hooks hook pre-push "$@"\n')
+    assert "did not pass on the refs" in faults(repo)["pre-push"]["message"]
+
+
+def test_jj_is_named_with_and_without_a_git_folder(repo, tmp_path):
+    for folder in (repo.path, tmp_path / "home"):
+        (folder / ".jj").mkdir()
+        result = Repo(folder, repo.env).sdd("doctor")
+        assert result.code and "jj runs no git hooks" in result.text
+
+
 def test_a_shallow_clone_with_a_broken_policy(repo, tmp_path):
     repo.commit("chore: more", "--allow-empty", "--no-verify").ok()
     clone = repo.clone(tmp_path / "clone", "--no-local", "--depth=1")

@@ -17,6 +17,7 @@ from installing import (
     script,
     snapshot,
     stray_commit,
+    with_remote,
 )
 from sdd_hooks.setup.source import Source, without_credentials
 from sdd_hooks.store import schemas
@@ -97,10 +98,29 @@ def test_install_mends_plain_hooks_as_plain_hooks(repo, damage):
 
 
 def test_a_hook_whose_program_is_gone_says_so(repo):
-    hook = repo.path / ".git/hooks/pre-commit"
-    hook.write_text(hook.read_text().replace(str(BIN), "/gone"))
+    for path in (repo.path / ".git/hooks/commit-msg", repo.path / ".git/config"):
+        path.write_text(path.read_text().replace(str(BIN), "/gone"))
+    assert "/gone/sdd-hooks is gone" in repo.sh("git sdd-hooks status", PATH=BARE_PATH).err
     assert commit_is_heard(repo)  # through the PATH
     assert "/gone/sdd-hooks is gone" in stray_commit(repo, PATH=BARE_PATH).err
+
+
+def test_lines_that_are_added_to_a_plain_hook_stay(repo):
+    hook = repo.path / ".git/hooks/commit-msg"
+    ours = hook.read_text().replace("\n[ -x", "\necho mine >>.git/log\n[ -x")
+    hook.write_text(ours.replace(str(BIN), "/moved"))
+    repo.sdd("install").ok()
+    assert hook.read_text() == ours
+    assert "has lines of yours" in repo.sdd("uninstall").ok().out
+    assert hook.read_text() == "#!/bin/sh\necho mine >>.git/log\n"
+
+
+def test_a_call_that_was_changed_in_a_plain_hook_is_the_users_to_remove(repo):
+    hook = repo.path / ".git/hooks/commit-msg"
+    hook.write_text(edited := hook.read_text().replace("&& exec /", "&& TZ=UTC exec /"))
+    repo.sdd("install").ok()
+    repo.sdd("uninstall").refused("hook-remains")
+    assert hook.read_text() == edited
 
 
 def test_a_shared_hooks_folder_is_left_alone_and_the_lines_to_add_work(repo, tmp_path):
@@ -191,10 +211,38 @@ def test_the_workflow_verifies_the_head_with_full_history_and_holds_no_credentia
     blank.sdd("install --native --github --repo https://me:secret@example.com/s.git --rev v1").ok()
     job = yaml.safe_load(blank.read(WORKFLOW))["jobs"]["verify"]
     assert job["env"]["SDD_HOOKS"] == "git+https://example.com/s.git@v1"
-    checkout = job["steps"][0]["with"]
+    checkout = job["steps"][1]["with"]
     assert checkout["fetch-depth"] == 0 and "pull_request.head.sha" in checkout["ref"]
     if shutil.which("actionlint"):
         blank.sh(["actionlint", WORKFLOW]).ok()
+
+
+def test_in_a_merge_queue_the_workflow_verifies_the_queued_pull_request(repo, tmp_path):
+    repo.sdd("install --github").ok()
+    workflow = yaml.safe_load(repo.read(WORKFLOW))
+    assert "merge_group" in workflow[True]  # YAML reads `on` as that
+    lines = {step.get("name"): step.get("run") for step in workflow["jobs"]["verify"]["steps"]}
+    queue = "refs/heads/gh-readonly-queue/pr-base/pr-128-0a1b2c"
+    repo.sh(lines["Find the queued pull request"], QUEUE_BRANCH=queue, GITHUB_OUTPUT="out").ok()
+    assert repo.read("out") == "ref=refs/pull/128/head\n"
+    stray_commit(with_remote(repo, tmp_path)).refused("no-task")
+    repo.commit("sneak", "--no-verify").ok()
+    for base in ("main", "refs/heads/main"):
+        assert "no-task" in repo.sh(lines["Verify"], BASE=base).out
+
+
+@pytest.mark.parametrize(
+    ("url", "said"),
+    [
+        ("git@example.com:org/s.git", "no key"),
+        ("https://token@example.com/s.git", "without its credentials"),
+        ("file:///srv/s", "that GitHub can reach"),
+        ("https://example.com/s.git", ""),
+    ],
+)
+def test_a_source_that_github_cannot_fetch_is_named(blank, url, said):
+    notices = blank.sdd(f"install --native --github --json --rev v1 --repo {url}").json["notices"]
+    assert [said in notice for notice in notices] == ([True] if said else [])
 
 
 def test_a_workflow_keeps_the_users_edits(blank):
@@ -214,7 +262,7 @@ def test_the_source_is_where_pip_got_us(blank, tmp_path):
     (entry,) = yaml.safe_load(blank.read(".pre-commit-config.yaml"))["repos"]
     assert (entry["repo"], entry["rev"]) == ("https://example.com/s", "abc")
 
-    blank.write({info / "direct_url.json": json.dumps({"url": "file:///s", "dir_info": {}})})
+    blank.write({info / "direct_url.json": json.dumps(origin | {"url": "file:///s"})})
     result = blank.sh("sdd-hooks install --github", PYTHONPATH=str(info.parent)).ok()
     assert "fill in SDD_HOOKS" in result.out and 'SDD_HOOKS: ""' in blank.read(WORKFLOW)
 

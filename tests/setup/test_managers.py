@@ -8,7 +8,16 @@ from pathlib import Path
 import pytest
 
 from harness import BIN, PROJECT, Repo
-from installing import BARE_PATH, commit_is_heard, script, snapshot, stray_commit
+from installing import (
+    BARE_PATH,
+    assert_every_ref_is_judged,
+    assert_told_how_to_get_us,
+    commit_is_heard,
+    script,
+    snapshot,
+    stray_commit,
+    with_remote,
+)
 
 CONFIG = ".pre-commit-config.yaml"
 THEIRS = """\
@@ -33,9 +42,7 @@ def plain(repo):
 
 
 @pytest.fixture(params=["pre-commit", "prek"])
-def manager(request, env):
-    if not shutil.which(request.param, path=env["PATH"]):
-        pytest.skip(f"{request.param} is not installed")
+def manager(request):
     return request.param
 
 
@@ -51,7 +58,7 @@ def managed(plain, manager):
 def test_a_whole_task_beside_the_teams_hooks(managed, manager):
     repo = managed
     report = repo.sdd("install --json").ok().json
-    assert set(report["hooks"].values()) == {manager}
+    assert list(report["hooks"].values()) == [manager, manager, "native"]
     assert all(line in repo.read(CONFIG) for line in THEIRS.splitlines())
     repo.follow(report["next"], PATH=BARE_PATH).ok()
     assert repo.read(".git/log") == "note\n"  # not again at the stages that we added
@@ -80,6 +87,64 @@ def test_a_whole_task_beside_the_teams_hooks(managed, manager):
     assert repo.read(".git/log") == notes + "note\n"
 
 
+def test_a_clone_without_the_program_passes_ci_and_is_told(plain, manager, tmp_path):
+    plain.follow(plain.sdd("install --json").ok().json["next"]).ok()
+    clone = plain.clone(tmp_path / "clone")
+    clone.sh([BIN / manager, "run", "--all-files"], PATH=BARE_PATH).ok()
+    clone.sh([BIN / manager, "install", "-t", "pre-commit"], PATH=BARE_PATH).ok()
+    assert_told_how_to_get_us(clone)
+
+
+def test_their_hooks_stay_at_their_stages_and_every_ref_is_judged(plain, manager, tmp_path):
+    fixers = Repo.create(tmp_path / "fixers", plain.env)
+    hook = "{id: fix, name: fix, entry: sh -c 'echo fix >>.git/log', language: system"
+    fixers.write({".pre-commit-hooks.yaml": f"- {hook}, stages: [pre-commit, pre-push]}}\n"})
+    fixers.sh("git add -A && git commit -qm fixers").ok()
+    plain.sh(f"{manager} install --allow-missing-config && sdd-hooks install").ok()
+    rev = fixers.git("rev-parse", "HEAD")
+    later = f"  - {{repo: {fixers.path}, rev: '{rev}', hooks: [id: fix]}}"
+    later += f"\n  - {{repo: local, hooks: [{hook.replace('fix', 'new')}}}]}}\n"
+    plain.write({CONFIG: plain.read(CONFIG) + later})
+    plain.sh("git add -A && git commit -qm 'chore: hooks'").ok()
+    assert_every_ref_is_judged(with_remote(plain, tmp_path))
+    assert plain.read(".git/log") == "fix\nnew\n"
+
+
+def test_a_push_stage_of_the_teams_hides_no_ref(plain, manager, tmp_path):
+    entry = "entry: sdd-hooks hook pre-push, language: system, stages: [pre-push]"
+    hook = f"{{id: sdd-verify, name: v, {entry}, always_run: true, pass_filenames: false}}"
+    plain.write({CONFIG: f"repos: [{{repo: local, hooks: [{hook}]}}]\n"})
+    plain.sh(f"git add -A && git commit -qm config && {manager} install -t pre-push").ok()
+    assert "only the first ref" in plain.sdd("doctor").out
+    with_remote(plain, tmp_path).commit("docs: empty", "--allow-empty").ok()
+    stray_commit(plain).ok()
+    plain.sh("git branch -f main && git reset -q --hard HEAD^").ok()
+    refused = plain.sh("git push --all origin")
+    assert refused.code and "next: sdd-hooks install" in refused.text
+    plain.sdd("install").ok()
+    assert "no-task" in plain.sh("git push --all origin").rules
+    plain.sh("git push origin feature").ok()
+    plain.sdd("doctor").ok()
+
+
+@pytest.mark.parametrize(
+    "pin",
+    [{CONFIG: "default_language_version: {python: python3.10}\n"}, {".python-version": "3.9"}],
+)
+def test_a_project_that_is_pinned_to_an_old_python_is_not_made_to_build_us(blank, pin):
+    blank.write(pin)
+    assert "too old" in blank.sdd("install --repo https://example.com/s --rev v1").ok().out
+    assert "repo: local" in blank.read(CONFIG)
+    assert "uv tool install git+https://example.com/s@v1" in blank.read(CONFIG)
+
+
+def test_their_hooks_do_not_follow_ours_that_were_listed_by_hand(plain):
+    ours = "{id: sdd-report, name: r, entry: sdd-hooks hook commit-msg, language: system"
+    plain.write({CONFIG: f"{THEIRS}    -   {ours}, stages: [commit-msg]}}\n"})
+    plain.sdd("install").ok()
+    assert "default_stages: [pre-commit, manual]" in plain.read(CONFIG)
+
+
 def test_a_new_configuration_comes_and_goes(plain):
     plain.follow(plain.sdd("install --json").ok().json["next"], PATH=BARE_PATH).ok()
     assert str(BIN) not in plain.read(CONFIG)
@@ -100,8 +165,6 @@ def test_plain_hooks_survive_another_install_by_the_manager(managed, manager):
 
 
 def test_prek_toml(plain):
-    if not shutil.which("prek", path=plain.env["PATH"]):
-        pytest.skip("prek is not installed")
     theirs = '# ours\n[[repos]]\nrepo = "builtin"\nhooks = [{ id = "check-toml" }]\n'
     plain.write({"prek.toml": theirs})
     plain.follow(plain.sdd("install --json").ok().json["next"]).ok()
@@ -113,7 +176,6 @@ def test_prek_toml(plain):
 
 def offline_pip(tmp_path):
     """Let pre-commit build our environment from the libraries that are installed here."""
-    pytest.importorskip("hatchling")
     (libraries := tmp_path / "libraries").mkdir()
     for path in Path(sysconfig.get_path("purelib")).iterdir():
         if "sdd_hooks" not in path.name and not path.name.startswith("pip"):
@@ -145,7 +207,8 @@ def test_the_published_hooks_when_only_pre_commit_install_was_run(plain, tmp_pat
     copy = published_copy(tmp_path, env)
     entry = f"repo: {copy.path}, rev: '{copy.git('rev-parse', 'HEAD')}'"
     hooks = "hooks: [{id: sdd-scope}, {id: sdd-report}]"
-    plain.write({CONFIG: f"exclude: ^\\.\nrepos:\n- {{{entry}, {hooks}}}\n"})
+    pin = "default_language_version: {python: python3.10}"  # which must not apply to us
+    plain.write({CONFIG: f"{pin}\nexclude: ^\\.\nrepos:\n- {{{entry}, {hooks}}}\n"})
     plain.sh("git add -A && git commit -qm config && pre-commit install").ok()
     user = Repo(plain.path, env | offline_pip(tmp_path) | {"PATH": BARE_PATH})
 

@@ -1,195 +1,46 @@
-"""Reading whether git calls us, and editing configuration as text."""
-
-import os
+"""A hook is called missing only when git cannot reach us through it."""
 
 import pytest
-import yaml
 
-from installing import BARE_PATH, commit_is_heard, heard, script, snapshot, stray_commit
-from sdd_hooks.setup import hook_config, lefthook
-from sdd_hooks.setup.source import Source
-from sdd_hooks.store import hook_detection
-from sdd_hooks.store.repo import Repo
+from installing import heard, script
 
 CALL = 'sdd-hooks hook commit-msg "$1"'
-TOML = "[[repos]]  # a\nrepo   = 'a'\n\n  [[repos.hooks]]\n  id = 'b'\n"
-LOCAL = "repos:\n- repo: local\n  hooks:\n  - id: mine\n    entry: sdd-hooks hook commit-msg\n"
-REMOTE = "repos:\n- repo: x\n  hooks:\n"
+CONFIG = ".pre-commit-config.yaml"
+
+
+def is_called_missing(repo):
+    return "not live (commit-msg)" in repo.sdd("status").ok().text
 
 
 @pytest.mark.parametrize(
-    ("body", "live"),
+    ("body", "is_seen_by_install"),
     [
         (CALL, True),
-        (f"# {CALL}", False),
-        (f"true # {CALL}", False),
-        (f"echo 'run {CALL}'", False),
-        ("sdd-hooks hook pre-push", False),
-        (f"exit 0\n{CALL}", False),
-        (f"exec true\n{CALL}", False),
-        (f"if false; then\nexit 1\nfi\n{CALL}", True),
-        (f"die() {{\nexit 1\n}}\ntrue ||\nexit 1\n{CALL}", True),
-        (f"true ||\nexit 1\nexit 0\n{CALL}", False),
+        ('stage=$(basename "$0")\nexec sdd-hooks hook "$stage" "$@"', True),
         ('SDD=sdd-hooks\n"$SDD" hook \\\n  commit-msg "$1"', True),
-        ('sdd-hooks hook "$(basename "$0")" "$@"', True),
         ('exec "$(git rev-parse --show-toplevel)/tools/ours" "$@"', True),
         ('for hook in "$0.d"/*; do "$hook" "$@"; done', True),
-        (f"if git config alias.sdd-hooks; then git {CALL}; fi", False),
+        ('folder=tools name=ours\nexec "$folder/$name" "$@"', False),
     ],
 )
-def test_our_reading_of_a_script_agrees_with_git(blank, monkeypatch, body, live):
-    script(blank, ".git/hooks/commit-msg", f"#!/bin/sh\n{body}\n")
+def test_a_script_that_works_is_not_missing(repo, body, is_seen_by_install):
+    script(repo, ".git/hooks/commit-msg", f"#!/bin/sh\n{body}\n")
     for path in ("tools/ours", ".git/hooks/commit-msg.d/ours"):
-        script(blank, path, f"#!/bin/sh\n{CALL}\n")
-    assert ("commit-msg" in heard(blank, "hook", "run", "commit-msg", "--", "file")) == live
-    monkeypatch.chdir(blank.path)
-    monkeypatch.setattr(os, "environ", blank.env)
-    git_dir = str(blank.path / ".git")
-    repo = Repo(str(blank.path), git_dir, git_dir, f"{git_dir}/hooks", False, "", None, None, {})
-    assert hook_detection.is_live(repo, "commit-msg") == live
+        script(repo, path, f"#!/bin/sh\n{CALL}\n")
+    assert heard(repo, "hook", "run", "commit-msg", "--", "file") == ["commit-msg"]
+    assert not is_called_missing(repo)
+    way = repo.sdd("install --json").ok().json["hooks"]["commit-msg"]
+    assert way == ("script" if is_seen_by_install else "native")
 
 
-@pytest.mark.parametrize(
-    ("text", "listed"),
-    [
-        (REMOTE + "  - id: sdd-report\n", True),
-        (REMOTE + "  -   id: 'sdd-report'  # ours\r\n", True),
-        (REMOTE + "  - id: sdd-scope\n  # - id: sdd-report\n", False),
-        (REMOTE + "  - id: sdd-report-other\n", False),
-        (REMOTE + "  - id: sdd-report\n    stages: [manual]\n", False),
-        (REMOTE + "  - stages:\n    - manual\n    id: sdd-report\n", False),
-        (REMOTE + "  - id: sdd-report\n    stages:\n      - commit-msg\n  - id: b\n", True),
-        (REMOTE + "  - id: a\n    stages: [push]\n  - id: sdd-report\n", True),
-        (REMOTE + "  - id: sdd-report\n  - id: b\n    stages: [push]", True),
-        ("default_stages: [pre-commit]\n" + REMOTE + "  - id: sdd-report\n", True),
-        ("repos: [{repo: x, hooks: [{id: sdd-scope, stages: [manual]}, {id: sdd-report}]}]", True),
-        ('{"repos": [{"hooks": [{"id": "sdd-report", "stages": ["manual"]}]}]}', False),
-        (LOCAL, True),
-        (LOCAL.replace(" hook commit-msg", "\n    args: [hook, commit-msg]"), True),
-        (LOCAL.replace("sdd-hooks", "python -m sdd_hooks"), True),
-        ("default_stages: [commit]\n" + LOCAL, False),
-        ("default_stages: [commit]\n" + LOCAL + "    stages: [commit-msg]\n", True),
-        ('hooks = [\n  { id = "a", stages = ["manual"] },\n  { id = "sdd-report" },\n]', True),
-        ('[[repos.hooks]]\nid = "sdd-report"\n[[repos.hooks]]\nid = "b"\nstages = ["push"]', True),
-        ('[[repos.hooks]]\nid = "sdd-report"\nstages = ["manual"]\n', False),
-    ],
-)  # fmt: skip
-def test_whether_a_configuration_runs_us(tmp_path, text, listed):
-    (tmp_path / "config").write_text(text)
-    assert hook_detection.lists_us(str(tmp_path / "config"), "commit-msg") == listed
+def test_a_script_of_comments_alone_is_missing(repo):
+    script(repo, ".git/hooks/commit-msg", f"#!/bin/sh\n# {CALL}\n")
+    assert is_called_missing(repo)
 
 
-@pytest.mark.parametrize("source", [None, Source("https://example.com/s #1", "1234567")])
-@pytest.mark.parametrize(
-    ("path", "text"),
-    [
-        ("c.yaml", "repos: []\n"),
-        ("c.yaml", "# a\n---\nrepos:\n-   repo: a  # b\n    hooks:\n    -   id: b\n# c\nci: {}\n"),
-        ("c.yaml", "\ufeffrepos:\r\n  - repo: a\r\n    hooks: [{id: b}]\r\n"),
-        ("c.yaml", "repos:\n- repo: a\n  hooks:\n  - id: b\n    entry: |\n      # c\n\n"),
-        ("c.yaml", "x: &x [a]\nrepos:\n  - repo: a\n    hooks:\n      - id: b\n        args: *x\n"),
-        ("c.yaml", "default_stages: [push]\nrepos: [{repo: a, hooks: [{id: b}]}]\n"),
-        ("c.yaml", '{"repos": [{"repo": "a", "hooks": [{"id": "b"}]}]}'),
-        ("prek.toml", '# top\n[[repos]]\nrepo = "builtin"\nhooks = [{ id = "b" }]\n'),
-        ("prek.toml", "repos = []\n"),
-        ("prek.toml", "\ufeff# top\r\nfail_fast = true\r\nrepos = []\r\n"),
-        ("prek.toml", "\ufeff" + TOML.replace("\n", "\r\n")),
-        ("prek.toml", TOML + "\n# about env\n[env]\na = 1\n\n"),
-        ("prek.toml", TOML + 'entry = """\n[[repos]]\n# text\n"""\n# the end\n'),
-    ],
-)  # fmt: skip
-def test_an_edit_keeps_the_rest_of_the_text_and_can_be_undone(tmp_path, path, text, source):
-    edited = hook_config.with_our_hooks(path, text, source, ["pre-commit"])
-    (tmp_path / path).write_text(edited, newline="")
-    assert all(
-        hook_detection.lists_us(str(tmp_path / path), stage) for stage in hook_detection.STAGES
-    )
-    assert ("\r\n" in text) == ("\n" not in edited.replace("\r\n", "") and "\n" in edited)
-    assert hook_config.without_our_hooks(path, edited) == text
-
-
-@pytest.mark.parametrize("text", ["", "# soon", "---\n", "repos:  # none", "ci: {}\n"])
-def test_a_configuration_with_no_repos_yet(text):
-    edited = hook_config.with_our_hooks("c.yaml", text, None, [])
-    assert text in edited or text.strip() in edited.splitlines()
-    assert len(hook_config.hooks_in(yaml.safe_load(edited))) == 3
-
-
-def test_our_hooks_leave_a_repo_that_has_others():
-    others = "  - id: mine  # stays\n    entry: x\n"
-    text = LOCAL.replace("mine", "sdd-report") + others
-    assert (
-        hook_config.without_our_hooks("c.yaml", text)
-        == "repos:\n- repo: local\n  hooks:\n" + others
-    )
-
-
-OUR_REPO = '[[repos]]\nrepo = "s"\n[[repos.hooks]]\nid = "sdd-scope"\n'
-OUR_HOOK = '[[repos.hooks]]\nid = "sdd-report"\n'
-INLINE = '[[repos]]\nrepo = "s"\nhooks = [\n{}  {{ id = "mine" }},  # stays\n]\n'
-
-
-@pytest.mark.parametrize(
-    ("text", "left"),
-    [
-        (f"{OUR_REPO}# mine\n{TOML}", f"# mine\n{TOML}"),
-        (f"{TOML}{OUR_REPO}# env\n[env]\n", f"{TOML}# env\n[env]\n"),
-        (f"{OUR_REPO}# the end\n", "repos = []\n# the end\n"),
-        (f"{TOML}{OUR_HOOK}# next\n{TOML}", f"{TOML}# next\n{TOML}"),
-        (INLINE.format('  { id = "sdd-scope" },\n'), INLINE.format("")),
-        ('repos = [{ repo = "s", hooks = [{ id = "sdd-scope" }] }]  # c\n', "repos = []  # c\n"),
-    ],
-)
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
-def test_our_hooks_leave_a_toml_file_that_was_edited_since(text, left, newline):
-    edited = hook_config.without_our_hooks("prek.toml", text.replace("\n", newline))
-    assert edited == left.replace("\n", newline)
-
-
-@pytest.mark.parametrize(
-    "section", ["  commands:\n    a:\n      run: b\n", "  jobs:\n    - run: b\n"]
-)
-def test_lefthook_commands_come_and_go(section):
-    text = f"# ours\ncommit-msg:\n{section}\nother: 1\n"
-    edited = lefthook.with_our_command("lefthook.yml", text, "commit-msg")
-    assert "hook commit-msg" in yaml.safe_load(edited)["commit-msg"]["commands"]["sdd-hooks"]["run"]
-    assert lefthook.without_our_commands("lefthook.yml", edited) == text
-
-
-@pytest.mark.parametrize(
-    ("program", "setup", "config"),
-    [
-        ("husky", "husky", {".husky/pre-commit": "echo ran >>.git/log\n"}),
-        (
-            "lefthook",
-            "lefthook install",
-            {
-                "lefthook.yml": "".join(
-                    f"{stage}:\n  commands:\n    mine:\n      run: echo ran >>.git/log\n"
-                    for stage in ("pre-commit", "commit-msg", "pre-push")
-                )
-            },
-        ),
-    ],
-)
-def test_real_hook_managers(repo, node_tools, program, setup, config):
-    repo.env["PATH"] += f":{node_tools / '.bin'}"
-    repo.sdd("uninstall").ok()
-    repo.write(config)
-    repo.sh(f"git add -A && git commit -qm hooks && {setup}").ok()
-    report = repo.sdd("install --json").ok().json
-    assert set(report["hooks"].values()) == {program}
-    before = snapshot(repo.path)
-    repo.sdd("doctor").ok()
-    assert snapshot(repo.path) == before  # so the user's commands did not run
-    repo.follow(report["next"]).ok()
-    assert "ran" in repo.read(".git/log")
-    repo.sh(setup).ok()
-
-    repo.complete("task-1", {"src/login.py": "x = 1\n"})
-    assert repo.status() == "complete"
-    assert "error[" in stray_commit(repo, PATH=BARE_PATH).text
-    repo.sdd("uninstall").ok()
-    assert {path: repo.read(path) for path in config} == config
-    repo.commit().ok()
-    assert not commit_is_heard(repo)
+def test_a_configuration_without_us_is_missing_unless_it_runs_commands_of_its_own(repo):
+    repo.write({CONFIG: "repos:\n- repo: x\n  hooks:\n  - id: sdd-scope\n  # - id: sdd-report\n"})
+    repo.sh("pre-commit install -ft commit-msg").ok()
+    assert is_called_missing(repo)
+    repo.write({CONFIG: "repos:\n- repo: local\n  hooks:\n  - id: mine\n    entry: tools/check\n"})
+    assert not is_called_missing(repo)
