@@ -2,31 +2,26 @@
 
 import json
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from sdd_hooks.agents.replies.findings import make_finding
 from sdd_hooks.agents.replies.grades import SEVERITY, is_nothing, split_grade, split_tag
 from sdd_hooks.agents.replies.lines import Line, UnreadableError
-from sdd_hooks.agents.replies.statements import read_label
-from sdd_hooks.model.review import STAGES
+from sdd_hooks.model.review import SEVERITIES
 from sdd_hooks.model.text import one_line
-from sdd_hooks.store.schemas import violations
 
 _OBJECT = re.compile(r'\{\s*+"')
 # What comes before JSON that is an example of some program's data, and no answer.
 _EXAMPLE = re.compile(r"(?i)^\s*+(?:[-+*]|\d+\.) |[=(]\s*+$|\b(?:assert|return|expect|print|e\.g)")
 _MAX_OBJECTS = 200  # each costs a pass over the text
-_NAMES = {"issues": "findings", "level": "severity", "priority": "severity", "file": "path"}
-_NAMES |= dict.fromkeys(("message", "description", "issue", "title", "body"), "text")
-_NAMES |= dict.fromkeys(("plan-mandated", "planmandated"), "plan_mandated")
-_NAMES |= dict.fromkeys(("reason", "reasoning", "note", "notes", "comment"), "summary")
+_SUMMARY = ("summary", "reason", "reasoning", "note", "notes", "comment", "overall_explanation")
+_TEXT = ("title", "text", "message", "description", "issue", "body", "fix", "suggestion")
 
 
 def as_prose(lines: list[Line]) -> list[Line]:
     """Return the lines with each JSON review put in words, so that one reader weighs both forms."""
     text = "\n".join(line.raw if line.is_prose or line.kind == "data" else "" for line in lines)
-    decoder = json.JSONDecoder(object_pairs_hook=_with_our_keys, strict=False)
+    decoder = json.JSONDecoder(object_pairs_hook=_in_lower_case, strict=False)
     rows, at = [[line] for line in lines], 0
     for _ in range(_MAX_OBJECTS + 1):
         if not (found := _OBJECT.search(text, at)):
@@ -47,73 +42,56 @@ def as_prose(lines: list[Line]) -> list[Line]:
     raise UnreadableError("the reply has too many JSON objects")
 
 
-def _with_our_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    fields: dict[str, Any] = {}
-    for key, value in pairs:
-        name = _NAMES.get(key.lower(), key.lower())
-        value = [value] if name == "findings" and not isinstance(value, list) else value
-        if name == "verdict" and fields.get(name, value) != value:
-            raise UnreadableError("the reply's JSON gives `verdict` twice")
-        if name not in fields or fields[name] is None:
-            fields[name] = value
-        elif (
-            name != "verdict"
-            and isinstance(value, (str, list))
-            and type(fields[name]) is type(value)
-        ):
-            fields[name] += f": {value}" if isinstance(value, str) else value
-    return {name: value for name, value in fields.items() if value is not None}
+def _in_lower_case(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = {key.lower().replace("-", "_"): value for key, value in pairs}
+    if len(fields) < len(pairs):
+        raise UnreadableError("the reply's JSON gives a key twice")
+    return {key: value for key, value in fields.items() if value not in (None, "", [], {})}
 
 
 def _review(fields: dict[str, Any], stage: str) -> list[Line]:
     """Return the lines that say what the object says; none if it holds no verdict."""
-    staged, listed, remarks = [], [], []
+    staged: list[Line] = []
+    lines: list[Line] = []
     for key, value in fields.items():
-        name = key.replace("_", " ")
-        label, (grade, rest) = read_label(name)[0], split_grade(name)
+        grade, rest = split_grade(name := key.replace("_", " "))
         if isinstance(value, dict) and "verdict" in value and not stage:
             staged += _review(value, name)
-        elif label in STAGES and isinstance(value, str):
-            staged += _remarks(f"{name}: {value}")
-        elif grade and not rest and isinstance(value, list):  # "findings", "critical", ...
-            listed += [_tidied(item, SEVERITY.get(grade, "important")) for item in value if item]
-        elif key not in ("verdict", "stage") and value not in ("", [], {}):
+        elif grade and not rest and not isinstance(value, (int, float)):  # "findings", "minor", ...
+            items = value if isinstance(value, list) else [value]
+            lines += filter(None, (_finding(item, grade) for item in items if item))
+        elif key not in ("verdict", "stage"):
             # Any other key is read as a line, for one such as `"approved": false` bars a pass.
-            remarks += _remarks(
-                str(value) if key == "summary" else f"{name}: {'no' if value is False else value}"
-            )
-    if "verdict" not in fields and not staged:
+            words = "no" if value is False else value
+            lines += _remarks(str(value) if key in _SUMMARY else f"{name}: {words}")
+    stage = stage or str(fields.get("stage", "")).lower().replace("both", "")
+    title = {"": "Verdict", "final": "Final review"}.get(stage, stage)
+    if "verdict" in fields:
+        lines += _remarks(f"{title}: {fields['verdict']}")
+    elif not staged and "overall_correctness" not in fields:
         return []
-    stage = stage or str(fields.get("stage", "both"))
-    label = {"both": "Overall verdict", "final": "Final review"}.get(stage.lower(), stage)
-    verdict = _remarks(f"{label}: {fields['verdict']}") if "verdict" in fields else []
-    return [Line("rule"), *verdict, *_findings(listed), *remarks, *staged]
+    return [Line("heading", stage or "Review", level=1), *lines, *staged]
 
 
 def _remarks(text: str) -> list[Line]:
     return [Line("blank"), Line("text", one_line(text))] if text.strip() else []
 
 
-def _tidied(item: Any, severity: str) -> Any:
-    """Return the finding with its near forms put right. The rest is for the schema to judge."""
-    if isinstance(item, str):
-        grade, text = split_grade(item)
-        item = {"text": text if SEVERITY.get(grade) == grade else item}
-        severity = SEVERITY.get(grade or split_tag(text)[0], severity)
-    if not isinstance(item, dict):
-        return item
-    given = re.sub(r"^(?=\d$)", "P", str(item.get("severity", severity)))
-    item["severity"] = (SEVERITY | {"medium": "important"}).get(split_grade(given)[0], given)
-    number = re.match(r"L?([1-9]\d{0,8})(?!\d)", str(item.pop("line", "")))
-    return item | {"line": int(number[1])} if number else item
-
-
-def _findings(listed: list[Any]) -> Iterator[Line]:
-    if problems := violations("reply", {"verdict": "fail", "findings": listed}):
-        raise UnreadableError(f"the reply's JSON is not a review: {problems[0]}")
-    for item in listed:
-        finding = make_finding(item["severity"], [item["text"]], item.get("plan_mandated", False))
-        if path := one_line(item.get("path", "")):
-            finding = finding._replace(path=path, line=item.get("line"))
-        if path or not is_nothing(item["text"]):
-            yield Line("item", f"[{finding.severity}] {finding.text}", finding=finding)
+def _finding(item: Any, listed: str) -> Line | None:
+    """Return the item as a finding. One whose grade is unknown is important."""
+    fields = item if isinstance(item, dict) else {"text": item}
+    parts = [str(fields[key]) for key in _TEXT if key in fields] or [str(item)]
+    given = str(
+        next((fields[key] for key in ("severity", "level", "priority") if key in fields), "")
+    )
+    grade, rest = split_grade(re.sub(r"^(?=\d$)", "P", given) or parts[0])
+    if grade in SEVERITIES and not given:
+        parts[0] = rest
+    severity = SEVERITY.get(grade or (given or split_tag(parts[0])[0] or listed), "important")
+    finding = make_finding(severity, parts, fields.get("plan_mandated") in (True, "true", "yes"))
+    if path := one_line(str(fields.get("path") or fields.get("file", ""))):
+        number = re.match(r"L?([1-9]\d{0,8})(?!\d)", str(fields.get("line")))
+        finding = finding._replace(path=path, line=int(number[1]) if number else None)
+    elif is_nothing(" ".join(parts)):
+        return None
+    return Line("item", f"[{severity}] {finding.text}", finding=finding)

@@ -2,7 +2,7 @@
 
 import re
 
-from sdd_hooks.agents.replies.chinese import pattern
+from sdd_hooks.agents.replies.lines import pattern
 
 _DIFF = (
     r"(?:the |this |any |your )?(?:(?:full|whole|entire|actual|source|changed) )?"
@@ -52,16 +52,19 @@ _HEDGES = pattern(
     r"|provisional\w*|reservations?|unclear|caveats?|seems?|before merg\w+|for now|must fix"
     rf"|after (?:\w+ ){{0,3}}{_FIX}|not (?:yet |be )?(?:approv|pass|review|ready)\w*"
     r"|(?-i:FAIL(?:ED)?|REQUEST_CHANGES|REJECTED|NOT ADDRESSED))\b"
-    r"|^[\W_]*+(?:when|not|for re\w+|with(?![\w -]{0,20}?(?:minor|nit|no|suggest|comment|finding"
-    r"|residual|observ|follow)))|[?？]$|^[?？]|❌|如果|若|待|前提|但|条件|基本|部分|修(?:改|复"
-    r"|正)后|吗"
+    r"|^[\W_]*+(?:when|not|fail\b|for re\w+|with(?![\w -]{0,20}?(?:minor|nit|no|suggest|comment"
+    r"|finding|residual|observ|follow)))|[?？]$|^[?？]|❌"
+    r"|如果|若|待|前提|但|条件|基本|部分|修(?:改|复|正)后|吗|[不未]予?通过"
 )
-_DENIES = pattern(r"(?:\b(?:no|none|nothing|not|was|were)\b|n't|无|没|不需)[^,，:—]*+$")
+_QUOTED = r'`[^`]*+`|"[^"]*+"|“[^“”]*+”'
+_DENIES = pattern(
+    r"(?:\b(?:no|none|nothing|not|was|were|prior|previous)\b|n't|无|没|不需)[^,，:—]*+$"
+)
 
 
 def is_hedged(text: str) -> bool:
     """Tell whether the text bars a pass as what follows the verdict's own words."""
-    sentence = re.split(r"\. |。", text, maxsplit=1)[0]
+    sentence = re.split(r"\. |。", re.sub(_QUOTED, "…", text), maxsplit=1)[0]
     return bool(_HEDGES.search(sentence)) or affirms(RESERVES, text)
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from sdd_hooks.agents.replies.chinese import pattern
+from sdd_hooks.agents.replies.lines import pattern
 
 _BLOCKING = (
     r"critical|blockers?|P0|严重|致命|关键|important|major|high|blocking|P1|重要|阻(?:塞|断)"
@@ -36,22 +36,24 @@ _NOUN = (
 )
 _OPENING = pattern(
     r"[^\w`]{0,6}+(?:[\d.]{1,6}[ 、]|[A-OQ-Z]-?\d{1,3}\W{1,3}|[一二三四五六七八九十]++、)?"
-    rf"(?:new |remaining |open )?(?:{_GRADE}|{_LIST})(?: ?[/&] ?[\w -]{{1,40}})?"
+    rf"(?:(?:new|remaining|open|key|main)[ _])?(?:{_GRADE}|{_LIST})(?: ?[/&] ?[\w -]{{1,40}})?"
     rf"(?:[ -]?(?:severity|priority|级))?(?: ?(?:{_NOUN}))?(?: found)?(?:[ -]#?\d{{1,3}})?"
     r"(?:(?: ?[(（][^()（）]{0,80}[)）])? ?(?:$|[:：|—–·] ?|-+ )|(?<=\d)\. |(?<=P\d) )"
 )
 _TAG = pattern(
-    rf"(?i)(?:[\[(（【]|\| |— |(?:severity|priority|级别)[:：] ?)\W{{0,2}}(?:{_GRADE})"
-    r"(?:(?:[,，/] ?[\w -]{1,30})?[\])）】]:?| [|—]|\.?$|(?=; ))"
+    r"(?:[\[(（【]|\| |— |(?:severity|priority|级别|严重(?:程度|性))[:：] ?)\W{0,2}"
+    rf"(?:{_GRADE})(?:(?:[,，/] ?[\w -]{{1,30}})?[\])）】]:?| [|—]|\.?$)"
 )
 _NOTHING = pattern(
-    r"[^\w`]*+(?:$|none (?!of\b)|(?:none|nothing(?: \w+){0,3}|n/?a|not applicable|0|(?:該当)?なし"
+    r"[^\w`]*+(?:$|no$|none (?!of\b)|(?:none|nothing(?: \w+){0,3}|n/?a|not applicable|0"
+    r"|(?:該当)?なし|нет|없음|ningun[oa]|nenhuma?|aucune?|keine"
     rf"|(?:there (?:are|were) |i (?:found|see) )?no (?:[\w-]++[ ,/]{{1,3}}){{0,6}}?(?:{_NOUN})"
     r"(?: (?:was|were|\w+ed|found|remain\w*|block\w*|in|at|for|of|that|to|worth)\b[\w ]*+)?"
     rf"|(?:暂?无|没有|未发现)(?:(?:{_BLOCKING}|[ /、]|[或和新的明显任何其他性]|级)*+(?:{_NOUN}))?)"
     r"(?:$| ?(?:[.!;,](?: |$)|[。；，！()（）\]—–✅|]|-+ )))"
 )
 _EXCEPTION = re.compile(r"\b(?:but|except|however|other than|apart from|besides)\b|但|除了")
+PRAISE = pattern(r"\W*+(?:positive |(?:strengths|recommendations|reasoning|notes|优点|亮点)\W*$)")
 # A number of findings that block, as in `Critical: 2` or `Found: 1 important, 3 minor`.
 COUNT = pattern(
     rf"(?i)(?:^\W{{0,4}}|[,;|/:，；：、] ?)(?:(?:{_BLOCKING})(?: ?(?:{_NOUN}))? ?[:：|=] ?[1-9]\d?"

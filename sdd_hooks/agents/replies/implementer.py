@@ -3,9 +3,8 @@
 import re
 from typing import NamedTuple
 
-from sdd_hooks.agents.replies.chinese import pattern
 from sdd_hooks.agents.replies.grades import is_nothing
-from sdd_hooks.agents.replies.lines import Line, UnreadableError, clipped, read_lines
+from sdd_hooks.agents.replies.lines import Line, UnreadableError, clipped, pattern, read_lines
 from sdd_hooks.model.scope import Addition
 from sdd_hooks.model.text import one_line
 

@@ -12,7 +12,10 @@ MAX_REPLY_LINES = 5_000
 
 # Colours, invisible characters, struck-out words and comments.
 _UNSAID = re.compile(r"(?m)\x1b\[[0-9;]*+[A-Za-z]|[\ufeff\ufe0f\u200b]|~~[^~\n]++~~|^<!--[^<>]*+>")
-_WRAPPED = re.compile(r"(?si)(`{3,}+)(?:markdown|md|(?:text)?(?=\s*+#+ )) *+\n(.*)\n\1")
+# A fence around the whole reply. Unless it says that it holds Markdown, it may hold no other.
+_WRAPPED = re.compile(
+    r"(?si)(`{3,}+|~{3,}+)(?:markdown|md|(?:te?xt)?(?=\s*+#+ |(?!.*\n\1.*\n\1))) *+\n(.*)\n\1"
+)
 _MARKER = re.compile(r"#{1,6} |(?P<item>[-*+•] |\d{1,3}(?:[.)] |[、）] ?))")
 # The first group is kept: a code span, or stars that are part of a glob.
 _STARS = re.compile(
@@ -21,13 +24,26 @@ _STARS = re.compile(
 )
 _UNDERSCORES = re.compile(r"(?<![^\s(])(_{1,2})([^_`]++)\1(?![\w(/`]|\.\w)")
 _CAPTION = re.compile(r"[^\w*]*+\*\*[^*]++\*\*[:：]?|[^.。]{1,40}[:：]\**")
-# Quotations, a table's column names, and diffs and test output that were pasted without a fence.
+_CLAIM = re.compile(
+    r"(?i)(?:token|task(?:[ _-]id)?) ?[:：|] ?`?(?:task-|[A-Z](?=\d))?[\da-f.-]++`?$"
+)
+_WRAPS = re.compile(r"(?![\w ]{1,20}:(?: |$)|[^\s:]++:\d[^\s:]*+(?::| [—-]))[a-z`(]")
+# Quotations, an earlier verdict, a table's column names, and unfenced diffs and test output.
 _PASTED = re.compile(
     r"(?m)^(?:diff --git |@@ -).*(?:\n(?:[-+ \\]|@@|diff |index |new file|deleted file).*)*+"
+    r"|^[-#* ]*+(?i:(?:initial|previous|prior|earlier|original) (?:verdict|review:)|red:)"
+    r"(?:[:* ]*+\n\n?(?:(?:- .*\n)*- |\w))?.*|(?:(?<=(?:says|said):\n)|(?<=wrote:\n))\n?[\w*].*"
     r"|^\|.*\n\|[-|: ]++$|^(?:(?:PASS|FAIL)\n)?[ \t]*+(?:>|=== RUN|--- (?:PASS|FAIL|SKIP)|\$ \w"
     r"|(?:ok|FAIL)[ \t]++\S++[ \t]++(?:[\d.]+s|\(cached|\[)|FAILED \S*::"
     r"|(?:PASS|FAIL):? ++(?=\S*(?:[/_]|\.\w))\S++(?: \(.*)?$).*(?:\n(?:PASS|FAIL)$)?"
 )
+# Patterns are written in simplified Chinese, and match these traditional forms too.
+_PAIRS = (
+    "规規范範约約质質并併过過复復轮輪结結论論决決评評价價级級议議状狀态態总總终終体體综綜审審检檢"
+    "码碼务務吗嗎发發现現问問题題处處绝絕驳駁后後严嚴关關键鍵断斷须須轻輕围圍单單坏壞余餘无無验驗"
+    "证證实實从從观觀暂暫没沒阅閱读讀获獲动動变變应應条條确確测測试試档檔优優点點别別虑慮顾顧个個"
+)
+_BOTH = {ord(ours): f"[{ours}{other}]" for ours, other in re.findall("(.)(.)", _PAIRS)}
 
 
 class UnreadableError(Exception):
@@ -49,6 +65,11 @@ class Line(NamedTuple):
         return bool(self.text) and self.kind in ("heading", "caption", "item", "text")
 
 
+def pattern(source: str) -> re.Pattern[str]:
+    """Compile the source, ignoring case. No character class in it may hold one of `_PAIRS`."""
+    return re.compile(source.translate(_BOTH), re.IGNORECASE)
+
+
 def clipped(text: str) -> str:
     """Return the text as one line that a finding can hold."""
     text = one_line(_UNSAID.sub("", text))
@@ -64,6 +85,8 @@ def read_lines(reply: str) -> list[Line]:
         limit = f"{MAX_REPLY_BYTES:,} bytes or {MAX_REPLY_LINES:,} lines"
         raise UnreadableError(f"the reply is over the limit of {limit}")
     text = textwrap.dedent(_UNSAID.sub("", text)).strip("\n")
+    if not re.search("(?m)^[^>\n]", text):  # the whole reply was saved as a quotation
+        text = re.sub("(?m)^> ?", "", text)
     text = found[2] if (found := _WRAPPED.fullmatch(text)) else text
     rows = text.split("\n")
     own = _PASTED.sub(lambda found: ">" + "\n>" * found[0].count("\n"), text).split("\n")
@@ -84,6 +107,18 @@ def read_lines(reply: str) -> list[Line]:
                 is_nested = number > start and rows[number][:1].isspace()
                 lines[number] = lines[number]._replace(nested=is_nested)
     return lines
+
+
+def unwrapped(lines: list[Line]) -> list[Line]:
+    """Return the lines without the token and the task, and with wrapped sentences joined."""
+    runs = [[Line("blank")]]
+    for line in lines:
+        wraps = line.kind in ("text", "caption") and _WRAPS.match(line.text)
+        if wraps and runs[-1][0].kind in ("item", "text"):
+            runs[-1].append(line)
+        else:
+            runs.append([Line("blank") if _CLAIM.match(line.text) else line])
+    return [run[0]._replace(text=" ".join(line.text for line in run)) for run in runs]
 
 
 def _line(row: str) -> Line:

@@ -1,178 +1,124 @@
-"""A reply as entries under sections, with the verdicts that are the reply's own."""
+"""A reply as a tree of titles and what stands under them, with the verdicts that are its own."""
 
 import re
-from itertools import dropwhile, pairwise
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
-from sdd_hooks.agents.replies.chinese import pattern
-from sdd_hooks.agents.replies.grades import is_nothing, split_grade, split_tag
-from sdd_hooks.agents.replies.lines import Line
+from sdd_hooks.agents.replies.grades import PRAISE, split_grade
+from sdd_hooks.agents.replies.lines import Line, pattern
 from sdd_hooks.agents.replies.statements import Statement, read_label, read_statements
 from sdd_hooks.model.review import TASK_STAGES
 
-_CAPTION, _FINDING = 7, 8  # the levels of captions, below every heading's
+# The levels below those of headings. An entry holds the ones after it whose level is higher.
+_CAPTION, _BOLD, _LEAD_IN, _BLOCK, _DETAIL = range(7, 12)
 _ASPECT = pattern(
     r"\b(?:(?:py)?test|check|verif|valida|criteri|lint|build|suite|run\b|output|ci\b|evidence"
-    r"|securit|performance|doc|style|naming|coverage|previous|prior\b)|测试|验证|安全|性能|文档"
+    r"|securit|performance|doc|style|naming|coverage)|测试|验证|安全|性能|文档"
 )
-_PRAISE = pattern(r"\W*+(?:positive |(?:strengths|recommendations|reasoning|notes|优点|亮点)\W*$)")
-_PAST = pattern(r"(?:initial|previous|prior|earlier|original) verdict|red\b|[上前]一?轮结论")
-_NEW_ROUND = pattern(r"re-?review(?! of the)|\b(?:round [2-9]|fix (?:round|wave))|复(?:审|核|查)")
-_CITES = pattern(r"\b(?:says|said|wrote|claims|claimed|states|prints|printed|reports?):$")
+_ROUND = pattern(r"re-?review(?! of)|\b(?:(?:round|cycle) [2-9]|fix wave)|复(?:审|核|查)")
 
 
-class Section(NamedTuple):
+@dataclass(eq=False)
+class Entry:
+    line: Line
+    text: str = ""
     level: int = 0
-    topic: str = ""  # an "aspect" such as tests, a "finding" or "other"; else the whole change
+    label: str = ""
+    is_first: bool = False  # right under its title
+    above: tuple["Entry", ...] = ()  # the entries that hold it, outermost first
+    topic: str = ""  # the titles of its sections, if they are about less than the change or a stage
     stage: str = ""
-    label: str = ""  # the kind of verdict that it announces
-    grade: str = ""  # of what it lists; "" where lists are no findings
-    title: str = ""
-
-
-class Entry(NamedTuple):
-    line: Line  # the first of a title, paragraph, list item or table row, or of a titled finding
-    parts: list[str]  # its lines; one that only carries a sentence on starts with a space
-    section: Section
-    statements: list[Statement]
-    opens: bool = False  # it is the first line of that section
-    is_first: bool = False  # right under a title
+    said: list[Statement] = field(default_factory=list)  # a part's only if it is a rejection
+    children: list["Entry"] = field(default_factory=list)
 
     @property
-    def text(self) -> str:
-        return " ".join(self.parts)
+    def is_title(self) -> bool:
+        return self.level < _BLOCK
+
+    def below(self) -> Iterator["Entry"]:
+        for child in self.children:
+            yield from (child, *child.below())
 
 
-def read_outline(lines: list[Line]) -> list[Entry]:
-    """Return the entries of the reply's last round, in order."""
-    sections, entries = [Section()], [Entry(Line("blank"), [""], Section(), [])]
-    for before, line in pairwise([Line("blank"), *lines]):
-        last = entries[-1]
-        is_first = last.opens and not last.statements and before.kind != "quoted"
-        is_past = _PAST.match(sections[-1].title) and not re.match(
-            r"(?i)(?:final )?verdict", line.text
-        )
-        if line.kind == "rule":
-            sections = [each for each in sections if not each.topic and each.level < _CAPTION]
-        elif line.is_prose and (line.level or not is_past):
-            wraps = before.is_prose and line.kind == "text" and not is_first
-            entry = _entered(line, _statements(line, last, is_first, wraps), sections)
-            if not _continued(last, entry, wraps):
-                entries.append(entry._replace(is_first=is_first))
-    return _last_round(entries[1:])
+def read_outline(lines: list[Line]) -> Entry:
+    """Return the root of the reply, or of a re-review that passes after its last rejection."""
+    whole, start, is_rejected = _outline(lines), None, False
+    for entry in whole.below():
+        if any(each.outcome == "fail" for each in entry.said):
+            start, is_rejected = None, True
+        elif is_rejected and not start and _is_round(entry.line):
+            start = next(number for number, line in enumerate(lines) if line is entry.line)
+    later = _outline(lines[start:] if start else [])
+    is_lifted = any(s.is_firm and s.outcome == "pass" for e in later.below() for s in e.said)
+    return later if is_lifted else whole
 
 
-def own_statements(entries: list[Entry]) -> list[Statement]:
-    """Return the verdicts in order, less what only passes a part or is too weak to be one."""
-    said = [each for entry in entries for each in entry.statements]
-    own = [s for s in said if s.label not in ("part", "section") or s.outcome == "fail"]
-    if not all(entry.opens or entry.section.grade for entry in entries):  # it says more than that
-        own = [s for s in own if (s.label, s.outcome, s.sort) != ("result", "pass", "")]
-    return own + _closing(entries, [each for each in said if each.label == "section"])
+def _is_round(line: Line) -> bool:
+    return bool(line.level and _ROUND.search(line.text) and not _ASPECT.search(line.text))
 
 
-def _closing(entries: list[Entry], sectional: list[Statement]) -> list[Statement]:
-    """Return a lone verdict under the last heading, which is where a reply's own one falls."""
-    last = entries[max((n for n, entry in enumerate(entries) if entry.line.level), default=0) :]
-    if len(sectional) != 1 or not any(sectional[0] in entry.statements for entry in last):
-        return []
-    return sectional if sectional[0].sort == "approval" or last[0].section.topic != "aspect" else []
+def _outline(lines: list[Line]) -> Entry:
+    last = root = Entry(Line("blank"))
+    gap: set[str] = set()  # the kinds of the lines since the last entry
+    closing = max((number for number, line in enumerate(lines) if line.level), default=0)
+    is_alone = sum(line.is_prose for line in lines) == 1
+    for number, line in enumerate(lines):
+        if not line.is_prose:
+            gap.add(line.kind)
+            continue
+        last, gap = _placed(line, last, gap, is_closing=number >= closing), set()
+        last.above[-1].children.append(last)
+        own = (s for s in last.said if s.outcome == "fail" or _is_own(last, s, is_alone))
+        last.said = [each._replace(stage=each.stage or last.stage) for each in own]
+        if last.label == "verdict" and last.topic:
+            closing = len(lines)  # its sections have verdicts, so the last is a section's too
+    return root
 
 
-def _last_round(entries: list[Entry]) -> list[Entry]:
-    """Return only the re-review, if one with a verdict of its own was added under a rejection."""
-    fails = [n for n, e in enumerate(entries) if any(s.outcome == "fail" for s in e.statements)]
-    later = entries[fails[-1] + 1 :] if fails else []
-    latest = list(dropwhile(lambda e: not (e.line.level and _NEW_ROUND.search(e.text)), later))
-    is_lifted = any(s.is_firm and s.outcome == "pass" for e in latest for s in e.statements)
-    return latest if is_lifted else entries
+def _placed(line: Line, last: Entry, gap: set[str], *, is_closing: bool) -> Entry:
+    """Return the line in its place. A verdict leaves the sections that it cannot be about."""
+    text, label = line.text, read_label(line.text)[0]
+    level = line.level or _level(line, label, last, gap)
+    above = [each for each in (*last.above, last) if each.level < level]
+    is_first = above[-1] is last and last.is_title and gap.isdisjoint(("quoted", "data"))
+    is_answer = is_first and not read_label(last.text)[1] and not split_grade(text)[0]
+    said = read_statements(text, last.label if is_answer else "")
+    is_verdict = label in ("verdict", "overall") or any(each.label != "part" for each in said)
+    if label == "closing" or (label == "verdict" and "rule" in gap):
+        above = above[:1]
+    elif is_verdict and (line.level or not is_first) and line.kind != "item" and not line.nested:
+        is_free = not _ASPECT.search(above[-1].topic) or any(s.sort == "approval" for s in said)
+        held = 0 if is_closing and is_free else _CAPTION  # for want of a heading of its own
+        above = [each for each in above if not each.topic or each.level < held]
+    is_whole = is_verdict or _is_round(line) or (level == 1 and not _ASPECT.match(text))
+    is_topic = level < _BLOCK and label in ("", "part") and not is_whole
+    topic = above[-1].topic + (f" {text[:200]}" if is_topic else "")
+    stage = label if label in TASK_STAGES and level < _BLOCK else above[-1].stage
+    return Entry(line, text, level, label, is_first, tuple(above), topic, stage, said)
 
 
-def _statements(line: Line, last: Entry, is_first: bool, wraps: bool) -> list[Statement]:
-    """Return the line's verdicts, as the answer to the title above it if it can be one."""
-    text = line.text
-    is_answer = read_statements(text) if line.level else not split_grade(text)[0]
-    above = last.section.label if is_first and is_answer else ""
-    if line.kind == "item" and above in TASK_STAGES and not re.match(r"❌|\W*+\w*+\W*+$", text):
-        above = ""  # one point of a checklist
-    said = read_statements(text, "verdict" if text[0] == "❌" and not last.parts[0] else above)
-    is_a_parts = bool(is_first and last.section.topic and not line.level)
-    return [
-        each
-        for each in said
-        if not (_PAST.match(text) or _is_anothers(each, line, last.parts[-1], wraps, is_a_parts))
-    ]
+def _level(line: Line, label: str, last: Entry, gap: set[str]) -> int:
+    grade, rest = split_grade(line.text)
+    if line.nested and not last.is_title and grade not in ("critical", "important"):
+        return _DETAIL
+    if line.kind == "caption":
+        if (grade and not rest) or PRAISE.match(line.text) or label not in ("", "part"):
+            return _CAPTION
+        return _LEAD_IN if line.text.endswith((":", "：")) else _BOLD
+    is_new = gap or grade or re.match(r"[⚠❌✅\[]|Reasoning|`?[\w./-]++:\d", line.text)
+    return _BLOCK if is_new or last.is_title or line.kind == "item" else _DETAIL
 
 
-def _is_anothers(said: Statement, line: Line, before: str, wraps: bool, is_a_parts: bool) -> bool:
-    """Tell whether the words, unless they reject, are a part's, a checklist's or someone else's."""
-    if said.outcome == "fail" or line.nested or _CITES.search(before):
-        return said.outcome != "fail"
-    if is_a_parts:
-        return not said.stage and said.label != "closing"
-    if said.outcome != "pass" or said.label:
-        return line.level == 1 and said.outcome == "unknown"  # a title with the word "verdict"
-    is_a_test = wraps and before[-1] not in ".。" and _ASPECT.search(before)
-    is_a_check = not said.sort and bool((line.kind == "item" and before + said.reason) or is_a_test)
-    return is_a_check or (wraps and line.text[0].islower())
-
-
-def _entered(line: Line, said: list[Statement], sections: list[Section]) -> Entry:
-    """Return the line as an entry, having closed and opened the sections that it does."""
-    outer = [each for each in sections if not line.level or each.level < line.level][-1]
-    if opened := None if line.nested else _section(line, said) or _titled(line, outer):
-        sections[:] = [each for each in sections if each.level < opened.level]
-    around = sections[-1]
-    if opened:
-        topic = "aspect" if around.topic == "aspect" and not opened.grade else opened.topic
-        sections.append(opened._replace(topic=topic, stage=opened.stage or around.stage))
-    return Entry(line, [line.text], sections[-1], [_placed(s, around) for s in said], bool(opened))
-
-
-def _placed(said: Statement, around: Section) -> Statement:
-    """Return the statement as one on its section, unless its own label says what it is about."""
-    if said.stage or said.label in ("closing", "overall"):
-        return said
-    is_sectional = around.topic and said.outcome != "fail" and said.label not in ("part", "result")
-    return said._replace(stage=around.stage, label="section" if is_sectional else said.label)
-
-
-def _section(line: Line, said: list[Statement]) -> Section | None:
-    """Return the section that a verdict opens, or a title that announces one."""
-    level, (label, answer) = line.level or _CAPTION, read_label(line.text)
-    for each in reversed(said):
-        if each.outcome in ("pass", "fail") and each.label != "part":
-            stage = each.stage if each.stage in TASK_STAGES else ""
-            return Section(level, "", stage, "verdict", "list" if each.outcome == "fail" else "")
-    if label in ("", "part") or not (line.level or (line.kind == "caption" and not answer)):
-        return None
-    return Section(level, "", label if label in TASK_STAGES else "", "" if answer else label)
-
-
-def _titled(line: Line, outer: Section) -> Section | None:
-    """Return the section under any other title: a list of findings, one finding, or a topic."""
-    text, level, (grade, rest) = line.text, line.level or _CAPTION, split_grade(line.text)
-    if line.kind not in ("heading", "caption"):
-        return None
-    if grade and is_nothing(rest):
-        return Section(level, "other", grade=split_tag(text)[0] or grade, title=text)
-    if not (is_nothing(text) or _PRAISE.match(text)):
-        is_field = outer.grade and text.endswith((":", "："))
-        if is_field or (outer.topic == "finding" and outer.level < _CAPTION):
-            return None
-        if outer.grade or grade or split_tag(text)[0]:
-            return Section(line.level or _FINDING, "finding", grade=outer.grade)
-    topic = "aspect" if _ASPECT.search(text) else "other"
-    return Section(level, "" if line.level == 1 or _NEW_ROUND.search(text) else topic, title=text)
-
-
-def _continued(last: Entry, entry: Entry, wraps: bool) -> bool:
-    """Add the entry's line to the last one if it only carries that on, and tell whether it did."""
-    text, grade = entry.text, split_grade(entry.text)[0]
-    if entry.statements or entry.opens or grade in ("critical", "important"):
+def _is_own(entry: Entry, said: Statement, is_alone: bool) -> bool:
+    """Tell whether the words are the reply's, and not a section's, a checklist's or a test's."""
+    holder = entry.above[-1]
+    if entry.line.nested or said.label == "part" or (entry.topic and not said.stage):
         return False
-    is_new = grade or re.match(r"[⚠❌✅\[]|Reasoning|`?[\w./-]++:\d++`?(?::| [—-])", text)
-    is_inside = last.section.topic == "finding" or (entry.line.nested and not last.opens)
-    if continues := is_inside or (wraps and not is_new):
-        last.parts.append(f" {text}" if wraps and ":" not in text[:20] else text)
-    return continues
+    if said.outcome != "pass":
+        return entry.level > 1  # a reply's title may have the word "verdict" in it
+    if said.sort or is_alone or (entry.is_first and holder.label in ("verdict", "closing")):
+        return True
+    if entry.label not in ("", "part"):
+        return entry.label != "result"
+    is_output = not holder.is_title and _ASPECT.search(holder.text) and holder.text[-1] not in ".。"
+    return entry.line.kind != "item" and not is_output
