@@ -26,6 +26,7 @@ from sdd_hooks.model.text import listed, one_line
 from sdd_hooks.rules.file_kinds import CONFIGURATION
 from sdd_hooks.rules.scope import scope_of
 from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.facts import way_onto
 from sdd_hooks.state.next_step import next_step
 from sdd_hooks.state.program import runnable
 from sdd_hooks.state.task_list import TaskList
@@ -111,7 +112,9 @@ def _show_started(task_list: TaskList, document: dict[str, Any], lead: str, as_j
 
 def _about_the_branch(branch: Branch) -> list[str]:
     if branch.repo.branch and not branch.is_trunk:
-        return []
+        onto = way_onto(branch)
+        lead = f"the branch has commits of no task that {branch.trunk.name} lacks"
+        return [f"{lead}. If they are its base: {runnable(onto)}"] if onto else []
     where = f"{branch.name} is trunk" if branch.is_trunk else "HEAD is detached, and on no branch"
     way = steps.STOP.then(
         steps.NEW_BRANCH, steps.start(branch.started.task_id if branch.started else steps.TASK)

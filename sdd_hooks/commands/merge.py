@@ -59,7 +59,7 @@ def merge(branch: Branch, title: str, manner: Manner) -> tuple[str, list[str]]:
 def _refuse_what_comes_along(branch: Branch) -> None:
     """Judge the commits of another remote's trunk too, if the merge would bring them to ours."""
     if own := own_copy(branch.repo, branch.trunk):
-        span = Range(tuple(filter(None, [own.published, own.local])), branch.tip)
+        span = Range(own.tips, branch.tip)
         rebased = shell("git", "config", onto_key(branch.name), str(own)).then(steps.STATUS)
         refuse_if_any(each._replace(next=(rebased,)) for each in verify(branch.repo, span).refusals)
 

@@ -12,11 +12,10 @@ from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.rules.progress import damage_in
 from sdd_hooks.rules.review_state import FINISHED, ReviewState
 from sdd_hooks.rules.scope import scope_of
-from sdd_hooks.state import facts
+from sdd_hooks.state import bases, facts
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.next_step import next_step
 from sdd_hooks.state.program import runnable
-from sdd_hooks.state.ranges import caveat_of
 from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.store import hook_detection
 
@@ -55,8 +54,7 @@ def _notices(task_list: TaskList) -> Iterator[str]:
     branch = task_list.branch
     if branch.trunk.is_missing:
         yield f"the policy's trunk, {branch.trunk.name}, is no branch here"
-    if caveat := caveat_of(branch.repo, branch.trunk):
-        yield caveat
+    yield from bases.caveats(branch.repo, branch.trunk, branch.policy)
     for entry in task_list.unfinished:
         if entry.task and entry not in task_list.shown:
             plan = entry.task.plan or "no plan"

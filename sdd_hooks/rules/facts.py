@@ -73,6 +73,7 @@ class Unowned(NamedTuple):
     claims: Sequence[Claim] = ()
     cause: str = ""  # what is known of why it has no task
     ways: tuple[Step, ...] = ()  # how it could get one
+    onto: Step | None = None  # names the base that it, or one before it, seems to come from
 
 
 class EditedMerge(NamedTuple):

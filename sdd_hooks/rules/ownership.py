@@ -61,7 +61,8 @@ def check_owned(facts: Facts) -> Iterator[Refusal]:
     # Each way out deals with them all.
     adopt, excuse = (adopt_step(made[0]), excuse_step(made)) if made else (None, None)
     for stray in strays:
-        commit, ways = stray.commit, tuple(filter(None, [*(stray.ways or [adopt]), excuse]))
+        commit = stray.commit
+        ways = tuple(filter(None, [stray.onto, *(stray.ways or [adopt]), excuse]))
         if commit.is_empty and commit.stamp.damage:
             cause = f"{commit.name} is damaged: {'; '.join(commit.stamp.damage)}"
             yield Refusal("bad-trailer", cause, (excuse_step([commit]),), commit.sha)

@@ -52,7 +52,7 @@ def _caveat(work: Work) -> str:
 
 def _ways_out(work: Work, paths: Collection[str], policy: Policy) -> tuple[Step, ...]:
     ways = [work.hand_over, _take_out(work.task, paths), steps.add_scope(_few(paths))]
-    if may_state_files(work.task) and (files := _fit_to_state(paths)):
+    if may_state_files(work.task) and (files := fit_to_state(paths)):
         ways.insert(1, steps.state_files(work.task.task_id, files))
     if not (work.task.diff.edits or policy.allows("scope-add")):  # an edit that is yet to be made
         ways.append(steps.REVISE_PLAN)
@@ -64,7 +64,7 @@ def _ways_out(work: Work, paths: Collection[str], policy: Policy) -> tuple[Step,
     return tuple(found)
 
 
-def _fit_to_state(paths: Collection[str]) -> list[str]:
+def fit_to_state(paths: Collection[str]) -> list[str]:
     files = [path for path in paths if not (is_litter(path) or path in PROTECTED)]
     return files if len(files) <= 5 * MOST_LISTED else []
 

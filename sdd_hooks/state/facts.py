@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
+from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal
 from sdd_hooks.model.step import Step
 from sdd_hooks.rules import commit_graph, ownership
 from sdd_hooks.rules.facts import Facts, Progress, Unowned
 from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.rules.review_state import FinalReview, ReviewState
-from sdd_hooks.state import plan_revisions, tested, work_facts
+from sdd_hooks.state import bases, plan_revisions, tested, work_facts
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.state.task_step import step_for
@@ -17,8 +18,9 @@ from sdd_hooks.state.test_commands import policy_as_run
 
 def unowned(branch: Branch) -> list[Unowned]:
     """Return the branch's commits of no task, each with how the started task can adopt it."""
+    onto = way_onto(branch)
     if not (branch.started and branch.unowned):
-        return branch.unowned
+        return [each._replace(onto=onto) for each in branch.unowned]
     reviews = branch.reviews(branch.task_of(branch.started))
     record = tested.test_step(branch).then(reviews.review_step())
     adoptable = {commit.sha for commit in branch.adoptable}
@@ -31,7 +33,16 @@ def unowned(branch: Branch) -> list[Unowned]:
             return record
         return ownership.adopt_step(strays[0], reviews.task.task_id).then(record)
 
-    return [each._replace(ways=(way(each),)) for each in branch.unowned] if strays else []
+    return (
+        [each._replace(ways=(way(each),), onto=onto) for each in branch.unowned] if strays else []
+    )
+
+
+def way_onto(branch: Branch) -> Step | None:
+    """Return the step that names the branch's real base, if it seems to have another."""
+    here = branch.history.tasks_here
+    task_id = branch.started.task_id if branch.started else here[-1].task_id if here else steps.TASK
+    return bases.way_onto(branch.repo, branch.trunk, branch.policy, branch.unowned, task_id)
 
 
 def strays(branch: Branch, *, but_adoptable: bool = False) -> list[Refusal]:

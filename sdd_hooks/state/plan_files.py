@@ -50,19 +50,32 @@ def sort_out(
     for (plans, notes, path, _), content in zip(doubtful, contents, strict=True):
         if (title := _title_if_no_plan(path, content or b"")) is None:
             plans.add(path)
-        elif is_note(path, title):
+        elif is_note(path, title) or _is_dated(path):
             notes.add(path)
     return found
 
 
 def _title_if_no_plan(path: str, content: bytes) -> str | None:
     from sdd_hooks.plans.reader import NoTasksError
+    from sdd_hooks.plans.tasks import TASK_WORD
 
     try:
-        _parse(path, content)
+        plan = _parse(path, content)
     except CannotRunError as error:
         return error.title if isinstance(error, NoTasksError) else ""
-    return None
+    # Any page of instructions has numbered steps. It takes more, until a task is started from it.
+    is_meant = (
+        plan.format != "superpowers"
+        or _is_dated(path)
+        or any(task.files or task.mentioned for task in plan.tasks)
+        or re.search(rf"(?im)^\W*{TASK_WORD}", content.decode(errors="replace"))
+    )
+    return None if is_meant else plan.title
+
+
+def _is_dated(path: str) -> bool:
+    """Tell whether the name starts with a date, as those of agents' plans and designs do."""
+    return re.match(r"\d{4}-?\d\d-?\d\d", os.path.basename(path)) is not None
 
 
 def parsed(path: str, content: bytes | None) -> Plan | None:

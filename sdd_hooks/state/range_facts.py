@@ -8,10 +8,10 @@ from sdd_hooks.model.history import RemovedTask
 from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.task import Task
 from sdd_hooks.rules import commit_graph, exceptions
-from sdd_hooks.rules.facts import Facts, Progress, Tested, Work
+from sdd_hooks.rules.facts import Facts, Progress, Tested, Unowned, Work
 from sdd_hooks.rules.file_kinds import CONFIGURATION_PLACES
 from sdd_hooks.rules.review_state import FinalReview, TaskReviews
-from sdd_hooks.state import final_review, plan_revisions, work_facts
+from sdd_hooks.state import bases, final_review, plan_revisions, work_facts
 from sdd_hooks.state.claims import with_claims
 from sdd_hooks.state.plan_revisions import Revision
 from sdd_hooks.state.ranges import Range
@@ -34,8 +34,8 @@ class RangeFacts(NamedTuple):
         from sdd_hooks.state import signals  # the pre-push hook shows no notices
 
         history, facts = self.history, self.facts
-        if self.range.caveat:
-            yield self.range.caveat
+        if self.range.onto:
+            yield from bases.caveats(history.repo, self.range.onto, facts.policy)
         tasks = [(work.task, work.tested.evidence) for work in facts.work]
         for (task, _), found in zip(tasks, signals.of_tasks(history, tasks), strict=True):
             yield from (f"{task.task_id}: {each}" for each in found)
@@ -70,7 +70,7 @@ def gather(where: Repo, span: Range) -> RangeFacts:
         policy,
         work=[_work(history, task) for task in (*unskipped, *fixes)],
         tasks=[Progress(each) for each in tasks],
-        unowned=with_claims(history, history.describe(history.unowned), span.tip),
+        unowned=_unowned(history, span, tasks),
         contents=_covered_merges(history, final),
         merges=history.edited_merges,
         final=Progress(final) if final else None,
@@ -82,6 +82,13 @@ def gather(where: Repo, span: Range) -> RangeFacts:
         put_back=plan_revisions.way_back(history, base, revisions),
     )
     return RangeFacts(span, base, history, facts, final)
+
+
+def _unowned(history: TaskHistory, span: Range, tasks: Sequence[TaskReviews]) -> list[Unowned]:
+    found = with_claims(history, history.describe(history.unowned), span.tip)
+    task_id = tasks[-1].task.task_id if tasks else steps.TASK
+    onto = span.onto and bases.way_onto(history.repo, span.onto, history.policy, found, task_id)
+    return [each._replace(onto=onto) for each in found] if onto else found
 
 
 def _work(history: TaskHistory, task: Task) -> Work:

@@ -10,7 +10,7 @@ from sdd_hooks.state.task_history import TaskHistory
 from sdd_hooks.store import git, history, repo
 from sdd_hooks.store.policy import committed_policy, trunk_named_in
 from sdd_hooks.store.repo import Repo
-from sdd_hooks.store.trunk import Trunk, find_base, own_copy
+from sdd_hooks.store.trunk import Trunk, find_base
 
 _FETCH = shell("git", "fetch", "origin", history.ALL_BRANCHES)
 _NAME_THE_BASE = sdd("verify", Blank("base"))
@@ -20,13 +20,13 @@ class Range(NamedTuple):
     bases: tuple[str, ...]  # what is left out; the first gives the policy
     tip: str
     is_trunk: bool = False  # with no remote, so that what is finished there has landed
-    caveat: str = ""  # what a reader might expect in it, and will not find
+    onto: Trunk | None = None  # the base, if the checked-out branch gave it and nobody typed it
 
     @classmethod
     def of(cls, branch: Branch) -> "Range":
         """Return the branch's own work."""
         own_start = (branch.base,) if branch.base != branch.repo.empty_tree else ()
-        return cls(branch.landed or own_start, branch.tip, not branch.landed)
+        return cls(branch.landed or own_start, branch.tip, not branch.landed, branch.trunk)
 
     def __str__(self) -> str:
         return f"{self.bases[0][:7]}..{self.tip[:7]}" if self.bases else self.tip[:7]
@@ -74,20 +74,12 @@ def _commit(revision: str) -> str:
 def _since_trunk(where: Repo, tip: str) -> Range:
     trunk = find_base(where, where.branch, trunk_named_in(tip) or "")
     if bases := trunk.landed(where.branch):
-        return Range(bases, tip, caveat=caveat_of(where, trunk))
+        return Range(bases, tip, onto=trunk)
     elsewhere = trunk.is_missing or git.run("for-each-ref", "--count=1", "refs/remotes")
     if where.branch != trunk.name and elsewhere:
         cause = f"this clone has no trunk ({trunk.name or 'main or master'}) to compare with"
         raise CannotRunError(cause, _FETCH, _NAME_THE_BASE)
     return since_first_task(where, tip)
-
-
-def caveat_of(where: Repo, base: Trunk) -> str:
-    """Say so if the base is another remote's, and has commits that our own trunk lacks."""
-    own = own_copy(where, base)
-    return (
-        f"the base is {base}, whose commits are not judged, though {own} lacks some" if own else ""
-    )
 
 
 def since_first_task(where: Repo, tip: str) -> Range:

@@ -15,6 +15,8 @@ from sdd_hooks.rules import evidence, runs
 from sdd_hooks.rules.facts import Facts, Tested
 from sdd_hooks.rules.file_kinds import SOURCE_ENDINGS, is_bookkeeping, is_litter
 from sdd_hooks.rules.judge import Gate, judge
+from sdd_hooks.rules.scope import may_state_files
+from sdd_hooks.rules.scope_check import fit_to_state
 from sdd_hooks.state import task_scope, test_commands
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.test_commands import policy_as_run
@@ -180,6 +182,9 @@ class _Content:
         named = [path for path, is_named in self._is_named.items() if is_named]
         uncommitted = [*self.uncommitted(), *filter(os.path.lexists, named)]
         own, before = self._own(task, uncommitted), []
+        if branch.started and (unstated := self._to_state(uncommitted, own)):
+            before.append(steps.state_files(branch.started.task_id, unstated))
+            own += unstated
         if own and self._is_staged:
             before.append(shell("git", "add", "--", *steps.pathspecs(own, changed_besides(own))))
         elif own and not branch.started:
@@ -193,6 +198,13 @@ class _Content:
             before=steps.in_turn(before) if before else None,
             after=steps.commit(own, changed_besides(own)) if own and not self._is_staged else None,
         )
+
+    def _to_state(self, paths: Sequence[str], own: Sequence[str]) -> list[str]:
+        """Return the files that are the started task's work, though it has yet to name any."""
+        started = self._branch.started
+        if not (started and may_state_files(self._branch.task_of(started))):
+            return []
+        return fit_to_state([path for path in paths if path not in own])
 
     def _own(self, task: Task | None, paths: Sequence[str]) -> list[str]:
         """Return those of the files that are the work in hand, which no step may set aside."""

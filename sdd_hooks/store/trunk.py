@@ -24,9 +24,13 @@ class Trunk(NamedTuple):
         return f"{self.remote}/{self.name}" if self.remote else self.name
 
     @property
+    def tips(self) -> tuple[str, ...]:
+        return tuple(filter(None, [self.published, self.local]))
+
+    @property
     def is_missing(self) -> bool:
         """Tell whether it was named, and this clone does not have it."""
-        return bool(self.name) and not (self.published or self.local)
+        return bool(self.name) and not self.tips
 
     def landed(self, branch: str | None) -> tuple[str, ...]:
         """Return the tip of what is out of this branch's hands: the remote's, if it has one."""
@@ -59,9 +63,22 @@ def own_copy(repo: Repo, base: Trunk) -> Trunk | None:
     if not base.published or base.remote == own_remote:
         return None
     own = look_up(repo, base.name, base.name)
-    tips = [*filter(None, [own.published, own.local])]
-    is_behind = tips and git.run("rev-list", "-1", base.published, "--not", *tips, "--")
-    return own if is_behind else None
+    return own if lacks_some(own, base) else None
+
+
+def lacks_some(one: Trunk, other: Trunk) -> bool:
+    """Tell whether the other branch has commits that no copy of this one has."""
+    theirs = other.landed(None)
+    return bool(
+        one.tips and theirs and git.run("rev-list", "-1", *theirs, "--not", *one.tips, "--")
+    )
+
+
+def long_lived_with(commit: str, remote: str) -> list[str]:
+    """Return the long-lived branches that have the commit: the remote's, or else our own."""
+    place = f"refs/remotes/{remote}/" if remote else "refs/heads/"
+    refs = git.run("for-each-ref", "--format=%(refname)", "--contains", commit, place).split()
+    return [name for ref in refs if is_long_lived(name := ref.removeprefix(place))]
 
 
 def find_trunk(repo: Repo, branch: str | None, named: str, remote: str = "") -> Trunk:

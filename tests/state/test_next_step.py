@@ -1,6 +1,7 @@
 """The first way out is the honest one, it works as printed, and it clears its cause."""
 
-from moves import LOGIN, LOGOUT, approve, follow, statuses, unhooked
+from harness import PLAN
+from moves import LOGIN, LOGOUT, approve, follow, from_the_start, statuses, unhooked
 
 pytest_plugins = ["stages"]
 
@@ -26,6 +27,14 @@ def test_a_review_before_the_commit_is_sent_to_commit_and_not_to_stash(repo):
     follow(repo, repo.sdd("review spec --pass --as ana").refused("untested").steps[0]).ok()
     assert (committed(repo), repo.git("stash", "list")) == (["src/login.py"], "")
     approve(repo)
+
+
+def test_the_work_of_a_task_that_names_no_file_is_not_stashed_either(repo):
+    from_the_start(repo, {PLAN: "### Task 1: Login\n\nLet people in.\n"})
+    repo.sdd("start 1").ok()
+    repo.write(LOGIN)
+    follow(repo, repo.sdd("review spec --pass --as ana").refused("untested").steps[0]).ok()
+    assert (committed(repo), repo.git("stash", "list")) == (["src/login.py"], "")
 
 
 def test_the_next_tasks_file_is_sent_to_the_review_that_is_due(unreviewed):

@@ -3,8 +3,9 @@
 import pytest
 
 from harness import PLAN_TEXT
-from moves import notices, unhooked
+from moves import follow, notices, unhooked
 
+STEPS = "# Upgrade\n\n## Steps\n\n1. Open billing\n2. Choose Pro\n"
 BOT = "49699333+dependabot[bot]@users.noreply.github.com"
 
 
@@ -12,6 +13,7 @@ BOT = "49699333+dependabot[bot]@users.noreply.github.com"
     ("path", "text"),
     [
         ("docs/plans/pricing.md", "# Pricing\n\nFive a month.\n"),
+        ("docs/plans/upgrade.md", STEPS),
         ("docs/plans/tool.py", "x = 1\n"),
         ("site/plans/pro.md", "# Pro\n\n- [ ] Single sign-on\n- [x] Support\n"),
     ],
@@ -19,6 +21,19 @@ BOT = "49699333+dependabot[bot]@users.noreply.github.com"
 def test_a_file_is_no_plan_for_lying_in_a_plans_folder(repo, path, text):
     unhooked(repo, {path: text})
     repo.sdd("verify").refused("no-task")
+
+
+def test_a_page_of_steps_is_a_plan_once_a_task_is_started_from_it(repo):
+    repo.write({"docs/plans/upgrade.md": STEPS})
+    repo.git("add", "docs")
+    follow(repo, repo.commit().refused("no-task").steps[0]).ok()
+    repo.commit().ok()
+    assert repo.trailers() == {}
+
+
+def test_a_dated_page_with_no_tasks_goes_with_the_plans(repo):
+    unhooked(repo, {"docs/plans/2026-03-01-auth.md": "# Auth\n\nFirst thoughts.\n"})
+    assert "touches only plans, their documents and the set-up" in notices(repo)[0]
 
 
 def test_a_new_plan_and_its_design_are_notices_with_their_files(repo):

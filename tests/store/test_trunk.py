@@ -125,3 +125,24 @@ def test_onto_needs_another_branch(repo, name):
     result = repo.sdd(f"start 1 --onto {name}")
     assert (result.code, result.rules) == (2, {"usage"})
     assert "sddonto" not in repo.git("config", "--list")
+
+
+def test_a_branch_cut_from_develop_is_told_to_say_so_before_adopting_its_commits(repo):
+    base = publish_branch(repo, "develop")
+    repo.git("switch", "-qc", "fix")
+    way = "sdd-hooks start task-1 --onto develop"
+    assert repo.sdd("start 1").ok().err.endswith(f"If they are its base: {way}\n")
+    unhooked(repo, LOGIN)
+    assert repo.sdd("advance").steps[0] == way
+    assert "--onto develop" in repo.sdd("verify").refused("no-task").steps[0]
+    assert "--onto" not in repo.sdd("verify main").refused("no-task").text
+    follow(repo, way).ok()
+    assert f"commit {base}" not in repo.sdd("verify").refused("no-task").err
+
+
+def test_a_base_that_is_not_long_lived_is_a_notice(repo):
+    unhooked(repo, OTHER)
+    repo.git("branch", "earlier")
+    repo.sdd("start 1 --onto earlier").ok()
+    said = "the base is earlier, whose commits are not judged, though main lacks some"
+    assert notices(repo)[0] == said
