@@ -212,10 +212,12 @@ def _stamp(staged: Staged, message: Message, wip: str) -> Stamp:
     facts = work_facts.of_commit(branch, staged.commit)
     if refusals := judge(facts, Gate.COMMIT):
         refuse_if_any(judge(facts, Gate.WIP))
-        if wip or message.subject.startswith(_FIXUPS) or branch.policy.evidence == "at-review":
-            wip = wip or _UNTESTED
-        else:
-            facts, refusals = _after_testing(staged, message), []
+        if not wip and branch.policy.evidence == "at-commit":
+            facts, refusals = _after_testing(staged)
+            if not message.subject.startswith(_FIXUPS):
+                as_wip = staged.retry(message.as_flags(), "Sdd-Wip", "wip")
+                refuse_if_any(each._replace(next=(*each.next, as_wip)) for each in refusals)
+        wip = wip or (_UNTESTED if refusals else "")
     (work,) = facts.work
     stamp = stamp_of(branch, work, masked(declared_actor()))._replace(wip=wip)
     if refusals:
@@ -226,14 +228,11 @@ def _stamp(staged: Staged, message: Message, wip: str) -> Stamp:
     return stamp
 
 
-def _after_testing(staged: Staged, message: Message) -> Facts:
-    """Run what the commit lacks, and return its facts if it then passes."""
+def _after_testing(staged: Staged) -> tuple[Facts, list[Refusal]]:
+    """Run what the commit lacks, and return its facts and refusals after that."""
     from sdd_hooks.commands.due_tests import Runner
 
     runner = Runner(users_environment())
     look = partial(work_facts.of_commit, staged=staged.commit)
     facts = look(runner.catch_up(staged.branch, lambda now: look(now).work[0].tested))
-    as_wip = staged.retry(message.as_flags(), "Sdd-Wip", "wip")
-    refusals = runner.explained(judge(facts, Gate.COMMIT))
-    refuse_if_any(each._replace(next=(*each.next, as_wip)) for each in refusals)
-    return facts
+    return facts, [*runner.explained(judge(facts, Gate.COMMIT))]

@@ -5,6 +5,7 @@ from sdd_hooks.commands.due_tests import Runner
 from sdd_hooks.commands.verify import Judgement, verify
 from sdd_hooks.model.errors import RefusedError, refuse_if_any
 from sdd_hooks.model.ledger import BranchState
+from sdd_hooks.rules.evidence import unchecked_source
 from sdd_hooks.rules.facts import Facts, Tested
 from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.state import facts, test_commands, tested
@@ -53,13 +54,18 @@ def test_whole(branch: Branch, merged_tree: str = "") -> list[str]:
             if not merged_tree:
                 refuse_if_any(facts.unless_committed(branch))
             runner.run(due)
-        lines = {command.line for command in commands}
-        return any(
-            e.is_test and not e.ran_nothing for e in look().evidence.outcomes if e.command in lines
-        )
+        seen = {each.command: each for each in look().evidence.outcomes}
+        if any(not (e.outcome.ran_nothing or e.outcome.command in seen) for e in runner.finished):
+            untested = tested.before_any_run(branch.reopened(), merged_tree)  # it saw other content
+            refuse_if_any(judge(Facts(policy_as_run(branch), contents=[untested]), Gate.COMMIT))
+        own = (seen[command.line] for command in commands if command.line in seen)
+        return any(each.is_test and not each.ran_nothing for each in own)
 
     runner, policy = Runner(), branch.policy
-    is_whole = covers(test_commands.of_policy(policy)) or bool(policy.check_paths)
+    is_whole = covers(test_commands.of_policy(policy))
+    if limited := dict(policy.check_paths):  # such checks are the whole suite of their own paths
+        general = test_commands.of_policy(policy, policy.checks.keys() - limited.keys())
+        is_whole = covers(general) or not unchecked_source(branch.whole_diff.paths, policy)
     if not (is_whole := is_whole or covers(test_commands.detected())):
         covers(test_commands.of_branch(branch))
     found = Facts(policy_as_run(branch), contents=[look()])
@@ -70,7 +76,7 @@ def test_whole(branch: Branch, merged_tree: str = "") -> list[str]:
 def fold_if_possible() -> list[str]:
     """Fold the branch unless it has been pushed. Return a notice if something else prevents it."""
     try:
-        fold.fold()
+        fold.fold(as_far_as_possible=True)
     except RefusedError as error:
         return [each.message for each in error.refusals if each.rule == "cannot-fold"]
     return []

@@ -1,5 +1,6 @@
 """`fold`: one commit for each complete task, for forges that drop empty commits."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ from sdd_hooks.state.final_review import begun_fixes
 from sdd_hooks.state.ranges import Range
 from sdd_hooks.store import git, message, records, stamps
 
+_TELLING = (r"\w+(\(.*\))?!:", r"feat\b", r"(?i)(?!(tests?|wip)\b)")
+
 
 class Folded(NamedTuple):
     tasks: list[str]
@@ -27,7 +30,8 @@ class Folded(NamedTuple):
     backup: str | None
 
 
-def fold(*, force: bool = False) -> Folded:
+def fold(*, force: bool = False, as_far_as_possible: bool = False) -> Folded:
+    """Fold the branch. `as_far_as_possible`, an interrupted task folds only its last stretch."""
     with Branch.editing() as branch:
         branch.require_settled()
         head, commits = branch.repo.head, branch.history.since(branch.base)
@@ -35,11 +39,10 @@ def fold(*, force: bool = False) -> Folded:
         if not (head and complete):
             return Folded([], head, None)
         first = min((each.task.commits[0] for each in complete), key=commits.index)
-        pushed = ("for-each-ref", "--count=1", "--contains", first.sha, "refs/remotes")
-        if not force and git.run(*pushed):
-            cause = f"commit {first.sha[:7]} has been pushed, and folding would rewrite it"
-            raise RefusedError([Refusal("pushed", cause, (sdd("fold", "--force"),), first.sha)])
-        folded, span = _rewrite(branch, commits, complete, final)[head], Range.of(branch)
+        if not force:
+            _refuse_if_published(first)
+        folded = _rewrite(branch, commits, complete, final, as_far_as_possible)[head]
+        span = Range.of(branch)
         before, after = (verify(branch.repo, span._replace(tip=tip)) for tip in (head, folded))
         if _summary(before) != _summary(after):
             raise _cannot_fold("the folded commits would not verify as these do")
@@ -48,6 +51,13 @@ def fold(*, force: bool = False) -> Folded:
         records.move_head(branch.repo, folded, "fold")
         forget_rejections(branch, {each.task.uid for each in (*complete, final) if each})
         return Folded([each.task.task_id for each in complete], folded, backup)
+
+
+def _refuse_if_published(commit: Commit) -> None:
+    for refs, how in (("refs/remotes", "pushed"), ("refs/tags", "tagged")):
+        if git.run("for-each-ref", "--count=1", "--contains", commit.sha, refs):
+            cause = f"commit {commit.sha[:7]} has been {how}, and folding would rewrite it"
+            raise RefusedError([Refusal("pushed", cause, (sdd("fold", "--force"),), commit.sha)])
 
 
 def _foldable(
@@ -77,7 +87,10 @@ def _last_task(
     branch: Branch, commits: list[Commit], tasks: list[ReviewState]
 ) -> ReviewState | None:
     """Return the task after whose commit nothing changes that a final review covers."""
+    ours = {commit.sha for commit in commits}
     for commit in reversed(commits):
+        if commit.is_merge and ours.isdisjoint(commit.parents[1:]):
+            continue  # it brings in trunk, which is no part of the branch's diff
         if commit.is_merge or not (commit.is_empty or _is_paperwork(branch, commit)):
             owners = (each for each in tasks if commit in each.task.commits)
             return next((each for each in owners if not isinstance(each, FinalReview)), None)
@@ -103,28 +116,38 @@ def _cannot_fold(why: str) -> RefusedError:
 
 
 def _rewrite(
-    branch: Branch, commits: list[Commit], complete: list[ReviewState], final: FinalReview | None
+    branch: Branch,
+    commits: list[Commit],
+    complete: list[ReviewState],
+    final: FinalReview | None,
+    as_far_as_possible: bool,
 ) -> dict[str, str]:
     """Write the new commits, and return what stands in for each old one."""
     dropped = {
         c.sha for each in (*complete, final) if each for c in each.task.commits if c.is_record
     }
-    ends: dict[str, ReviewState] = {}
+    ends: dict[str, tuple[ReviewState, list[Commit]]] = {}
     for each in complete:
         span = _span(branch, each.task, dropped)
+        work = [commit for commit in each.task.work if commit in span]
+        if work != each.task.work and not as_far_as_possible:
+            name = each.task.task_id
+            raise _cannot_fold(
+                f"a merge or other work interrupts {name}, so it cannot be one commit"
+            )
         dropped |= {commit.sha for commit in span}
-        ends[span[-1].sha] = each
+        ends[span[-1].sha] = each, work
     last = _last_task(branch, commits, complete)
     new: dict[str, str] = {}
     for commit in commits:
         parents = [found for parent in commit.parents if (found := new.get(parent, parent))]
-        if reviews := ends.get(commit.sha):
-            author = (reviews.task.work or [commit])[0]
-            stamp = _stamp(reviews, parents[0] if parents else branch.repo.empty_tree)
-            text = _message(
-                reviews.task, _with_final(stamp, final) if final and reviews is last else stamp
-            )
-            new[commit.sha] = _copy(author, commit.tree, parents, text)
+        if commit.sha in ends:
+            reviews, work = ends[commit.sha]
+            base = (reviews.task.work or [commit])[0].before
+            stamp = _stamp(reviews, new.get(base, base) or branch.repo.empty_tree)
+            stamp = _with_final(stamp, final) if final and reviews is last else stamp
+            work = work or [commit]
+            new[commit.sha] = _copy(work[0], commit.tree, parents, _message(work, stamp))
         elif commit.sha in dropped:
             new[commit.sha] = parents[0] if parents else ""
         elif tuple(parents) != commit.parents:
@@ -133,7 +156,7 @@ def _rewrite(
 
 
 def _span(branch: Branch, task: Task, dropped: set[str]) -> list[Commit]:
-    """Return the commits that become one: the task's work, and the ticks and records between."""
+    """Return the commits that become one: the task's last work, and the ticks and records in it."""
     history, work = branch.history, task.work or [task.commits[-1]]
     span = [work[-1]]
     while span[-1] != work[0]:
@@ -144,9 +167,8 @@ def _span(branch: Branch, task: Task, dropped: set[str]) -> list[Commit]:
         if not (parent in work or parent.sha in dropped or is_tick):
             break
         span.append(parent)
-    if not set(work) <= set(span):
-        why = f"a merge or other work interrupts {task.task_id}, so it cannot be one commit"
-        raise _cannot_fold(why)
+    while span[-1] not in work:
+        span.pop()
     return span[::-1]
 
 
@@ -191,8 +213,15 @@ def _with_final(stamp: Stamp, final: FinalReview) -> Stamp:
     )
 
 
-def _message(task: Task, stamp: Stamp) -> str:
-    parts = [message.split(commit.message) for commit in task.work or task.commits[-1:]]
+def _lead(work: Sequence[Commit]) -> Commit:
+    """Return the commit whose subject stands for all. Release tools read no other."""
+    found = (commit for kind in _TELLING for commit in work if re.match(kind, commit.subject))
+    return next(found, work[0])
+
+
+def _message(work: Sequence[Commit], stamp: Stamp) -> str:
+    lead = _lead(work)
+    parts = [message.split(each.message) for each in (lead, *(c for c in work if c != lead))]
     texts = [stamps.without_findings("\n".join(part.text)) for part in parts]
     body = [texts[0], *(f"* {text}" for text in texts[1:] if not text.startswith("fixup! "))]
     credits = distinct(line for part in parts for line in part.theirs)

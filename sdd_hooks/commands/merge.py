@@ -37,9 +37,9 @@ def merge(branch: Branch, title: str, manner: Manner) -> tuple[str, list[str]]:
     if not (target and name):
         cause = "--merge needs a branch, and a trunk to merge it into"
         raise UsageError(cause, sdd("finish", "--keep"))
-    _refuse_uncommitted(branch)
-    _refuse_what_comes_along(branch)
     has_moved = history.merge_base(branch.tip, [target]) != target
+    _refuse_uncommitted(branch, has_moved)
+    _refuse_what_comes_along(branch)
     tree, notices = (
         _test(branch, target) if has_moved else (branch.head_tree, finish.test_whole(branch))
     )
@@ -64,8 +64,11 @@ def _refuse_what_comes_along(branch: Branch) -> None:
         refuse_if_any(each._replace(next=(rebased,)) for each in verify(branch.repo, span).refusals)
 
 
-def _refuse_uncommitted(branch: Branch) -> None:
-    if not (paths := repo.uncommitted_paths()):
+def _refuse_uncommitted(branch: Branch, has_moved: bool) -> None:
+    paths = repo.uncommitted_paths()
+    if not has_moved:  # no file changes, so a ticked plan or a tracker's file comes along
+        paths = [path for path in paths if not branch.history.is_paperwork(path)]
+    if not paths:
         return
     own = [path for path in paths if path in branch.whole_diff.paths]
     ways = []

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Collection, Sequence
 
-from sdd_hooks.commands.stamping import masked
+from sdd_hooks.commands.stamping import SUBJECT_CHARS, masked
 from sdd_hooks.model.errors import Refusal, refuse_if_any
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import Stamp
@@ -26,8 +26,9 @@ def append(branch: Branch, decisions: Sequence[tuple[str, Stamp]]) -> list[str]:
 
 
 def _message(subject: str, stamp: Stamp, signed: Sequence[str]) -> str:
-    is_fit = re.fullmatch(r"(?i)(?!.*\bwip\b)\S{1,28}", stamp.task_id)
-    header = f"chore({stamp.task_id if is_fit else 'sdd'}): {subject}"
+    header = f"chore({stamp.task_id}): {subject}"
+    if len(header) > SUBJECT_CHARS or not re.fullmatch(r"(?i)(?!.*\bwip\b)[^\s()]+", stamp.task_id):
+        header = f"chore(sdd): {subject}"
     last = "\n".join([*signed, *stamps.render(stamp)])
     return "\n\n".join([header, *stamps.render_findings(stamp.verdicts), last]) + "\n"
 

@@ -5,7 +5,6 @@ import shlex
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
 from typing import BinaryIO, NamedTuple
 
 from sdd_hooks.commands.stamping import masked
@@ -17,6 +16,7 @@ from sdd_hooks.model.policy import POLICY_FILE, Policy
 from sdd_hooks.model.text import command_line, one_line, quote
 from sdd_hooks.rules import evidence, runs
 from sdd_hooks.rules.exceptions import require_allowed
+from sdd_hooks.rules.file_kinds import without_litter
 from sdd_hooks.runners.cause import why_failed
 from sdd_hooks.runners.masking import mask
 from sdd_hooks.runners.process import execute
@@ -24,11 +24,10 @@ from sdd_hooks.state import test_commands, tested
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.program import locate
 from sdd_hooks.state.test_commands import Command, stamped_form
-from sdd_hooks.store import diffs, git, repo, worktree
+from sdd_hooks.store import diffs, git, worktree
 from sdd_hooks.store.files import relative
-from sdd_hooks.store.worktree import Snapshot
+from sdd_hooks.store.worktree import Snapshot, tracked_paths
 
-_NOT_STARTED = (126, 127)  # the shell's codes for a program that it cannot run, or find
 _COMMANDS_KEPT = 30
 _CAUSE_CHARS = 200
 
@@ -88,7 +87,7 @@ def perform(
     junit = [os.path.abspath(path) for path in command.junit]
     argv = (locate(command.argv[0], env), *command.argv[1:])
     done = execute(argv, cwd=folder, env=env, timeout=timeout, echo=echo, junit=junit)
-    if done.exit_code in _NOT_STARTED and done.counts is None:
+    if done.could_not_start:
         missing = one_line(done.tail.strip().rpartition("\n")[2])
         raise NotStartedError(f"`{command.line}` needs a program that is missing: {missing}")
     outcome = Outcome(command.line, False, command.is_test or done.counts is not None, done.counts)
@@ -149,12 +148,13 @@ def record_each(
     for command in commands:
         finished = perform(command, echo, timeout, env)
         with Branch.editing() as branch:
-            after, folders = _left_behind(branch, before)
+            after, places = _left_behind(branch, before)
+            before = _without(places, before)
             wrote = _written(before, after)
             run = Run(uid, before.content, finished.outcome, wrote or None, red and finished.is_red)
             run = run._replace(trial=Trial(False, finished.cause) if run.red else None)
             outputs = runs.outputs_after(branch.ledger.outputs, run, after.untracked)
-            _record(branch, run, outputs | dict.fromkeys(folders, ""), command)
+            _record(branch, run, outputs | dict.fromkeys(places, ""), command)
         yield finished._replace(edited=tuple(p for p in wrote if p not in after.untracked))
         before = after
 
@@ -166,22 +166,23 @@ def mark_last_run(uid: str, trial: Trial) -> None:
         _record(branch, run, branch.ledger.outputs)
 
 
-def _left_behind(branch: Branch, before: Snapshot) -> tuple[Snapshot, list[str]]:
-    """Return the working tree after a run, and the folders that hold nothing but runs' output."""
-    folders = [path for path in branch.ledger.outputs if path[-1] == "/" and os.path.isdir(path)]
-
-    @cache
-    def is_new(folder: str) -> bool:
-        had_files = any(path.startswith(folder) for path in before.content.files)
-        return not (had_files or repo.has_folder(before.content.tree, folder))
+def _left_behind(branch: Branch, before: Snapshot) -> tuple[Snapshot, set[str]]:
+    """Return the working tree after a run, and the places that hold nothing but runs' output."""
+    outputs, places = branch.ledger.outputs, set[str]()
 
     def choose(untracked: Sequence[str]) -> list[str]:
-        known = tuple(folders)
-        made = (p for p in untracked if p not in before.untracked and not p.startswith(known))
-        folders.extend(runs.filled_folders(made, is_new))
-        return tested.noted(branch, [p for p in untracked if not p.startswith(tuple(folders))])
+        theirs = before.untracked.keys() - outputs.keys()
+        made = [path for path in without_litter(untracked) if path not in theirs]
+        places.update(runs.output_places(made, outputs, lambda: [*theirs, *tracked_paths()]))
+        return tested.noted(branch, [p for p in untracked if not runs.is_in_one_of(places, p)])
 
-    return worktree.snapshot(branch.repo, choose), folders
+    return worktree.snapshot(branch.repo, choose), places
+
+
+def _without(places: set[str], snapshot: Snapshot) -> Snapshot:
+    gone = {path for path in snapshot.untracked if runs.is_in_one_of(places, path)}
+    files = {path: state for path, state in snapshot.content.files.items() if path not in gone}
+    return snapshot._replace(content=snapshot.content._replace(files=files))
 
 
 def _written(before: Snapshot, after: Snapshot) -> dict[str, str]:

@@ -12,7 +12,7 @@ from sdd_hooks.rules.facts import Work
 from sdd_hooks.rules.identity import TITLE_CHARS
 from sdd_hooks.state.branch import Branch
 
-_SUBJECT_CHARS = 72
+SUBJECT_CHARS = 72  # gitlint's limit
 
 
 def masked(text: str) -> str:
@@ -32,7 +32,7 @@ def conventional_subject(kind: str, words: str) -> str:
         text = text[:1].lower() + text[1:]
     if not text[:1].islower():  # commitlint takes `API keys` for a sentence
         text = f"do {text}"
-    return f"{kind}: {text}"[:_SUBJECT_CHARS].rstrip(" .,;:!?")
+    return f"{kind}: {text}"[:SUBJECT_CHARS].rstrip(" .,;:!?")
 
 
 def naming(task: Task, base: str) -> Stamp:

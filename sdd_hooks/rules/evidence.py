@@ -10,6 +10,7 @@ from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.step import Blank, Step, sdd
 from sdd_hooks.model.task import distinct
 from sdd_hooks.model.text import listed
+from sdd_hooks.rules.companions import is_test
 from sdd_hooks.rules.facts import Facts, Tested, Work
 from sdd_hooks.rules.file_kinds import is_source
 
@@ -86,15 +87,26 @@ def checks_for(paths: Sequence[str], policy: Policy) -> list[str]:
     ]
 
 
+def checks_for_others(paths: Sequence[str], policy: Policy) -> set[str]:
+    """Return the commands of the checks that are for other paths: they do not vouch for these."""
+    own = {policy.checks[name] for name in checks_for(paths, policy)}
+    return {*policy.checks.values()} - own if paths else set()
+
+
+def unchecked_source(paths: Sequence[str], policy: Policy) -> list[str]:
+    """Return the source that no check names. Tests go with the code that they come with."""
+    limits = [pattern for _, patterns in policy.check_paths for pattern in patterns]
+    unnamed = [path for path in paths if not any(matches(each, path) for each in limits)]
+    is_alone = len(unnamed) == len(paths)
+    return [path for path in unnamed if is_source(path) and (is_alone or not is_test(path))]
+
+
 def _needs_tests(paths: Sequence[str], policy: Policy) -> bool:
     if not paths or "test" in checks_for(paths, policy):
         return True
-    code = [path for path in paths if not path.lower().endswith(_PROSE)]
-    if not policy.check_paths:
-        return bool(code)
-    # The policy has said what each part needs, so only source that it forgot needs more.
-    limits = [pattern for _, patterns in policy.check_paths for pattern in patterns]
-    return any(is_source(path) and not any(matches(each, path) for each in limits) for path in code)
+    if policy.check_paths:  # it has said what each part needs, so only what it forgot needs more
+        return bool(unchecked_source(paths, policy))
+    return not all(path.lower().endswith(_PROSE) for path in paths)
 
 
 def failures(evidence: Evidence, policy: Policy) -> list[Outcome]:
@@ -104,10 +116,10 @@ def failures(evidence: Evidence, policy: Policy) -> list[Outcome]:
 
 
 def lacks_tests(tested: Tested, policy: Policy) -> bool:
-    evidence = tested.evidence
-    if any(each.is_test for each in evidence.outcomes) or _is_waived(evidence, policy):
+    evidence, others = tested.evidence, checks_for_others(tested.paths, policy)
+    if any(each.is_test and each.command not in others for each in evidence.outcomes):
         return False
-    return _needs_tests(tested.paths, policy)
+    return not _is_waived(evidence, policy) and _needs_tests(tested.paths, policy)
 
 
 def missing_checks(tested: Tested, policy: Policy) -> list[str]:
@@ -144,8 +156,15 @@ def check_tested(facts: Facts) -> Iterator[Refusal]:
             yield Refusal("no-tests", cause, ways, tested.commit)
         elif lacks_tests(tested, policy) and not failures(tested.evidence, policy):
             cause, others = _why_untested(tested, policy)
-            run = _counted(tested, test_step(policy, tested.known))
+            run = _counted(tested, _test_step_for(tested, policy))
             yield Refusal("untested", cause, (run, *others, waive), tested.commit)
+
+
+def _test_step_for(tested: Tested, policy: Policy) -> Step:
+    others = checks_for_others(tested.paths, policy)
+    own = {name: line for name, line in policy.checks.items() if line not in others}
+    known = [each for each in tested.known if each.command not in others]
+    return test_step(policy._replace(checks=own), known)
 
 
 def _why_untested(tested: Tested, policy: Policy) -> tuple[str, list[Step]]:
@@ -157,6 +176,8 @@ def _why_untested(tested: Tested, policy: Policy) -> tuple[str, list[Step]]:
         cause += f": {_commands(unread)} printed no test counts that could be read"
         junit = sdd("run", "--junit", Blank("report.xml"), "--", Blank("test command"))
         return cause, [_counted(tested, junit)]
+    if policy.check_paths and not checks_for(tested.paths, policy):
+        cause += f", and no check's `paths` has {listed(unchecked_source(tested.paths, policy))}"
     if tested.differs:
         cause += f". It differs from the last run in: {listed(tested.differs)}"
     return cause + _in_the_way(tested), []

@@ -30,6 +30,7 @@ _SOURCE = """
     erb rake c cc cpp cxx h hh hpp m mm cs fs vb sh bash zsh bats ps1 bat ex exs erl hrl go rs php
     swift dart lua pl pm hs ml mli clj cljs zig nim r jl sol gd sql proto graphql gql prisma tf
     html htm css scss sass less jinja j2 twig cmake mk makefile gnumakefile dockerfile justfile
+    cu cuh f90 elm res hx cr v sv vhd asm s pxd psm1 tcl awk el lisp scm rkt cljc feature hbs ejs
 """
 SOURCE_ENDINGS = frozenset(_SOURCE.split())
 _TEST_SETTINGS = PathList(
@@ -38,11 +39,13 @@ _TEST_SETTINGS = PathList(
 _BOOKKEEPING = PathList(
     "/.superpowers/ /.planning/ /.beads/ /.gsd/ /.taskmaster/ /.specify/",
     "/.kiro/specs/ /.kiro/steering/ /.kiro/settings/ /.cursor/plans/ /.claude/settings.local.json",
+    "/openspec/specs/ /openspec/changes/archive/ /openspec/config.yaml /openspec/*.md",
 )
 _PLAN_WITH_A_FOLDER = PathList("**/specs/*/**/tasks.md **/openspec/changes/*/**/tasks.md")
 _LITTER = PathList(
     "__pycache__/ .pytest_cache/ .mypy_cache/ .ruff_cache/ .hypothesis/ .tox/ .nox/ .venv/",
     "htmlcov/ node_modules/ .nyc_output/ lcov-report/ .gradle/ .dart_tool/ .phpunit.cache/ .idea/",
+    "/venv/ site-packages/ Activate.ps1 /.superpowers/brainstorm/",
     "*.egg-info/ **/target/debug/ **/target/release/ **/target/nextest/",
     "**/target/surefire-reports/ **/build/test-results/",
     ".coverage .coverage.* coverage.xml coverage.json coverage.out coverage.lcov cover.out",
@@ -77,7 +80,7 @@ def is_bookkeeping(path: str, plans: Iterable[str], listed: Iterable[str]) -> bo
     """Tell whether it records how the work goes. `listed` are the policy's own such paths."""
     folders = (plan.removesuffix("tasks.md") for plan in plans if _has_a_folder(plan))
     is_there = (
-        (path.startswith(".") and path in _BOOKKEEPING)
+        (path.startswith((".", "openspec/")) and path in _BOOKKEEPING)
         or path.startswith(tuple(folders))
         or any(matches(pattern, path) for pattern in listed)
     )

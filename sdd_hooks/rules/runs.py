@@ -1,7 +1,8 @@
 """Whether a run saw the content that is being committed, and which runs are worth keeping."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from sdd_hooks.model.diff import Change
@@ -11,7 +12,7 @@ from sdd_hooks.rules.file_kinds import LOCKFILES, bears_on_tests
 _AS_IN_THE_TREE = "?"
 _CONTENTS_KEPT = 8
 _MOST_OTHER_FILES = 100  # untracked and no source: every hook reads the ledger that holds them
-_FILES_OF_AN_OUTPUT_FOLDER = 20
+_FILES_OF_AN_OUTPUT_PLACE = 20
 
 
 class Match(NamedTuple):
@@ -23,7 +24,7 @@ class Comparison(NamedTuple):
     """One content, to be held against runs."""
 
     changed: Collection[str]  # by the work that is being judged
-    outputs: Mapping[str, str]  # untracked files that runs made
+    outputs: Mapping[str, str]  # untracked files that runs made, and places full of them
     is_paperwork: Callable[[str], bool]
 
     def against(self, run: Run, changes: Mapping[str, Change]) -> Match:
@@ -41,7 +42,7 @@ class Comparison(NamedTuple):
                 continue
             elif path in changes:
                 differs = tested != committed
-            elif self._is_output(run, path, tested):
+            elif self._is_output(run, path, tested) or is_in_one_of(self.outputs, path):
                 continue
             elif not (differs := bears_on_tests(path)):
                 match.left_out.append(path)
@@ -57,22 +58,49 @@ class Comparison(NamedTuple):
         return self.outputs.get(path) == tested or (was_written and path in self.outputs)
 
 
+def is_named_in(code: str, path: str) -> bool:
+    """Tell whether the code has the file's name, and not just a word that is spelled like it."""
+    name = path.rpartition("/")[2]
+    if "." not in name:
+        return re.search(rf"[\"'`/]{re.escape(name)}[\"'`]", code) is not None
+    whole = rf"(?<![\w.-]){re.escape(name)}(?![\w-]|\.\w)"
+    imported = rf"\./(?:[\w.-]+/)*{re.escape(name.removesuffix('.json'))}[\"'`]"
+    return re.search(f"{whole}|{imported}", code) is not None
+
+
 def worth_noting(untracked: Iterable[str], outputs: Collection[str]) -> list[str]:
     """Return the untracked files that a run notes: all source, and the nearest of the rest."""
-    folders = tuple(path for path in outputs if path.endswith("/"))
-    paths = [path for path in untracked if not path.startswith(folders)]
+    paths = [path for path in untracked if not is_in_one_of(outputs, path)]
     source = [path for path in paths if bears_on_tests(path)]
     others = sorted({*paths} - {*source}, key=lambda path: (path.count("/"), path))
     return source + others[:_MOST_OTHER_FILES]
 
 
-def filled_folders(made: Iterable[str], is_new: Callable[[str], bool]) -> list[str]:
-    """Return the new folders in which a run made so many files that all there counts as output."""
-    counts = Counter[str]()
-    for path in made:
-        above = (path[: at + 1] for at, char in enumerate(path) if char == "/")
-        counts[next(filter(is_new, above), "")] += 1
-    return [each for each, n in counts.items() if each and n > _FILES_OF_AN_OUTPUT_FOLDER]
+def _places_of(path: str) -> list[str]:
+    """Return the folders above the file, outermost first, and then `folder/*.ending`."""
+    folders = [path[: at + 1] for at, char in enumerate(path) if char == "/"]
+    folder, slash, name = path.rpartition("/")
+    return [*folders, f"{folder}{slash}*.{name.rpartition('.')[2] if '.' in name else ''}"]
+
+
+def is_in_one_of(places: Container[str], path: str) -> bool:
+    return any(place in places for place in _places_of(path))
+
+
+def output_places(
+    made: Collection[str], outputs: Container[str], others: Callable[[], Iterable[str]]
+) -> set[str]:
+    """Return the places that runs alone have filled, so that the ledger need not list each file.
+
+    `made` are the files that runs have left, and `others` gives all the rest.
+    """
+    known = {place for path in made for place in _places_of(path) if place in outputs}
+    listed = [path for path in made if not is_in_one_of(known, path)]
+    if len(listed) <= _FILES_OF_AN_OUTPUT_PLACE:
+        return known
+    taken = {place for path in others() for place in _places_of(path)}
+    counts = Counter(next((p for p in _places_of(path) if p not in taken), "") for path in listed)
+    return known | {each for each, n in counts.items() if each and n > _FILES_OF_AN_OUTPUT_PLACE}
 
 
 def outputs_after(

@@ -8,6 +8,8 @@ from glob import glob
 _PYTHON_FILES = ("pyproject.toml", "setup.cfg", "tox.ini", "setup.py", "requirements*.txt")
 _PYTHON_RUNNERS = {"uv.lock": "uv run ", "poetry.lock": "poetry run ", "pdm.lock": "pdm run "}
 _NODE_RUNNERS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock*": "bun"}
+_FROM_ROOT = "pytest -q -o pythonpath=."
+_IMPORT = r"(?m)^(?:from|import) (\w+)"
 # The first file that is there decides each check.
 _BY_FILE = {
     "go.mod": {"test": "go test -v ./...", "lint": "go vet ./..."},
@@ -75,9 +77,32 @@ def _python_checks() -> dict[str, str]:
     checks = {}
     if not uses_pytest and tests and all("unittest" in read_text(path) for path in tests):
         checks["test"] = f"python3 -m unittest discover -s {os.path.dirname(tests[0]) or '.'}"
+        if any(re.search(r"(?m)^from \.", read_text(path)) for path in tests):
+            checks["test"] += " -t ."  # relative imports need the folder to be a package
     elif uses_pytest or tests:
-        checks["test"] = "pytest -q"
+        finds_root = "pythonpath" in text + read_text("pytest.ini") or glob("conftest.py")
+        checks["test"] = "pytest -q" if finds_root or not _import_from_root(tests) else _FROM_ROOT
     if "[tool.ruff" in text or glob("ruff.toml") or glob(".ruff.toml"):
         checks["lint"] = "ruff check ."
-    runner = next((words for lock, words in _PYTHON_RUNNERS.items() if os.path.exists(lock)), "")
-    return {name: runner + line for name, line in checks.items()}
+    return {name: _in_its_environment(line) for name, line in checks.items()}
+
+
+def _import_from_root(tests: list[str]) -> bool:
+    """Tell whether tests import what only `python -m pytest` would find, as nothing installs it."""
+    if "[build-system]" in read_text("pyproject.toml") or glob("setup.py"):
+        return False
+    apart = (t for t in tests if "/" in t and not glob(f"{os.path.dirname(t)}/__init__.py"))
+    names = {name for test in apart for name in re.findall(_IMPORT, read_text(test))}
+    return any(os.path.isdir(name) or os.path.isfile(f"{name}.py") for name in names)
+
+
+def _in_its_environment(line: str) -> str:
+    """Return the line as it runs in the project's own environment, activated or not."""
+    if runner := next((words for lock, words in _PYTHON_RUNNERS.items() if glob(lock)), ""):
+        return runner + line
+    program = line.partition(" ")[0]
+    for folder in (".venv", "venv"):
+        is_active = os.path.abspath(f"{folder}/bin") in os.get_exec_path()
+        if glob(f"{folder}/bin/{program}") and not is_active:
+            return f"{folder}/bin/{line}"
+    return line

@@ -1,5 +1,6 @@
 """Run a test command: show its output live, and read its counts."""
 
+import re
 import time
 from collections.abc import Mapping, Sequence
 from typing import BinaryIO, NamedTuple
@@ -11,12 +12,28 @@ from sdd_hooks.runners.group import process_group
 from sdd_hooks.runners.junit import ExpectedReports
 from sdd_hooks.runners.transcript import Transcript
 
+_NOT_STARTED = (126, 127)  # the shell's codes for a program that it cannot run, or find
+# The last words of those that start the runner for us, and have exit codes of their own.
+_SAYS_NOT_STARTED = (
+    r"\A\S*python[\d.]*: No module named \S+"
+    r"|make(?:\[\d+\])?: \*\*\* \[.*\] Error 12[67]"
+    r"|error: Failed to spawn: .*\n.*\(os error 2\)"
+)
+
 
 class Execution(NamedTuple):
     exit_code: int
     counts: Counts | None  # None if no known runner's output was seen
     timed_out: bool
     tail: str  # the end of the output, without colour codes
+
+    @property
+    def could_not_start(self) -> bool:
+        """Tell whether a program was missing, which says nothing about the code."""
+        if self.counts is not None or not self.exit_code:
+            return False
+        says_so = re.search(rf"(?:{_SAYS_NOT_STARTED})\Z", self.tail.strip())
+        return self.exit_code in _NOT_STARTED or says_so is not None
 
 
 def execute(

@@ -39,7 +39,7 @@ def fingerprint_of(commit: Commit) -> str:
 
 
 def _is_release(changes: Mapping[str, Change]) -> bool:
-    read = {path: each for path, each in changes.items() if releases.needs_reading(path)}
+    read = {p: c for p, c in changes.items() if releases.needs_reading(p, is_deleted=not c.new)}
     states = [state for change in read.values() for state in change]
     if len(read) > _MOST_READ or any(old[:6] != new[:6] for old, new in read.values()):
         return False

@@ -7,6 +7,8 @@ from textwrap import dedent
 from sdd_hooks.model.history import Commit, Shipped, task_uid
 from sdd_hooks.store import stamps
 
+_WRAPPED = r"\n(?![\w-]+:(?: |\n)|\s|\Z)"
+
 
 def in_commits(commits: Iterable[Commit]) -> dict[str, Shipped]:
     """Return each such task by its uid."""
@@ -23,7 +25,9 @@ def in_commits(commits: Iterable[Commit]) -> dict[str, Shipped]:
 
 def _in_message(message: str) -> Iterator[Shipped]:
     """Read our own list, or the old messages, which git and the forges keep in a squash's body."""
-    paragraphs = (dedent(each) for each in re.split(r"\n\s*\n", message) if "Sdd-" in each)
+    blocks = re.split(r"\n\s*\n", message.replace("\r\n", "\n"))
+    # A forge may wrap a pull request's text anew, and does not indent as git would.
+    paragraphs = (re.sub(_WRAPPED, "\n  ", dedent(each)) for each in blocks if "Sdd-" in each)
     named: dict[str, Shipped] = {}
     for stamp in (stamps.read(f"subject\n\n{each.strip()}\n") for each in paragraphs):
         yield from stamp.shipped

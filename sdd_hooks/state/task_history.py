@@ -142,15 +142,14 @@ class TaskHistory:
         from sdd_hooks.state.ordinary_commits import kind_of
 
         unlanded = {commit.sha for commit in self._unlanded}
-        landed = [c for c in self.commits if c.sha not in unlanded and c != unowned.commit]
+        earlier = commit_graph.ancestors(unowned.commit.before, self.by_sha) - unlanded
+        landed = [commit for commit in self.commits if commit.sha in earlier]
         (changes,) = self.changes_of([unowned.commit])
         return unowned._replace(kind=kind_of(self.repo, unowned.commit, changes, unlanded, landed))
 
     @cached_property
     def _unlanded(self) -> list[Commit]:
-        """Return the open commits. On a trunk with no remote, only tasks since a final review."""
-        if not self._is_trunk:
-            return self.open
+        """Return the tasks' commits since a final review. What it passed may land at any time."""
         ends = (
             n
             for n, c in enumerate(self.open)

@@ -1,7 +1,8 @@
 """Which commands test the project: the policy's, the branch's own, or the one that we detect."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from sdd_hooks.model.evidence import Outcome
@@ -66,10 +67,16 @@ def detected() -> list[Command]:
     return [Command(("sh", "-c", line), line, is_test=True)] if line else []
 
 
-def for_tests(branch: Branch) -> list[Command]:
+def for_tests(branch: Branch, paths: Sequence[str] = ()) -> list[Command]:
     """Return the one command that tests work for which the policy has no check of its own."""
-    named = of_policy(branch.policy, {"test"} & branch.policy.checks.keys())
-    return named or of_branch(branch)[-1:] or detected()
+    others = evidence.checks_for_others(paths, policy_as_run(branch))
+
+    def candidates() -> Iterator[Command]:
+        yield from of_policy(branch.policy, {"test"} & branch.policy.checks.keys())
+        yield from reversed(of_branch(branch))
+        yield from detected()
+
+    return [*islice((each for each in candidates() if each.line not in others), 1)]
 
 
 def due(branch: Branch, tested: Tested) -> list[Command]:
@@ -79,5 +86,5 @@ def due(branch: Branch, tested: Tested) -> list[Command]:
         return []
     if missing := evidence.missing_checks(tested, policy):
         return of_policy(branch.policy, missing)
-    commands = for_tests(branch) if evidence.lacks_tests(tested, policy) else []
+    commands = for_tests(branch, tested.paths) if evidence.lacks_tests(tested, policy) else []
     return [command for command in commands if command.line not in ran]

@@ -1,7 +1,6 @@
 """Which of the ledger's runs saw which content."""
 
 import os
-import re
 from collections.abc import Sequence
 
 from sdd_hooks.model import steps
@@ -85,18 +84,21 @@ def of_tree(branch: Branch, name: str, tree: str, paths: Sequence[str]) -> Teste
     return content.with_ways(content.with_runs(known, branch.ledger.runs), None)
 
 
-def before_any_run(branch: Branch) -> Tested:
+def before_any_run(branch: Branch, merged_tree: str = "") -> Tested:
     """Return HEAD as if it had never been tested, with the files that stand in a run's way."""
-    blank = Tested("HEAD", (), Evidence(), known_runs(branch))
-    return _Content(branch, "", branch.whole_diff.paths).with_ways(blank, None)
+    content = _Content(branch, merged_tree, branch.whole_diff.paths)
+    name = "the merged result" if merged_tree else "HEAD"
+    seen = content.with_runs(Tested(name, (), Evidence(), known_runs(branch)), branch.ledger.runs)
+    return content.with_ways(seen._replace(evidence=Evidence()), None)
 
 
 def _usable_runs(branch: Branch, task: Task) -> list[Run]:
     known, stamped = branch.ledger.runs, task.evidence
     if branch.is_started(task):
         # A task that changes nothing has the content of the one before, but needs its own run.
-        accepted = (task.uid, "") if task.diff.edits else (task.uid,)
-        return [run for run in known if run.task_uid in accepted]
+        if not task.diff.edits:
+            return [run for run in known if run.task_uid == task.uid]
+        return [run for run in known if run.outcome or run.task_uid in (task.uid, "")]
     # What a later task broke or waived says nothing about one that was tested.
     was_tested = bool(stamped.outcomes or stamped.no_tests)
     return [
@@ -155,21 +157,18 @@ class _Content:
     def _named_by_code(self, paths: Sequence[str]) -> list[str]:
         """Return those of the files whose name stands in the content's source."""
         if unknown := [path for path in paths if path not in self._is_named]:
-            names = sorted({os.path.basename(path) for path in unknown})
+            names = sorted({os.path.basename(path).removesuffix(".json") for path in unknown})
             source = [f"*.{ending}" for ending in SOURCE_ENDINGS]
-            lines = repo.lines_with(self._tree, names, [*source, "*akefile"])
-            for path in unknown:
-                name = re.escape(os.path.basename(path))
-                # A name with no dot could be any word, unless it ends a string.
-                end = r"(?![\w-]|\.\w)" if "." in name else r"(?=[\"'`])"
-                start = r"(?<![\w.-])" if "." in name else r"(?<=[\"'`/])"
-                self._is_named[path] = re.search(start + name + end, lines) is not None
+            lines = repo.lines_with(self._tree, names, [*source, "*akefile", "*package.json"])
+            self._is_named |= {path: runs.is_named_in(lines, path) for path in unknown}
         return [path for path in paths if self._is_named[path]]
 
     def uncommitted(self) -> list[str]:
         """Return the files for which a run made now could not count, whatever it wrote."""
         now = Run("", working_content(self._branch), Outcome("", passed=True, is_test=True))
-        return self._comparison.against(now, diffs.between(now.content.tree, self._tree)).differs
+        match = self._comparison.against(now, diffs.between(now.content.tree, self._tree))
+        # A file that the code names is in the way only once a run has shown that it is no output.
+        return [*match.differs, *filter(self._is_named.get, match.left_out)]
 
     def with_ways(self, tested: Tested, task: Task | None) -> Tested:
         """Add what a run needs in order to count, if the judge is going to ask for one."""
@@ -178,9 +177,7 @@ class _Content:
             return tested
         from sdd_hooks.store.worktree import changed_besides
 
-        # A file that the code names is in the way only once a run has shown that it is no output.
-        named = [path for path, is_named in self._is_named.items() if is_named]
-        uncommitted = [*self.uncommitted(), *filter(os.path.lexists, named)]
+        uncommitted = self.uncommitted()
         own, before = self._own(task, uncommitted), []
         if branch.started and (unstated := self._to_state(uncommitted, own)):
             before.append(steps.state_files(branch.started.task_id, unstated))

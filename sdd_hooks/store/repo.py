@@ -134,10 +134,6 @@ def files_among(revision: str, paths: Sequence[str]) -> set[str]:
     return set(git.fields(*listing, *paths)) if paths else set()
 
 
-def has_folder(tree: str, folder: str) -> bool:
-    return git.ask("rev-parse", "-q", "--verify", f"{tree}:{folder}") is not None
-
-
 def lines_with(tree: str, words: Sequence[str], places: Sequence[str]) -> str:
     """Return the lines of a tree's text files, in these places, that hold one of the words."""
     return _grep("-h", tree, words, places)

@@ -45,7 +45,8 @@ def _by_hand(subject: Subject) -> list[str]:
     if branch.policy.require_red and not (subject.is_final or task.evidence.red):
         red = test_step(branch, task, "--red")
         first += ["Before you write the code, record your new tests failing:", typed(red)]
-    is_automatic = branch.policy.evidence == "at-commit" and bool(for_tests(branch))
+    is_known = bool(branch.policy.check_paths or for_tests(branch))
+    is_automatic = is_known and branch.policy.evidence == "at-commit"
     tests = [] if is_automatic else [test_step(branch, task)]
     add = shell("git", "add", "--", Blank("each file that you changed"))
     return [
