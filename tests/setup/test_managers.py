@@ -209,17 +209,19 @@ def test_the_published_hooks_when_only_pre_commit_install_was_run(plain, tmp_pat
     hooks = "hooks: [{id: sdd-scope}, {id: sdd-report}]"
     pin = "default_language_version: {python: python3.10}"  # which must not apply to us
     plain.write({CONFIG: f"{pin}\nexclude: ^\\.\nrepos:\n- {{{entry}, {hooks}}}\n"})
+    plain.write({".sdd-hooks.toml": '[checks]\ntest = "env >.git/seen"\n'})
     plain.sh("git add -A && git commit -qm config && pre-commit install").ok()
     user = Repo(plain.path, env | offline_pip(tmp_path) | {"PATH": BARE_PATH})
 
     plain.sdd("start task-1").ok()
     plain.write({"src/login.py": "x = 1\n"})
-    plain.test().ok()
     plain.git("add", "src")
     (step,) = user.commit().refused("hook-missing").steps
     assert step.startswith(env["HOME"]) and step.endswith("/sdd-hooks install")
     user.follow(step).ok()
     user.commit().ok()
+    seen = plain.read(".git/seen")  # by the tests, which must not run in our environment
+    assert f"PATH={BARE_PATH}" in seen.splitlines() and "py_env" not in seen
     assert plain.trailers()["Sdd-Task"] == ["task-1"]
     assert plain.git("status", "--porcelain") == ""
     user.follow(step.removesuffix("install") + "doctor").ok()

@@ -1,0 +1,161 @@
+"""`git commit` alone runs the tests: which ones, in what environment, and how often."""
+
+import os
+import signal
+import subprocess
+
+import pytest
+
+from harness import TEST
+from moves import LOGIN, approve, conclude, from_the_start
+
+pytest_plugins = ["stages"]
+
+COUNTED = f"echo >>.git/runs; {TEST}"
+UNITTEST = "import unittest\nclass T(unittest.TestCase):\n    def test(self): pass\n"
+PASSES = "echo 1 passed in 0.1s"
+
+
+def begin(repo, policy, files=LOGIN, task="1"):
+    from_the_start(repo, {".sdd-hooks.toml": policy})
+    repo.sdd(f"start {task}").ok()
+    stage(repo, files)
+
+
+def stage(repo, files):
+    repo.write(files)
+    repo.git("add", "--", *files)
+
+
+def ran(result):
+    lines = result.text.splitlines()
+    return [line.split("`")[1] for line in lines if line.startswith("sdd-hooks: running")]
+
+
+def test_each_content_is_tested_once_from_commit_to_merge(repo):
+    begin(repo, f'[checks]\ntest = "{COUNTED}"\n', {"src/login.py": "BROKEN\n"})
+    assert "'BROKEN' unexpectedly found" in repo.commit().refused("tests-failed").err
+    stage(repo, LOGIN)
+    assert ran(repo.commit()) == [COUNTED]
+    assert repo.trailers()["Sdd-Test"] == [f"pass passed=1 failed=0 skipped=0 -- {COUNTED}"]
+    repo.commit("feat: reworded", "--amend").ok()
+    approve(repo)
+    conclude(repo)
+    repo.sdd("finish --merge").ok()
+    assert repo.read(".git/runs") == "\n\n"
+
+
+def test_the_branchs_last_command_comes_before_the_detected_one(repo):
+    from_the_start(repo, {"tests/test_a.py": UNITTEST})
+    repo.sdd("start 1").ok()
+    stage(repo, LOGIN)
+    assert ran(repo.commit().ok()) == ["python3 -m unittest discover -s tests"]
+    repo.test().ok()
+    stage(repo, {"src/login.py": "x = 2\n"})
+    assert ran(repo.commit().ok()) == [TEST]
+
+
+def test_the_tests_see_what_a_formatter_made(repo):
+    hook = repo.path / ".git/hooks/pre-commit"
+    hook.write_text("#!/bin/sh\necho 'x = 1' >src/login.py && git add src/login.py\n")
+    begin(repo, f'[checks]\ntest = "{TEST}"\n', {"src/login.py": "BROKEN\n"})
+    assert ran(repo.commit().ok()) == [TEST]
+
+
+@pytest.mark.parametrize("command", ["no-such-runner -q", "python -S -m no_such_runner"])
+def test_a_runner_that_is_missing_is_no_failure(repo, command):
+    begin(repo, f'[checks]\ntest = "{command}"\n')
+    assert "such" in repo.commit().refused("untested").err.partition("is missing: ")[2]
+
+
+def test_the_tests_get_the_users_environment(repo):
+    begin(repo, '[checks]\ntest = "env >.git/seen"\n')
+    repo.sh("git -c core.abbrev=9 commit -qam x", MINE="kept").ok()
+    seen = dict(line.partition("=")[::2] for line in repo.read(".git/seen").splitlines())
+    assert [name for name in seen if name.startswith("GIT_")] == ["GIT_CONFIG_NOSYSTEM"]
+    assert (seen["PATH"], seen["MINE"]) == (repo.env["PATH"], "kept")
+
+
+def test_ctrl_c_leaves_everything_as_it_was(repo):
+    begin(repo, '[checks]\ntest = "echo $$ >.git/fifo; exec sleep 600"\n')
+    repo.write({"src/login.py": "x = 2\n"})
+    state = "git status --porcelain=v2 -b; ls .git/*.lock; cat .git/sdd-hooks/ledger.toml"
+    before = repo.sh(state)
+    os.mkfifo(repo.path / ".git/fifo")
+    with subprocess.Popen(
+        ["git", "commit", "-am", "feat: x"],
+        cwd=repo.path,
+        env=repo.env,
+        stderr=subprocess.PIPE,
+        process_group=0,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as commit:
+        suite = int(repo.read(".git/fifo"))
+        os.killpg(commit.pid, signal.SIGINT)
+        assert commit.communicate()[1].endswith(b"interrupted\n")
+    assert repo.sh(state) == before
+    with pytest.raises(ProcessLookupError):
+        os.kill(suite, 0)
+
+
+def test_a_fixup_is_tested_so_that_an_autosquash_needs_no_run(unreviewed):
+    repo = unreviewed
+    stage(repo, {"src/login.py": "BROKEN\n"})
+    repo.git("commit", "--fixup=HEAD")
+    assert "Sdd-Wip" in repo.trailers()
+    stage(repo, {"src/login.py": "x = 2\n"})
+    repo.git("commit", "--fixup=HEAD~")
+    repo.git("rebase", "-qi", "--autosquash", "main", GIT_EDITOR="true")
+    approve(repo)
+
+
+def test_a_run_made_under_another_task_is_not_repeated(reviewed):
+    stage(reviewed, {"src/logout.py": "y = 1\n"})
+    reviewed.test().ok()
+    reviewed.sdd("advance").ok()
+    assert ran(reviewed.commit().ok()) == []
+
+
+def test_a_check_is_run_for_its_own_paths_and_vouches_for_no_others(repo):
+    core, web = f"{PASSES} core", f"{PASSES} web"
+    policy = f'[checks.test]\nrun = "{core}"\npaths = ["src/"]\n'
+    policy += f'[checks.web]\nrun = "{web}"\npaths = ["web/"]\n'
+    begin(repo, policy, {"docs/logo.svg": "<svg/>"}, "all --files docs --files web --files cli")
+    assert ran(repo.commit().ok()) == []
+    stage(repo, {"cli/main.js": "x\n"})
+    repo.sdd("run --", core).ok()
+    assert "no check's `paths` has cli/main.js" in repo.commit().refused("untested").err
+    repo.git("rm", "-qf", "cli/main.js")
+    stage(repo, {"web/app.js": "x\n"})
+    assert ran(repo.commit().ok()) == [web]
+
+
+def test_work_outside_a_task_passes_the_checks_too(repo):
+    from_the_start(repo, {".sdd-hooks.toml": f'[checks]\ntest = "{TEST}"\n'})
+    stage(repo, {"src/hot.py": "BROKEN\n"})
+    repo.commit("fix: x\n\nSdd-No-Task: urgent").refused("tests-failed")
+    stage(repo, {"src/hot.py": "x = 1\n"})
+    repo.commit("fix: x\n\nSdd-No-Task: urgent").ok()
+    assert repo.trailers()["Sdd-Test"][0].startswith("pass passed=1")
+
+
+def test_finish_runs_the_whole_suite_that_no_task_ran(concluded):
+    repo = concluded
+    assert "whole suite was not run" in repo.sdd("finish").ok().err
+    repo.git("switch", "-q", "main")
+    stage(repo, {"tests/test_a.py": UNITTEST.replace("pass", "self.fail('red')")})
+    repo.sh("git commit -qnm suite && git rebase -q main feature").ok()
+    assert "AssertionError: red" in repo.sdd("finish --merge").refused("tests-failed").err
+    assert repo.git("branch", "--show-current") == "feature"
+
+
+def test_finish_takes_no_suite_that_saw_other_content_for_a_pass(repo):
+    reads = UNITTEST.replace("pass", "self.assertEqual(open('limit.txt').read(), '1')")
+    from_the_start(repo, {"tests/test_a.py": reads, "limit.txt": "1"})
+    repo.complete("1", LOGIN)
+    conclude(repo)
+    repo.write({"limit.txt": "2"})
+    refusal = repo.sdd("finish").refused("untested")
+    assert "limit.txt" in refusal.err
+    repo.git("checkout", "limit.txt")
+    assert "warning" not in repo.sdd("finish").ok().err

@@ -1,0 +1,82 @@
+"""Reverts, releases, squashes and hotfixes."""
+
+import textwrap
+
+import pytest
+
+from moves import LOGIN, add_remote, notices, push, statuses, unhooked
+
+pytest_plugins = ["stages"]
+
+HOTFIX = "fix: x\n\nSdd-No-Task: urgent"
+SHIPPED = {"Login": "complete", "Logout": "skipped", "Sessions": "skipped"}
+
+
+def test_only_an_exact_revert_needs_no_task(repo):
+    repo.git("switch", "-q", "main")
+    unhooked(repo, {"other.py": "x = 2\n"})
+    add_remote(repo, "origin", "main")
+    repo.git("revert", "--no-commit", "HEAD")
+    repo.write({"other.py": "x = 3\n"})
+    repo.commit("revert: x", "-a").refused("no-task")
+    repo.write({"other.py": "x = 1\n"})
+    repo.commit("revert: x", "-a").ok()
+    assert "is an exact revert of commit" in notices(repo)[0]
+    push(repo, "origin", "main").ok()
+
+
+def test_what_was_merged_here_can_be_reverted_before_the_push(concluded):
+    repo = concluded
+    add_remote(repo, "origin", "main")
+    repo.sdd("finish --merge").ok()
+    repo.git("revert", "--no-edit", ":/feat: work")
+    push(repo, "origin", "main").ok()
+
+
+def test_reverts_of_reverts_bring_in_no_stray(repo):
+    stray = unhooked(repo, {"other.py": "x = 2\n"})
+    repo.sh("git revert --no-edit HEAD && git revert --no-edit HEAD").ok()
+    assert stray in repo.sdd("verify").refused("no-task").err
+
+
+def test_a_hotfix_may_change_a_tasks_file_but_not_create_it(repo):
+    repo.write(LOGIN)
+    repo.git("add", "-A")
+    refusal = repo.commit(HOTFIX).refused("no-task")
+    assert "src/login.py (task-1)" in refusal.err and "Sdd-No-Task" not in "".join(refusal.steps)
+    repo.commit(HOTFIX, "--no-verify").ok()
+    repo.sdd("verify").refused("no-task")
+    repo.git("branch", "-f", "main")
+    repo.write({"src/login.py": "x = 2\n"})
+    repo.commit(HOTFIX, "-a").ok()
+    assert any("changes what a task declares: src/login.py" in each for each in notices(repo))
+
+
+def test_a_squash_needs_no_task_only_if_it_is_of_a_verified_branch(concluded):
+    repo = concluded
+    add_remote(repo, "origin", "main")
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "--squash", ":/feat: work")
+    repo.commit().refused("review-missing")
+    repo.sh("git reset -q --hard && git merge --squash feature").ok()
+    repo.write({"other.py": "x = 2\n"})
+    repo.commit("feat: more", "-a").refused("no-task")
+    repo.git("checkout", "other.py")
+    repo.commit().ok()
+    assert "is the squash of a verified branch" in notices(repo)[0]
+    push(repo, "origin", "main").ok()
+    assert statuses(repo) == SHIPPED
+
+
+@pytest.mark.parametrize("body", ["git's own", "the pull request's text"])
+def test_tasks_that_a_forge_squashed_are_not_to_do(concluded, tmp_path, body):
+    flags = ["--no-edit"]
+    if body != "git's own":
+        lines = concluded.sdd("finish --pr --json").ok().json["body"].splitlines()
+        flags = ["-m", "\r\n".join(textwrap.fill(line, 50) for line in ["Auth (#1)", "", *lines])]
+    forge = concluded.clone(tmp_path / "forge", "--branch=main")
+    forge.git("merge", "--squash", "origin/feature")
+    forge.git("commit", "--cleanup=verbatim", *flags)
+    clone = forge.clone(tmp_path / "clone")
+    clone.git("switch", "-qc", "next")
+    assert statuses(clone) == SHIPPED
