@@ -48,6 +48,7 @@ def with_remote(repo, tmp_path):
     """Give the repository an origin that has `main` and `feature`, both at HEAD."""
     repo.git("branch", "-f", "main")
     repo.git("clone", "-q", "--bare", ".", str(tmp_path / "origin"))
+    repo.git("-C", str(tmp_path / "origin"), "symbolic-ref", "HEAD", "refs/heads/main")
     repo.git("remote", "add", "-f", "origin", str(tmp_path / "origin"))
     repo.git("branch", "-u", "origin/feature")
     return repo

@@ -100,7 +100,7 @@ class Group:
             with suppress(FileNotFoundError):
                 tree = ["taskkill", "/F", "/T", "/PID", str(self._process.pid)]
                 subprocess.run(tree, capture_output=True)
-            self._process.kill()
+            self._process.terminate()
         return is_there
 
 

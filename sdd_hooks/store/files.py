@@ -31,16 +31,22 @@ def replace_file(path: str, content: bytes, *, new_mode: int = 0o666) -> None:
             os.remove(draft)
 
 
-def exclusive(file: IO[str]) -> AbstractContextManager[object]:
-    """Return a context in which no other process has the lock that this open file stands for."""
+def exclusive(file: IO[str], *, wait: bool = True) -> AbstractContextManager[object]:
+    """Take the lock that this open file stands for, and return a context to hold it in.
+
+    Unless told to wait, raise BlockingIOError if another process has it.
+    """
     try:
-        from fcntl import LOCK_EX, flock  # type: ignore[attr-defined, unused-ignore]
+        from fcntl import LOCK_EX, LOCK_NB, flock  # type: ignore[attr-defined, unused-ignore]
     except ImportError:
         # Only where it is needed: importing it takes as long as a whole command does.
-        from filelock import FileLock
+        from filelock import FileLock, Timeout
 
-        return FileLock(f"{file.name}.held")
-    flock(file, LOCK_EX)
+        try:
+            return FileLock(f"{file.name}.held").acquire(blocking=wait)
+        except Timeout as error:
+            raise BlockingIOError from error
+    flock(file, LOCK_EX if wait else LOCK_EX | LOCK_NB)
     return nullcontext()
 
 

@@ -97,7 +97,7 @@ def stream(*args: str, stdin: str = "") -> Iterator[IO[bytes]]:
             if not process.stdout.read(1) and process.wait():
                 raise call.error(process.stderr.read())
         finally:
-            process.kill()
+            process.terminate()
 
 
 def _readable(text: str) -> IO[bytes]:

@@ -5,7 +5,6 @@ and removed first, so while it is there the copies are whole. A file in the work
 replaced, in one step, while it equals one of its two copies.
 """
 
-import fcntl
 import json
 import os
 import shutil
@@ -20,7 +19,7 @@ from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.text import listed, plural
 from sdd_hooks.store import diffs, trees
-from sdd_hooks.store.files import replace_file
+from sdd_hooks.store.files import exclusive, replace_file
 from sdd_hooks.store.history import tree_of
 from sdd_hooks.store.ledger import open_lock, state_path
 from sdd_hooks.store.repo import PUT_BACK_LIST, Repo
@@ -76,11 +75,12 @@ def _say(text: str) -> None:
 def _alone(where: Repo) -> Iterator[None]:
     with open_lock(where, "prove-lock") as file:
         try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            held = exclusive(file, wait=False)
         except BlockingIOError as error:
             cause = "`prove` has taken the task's code out of this worktree: wait until it ends"
             raise CannotRunError(cause, steps.STATUS) from error
-        yield
+        with held:
+            yield
 
 
 def _copy(where: Repo, side: str, path: str = "") -> str:
@@ -169,7 +169,7 @@ def _place(source: str, target: str) -> None:
         return
     os.makedirs(os.path.dirname(target) or ".", exist_ok=True)
     shutil.copy(source, draft := target + _DRAFT, follow_symlinks=False)
-    if not os.path.islink(draft):
+    if not os.path.islink(draft) and sys.platform != "win32":  # which cannot, on a file to read
         with open(draft, "rb") as file:
             os.fsync(file.fileno())
     with suppress(OSError):
