@@ -20,8 +20,20 @@ MAX_WORDS_CHARS = 10_000
 MAX_INPUT_BYTES = 1_000_000
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+
+
+def only_utf8(ctx: click.Context | None, param: click.Parameter | None, value: Any) -> Any:
+    if re.search("[\udc80-\udcff]", value or ""):
+        raise click.BadParameter("it is not UTF-8 text: use a UTF-8 locale", ctx, param)
+    return value
+
+
 actor_option = click.option(
-    "--as", "actor", metavar="NAME", help="Who acts. Default: $SDD_ACTOR, then git's user.email."
+    "--as",
+    "actor",
+    metavar="NAME",
+    callback=only_utf8,
+    help="Who acts. Default: $SDD_ACTOR, then git's user.email.",
 )
 
 
@@ -78,9 +90,7 @@ class Words(click.types.StringParamType):
     name = "text"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        if re.search("[\udc80-\udcff]", value):
-            self.fail("it is not UTF-8 text: use a UTF-8 locale", param, ctx)
-        if not (text := one_line(value)):
+        if not (text := one_line(only_utf8(ctx, param, value))):
             self.fail("it must not be empty", param, ctx)
         if len(text) > MAX_WORDS_CHARS:
             self.fail(f"it is over the limit of {MAX_WORDS_CHARS:,} characters", param, ctx)

@@ -12,6 +12,7 @@ from sdd_hooks.commands import fold as folding
 from sdd_hooks.commands import merge as merging
 from sdd_hooks.commands.merge import Manner
 from sdd_hooks.commands.squash import shipped_tasks
+from sdd_hooks.model import steps
 from sdd_hooks.model.errors import UsageError
 from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.step import sdd, shell
@@ -62,6 +63,9 @@ def finish(
     finishing.check_ready(task_list)
     if branch.is_trunk and (merge or pr):
         raise UsageError(f"the work is on {branch.name} already", sdd("finish", "--keep"))
+    if not branch.repo.branch and (merge or pr):
+        again = sdd("finish", "--merge" if merge else "--pr")
+        raise UsageError("HEAD is detached, and on no branch", steps.NEW_BRANCH.then(again))
     title = one_line((task_list.plan and task_list.plan.title) or branch.name)
     if merge:
         tip, notices = merging.merge(branch, title, Manner(not no_fold, squash, no_ff))

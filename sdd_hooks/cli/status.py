@@ -33,14 +33,8 @@ def status(short: bool, as_json: bool) -> None:
     """Show every task, and the one command to run next."""
     task_list = TaskList.of(Branch.open())
     document = state_of_work.document(task_list)
-    view, ending = recap if short else _overview, []
-    if not document["next"]:
-        has_boxes = task_list.plan and task_list.plan.loose_boxes
-        ending = [
-            "No task is left, but the plan has open boxes."
-            if has_boxes
-            else "Nothing is left to do."
-        ]
+    view = recap if short else _overview
+    ending = [] if document["next"] else [state_of_work.last_word(task_list)]
     emit(as_json, document, lambda: "\n".join([*view(task_list, document), *ending]))
 
 

@@ -10,6 +10,7 @@ from sdd_hooks.cli.common import (
     emit,
     examples,
     json_option,
+    only_utf8,
     plan_path,
     reason_option,
     repo_path,
@@ -50,7 +51,7 @@ from sdd_hooks.store import repo
     metavar="GLOB",
     help="Files of an ad hoc task, or of one that names none. Repeatable.",
 )
-@click.option("--title", default="", help="The title of an ad hoc task.")
+@click.option("--title", default="", callback=only_utf8, help="The title of an ad hoc task.")
 @click.option("--base", metavar="COMMIT", help="Adopt the unstamped commits made since this one.")
 @click.option(
     "--onto",

@@ -12,7 +12,7 @@ from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.rules.progress import damage_in
 from sdd_hooks.rules.review_state import FINISHED, ReviewState
 from sdd_hooks.rules.scope import scope_of
-from sdd_hooks.state import bases, facts
+from sdd_hooks.state import bases, facts, loose_ends
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.next_step import next_step
 from sdd_hooks.state.program import runnable
@@ -47,7 +47,7 @@ def set_up_notices(branch: Branch) -> list[str]:
     if branch.policy_has_changed():
         reload = runnable(steps.RELOAD)
         notices.append(f"the policy has changed since the task started: `{reload}` applies it")
-    return notices
+    return notices + bases.policy_caveats(branch.trunk, branch.landed, branch.policy)
 
 
 def _notices(task_list: TaskList) -> Iterator[str]:
@@ -64,16 +64,19 @@ def _notices(task_list: TaskList) -> Iterator[str]:
     yield from (each.message for each in judge(facts.about_last_task(task_list), Gate.ADVANCE))
     yield from cut(exceptions.of_plan(task_list.removed), _MOST_LISTED)
     yield from elsewhere_notices(task_list)
-    if task_list.plan and not (task_list.to_do or task_list.unfinished):
-        boxes = (f"line {box.line}" for box in task_list.plan.loose_boxes)
-        if lines := listed(boxes, _MOST_LISTED):
-            yield f"{shown(task_list.plan.path)} has open boxes that are in no task to do: {lines}"
+    yield from loose_ends.left_undone(task_list)
 
 
 def elsewhere_notices(task_list: TaskList) -> list[str]:
-    places = task_list.elsewhere
-    lines = (f"the plan is under way on {p}: {listed(p.task_ids, _MOST_LISTED)}" for p in places)
-    return cut(lines, _MOST_LISTED)
+    places = loose_ends.places_of_this_plan(task_list) + loose_ends.places_of_other_plans(task_list)
+    return cut(loose_ends.under_way(places), _MOST_LISTED)
+
+
+def last_word(task_list: TaskList) -> str:
+    """Return what to say where no command comes next."""
+    if any(loose_ends.left_undone(task_list)) or elsewhere_notices(task_list):
+        return "No task is left here, but see the warnings."
+    return "Nothing is left to do."
 
 
 def _waiting(task_list: TaskList) -> list[ReviewState]:

@@ -128,7 +128,7 @@ def check_final_findings(facts: Facts) -> Iterator[Refusal]:
 def check_final(facts: Facts) -> Iterator[Refusal]:
     if facts.final:
         yield from _unapproved(facts.final)
-    elif facts.has_commits:
+    elif facts.has_commits or facts.tasks:
         yield Refusal("review-missing", "the branch has no final review", (steps.review(FINAL),))
     else:
         cause = "there are no commits to judge, and so no final review"

@@ -15,7 +15,7 @@ from sdd_hooks.rules.file_kinds import is_litter
 from sdd_hooks.rules.ownership import excuse_step
 from sdd_hooks.rules.scope import PROTECTED, may_state_files
 
-_TAKES_OUT = ("-m", "chore: keep to the scope", "--trailer", "Sdd-Wip: takes out others' files")
+_TAKES_OUT = ("-m", "chore: keep to the scope", "--trailer", "Sdd-Wip: takes files out")
 
 
 def check_scope(facts: Facts) -> Iterator[Refusal]:

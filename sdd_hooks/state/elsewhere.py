@@ -17,6 +17,7 @@ class Place(NamedTuple):
     folder: str = ""  # the other worktree that has it checked out
     is_local: bool = True
     task_ids: tuple[str, ...] = ()
+    plan: str = ""  # if it is not the one in use here
 
     def __str__(self) -> str:
         return f"branch {self.branch}" + (f" in the worktree {self.folder}" if self.folder else "")
@@ -35,8 +36,8 @@ def started_tasks(branch: Branch) -> Iterator[tuple[Place, StartedTask]]:
         yield Place(name, folder), started
 
 
-def tasks_of(branch: Branch, plan: str) -> dict[Place, list[Task]]:
-    """Return the tasks of this plan that are begun in other places, and not on this branch."""
+def tasks_of(branch: Branch, plan: str = "") -> dict[Place, list[Task]]:
+    """Return the tasks of this plan, or of any, that are begun in other places."""
     found: dict[Place, list[Task]] = {}
     here = [*filter(None, [branch.repo.head]), *branch.landed]
     commits = history.stamped_elsewhere(plan, here)
@@ -44,10 +45,10 @@ def tasks_of(branch: Branch, plan: str) -> dict[Place, list[Task]]:
     for ref, stamp in commits:
         name = ref.split("/", 2)[2]
         place = Place(name, folders.get(name, ""), ref.startswith("refs/heads/"))
-        task = Task(f"{stamp.task_id} {stamp.key}", stamp.task_id, plan, stamp.title)
+        task = Task(f"{stamp.task_id} {stamp.key}", stamp.task_id, stamp.plan, stamp.title)
         found.setdefault(place, []).append(task)
     for place, started in started_tasks(branch):
-        if started.scope.plan == plan:
+        if started.scope.plan and plan in ("", started.scope.plan):
             found.setdefault(place, []).append(Task.from_ledger(started))
     return found
 

@@ -110,7 +110,7 @@ def for_ending(task_list: TaskList) -> Facts:
         policy_as_run(branch),
         tasks=[_progress(branch, reviews) for reviews in waiting],
         unowned=[each for each in unowned(branch) if each.commit not in adopted],
-        to_do=[entry.task_id for entry in task_list.to_do],
+        to_do=[entry.task_id for entry in task_list.owed],
         removed=task_list.removed,
         put_back=plan_revisions.way_back(branch.history, branch.base, task_list.revisions),
         has_commits=bool(branch.history.tasks_here or branch.whole_diff.edits),

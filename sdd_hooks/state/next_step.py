@@ -4,7 +4,7 @@ from sdd_hooks.model import steps
 from sdd_hooks.model.step import Blank, Step, sdd
 from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.rules.review_state import FinalReview
-from sdd_hooks.state import elsewhere, facts, range_facts
+from sdd_hooks.state import elsewhere, facts, loose_ends, range_facts
 from sdd_hooks.state.ranges import Range
 from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.state.task_step import step_for
@@ -22,25 +22,28 @@ def next_step(task_list: TaskList) -> Step | None:
     is_begun = bool(started or branch.history.tasks_here)
     if is_begun and (refusals := judge(facts.for_advancing(task_list), Gate.ADVANCE)):
         return refusals[0].next[0]
-    if started and not isinstance(started, FinalReview):
+    is_closed = branch.state.finished == branch.repo.head
+    is_concluded = task_list.final and task_list.to_do and not (task_list.owed or is_closed)
+    if started and not (isinstance(started, FinalReview) or is_concluded):
         return steps.ADVANCE
-    if task_list.to_do:
+    if task_list.to_do and not is_concluded:
         return _way_to_next_task(task_list, is_begun)
     if not (task_list.plan or task_list.shown):
-        return sdd("start", steps.TASK, "--plan", Blank("file"))
-    if not is_begun or branch.state.finished == branch.repo.head:
+        ways = (each.way for each in loose_ends.places_of_other_plans(task_list) if each.is_local)
+        return next(ways, sdd("start", steps.TASK, "--plan", Blank("file")))
+    if not is_begun or is_closed:
         return None
     return _way_to_finish(task_list)
 
 
 def _way_to_next_task(task_list: TaskList, is_begun: bool) -> Step:
     task_id = task_list.to_do[0].task_id
-    places = () if is_begun else task_list.elsewhere
+    places = () if is_begun else loose_ends.places_of_this_plan(task_list)
     way = next((each.way for each in places if each.is_local and task_id in each.task_ids), None)
     return way or elsewhere.start_on_a_branch(task_list.branch, task_id)
 
 
-def _way_to_finish(task_list: TaskList) -> Step:
+def _way_to_finish(task_list: TaskList) -> Step | None:
     final = task_list.final_to_record()
     if final.needs_fix or final.blocked_by:
         return step_for(task_list.branch, final)
@@ -50,4 +53,8 @@ def _way_to_finish(task_list: TaskList) -> Step:
     plain = range_facts.gather(task_list.branch.repo, Range.of(task_list.branch)).facts
     refusals = judge(facts.for_finishing(task_list), Gate.FINISH)
     refusals = refusals or judge(plain, Gate.VERIFY | Gate.REQUIRE_FINAL)
-    return refusals[0].next[0] if refusals else sdd("finish")
+    if refusals:
+        return refusals[0].next[0]
+    # Another worktree may have merged it here, and then there is nothing to close.
+    branch = task_list.branch
+    return None if branch.is_trunk and not branch.state.began else sdd("finish")

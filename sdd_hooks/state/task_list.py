@@ -10,7 +10,7 @@ from sdd_hooks.model.history import RemovedTask, task_uid
 from sdd_hooks.model.ledger import StartedTask
 from sdd_hooks.model.plan import Plan, PlanTask
 from sdd_hooks.model.review import FINAL
-from sdd_hooks.model.task import Task, distinct
+from sdd_hooks.model.task import Task
 from sdd_hooks.plans.names import find_task, task_id
 from sdd_hooks.rules import plan_changes
 from sdd_hooks.rules.identity import PlanOutline
@@ -19,8 +19,8 @@ from sdd_hooks.rules.review_state import FINISHED, FinalReview, ReviewState
 from sdd_hooks.rules.scope import owners
 from sdd_hooks.state import elsewhere, final_review, plan_choice, plan_revisions
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.elsewhere import Place
 from sdd_hooks.state.plan_revisions import Revision
+from sdd_hooks.store import repo
 
 
 class Entry(NamedTuple):
@@ -204,6 +204,15 @@ class TaskList:
         pending = [entry for entry in ordered if entry.status == "pending"]
         return [entry for entry in pending if entry.task_id not in self.ticked_at_outset]
 
+    @property
+    def owed(self) -> list[Entry]:
+        """Return the tasks due before the end. A branch of ad hoc tasks owes trunk's plan none."""
+        branch, here = self.branch, self.branch.history.tasks_here
+        is_ad_hoc = here and branch.landed and not any(task.plan for task in here)
+        if is_ad_hoc and self.plan and repo.files_among(branch.base, [self.plan.path]):
+            return []
+        return self.to_do
+
     @cached_property
     def _latest_first(self) -> list[Entry]:
         order = {commit.sha: n for n, commit in enumerate(self.branch.history.commits)}
@@ -259,21 +268,6 @@ class TaskList:
     def rejected_final(self) -> FinalReview | None:
         """Return the final review, if its rejection is all that holds up the branch."""
         return self.final if self.final and self.final.rejections and not self.unfinished else None
-
-    @cached_property
-    def elsewhere(self) -> list[Place]:
-        """Return the other places that have begun tasks which have no commit here."""
-        pending = {entry.task_id for entry in self.to_do}
-        if self.started and not self.started.task.commits:
-            pending.add(self.started.task.task_id)
-        if not (self.plan and pending):
-            return []
-        places = []
-        for place, tasks in elsewhere.tasks_of(self.branch, self.plan.path).items():
-            theirs = (each.task_id for each in map(self._outline.task_for, tasks) if each)
-            if task_ids := distinct(name for name in theirs if name in pending):
-                places.append(place._replace(task_ids=task_ids))
-        return places
 
     def named(self, name: str) -> Entry | None:
         planned = self.plan and find_task(self.plan, name)

@@ -119,13 +119,13 @@ def _parents_first(commits: list[Commit]) -> list[Commit]:
 
 
 def stamped_elsewhere(plan: str, here: Sequence[str]) -> list[tuple[str, Stamp]]:
-    """Return this plan's stamps that `here` lacks, oldest first, each with a ref that has it."""
+    """Return this plan's stamps, or any plan's, that `here` lacks, each with a ref that has it."""
     search = ("--fixed-strings", f"--grep=Sdd-Plan: {plan}", "--max-count=1000", "--reverse")
     layout = ("-z", "--no-show-signature", "--encoding=UTF-8", "--format=%S%x00%B")
     refs = ("--glob=refs/heads", "--exclude=*/HEAD", "--glob=refs/remotes", "--not", *here, "--")
     fields = git.fields("log", *search, *layout, *refs)
     found = zip(fields[::2], map(stamps.read, fields[1::2]), strict=True)
-    return [(ref, stamp) for ref, stamp in found if stamp.plan == plan and stamp.task_id]
+    return [(ref, stamp) for ref, stamp in found if stamp.task_id and plan in ("", stamp.plan)]
 
 
 def not_on_remote(tip: str, remote: str, known: str | None) -> set[str]:

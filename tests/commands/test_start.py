@@ -1,3 +1,5 @@
+import pytest
+
 from moves import DENY_SCOPE_ADD, LOGIN, current_branch, follow, from_the_start, notices, unhooked
 
 pytest_plugins = ["stages"]
@@ -67,3 +69,16 @@ def test_an_approved_task_with_a_damaged_commit_has_a_way_out(reviewed):
     reviewed.commit(message, "-n", "--allow-empty", "--trailer", "Sdd-Base: nonsense").ok()
     follow(reviewed, reviewed.sdd("start 2").refused("task-open").steps[0]).ok()
     reviewed.sdd("start 2").ok()
+
+
+def test_a_policy_that_the_branch_relaxes_is_said_not_to_count_yet(repo):
+    from_the_start(repo, DENY_SCOPE_ADD)
+    unhooked(repo, {".sdd-hooks.toml": "deny = []\n"})
+    said = "`verify` goes by the policy of main, which differs from ours in deny"
+    assert repo.sdd("start 1 --json").ok().json["notices"] == [said]
+
+
+@pytest.mark.parametrize("flag", ["--as", "--title"])
+def test_words_in_another_encoding_are_refused_and_not_mangled(repo, flag):
+    result = repo.sdd("start fix --files other.py", flag, "\udcb5\udcc7")
+    assert (result.code, "not UTF-8" in result.err) == (2, True)

@@ -2,6 +2,7 @@
 
 import json
 
+from harness import PLAN
 from moves import LOGIN, current_branch, follow
 
 pytest_plugins = ["stages"]
@@ -52,3 +53,23 @@ def test_one_who_branches_after_starting_on_trunk_is_not_sent_back(repo):
     follow(repo, repo.commit().refused("no-task").steps[0]).ok()
     assert (current_branch(repo), status(repo)["current"]) == ("topic", "task-1")
     assert status(repo)["notices"] == []
+
+
+def test_a_plan_that_only_another_branch_has_is_found(unreviewed):
+    unreviewed.git("switch", "-q", "main")
+    unreviewed.sh(f"git rm -q {PLAN} && git commit -qnm 'no plan here'").ok()
+    found = status(unreviewed)
+    assert found["notices"] == [f"{PLAN} is under way on branch feature: task-1"]
+    assert found["next"] == "git switch feature"
+
+
+def test_a_detached_head_is_given_a_branch_to_finish_on(concluded):
+    concluded.git("switch", "-q", "--detach")
+    follow(concluded, concluded.sdd("finish --merge").steps[0]).ok()
+    assert (current_branch(concluded), concluded.read("src/login.py")) == ("main", "x = 1\n")
+
+
+def test_trunks_worktree_has_nothing_to_finish_after_another_has_merged(concluded):
+    concluded.git("worktree", "add", "-q", "../trunk", "main")
+    concluded.sdd("finish --merge").ok()
+    assert concluded.sdd("status", cwd="../trunk").ok().out.endswith("Nothing is left to do.\n")

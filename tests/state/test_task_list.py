@@ -72,3 +72,19 @@ def test_a_linked_worktree_uses_the_main_ones_ignored_plan(repo, tmp_path):
     linked.sdd("review both --pass --as ana").ok()
     assert statuses(linked) == {"Login": "complete", "Logout": "pending", "Sessions": "pending"}
     assert not (linked.path / PLAN).exists()
+
+
+def test_a_plan_that_was_left_for_another_is_pointed_out(reviewed):
+    unhooked(reviewed, {"docs/plans/tiny.md": "# Tiny\n\n### Task 1: Rest\n\nIn `other.py`.\n"})
+    reviewed.sdd("start 1 --plan docs/plans/tiny.md").ok()
+    said = f"{PLAN} was begun on this branch, and has tasks left to do: task-2, task-3"
+    assert reviewed.sdd("status --json").ok().json["notices"] == [said]
+    assert said in reviewed.sdd("brief final").ok().out
+
+
+def test_a_branch_of_ad_hoc_tasks_finishes_without_skipping_trunks_plan(repo):
+    repo.complete("fix --files other.py", {"other.py": "x = 2\n"})
+    repo.sdd("review final --pass --as cy").ok()
+    assert repo.sdd("status --json").ok().json["next"] == "sdd-hooks finish"
+    repo.sdd("finish --merge").ok()
+    assert repo.sdd("status --json").ok().json["next"] == "sdd-hooks start task-1"

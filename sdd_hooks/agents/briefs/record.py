@@ -12,6 +12,7 @@ from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import cut, listed, one_line, shown
 from sdd_hooks.rules import exceptions
 from sdd_hooks.rules.ownership import exemption
+from sdd_hooks.state import loose_ends
 from sdd_hooks.state.signals import of_tasks
 from sdd_hooks.store import merges
 
@@ -83,6 +84,7 @@ def departures(subject: Subject) -> tuple[str, ...]:
         evidence = subject.evidence if task is subject.task else task.evidence
         lines += (whose(subject, task) + each for each in exceptions.of_task(task, evidence))
     lines += exceptions.of_plan(subject.task_list.removed)
+    lines += loose_ends.left_undone(subject.task_list)
     since = {commit.sha for commit in subject.since_base}
     unowned = [each for each in branch.unowned if each.commit.sha in since]
     lines += exceptions.of_commits(unowned, branch.policy)
