@@ -1,0 +1,88 @@
+"""Doing as `next:` says. The first line must work as printed, and lose nothing."""
+
+import re
+import shlex
+
+from random_work.model import FINAL
+from random_work.project import OWN, TEST, TOKEN
+
+
+def first_way_out(result):
+    """Return the first refusal's text and its first `next:` line."""
+    refusal = re.search(r"(?ms)^(error\[.*?)^  next: (.*?)$", result.err)
+    assert refusal, f"no way out is printed:\n{result.text}"
+    return refusal.groups()
+
+
+def get_out(world, result, again):
+    """Follow a refusal's first line, after which that refusal must be gone. Return the retry's."""
+    cause, line = first_way_out(result)
+    world.tally["refusals followed"] += 1
+    if not follow(world, line) or line.startswith("git commit"):  # or it took the command's place
+        return None
+    retried = again()
+    is_stuck = retried.code and retried.rules and first_way_out(retried) == (cause, line)
+    assert not is_stuck, f"`{line}` does not clear {cause}"
+    return retried
+
+
+def carry_on(world):
+    """Take the one step that the last command, or else `status`, says is next."""
+    if line := world.hint or world.sdd("status --json").ok().json["next"]:
+        world.tally["next steps followed"] += 1
+        follow(world, line)
+    return line
+
+
+def follow(world, line):
+    """Run the line, and tell whether it ran to its end. Only broken code may stop it."""
+    world.note(f"# next: {line}")
+    before, task = world.tokens(), world.task
+    committed = world.tokens("HEAD") if "git " in line else before
+    own = set(TOKEN.findall(world.files()[OWN[task]])) if task in OWN else set()
+    for part in _filled(world, line).split(" && "):
+        result = _run(world, part)
+        if result.code and "BROKEN" in "".join(world.files().values()):
+            _mend(world)
+            return False
+        assert not result.code, f"`{line}` does not work:\n{result.text}"
+    if "git " in line and (gone := before - committed - world.tokens()):
+        assert gone <= world.tokens("stash"), f"`{line}` lost {gone}"
+        assert not gone & own, f"`{line}` stashed the task's own work"
+    return True
+
+
+def _filled(world, line):
+    blanks = {
+        '"<test command>"': TEST,
+        "<why>": world.unique("why"),
+        "<the message>": "feat: go on",
+        "<task>": world.task or "task-1",
+    }
+    for blank, value in blanks.items():
+        line = line.replace(blank, value)
+    return line
+
+
+def _run(world, command):
+    match shlex.split(command):
+        case ["sdd-hooks", "review", stage, *rest]:
+            task = rest[rest.index("--task") + 1] if "--task" in rest else world.task
+            return world.review(stage, task)
+        case ["sdd-hooks", "brief", "implementer" | "fixer", task]:
+            return _do_as_briefed(world, command, task)
+        case ["sdd-hooks", *words]:
+            return world.sdd(shlex.join(words))
+    return world.sh(command)
+
+
+def _do_as_briefed(world, command, task):
+    result = world.sdd(command.removeprefix("sdd-hooks "))
+    world.edit(OWN["task-1" if task == FINAL else task])
+    return result
+
+
+def _mend(world):
+    for path, text in world.files().items():
+        if "BROKEN" in text:
+            world.edit(path)

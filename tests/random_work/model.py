@@ -1,0 +1,65 @@
+"""What was really tested, shown to which reviewer, or excused.
+
+The model knows content by its tokens, and nothing of fingerprints or of the ledger. It errs towards
+vouching, so a token that it doubts is certain to have been let through.
+"""
+
+from collections import defaultdict
+
+from random_work.project import OWN
+
+FINAL = "final"
+
+
+class FalsePassError(AssertionError):
+    """A gate let through what the model doubts."""
+
+
+class Model:
+    def __init__(self):
+        self.path_of = {}  # of each token
+        self.upstream = {"token_0"}  # others' work, which is on trunk already
+        self.from_merges = set()
+        self.shown = defaultdict(set)  # to each task's reviewers
+        self.passed = defaultdict(set)  # by task and stage
+        self.rejected_for_quality = set()
+        self.rejections = {}  # each task's last verdict, if it is one: its finding and its tokens
+        self.widened = set()  # tasks, each with a path
+        self.fixes_began = False  # `start final` has succeeded
+        self.excused = {}  # each reason, with the tokens that it lets off everything
+        self.untested = {}  # and with those that it lets off the tests
+
+    def note_verdict(self, task, stage, tokens, finding=None):
+        """Take in a verdict on these tokens: a pass, unless it has a finding."""
+        if finding:
+            self.rejections[task] = finding, tokens
+            if stage == "quality":
+                self.rejected_for_quality.add(task)
+            return
+        self.rejections.pop(task, None)
+        self.passed[task, stage] |= tokens & self.shown[task]
+        if stage == "quality" and task in self.rejected_for_quality:  # spec carries over the fix
+            self.passed[task, "spec"] |= tokens & self.shown[task]
+
+    def doubt(self, token, tested, notices):
+        """Say what the token lacks, given the exceptions that `notices` shows. Nothing, if none."""
+        if token in self.upstream or _is_shown(self.excused, token, notices):
+            return ""
+        if token not in tested and not _is_shown(self.untested, token, notices):
+            return "untested"
+        is_for_final = self.fixes_began or token in self.from_merges
+        if is_for_final and token in self.passed[FINAL, FINAL]:
+            return ""
+        tasks = [t for t in OWN if token in self.passed[t, "spec"] & self.passed[t, "quality"]]
+        if not tasks:
+            return "hidden in a merge" if token in self.from_merges else "unreviewed"
+        path = self.path_of[token]
+        for task in tasks:
+            is_shown = f"{task}: scope widened to {path}" in notices
+            if path == OWN[task] or ((task, path) in self.widened and is_shown):
+                return ""
+        return "out of scope"
+
+
+def _is_shown(exceptions, token, notices):
+    return any(token in tokens and reason in notices for reason, tokens in exceptions.items())
