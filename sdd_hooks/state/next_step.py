@@ -4,7 +4,7 @@ from sdd_hooks.model import steps
 from sdd_hooks.model.step import Blank, Step, sdd
 from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.rules.review_state import FinalReview
-from sdd_hooks.state import elsewhere, facts, loose_ends, range_facts
+from sdd_hooks.state import elsewhere, facts, loose_ends, range_facts, tested
 from sdd_hooks.state.ranges import Range
 from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.state.task_step import step_for
@@ -53,6 +53,8 @@ def _way_to_finish(task_list: TaskList) -> Step | None:
     plain = range_facts.gather(task_list.branch.repo, Range.of(task_list.branch)).facts
     refusals = judge(facts.for_finishing(task_list), Gate.FINISH)
     refusals = refusals or judge(plain, Gate.VERIFY | Gate.REQUIRE_FINAL)
+    if not refusals and tested.of_head(task_list.branch).uncommitted:  # the suite is yet to run
+        refusals = facts.unless_committed(task_list.branch)
     if refusals:
         return refusals[0].next[0]
     # Another worktree may have merged it here, and then there is nothing to close.
