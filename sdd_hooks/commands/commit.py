@@ -33,6 +33,8 @@ class Staged:
         self.branch = branch
         head, author = branch.repo.head, os.environ.get("GIT_AUTHOR_EMAIL", "")
         self.commit = Commit("", tree, (head,) if head else (), branch.head_tree, author)
+        self._index = os.path.basename(os.environ.get("GIT_INDEX_FILE", ""))
+        self.is_commit_all = self._index == "index.lock"
 
     @cached_property
     def unowned(self) -> Unowned:
@@ -52,13 +54,12 @@ class Staged:
 
     def retry(self, message: Sequence[Word], trailer: str = "", exception: str = "") -> Step:
         """Return `git commit` for the same files. `message` is the flags that give it one."""
-        index = os.path.basename(os.environ.get("GIT_INDEX_FILE", ""))
-        words = ["-a", *message] if index == "index.lock" else [*message]
+        words = ["-a", *message] if self.is_commit_all else [*message]
         if self.commit.is_empty:
             words.append("--allow-empty")
         if trailer:
             words += ["--trailer", Blank("why", f"{trailer}: ")]
-        if index.startswith("next-index") and self.unowned.paths:
+        if self._index.startswith("next-index") and self.unowned.paths:
             words += ["--", *steps.pathspecs(self.unowned.paths)]
         return shell("git", "commit", *words, exception=exception)
 
@@ -75,7 +76,8 @@ def check_staged(staged: Staged) -> None:
     if "GIT_INDEX_FILE" in os.environ and is_missing(branch.repo, "commit-msg"):
         facts = facts._replace(dead_hooks=["commit-msg"])
     if branch.started:
-        facts = facts._replace(work=[work_facts.of_staged(branch, staged.commit)])
+        work = work_facts.of_staged(branch, staged.commit)
+        facts = facts._replace(work=[work._replace(is_commit_all=staged.is_commit_all)])
     refuse_if_any(judge(facts, Gate.STAGE))
 
 

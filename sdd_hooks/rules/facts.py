@@ -39,6 +39,7 @@ class Work(NamedTuple):
     take_up: Step | None = None  # makes it the started task, if it is not
     adopts: Sequence[Commit] = ()  # those of its commits that no stamp has claimed yet
     hand_over: Step | None = None  # closes it, and starts the task that the staged files are for
+    is_commit_all: bool = False  # it is being committed with -a, which keeps nothing staged
 
 
 class Progress(NamedTuple):

@@ -45,13 +45,17 @@ def why_refused(admission: Admission) -> str:
 def _caveat(work: Work) -> str:
     if may_state_files(work.task):
         return "\n    (the task names no file, and may state its files once: give all of them)"
+    if work.is_commit_all and not work.hand_over:
+        return "\n    (unstage them, and commit without -a, which would stage them again)"
     return (
         "\n    (by what its commits have stamped: the plan may allow more)" if work.take_up else ""
     )
 
 
 def _ways_out(work: Work, paths: Collection[str], policy: Policy) -> tuple[Step, ...]:
-    ways = [work.hand_over, _take_out(work.task, paths), steps.add_scope(_few(paths))]
+    if (take_out := _take_out(work.task, paths)) and work.is_commit_all:
+        take_out = take_out.after(shell("git", "add", "-u"))
+    ways = [work.hand_over, take_out, steps.add_scope(_few(paths))]
     if may_state_files(work.task) and (files := fit_to_state(paths)):
         ways.insert(1, steps.state_files(work.task.task_id, files))
     if not (work.task.diff.edits or policy.allows("scope-add")):  # an edit that is yet to be made

@@ -3,6 +3,11 @@
 from harness import PLAN
 from moves import LOGIN, LOGOUT, approve, follow, from_the_start, statuses, unhooked
 
+
+import pytest
+
+from moves import LOGIN, LOGOUT, approve, follow, on_trunk, statuses, unhooked
+
 pytest_plugins = ["stages"]
 
 VENDORED = {f"vendor/module_{number}.py": "x = 1\n" for number in range(200)}
@@ -81,3 +86,20 @@ def test_one_line_excuses_a_long_list_of_commits(repo):
     assert refusal.text.endswith("and 15 more of no-task\n")
     follow(repo, refusal.steps[-1]).ok()
     repo.sdd("verify").ok()
+
+
+def test_a_refused_commit_of_all_is_left_with_the_tasks_own_change_staged(unreviewed):
+    unreviewed.write({"src/login.py": "x = 2\n", "other.py": "x = 2\n"})
+    refusal = unreviewed.commit("feat: more", "-a").refused("out-of-scope")
+    assert "without -a" in refusal.err
+    follow(unreviewed, refusal.steps[0]).ok()
+    assert unreviewed.git("diff", "--cached", "--name-only") == "src/login.py"
+    assert unreviewed.git("diff", "--name-only") == "other.py"
+
+
+def test_status_does_not_suggest_finish_while_an_edit_keeps_the_suite_from_running(concluded):
+    on_trunk(concluded, {"other.py": "x = 2\n"})
+    concluded.git("rebase", "-q", "main")
+    concluded.write({"src/login.py": "x = 2\n"})
+    way_out = concluded.sdd("finish").refused("untested").steps[0]
+    assert concluded.sdd("status --json").ok().json["next"] == way_out
