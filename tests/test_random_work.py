@@ -1,42 +1,35 @@
-"""Random work against a model. `SDD_SEQUENCES=2000 SDD_SEED=7` makes it a long run."""
-
-import os
+"""Random work against a model, and the proof that it notices a rule that is switched off."""
 
 import pytest
-from hypothesis import HealthCheck, Phase, seed, settings
-from hypothesis.stateful import run_state_machine_as_test
 
-from random_work import RandomWork, prepare
-from sdd_hooks.store import diffs
+from random_work.model import FalsePassError
+from random_work.sequences import sequences_in
+from sdd_hooks.rules.judge import RULES
 
+SEEDS = [opening * 20 + own for opening in (0, 1, 2, 3) for own in range(3)]
 
-def explore(repo, sequences):
-    RandomWork.template = prepare(repo)
-    RandomWork.tally.clear()
-    seed(int(os.environ.get("SDD_SEED", "1")))(RandomWork)
-    run_state_machine_as_test(
-        RandomWork,
-        settings=settings(
-            max_examples=sequences,
-            stateful_step_count=10,
-            phases=[Phase.generate],  # a sequence is short, and shrinking one takes minutes
-            suppress_health_check=list(HealthCheck),
-        ),
-    )
-    print(dict(RandomWork.tally))
+# Each rule, what gets through without it, and a seed that shows it. If a change of the moves
+# shifts the seeds, later ones are tried: `python -m random_work --without RULE` finds new ones.
+SHOWN_BY = [
+    ("check_scope", "out of scope", 0),
+]
 
 
-def test_the_four_properties_hold(repo):
-    explore(repo, int(os.environ.get("SDD_SEQUENCES", "6")))
-    assert RandomWork.tally["verify passed with a complete task"]
-    assert RandomWork.tally["refusals followed"]
+def test_no_false_pass_and_all_gates_agree(tmp_path):
+    with sequences_in(tmp_path) as sequences:
+        for seed in SEEDS:
+            sequences.play(seed)
+    seen = {name for name, count in sequences.tally.items() if count}
+    assert seen >= {"passes with new work", "advance passed", "refusals followed", "landed"}
 
 
-def test_a_broken_fingerprint_is_caught(repo, monkeypatch):
-    """Forked commands inherit the patch. The hooks would not, so they are taken out."""
-    monkeypatch.setattr(diffs, "fingerprints", lambda found: [f"v1:{'0' * 64}"] * len(found))
-    for other_property in ("find_ways_out", "compare_with_a_clone", "leave_for"):
-        monkeypatch.setattr(RandomWork, other_property, lambda *_: None)
-    repo.sdd("uninstall").ok()
-    with pytest.raises(AssertionError, match="got through"):
-        explore(repo, 200)
+@pytest.mark.parametrize(("name", "lack", "first_seed"), SHOWN_BY)
+def test_it_fails_with_one_rule_switched_off(tmp_path, monkeypatch, name, lack, first_seed):
+    monkeypatch.delitem(RULES, {rule.__name__: rule for rule in RULES}[name])
+    with sequences_in(tmp_path) as sequences, pytest.raises(FalsePassError, match=lack):
+        for seed in range(first_seed, first_seed + 500):
+            try:
+                sequences.play(seed)
+            except AssertionError as error:  # the missing rule breaks the other properties too
+                if isinstance(error, FalsePassError) and lack in str(error):
+                    raise

@@ -7,6 +7,10 @@ from random_work.model import FINAL
 from random_work.project import OWN, TEST, TOKEN
 
 
+# `verify` and pre-push see commits alone. Their way out can meet a dirty file or a started task.
+FROM_HISTORY = 1
+
+
 def first_way_out(result):
     """Return the first refusal's text and its first `next:` line."""
     refusal = re.search(r"(?ms)^(error\[.*?)^  next: (.*?)$", result.err)
@@ -14,16 +18,15 @@ def first_way_out(result):
     return refusal.groups()
 
 
-def get_out(world, result, again):
-    """Follow a refusal's first line, after which that refusal must be gone. Return the retry's."""
+def get_out(world, result, again, detours=0):
+    """Follow a refusal's first line, after which that refusal must be gone."""
     cause, line = first_way_out(result)
     world.tally["refusals followed"] += 1
-    if not follow(world, line) or line.startswith("git commit"):  # or it took the command's place
-        return None
-    retried = again()
-    is_stuck = retried.code and retried.rules and first_way_out(retried) == (cause, line)
+    if not follow(world, line, detours) or line.startswith("git commit"):  # in the command's place
+        return
+    retried = world.sh("git commit -qm 'feat: the rest'") if "without -a" in cause else again()
+    is_stuck = retried.rules and first_way_out(retried) == (cause, line)
     assert not is_stuck, f"`{line}` does not clear {cause}"
-    return retried
 
 
 def carry_on(world):
@@ -34,8 +37,11 @@ def carry_on(world):
     return line
 
 
-def follow(world, line):
-    """Run the line, and tell whether it ran to its end. Only broken code may stop it."""
+def follow(world, line, detours=0):
+    """Run the line, and tell whether it ran to its end.
+
+    Only broken code may stop it, unless `detours` lets it meet refusals that have their own way.
+    """
     world.note(f"# next: {line}")
     before, task = world.tokens(), world.task
     committed = world.tokens("HEAD") if "git " in line else before
@@ -44,6 +50,9 @@ def follow(world, line):
         result = _run(world, part)
         if result.code and "BROKEN" in "".join(world.files().values()):
             _mend(world)
+            return False
+        if result.code == 1 and result.rules and detours:
+            follow(world, first_way_out(result)[1], detours - 1)
             return False
         assert not result.code, f"`{line}` does not work:\n{result.text}"
     if "git " in line and (gone := before - committed - world.tokens()):

@@ -25,7 +25,7 @@ def ask_all(world, dice):
     if dice.random() < (0.4 if is_ready else 0.1):
         _land(world, dice, verified, is_ready)
     elif verified.code and dice.random() < 0.25:
-        following.get_out(world, verified, lambda: world.sdd("verify"))
+        following.get_out(world, verified, lambda: world.sdd("verify"), following.FROM_HISTORY)
     else:
         _compare_advance(world, verified, status)
 
@@ -123,4 +123,6 @@ def _land(world, dice, verified, is_ready):
         notices.append(" ".join(world.repo.git("log", "--format=%B", f"{TRUNK}..main").split()))
     require_vouched(world, "main", "\n".join(notices))
     world.must("git push -q origin main")
-    assert world.repo.git("-C", "../remote", "rev-parse", "main") == world.repo.git("rev-parse", "@")
+    assert world.repo.git("-C", "../remote", "rev-parse", "main") == world.repo.git(
+        "rev-parse", "@"
+    )

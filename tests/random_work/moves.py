@@ -26,11 +26,11 @@ def make_one(world, dice):
     chosen(world, dice)
 
 
-def _try(world, dice, command):
+def _try(world, dice, command, detours=0):
     """Run a command and, half the time, do as its refusal says."""
     result = command()
     if result.code == 1 and result.rules and dice.random() < 0.5:
-        following.get_out(world, result, command)
+        following.get_out(world, result, command, detours)
 
 
 def _some_task(world, dice):
@@ -227,7 +227,7 @@ def take_back(world, dice):
 
 @move(1)
 def publish(world, dice):
-    _try(world, dice, lambda: world.sh("git push -qfu origin feature"))
+    _try(world, dice, lambda: world.sh("git push -qfu origin feature"), following.FROM_HISTORY)
 
 
 @move(1)

@@ -134,8 +134,10 @@ class World:
         result = self._checked(self.repo.sdd(line))
         if words[0] != "finish" or result.code:
             assert self.files() == before[0], "it changed the user's files"
-        if words[0] != "finish":
-            assert index.read_bytes() == before[1], "it changed the index"
+        if words[0] != "finish" and index.read_bytes() != before[1]:  # maybe only its timestamps
+            (earlier := self.folder / "index").write_bytes(before[1])
+            entries = self.repo.git("ls-files", "-s", GIT_INDEX_FILE=str(earlier))
+            assert self.repo.git("ls-files", "-s") == entries, "it changed the index"
         if not result.code:
             self._note_exception(words)
             hints = re.findall(r"(?m)^next: (.*)", result.out)
