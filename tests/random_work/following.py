@@ -6,7 +6,6 @@ import shlex
 from random_work.model import FINAL
 from random_work.project import OWN, TEST, TOKEN
 
-
 # `verify` and pre-push see commits alone. Their way out can meet a dirty file or a started task.
 FROM_HISTORY = 1
 
