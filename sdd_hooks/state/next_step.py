@@ -19,6 +19,8 @@ def next_step(task_list: TaskList) -> Step | None:
             return step
     if task_list.unfinished and (waiting := task_list.unfinished[0].reviews):
         return step_for(branch, waiting)
+    if isinstance(started, FinalReview) and started.due and not task_list.to_do:
+        return _way_to_finish(task_list)
     is_begun = bool(started or branch.history.tasks_here)
     if is_begun and (refusals := judge(facts.for_advancing(task_list), Gate.ADVANCE)):
         return refusals[0].next[0]
