@@ -22,6 +22,8 @@ def publish() -> list[str]:
         branch = runner.catch_up(branch, partial(tested.of_task, task=task))
     with Branch.editing() as branch:
         work = [work_facts.of_task(branch, task) for task in _lacking(branch)]
+        # A task that is out of scope must not keep the others' runs back.
+        work = [each for each in work if not judge(Facts(branch.policy, [each]), Gate.WIP)] or work
         refuse_if_any(runner.explained(judge(Facts(policy_as_run(branch), work), Gate.REVIEW)))
         stamps = (stamp_of(branch, each)._replace(head=each.task.head_sha or "") for each in work)
         short = [records.without_repeats(s, w.task) for s, w in zip(stamps, work, strict=True)]

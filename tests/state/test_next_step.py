@@ -1,12 +1,17 @@
 """The first way out is the honest one, it works as printed, and it clears its cause."""
 
 from harness import PLAN
-from moves import LOGIN, LOGOUT, approve, follow, from_the_start, statuses, unhooked
-
-
-import pytest
-
-from moves import LOGIN, LOGOUT, approve, follow, on_trunk, statuses, unhooked
+from moves import (
+    LOGIN,
+    LOGOUT,
+    add_remote,
+    approve,
+    follow,
+    from_the_start,
+    on_trunk,
+    statuses,
+    unhooked,
+)
 
 pytest_plugins = ["stages"]
 
@@ -103,3 +108,27 @@ def test_status_does_not_suggest_finish_while_an_edit_keeps_the_suite_from_runni
     concluded.write({"src/login.py": "x = 2\n"})
     way_out = concluded.sdd("finish").refused("untested").steps[0]
     assert concluded.sdd("status --json").ok().json["next"] == way_out
+
+
+def test_status_asks_for_a_run_on_an_edited_merge_before_the_final_review(concluded):
+    concluded.sdd("start final").ok()
+    on_trunk(concluded, {"other.py": "x = 2\n"})
+    concluded.git("merge", "-q", "--no-commit", "main")
+    unhooked(concluded, {"src/login.py": "x = 2\n"}, "Merge main")
+    way_out = concluded.sdd("review final --pass --as cy").refused("untested").steps[0]
+    assert concluded.sdd("status --json").ok().json["next"] == way_out
+
+
+def test_a_run_is_published_though_an_earlier_task_is_out_of_scope(reviewed):
+    add_remote(reviewed, "origin", "main")
+    reviewed.sdd("advance").ok()
+    reviewed.write(LOGOUT | {"other.py": "x = 2\n"})
+    reviewed.sh("git add other.py && git commit -qn --fixup HEAD^ && git add -A").ok()
+    reviewed.sh("git rebase -qi --autosquash --autostash main", GIT_EDITOR="true").ok()
+    reviewed.git("add", "-A")
+    reviewed.commit("feat: half", "--trailer", "Sdd-Wip: later").ok()
+    reviewed.test().ok()
+    step = reviewed.sdd("status --json").ok().json["next"]
+    assert step == "sdd-hooks run --publish"
+    follow(reviewed, step).ok()
+    assert reviewed.trailers()["Sdd-Task"] == ["task-2"]
