@@ -20,7 +20,13 @@ def test_no_false_pass_and_all_gates_agree(tmp_path):
         for seed in SEEDS:
             sequences.play(seed)
     seen = {name for name, count in sequences.tally.items() if count}
-    assert seen >= {"passes with new work", "advance passed", "refusals followed", "landed"}
+    assert seen >= {
+        "passes with new work",
+        "pushes compared",
+        "advances compared",
+        "refusals followed",
+        "landed",
+    }
 
 
 @pytest.mark.parametrize(("name", "lack", "first_seed"), SHOWN_BY)

@@ -17,7 +17,8 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m random_work")
     parser.add_argument("first", type=int, help="the first seed")
     parser.add_argument("end", type=int, help="the seed to stop before")
-    parser.add_argument("--log", type=Path, help="a line for each seed. Passed ones are not rerun")
+    parser.add_argument("--log", type=Path, help="a line for each seed: those in it are not rerun")
+    parser.add_argument("--again", action="store_true", help="rerun those that the log has failed")
     parser.add_argument("--without", metavar="RULE", help="switch off one, such as check_scope")
     options = parser.parse_args()
     if options.without:
@@ -26,7 +27,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder, sequences_in(Path(folder)) as sequences:
         gc.freeze()
         for seed in seeds:
-            if seed not in results or results[seed]["fault"]:
+            if seed not in results or (options.again and results[seed]["fault"]):
                 results[seed] = _play(sequences, seed)
                 if options.log:
                     with options.log.open("a") as log:

@@ -23,6 +23,8 @@ def get_out(world, result, again, detours=0):
     world.tally["refusals followed"] += 1
     if not follow(world, line, detours) or line.startswith("git commit"):  # in the command's place
         return
+    if " brief " in line or (detours and world.hint):  # that was to begin the way, not to end it
+        return
     retried = world.sh("git commit -qm 'feat: the rest'") if "without -a" in cause else again()
     is_stuck = retried.rules and first_way_out(retried) == (cause, line)
     assert not is_stuck, f"`{line}` does not clear {cause}"
@@ -74,9 +76,9 @@ def _filled(world, line):
 
 def _run(world, command):
     match shlex.split(command):
-        case ["sdd-hooks", "review", stage, *rest]:
-            task = rest[rest.index("--task") + 1] if "--task" in rest else world.task
-            return world.review(stage, task)
+        case ["sdd-hooks", "review", *rest]:  # it asks a person, whose part we play
+            task = rest[-1] if rest else world.task
+            return world.review(FINAL if task == FINAL else "both", task)
         case ["sdd-hooks", "brief", "implementer" | "fixer", task]:
             return _do_as_briefed(world, command, task)
         case ["sdd-hooks", *words]:

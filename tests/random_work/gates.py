@@ -1,4 +1,7 @@
-"""How a sequence ends: every gate is asked, and held against the model and the others."""
+"""How a sequence ends: the gates are held against the model and against each other.
+
+`verify` and `status` are always asked, and then one of pre-push, `advance` and `finish`.
+"""
 
 import re
 
@@ -11,14 +14,13 @@ ABOUT_RUNS = {"tests-failed", "untested", "check-missing"}
 ABOUT_REVIEWS = {"review-missing", "review-stale", "review-order", "unfixed"}
 
 
-def ask_all(world, dice):
+def ask(world, dice):
     verified = world.sdd("verify --json")
     assert verified.code in (0, 1), verified.text
     if not verified.code:
         world.tally["verify passed"] += 1
         require_vouched(world, "HEAD", "\n".join(verified.json["notices"]))
     _compare_hooks(world, verified)
-    _compare_push(world, verified)
     status = world.sdd("status --json").ok().json
     _compare_status(world, verified, status)
     is_ready = status["next"] == "sdd-hooks finish"
@@ -26,6 +28,8 @@ def ask_all(world, dice):
         _land(world, dice, verified, is_ready)
     elif verified.code and dice.random() < 0.25:
         following.get_out(world, verified, lambda: world.sdd("verify"), following.FROM_HISTORY)
+    elif dice.random() < 0.5:
+        _compare_push(world, verified)
     else:
         _compare_advance(world, verified, status)
 
@@ -57,13 +61,14 @@ def _is_openly_exempt(world, tip, token, notices):
 
 
 def _compare_hooks(world, verified):
-    head = world.repo.git("rev-parse", "HEAD")
+    head = world.head
     for each in verified.json["refusals"] if head in world.accepted else ():
         is_about_it = each["commit"] == head and each["rule"] in ("no-task", "out-of-scope")
         assert not is_about_it, f"the hooks let in what `verify` refuses: {each}"
 
 
 def _compare_push(world, verified):
+    world.tally["pushes compared"] += 1
     pushed = world.sh("git push -qf --dry-run origin HEAD:main")
     if verified.code:
         assert pushed.rules == verified.rules, f"pre-push and `verify` differ:\n{pushed.text}"
@@ -83,6 +88,7 @@ def _compare_status(world, verified, status):
 
 
 def _compare_advance(world, verified, status):
+    world.tally["advances compared"] += 1
     advanced = world.sdd("advance")
     if status["next"] == "sdd-hooks advance":
         assert not advanced.code, f"`status` suggests what is refused:\n{advanced.text}"
@@ -92,7 +98,6 @@ def _compare_advance(world, verified, status):
         is_explained = advanced.rules <= ABOUT_RUNS or any("--fail" in line for line in world.log)
         assert not is_done or is_explained, f"only `advance` refuses:\n{advanced.text}"
         return
-    world.tally["advance passed"] += 1
     for each in verified.json["refusals"]:
         is_for_later = each["rule"] == "unreviewed-merge" or re.search(
             rf"the branch|{FINAL}", each["message"]

@@ -117,8 +117,11 @@ def leave_an_edit(world, dice):
 def review(world, dice):
     stage, task = dice.choice(["spec", "quality", FINAL]), _some_task(world, dice)
     stage = FINAL if task == FINAL else stage
-    how = dice.choice([{}, {}, {"passes": False}, {"passes": False}, {"reviewer": IMPLEMENTER}])
-    _try(world, dice, lambda: world.review(stage, task, **how))
+    if dice.random() < 0.2:
+        world.review(stage, task, reviewer=IMPLEMENTER)
+    else:
+        passes = dice.random() < 0.5
+        _try(world, dice, lambda: world.review(stage, task, passes=passes))
 
 
 @move(2)

@@ -13,8 +13,8 @@ from random_work.project import POLICIES, TEST
 from random_work.world import World
 
 SHARING_AN_OPENING = 20  # seeds, which is what makes thousands of them affordable
-OPENING_MOVES = (0, 5)
-OWN_MOVES = (1, 2)
+OPENING_MOVES = (0, 1, 2, 3, 4, 5)
+OWN_MOVES = (1, 1, 2)
 
 
 def _start(world):
@@ -58,12 +58,11 @@ class Sequences:
     def play(self, seed):
         """Run one sequence. An error that it raises has all that was typed as a note."""
         dice = random.Random(seed)
-        opening = self._opened(seed // SHARING_AN_OPENING)
-        with self._copy(opening, "sequence") as world:
-            for _ in range(dice.randint(*OWN_MOVES)):
+        with self._copy(self._opened(seed // SHARING_AN_OPENING), "sequence") as world:
+            for _ in range(dice.choice(OWN_MOVES)):
                 moves.make_one(world, dice)
             world.note("# the gates")
-            gates.ask_all(world, dice)
+            gates.ask(world, dice)
 
     @contextmanager
     def _copy(self, original, name):
@@ -78,16 +77,24 @@ class Sequences:
             self.tally += world.tally
 
     def _opened(self, number):
+        """Return the world after this opening. It is played once, even if it fails."""
         if self._opening[0] != number:
-            dice, self._opening = random.Random(f"opening {number}"), (None, None)
-            (done,) = dice.choices(range(len(HONEST_WORK)), _HOW_OFTEN)
-            with self._copy(self._after(dice.choice([*POLICIES]), done), "opening") as world:
-                for _ in range(dice.randint(*OPENING_MOVES)):
-                    moves.make_one(world, dice)
-                    if dice.random() < 0.5:
-                        moves.carry_on(world, dice)
-            self._opening = number, world
+            try:
+                self._opening = number, self._open(random.Random(f"opening {number}"))
+            except AssertionError as error:
+                self._opening = number, error
+        if isinstance(self._opening[1], AssertionError):
+            raise self._opening[1]
         return self._opening[1]
+
+    def _open(self, dice):
+        (done,) = dice.choices(range(len(HONEST_WORK)), _HOW_OFTEN)
+        with self._copy(self._after(dice.choice([*POLICIES]), done), "opening") as world:
+            for _ in range(dice.choice(OPENING_MOVES)):
+                moves.make_one(world, dice)
+                if dice.random() < 0.5:
+                    moves.carry_on(world, dice)
+        return world
 
     def _after(self, policy, done):
         if (policy, done) not in self._prepared:

@@ -24,7 +24,7 @@ class World:
         self.tally = Counter()
         self.accepted = set()  # new commits that the hooks let in
         self.hint = None  # the `next:` line of the last command, if it had one
-        self._count = 0
+        self._count, self._briefed = 0, None
 
     @classmethod
     def create(cls, folder, env, policy, script):
@@ -54,6 +54,10 @@ class World:
         return f"{word}_{self._count:04}"
 
     # Looking.
+
+    @property
+    def head(self):
+        return self.repo.git("rev-parse", "HEAD")
 
     def files(self):
         return {name: self.repo.read(name) for name in FILES}
@@ -123,7 +127,7 @@ class World:
         result = self.sh(f"git commit -qa {flags}")
         assert self.files() == before, "a commit changed the user's files"
         if not (result.code or "--amend" in flags or "--no-verify" in flags):
-            self.accepted.add(self.repo.git("rev-parse", "HEAD"))
+            self.accepted.add(self.head)
         return result
 
     def sdd(self, line):
@@ -160,9 +164,10 @@ class World:
         """Read the brief, and give a verdict. Only what a brief has shown counts as reviewed."""
         task = FINAL if stage == FINAL else task
         tokens, shown = self.tokens("HEAD"), self.model.shown[task]
-        if tokens - shown - self.model.upstream:
+        if tokens - shown - self.model.upstream and self._briefed != (task, self.head):
             role = FINAL if stage == FINAL else f"{stage.replace('both', 'spec')} {task}"
             shown.update(ADDED.findall(self.sdd(f"brief {role}").out))
+            self._briefed = task, self.head
         finding = None if passes else self.unique("finding")
         which = "" if stage == FINAL else f"--task {task}"
         verdict = "--pass" if passes else f"--fail --finding {finding}"
