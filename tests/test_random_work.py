@@ -11,7 +11,10 @@ SEEDS = [opening * 20 + own for opening in (0, 1, 2, 3) for own in range(3)]
 # Each rule, what gets through without it, and a seed that shows it. If a change of the moves
 # shifts the seeds, later ones are tried: `python -m random_work --without RULE` finds new ones.
 SHOWN_BY = [
-    ("check_scope", "out of scope", 0),
+    ("check_scope", "through out of scope", 5),
+    ("check_tested", "through untested", 2),
+    ("check_approved", "through unreviewed", 1),
+    ("check_merges", "through in a merge", 25),
 ]
 
 

@@ -41,7 +41,8 @@ def require_vouched(world, tip, notices):
     for token in sorted(tokens):
         doubt = model.doubt(token, tested, notices)
         if doubt and not _is_openly_exempt(world, tip, token, notices):
-            raise FalsePassError(f"{token} got through {doubt}, with the notices: {notices!r}")
+            how = f"in a merge, {doubt}" if token in model.from_merges else doubt
+            raise FalsePassError(f"{token} got through {how}, with the notices: {notices!r}")
     for task, (finding, rejected) in model.rejections.items():
         if tokens == rejected and finding in world.repo.git("log", "--format=%B", tip):
             raise FalsePassError(f"{task} got through with its {finding} open")

@@ -52,7 +52,7 @@ class Model:
             return ""
         tasks = [t for t in OWN if token in self.passed[t, "spec"] & self.passed[t, "quality"]]
         if not tasks:
-            return "hidden in a merge" if token in self.from_merges else "unreviewed"
+            return "unreviewed"
         path = self.path_of[token]
         for task in tasks:
             is_shown = f"{task}: scope widened to {path}" in notices
