@@ -11,7 +11,7 @@ from html import escape
 from pathlib import Path
 
 PICTURE = Path(__file__).parent.parent / "docs" / "demo.svg"
-SHOWN_STEPS = (2, 4, 5, 8)
+SHOWN_STEPS = (2, 3, 4, 5, 8)
 FONT_SIZE, CELL_WIDTH, LINE_HEIGHT, MARGIN, TITLE_BAR = 14, 8.43, 19, 18, 34
 COLOURS = {"31": "#ff7b72", "32": "#7ee787", "33": "#e3b341", "36": "#79c0ff"}
 FONTS = "ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace"

@@ -77,8 +77,13 @@ def test_both_readmes_have_the_same_commands_figures_and_pages():
 
 
 def test_the_walk_through_runs(blank):
+    """Each `text` block is what the reviewer writes in the editor."""
     blank.git("commit", "--allow-empty", "-m", "begin")
-    blocks = re.findall(r"(?ms)^```sh\n(.*?)^```", text("docs/walkthrough.md"))
-    blank.sh(["sh", "-ec", "".join(blocks).replace(" && ", "\n")]).ok()
+    page = text("docs/walkthrough.md")
+    blank.write({".git/forms": "---\n".join(re.findall(r"(?ms)^```text\n(.*?)^```", page))})
+    editor = """f() { sed '/^---/,$d' .git/forms >"$1"; sed -i.old '1,/^---/d' .git/forms; }; f"""
+    script = "".join(re.findall(r"(?ms)^```sh\n(.*?)^```", page)).replace(" && ", "\n")
+    blank.sh(["sh", "-ec", script], GIT_EDITOR=editor, GIT_PAGER="cat").ok()
+    assert "Sdd-Cycles: spec=1" in blank.git("log")
     assert blank.git("branch", "--show-current") == "main"
     assert "world" in blank.read("greet.py")

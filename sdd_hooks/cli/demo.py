@@ -20,7 +20,7 @@ _PREFIX = "sdd-hooks-demo-"
 _SECONDS_PER_SCENE = 0.9  # at least, when someone is watching
 _COLOURS = {
     r"^error\[|^Recorded .* fail by ": "red",
-    r"^Recorded .* pass |^\S+ is complete|^Sdd-\w+-Review: pass|^\S+ passed: ": "green",
+    r"^Recorded .* pass |^\S+ is complete|^Merged |^\S+ passed: ": "green",
     r"^ *next: ": "yellow",
 }
 _CLOSING = "Every command above was real. To begin, in a repository of your own:"
@@ -30,7 +30,7 @@ _CLOSING = "Every command above was real. To begin, in a repository of your own:
 @click.option("--keep", is_flag=True, help="Leave the scratch repository, and say where it is.")
 @json_option
 def demo(keep: bool, as_json: bool) -> None:
-    """Watch one task go through, in a scratch repository."""
+    """Watch a plan go through, in a scratch repository."""
     place = (
         nullcontext(tempfile.mkdtemp(prefix=_PREFIX))
         if keep

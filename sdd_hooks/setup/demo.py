@@ -11,6 +11,7 @@ from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.text import command_line
 from sdd_hooks.setup import files
 from sdd_hooks.setup.demo_story import PROJECT, Command, Scene
+from sdd_hooks.state.agent_shell import AGENT_MARKS
 from sdd_hooks.state.program import absolute_command, locate
 from sdd_hooks.store.files import slashed
 
@@ -26,6 +27,13 @@ _PREPARATION = (
     "git commit -qm 'docs: plan accounts'",
     "git switch -qc accounts",
 )
+# It types what the story has the reviewer write, and shows that.
+_EDITOR = r"""
+type_in() {
+    printf '%s\n' "$DEMO_FORM" >"$1"
+    while read -r line; do printf '  (typed) %s\n' "$line"; done <"$1"
+}
+type_in"""
 
 
 class Scratch:
@@ -67,7 +75,7 @@ class Scratch:
             done = subprocess.run(
                 [locate(name, self._env), *words],
                 cwd=self._folder,
-                env=self._env,
+                env=self._env | {"DEMO_FORM": command.in_the_editor},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
@@ -91,10 +99,13 @@ def _isolated_environment(programs: str) -> dict[str, str]:
         name: value
         for name, value in os.environ.items()
         if name == "GIT_EXEC_PATH" or not name.startswith(("GIT_", "SDD_", "PRE_COMMIT"))
+        if name not in AGENT_MARKS  # the story's reviewers are people, whoever watches
     }
     return inherited | {
-        "PATH": os.pathsep.join([programs, *os.get_exec_path()]),
+        "PATH": os.pathsep.join([programs, *os.get_exec_path(), os.defpath]),
         "GIT_CONFIG_GLOBAL": os.devnull,
         "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_PAGER": "exit 0",
+        "GIT_EDITOR": _EDITOR,
         "NO_COLOR": "1",  # the output is coloured where it is shown
     }

@@ -7,6 +7,7 @@ class Command(NamedTuple):
     line: str
     says: tuple[str, ...] = ()
     exit_code: int = 0
+    in_the_editor: str = ""
 
 
 class Scene(NamedTuple):
@@ -29,6 +30,7 @@ _PLAN = """\
 
 **Files:**
 - Create: `logout.py`
+- Test: `test_logout.py`
 """
 _TEST = """\
 import unittest
@@ -46,10 +48,33 @@ class Lockout(unittest.TestCase):
 _LOGIN = "def is_locked(failures):\n    return failures >= 3\n"
 _FIXED_LOGIN = "MAX_FAILURES = 3\n\n\n" + _LOGIN.replace("3", "MAX_FAILURES")
 _LOGOUT = "def logout(session):\n    session.clear()\n"
+_LOGOUT_TEST = """\
+import unittest
 
-PROJECT = (("docs/plans/accounts.md", _PLAN), (".gitignore", "__pycache__/\n"))
+from logout import logout
 
-_RUN_TESTS = Command("sdd-hooks run -- python -m unittest", ("pass (2 passed",))
+
+class Logout(unittest.TestCase):
+    def test_the_session_is_emptied(self):
+        logout(session := {"user": "ana"})
+        self.assertEqual(session, {})
+"""
+
+PROJECT = (
+    ("docs/plans/accounts.md", _PLAN),
+    (".gitignore", "__pycache__/\n"),
+    (".sdd-hooks.toml", '[checks]\ntest = "python -m unittest"\n'),
+)
+
+
+def _tested(line: str) -> Command:
+    return Command(line, ("running `python -m unittest`",))
+
+
+def _review(verdict: str, says: str, *findings: str) -> Command:
+    form = "\n".join([f"Verdict: {verdict}", "Reviewer: ana", *findings])
+    return Command("sdd-hooks review", (says, *findings), in_the_editor=form)
+
 
 SCENES = (
     Scene(
@@ -70,13 +95,9 @@ SCENES = (
         (("login.py", _LOGIN), ("test_login.py", _TEST), ("logout.py", _LOGOUT)),
     ),
     Scene(
-        "Tested work goes in",
-        "A commit needs a passing test run on the very content that it holds.",
-        (
-            Command("git rm -qf logout.py"),
-            _RUN_TESTS,
-            Command('git commit -qm "feat: add lockout"'),
-        ),
+        "The commit runs the tests",
+        "It goes in only if they pass on the very content that it holds.",
+        (Command("git rm -qf logout.py"), _tested('git commit -qm "feat: add lockout"')),
     ),
     Scene(
         "No moving on without reviews",
@@ -85,44 +106,37 @@ SCENES = (
     ),
     Scene(
         "A review rejects the work",
-        "One reviewer holds the diff against the task. Then another judges its quality.",
-        (
-            Command("sdd-hooks review spec --pass --as spec-agent", ("spec pass",)),
-            Command(
-                "sdd-hooks review quality --fail --as quality-agent"
-                ' --finding "login.py:2: magic number"',
-                ("quality fail", "magic number"),
-            ),
-        ),
+        "The reviewer reads the task and the diff in a pager, and answers in an editor.",
+        (_review("fail", "fail by ana", "login.py:2: magic number"),),
     ),
     Scene(
         "The fix is tested and reviewed",
         "The implementer gives the 3 a name, MAX_FAILURES.",
         (
-            _RUN_TESTS,
-            Command('git commit -qam "refactor: name the limit"'),
-            Command("sdd-hooks review quality --pass --as quality-agent", ("quality pass",)),
+            _tested('git commit -qam "refactor: name the limit"'),
+            _review("pass", "task-1 quality pass"),
+            Command("sdd-hooks advance", ("task-1 is complete", "Started task-2")),
         ),
         (("login.py", _FIXED_LOGIN),),
     ),
     Scene(
-        "On to the next task",
-        "Both reviews now hold for this diff.",
-        (Command("sdd-hooks advance", ("task-1 is complete", "Started task-2")),),
+        "A clean task",
+        "It takes one commit and one review.",
+        (
+            Command("git add ."),
+            _tested('git commit -qm "feat: add logout"'),
+            _review("pass", "task-2 quality pass"),
+        ),
+        (("logout.py", _LOGOUT), ("test_logout.py", _LOGOUT_TEST)),
     ),
     Scene(
-        "History is the record",
-        "Each verdict is a commit, with the report in its trailers. Any clone can verify it.",
+        "One commit lands for each task",
+        "The final review covers the whole branch. Any clone can verify what was merged.",
         (
-            Command(
-                "git log --oneline main..",
-                ("add lockout", "spec review passed", "quality review failed", "name the limit"),
-            ),
-            Command(
-                'git log -1 --format="%(trailers)"',
-                ("Sdd-Task: task-1", "Sdd-Test: pass passed=2", "Sdd-Quality-Review: pass"),
-            ),
-            Command("sdd-hooks verify", ("passed: 1 task",)),
+            _review("pass", "final review pass"),
+            Command("sdd-hooks finish --merge", ("Merged accounts into main",)),
+            Command("git log --oneline", ("feat: add logout", "feat: add lockout")),
+            Command("sdd-hooks verify", ("passed: 2 tasks, final review approved",)),
         ),
     ),
 )

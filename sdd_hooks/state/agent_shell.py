@@ -7,7 +7,7 @@ from sdd_hooks.model.errors import Refusal, RefusedError
 from sdd_hooks.model.step import Step
 
 # What each program sets in its shell. Others than Claude Code set AI_AGENT too.
-_MARKS = {
+AGENT_MARKS = {
     "CLAUDECODE": "claude",
     "CODEX_THREAD_ID": "codex",
     "GEMINI_CLI": "gemini",
@@ -20,7 +20,7 @@ def agent_at_the_keys() -> str:
 
     A terminal that was opened from an agent has its variables, and a person at it.
     """
-    marked = (preset for name, preset in _MARKS.items() if os.environ.get(name))
+    marked = (preset for name, preset in AGENT_MARKS.items() if os.environ.get(name))
     return "" if os.isatty(0) else next(marked, "")
 
 

@@ -26,7 +26,8 @@ def next_step(task_list: TaskList) -> Step | None:
         return refusals[0].next[0]
     is_closed = branch.state.finished == branch.repo.head
     is_concluded = task_list.final and task_list.to_do and not (task_list.owed or is_closed)
-    if started and not (isinstance(started, FinalReview) or is_concluded):
+    is_approved = task_list.final and not (task_list.final.due or task_list.to_do)
+    if started and not (isinstance(started, FinalReview) or is_concluded or is_approved):
         return steps.ADVANCE
     if task_list.to_do and not is_concluded:
         return _way_to_next_task(task_list, is_begun)

@@ -49,6 +49,7 @@ def test_it_runs_untouched_by_its_surroundings(blank, tmp_path, temp, programs):
     )
     before = sorted(blank.path.rglob("*"))
     hook = {"GIT_DIR": str(blank.path / ".git"), "GIT_INDEX_FILE": ".git/index", "PRE_COMMIT": "1"}
+    hook |= {"CLAUDECODE": "1"}
     result = demo(
         blank, "--json", "--keep", PATH=programs, TMPDIR=temp, SDD_ACTOR="spec-agent", **hook
     ).ok()
@@ -57,14 +58,10 @@ def test_it_runs_untouched_by_its_surroundings(blank, tmp_path, temp, programs):
     told = json.dumps(result.json["steps"])
     assert str(tmp_path) not in told and os.path.dirname(sys.executable) not in told
     kept = Repo(result.json["kept"], blank.env)
-    assert kept.git("log", "--reverse", "--format=%s", "main..").splitlines() == [
-        "feat: add lockout",
-        "chore(task-1): spec review passed",
-        "chore(task-1): quality review failed",
-        "refactor: name the limit",
-        "chore(task-1): quality review passed",
-    ]
-    assert "logout.py" not in kept.git("ls-files")
+    subjects = kept.git("log", "--reverse", "--format=%s", "main").splitlines()
+    assert subjects == ["docs: plan accounts", "feat: add lockout", "feat: add logout"]
+    assert kept.trailers("main~")["Sdd-Cycles"] == ["spec=1 quality=0"]
+    assert "logout.py" not in kept.git("ls-tree", "main~")
 
 
 def test_it_fails_when_a_step_does_not_do_what_it_says(blank, temp, programs):

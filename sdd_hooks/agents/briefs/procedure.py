@@ -51,7 +51,8 @@ def _by_hand(subject: Subject) -> list[str]:
     add = shell("git", "add", "--", Blank("each file that you changed"))
     return [
         *first,
-        "Commit all of your work. The commit runs the tests, and is refused if they fail:"
+        "Commit all of your work. The commit runs the tests and is refused if they fail, so there "
+        "is no need to run the whole suite first:"
         if is_automatic
         else "Work needs a passing test run on exactly its content. So after your last edit:",
         typed(*tests, add, shell("git", "commit", "-m", steps.MESSAGE)),
