@@ -34,10 +34,15 @@ POLICY_LEAD = """\
 
 ```toml
 deny = ["no-tests"]
+bookkeeping = ["notes/"]
 
 [checks]
 test = "pytest -q"
 lint = "ruff check ."
+
+[checks.web]
+run = "npm test --prefix web"
+paths = ["web/"]
 
 [scope]
 always = ["CHANGELOG.md"]

@@ -144,10 +144,13 @@ def _asked_for(
         reviews = reviewing.under_review(task_list, FINAL, None)
     else:
         reviews = task_list.to_record(task_list.in_hand(name))
-        if not (name or reviews.due) and task_list.unfinished:
+        is_meant = name or (reviews.due and not reviews.task.is_skipped)
+        if not is_meant and task_list.unfinished:
             reviews = task_list.unfinished[0].reviews or reviews
-        elif not (name or reviews.due or task_list.to_do):
+        elif not (is_meant or task_list.to_do):
             reviews = task_list.final_to_record()
+        elif not is_meant:
+            return reviews.task.task_id, ()
     return reviews.task.task_id, tuple(s for s in reviews.stages if not reviews.approval(s))
 
 

@@ -74,7 +74,8 @@ def fields(*args: str, stdin: str = "", env: Mapping[str, str] | None = None) ->
 
 def in_its_shell(line: str, *words: str, stdin: str | None = None) -> int:
     """Run a pager or an editor as git would, on our terminal, and return its exit code."""
-    argv = ["git", "-c", f"alias.sdd-shell=!{line}", "sdd-shell", *words]
+    # The space makes git use the shell, whose exit code tells of a missing program.
+    argv = ["git", "-c", f"alias.sdd-shell=! {line}", "sdd-shell", *words]
     data = None if stdin is None else stdin.encode(errors="replace")
     return subprocess.run(argv, input=data, env={"LESS": "FRX", **os.environ}).returncode
 
