@@ -116,6 +116,16 @@ def read_input(repo: Repo, typed: str) -> str:
         raise CannotRunError(f"{typed} is not UTF-8 text: save it as UTF-8") from error
 
 
+def read_reply(repo: Repo, typed: str) -> str:
+    """Return an agent's reply, out of its program's JSON if it comes in that."""
+    from sdd_hooks.agents.replies.envelopes import opened
+
+    envelope = opened(read_input(repo, typed))
+    if envelope.error:
+        raise CannotRunError(f"the agent failed, and gave no reply: {one_line(envelope.error)}")
+    return envelope.text
+
+
 def complete_task(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
     from sdd_hooks.state.branch import Branch
     from sdd_hooks.state.task_list import TaskList
