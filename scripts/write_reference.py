@@ -93,7 +93,7 @@ def policy_rows(table: dict[str, Any], path: str = "") -> Iterator[str]:
 
 def policy_page() -> str:
     table = ["| Key | Default | Meaning |", "|---|---|---|", *policy_rows(schemas.load("policy"))]
-    closing = "The `agents` keys are command lines for [`drive`](drive.md)."
+    closing = "[Drive](drive.md) explains the `agents` and `drive` keys."
     return "\n\n".join([f"{GENERATED}\n# Policy", POLICY_LEAD, "\n".join(table), closing]) + "\n"
 
 

@@ -7,6 +7,7 @@ echo "$part" >>"$STAGE/calls"
 call="$STAGE/$part.$(grep -cxF "$part" "$STAGE/calls")"
 echo "${0##*/} $*" >"$call.command"
 echo "$SDD_ACTOR" >"$call.actor"
+pwd >"$call.folder"
 cat >"$call.brief"
 
 file="src/part${SDD_TASK#task-}.py"
@@ -15,7 +16,11 @@ write() { mkdir -p src && echo "$1" >"$file"; }
 finish() { echo "Status: DONE"; }
 pass() { echo '{"verdict": "pass"}'; }
 reject() { echo "{\"verdict\": \"fail\", \"findings\": [\"important: $1\"]}"; }
-kill_drive() { kill -s "${1:-KILL}" "$(cat .git/sdd-hooks/drive/lock)"; }
+kill_drive() { kill -s "${1:-KILL}" "$(cat "$CHECKOUT/.git/sdd-hooks/drive/lock")"; }
+# Prints what a real program printed.
+replay() { cat "$RECORDINGS/$1.out" 2>/dev/null; cat "$RECORDINGS/$1.err" >&2 2>/dev/null || :; }
+# Waits until another call has begun, which shows that the two run at once.
+meet() { until [ -e "$STAGE/$1.folder" ]; do sleep 0.05; done; }
 
 if [ -f "$call" ]; then
     . "$call"

@@ -10,7 +10,7 @@ from sdd_hooks.cli.common import (
     actor_option,
     examples,
     json_option,
-    read_input,
+    read_reply,
     task_option,
 )
 from sdd_hooks.cli.tasks import show_next
@@ -96,7 +96,7 @@ def review(
     else:
         from sdd_hooks.agents.verdicts import record_reply
 
-        record = record_reply(read_input(repo.enter(), reply), stages, name, actor, more=findings)
+        record = record_reply(read_reply(repo.enter(), reply), stages, name, actor, more=findings)
     _show([record], as_json)
 
 
@@ -120,11 +120,14 @@ def _have_reviewed(
         return []
     named = read_policy().agents.keys() & {"reviewer", *stages}
     if agent is not None or (named and not edit):
+        from sdd_hooks.cli.drive import require_posix
+        from sdd_hooks.cli.drive_console import Lines
+
+        require_posix("review --agent")
         from sdd_hooks.agents.drive import one_review
-        from sdd_hooks.cli.drive import Console
 
         roles = (stage,) if stage else stages
-        made = one_review.review(task_list, roles, task_id, agent, Console(as_json))
+        made = one_review.review(task_list, roles, task_id, agent, Lines(as_json))
         return [(each.sha, each.stamp._replace(task_id=task_id)) for each in made]
     from sdd_hooks.agents import in_person
 

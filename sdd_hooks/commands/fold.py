@@ -147,11 +147,11 @@ def _rewrite(
             stamp = _stamp(reviews, new.get(base, base) or branch.repo.empty_tree)
             stamp = _with_final(stamp, final) if final and reviews is last else stamp
             work = work or [commit]
-            new[commit.sha] = _copy(work[0], commit.tree, parents, _message(work, stamp))
+            new[commit.sha] = records.copy(work[0], commit.tree, parents, _message(work, stamp))
         elif commit.sha in dropped:
             new[commit.sha] = parents[0] if parents else ""
         elif tuple(parents) != commit.parents:
-            new[commit.sha] = _copy(commit, commit.tree, parents, commit.message)
+            new[commit.sha] = records.copy(commit, commit.tree, parents, commit.message)
     return new
 
 
@@ -227,10 +227,3 @@ def _message(work: Sequence[Commit], stamp: Stamp) -> str:
     credits = distinct(line for part in parts for line in part.theirs)
     last = "\n".join([*credits, *stamps.render(stamp)])
     return "\n\n".join([*body, *stamps.render_findings(stamp.verdicts), last]) + "\n"
-
-
-def _copy(original: Commit, tree: str, parents: Sequence[str], text: str) -> str:
-    layout = ("--no-commit-header", "--encoding=UTF-8", "--date=raw", "--format=%an%n%ae%n%ad")
-    author = git.run("rev-list", "-1", *layout, original.sha, "--").split("\n")
-    names = ("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE")
-    return records.write_commit(tree, parents, text, dict(zip(names, author, strict=True)))

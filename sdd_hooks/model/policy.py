@@ -36,6 +36,9 @@ class Policy(NamedTuple):
     require_red: bool = False
     allow_self_review: bool = False
     exempt_authors: tuple[str, ...] = _UPDATE_BOTS
+    fixers: tuple[str, ...] = ()  # `agents.fixer`, if that is a list
+    prepare: str = ""
+    notify: str = ""
 
     def allows(self, exception: str) -> bool:
         return exception not in self.deny

@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import takewhile
 from queue import Empty, Queue
@@ -26,6 +26,8 @@ _INTERRUPTS = [
     if hasattr(signal, name)
 ]
 _KILL = getattr(signal, "SIGKILL", signal.SIGTERM)
+# Each is told a group's id as it starts, and 0 once it has ended.
+OBSERVERS: list[Callable[[int], object]] = []
 
 
 class Group:
@@ -173,6 +175,9 @@ def process_group(
         except OSError as error:
             raise CannotRunError(_why_not_started(argv[0], error)) from error
         stack.enter_context(process)
+        for observer in OBSERVERS:
+            observer(process.pid)
+            stack.callback(observer, 0)
         group = Group(process, timeout)
         if interrupts:
             group.end(interrupts[0])

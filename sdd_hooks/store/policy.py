@@ -57,7 +57,9 @@ def _parse(content: bytes, name: str) -> Policy:
     full = {key: each if isinstance(each, dict) else {"run": each} for key, each in named.items()}
     checks = {key: each["run"].replace("\xa0", " ").strip() for key, each in full.items()}
     limited = (CheckPaths(key, (*each["paths"],)) for key, each in full.items() if "paths" in each)
-    settings = {"agents": {}} | table.pop("scope", {}) | table
+    settings = {"agents": {}} | table.pop("scope", {}) | table.pop("drive", {}) | table
+    if isinstance(settings["agents"].get("fixer"), list):
+        settings["fixers"] = settings["agents"].pop("fixer")
     for key, value in settings.items():
         if isinstance(value, list):
             settings[key] = tuple(item.strip() for item in value)

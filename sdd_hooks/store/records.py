@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from sdd_hooks.model.history import Commit
 from sdd_hooks.store import git
 from sdd_hooks.store.history import tree_of
 from sdd_hooks.store.repo import Repo
@@ -16,6 +17,14 @@ def write_commit(
         options.append("-S")
     utf8 = ("-c", "i18n.commitEncoding=UTF-8")
     return git.run(*utf8, "commit-tree", *options, tree, stdin=message, env=env)
+
+
+def copy(original: Commit, tree: str, parents: Sequence[str], text: str) -> str:
+    """Return a new commit with the original's author and date."""
+    layout = ("--no-commit-header", "--encoding=UTF-8", "--date=raw", "--format=%an%n%ae%n%ad")
+    author = git.run("rev-list", "-1", *layout, original.sha, "--").split("\n")
+    names = ("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE")
+    return write_commit(tree, parents, text, dict(zip(names, author, strict=True)))
 
 
 def append_records(repo: Repo, messages: Sequence[str]) -> list[str]:

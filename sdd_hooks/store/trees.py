@@ -54,6 +54,15 @@ def photograph(base: str, paths: Collection[str]) -> str:
         return git.run(*PLAIN_INDEX, "write-tree", env=env)
 
 
+def with_paths_of(source: str, tree: str, paths: Collection[str]) -> str:
+    """Return the tree, with these files as the source has them, or lacks them."""
+    if not paths:
+        return tree
+    with _scratch_index(tree) as env:
+        restore_index(source, paths, env)
+        return git.run(*PLAIN_INDEX, "write-tree", env=env)
+
+
 def index_tree() -> str:
     """Return the index as a tree, or nothing if it has conflicts."""
     return git.Call("write-tree").finish(128)[1].strip()
@@ -90,7 +99,11 @@ def export(tree: str, paths: Collection[str], folder: str) -> None:
 
 def set_aside(tree: str, parent: str, subject: str) -> str:
     """Keep a tree, and the commits up to its parent, under a ref that no ordinary push sends."""
-    commit = git.run("commit-tree", "--no-gpg-sign", "-p", parent, "-m", subject, tree)
+    return hold(git.run("commit-tree", "--no-gpg-sign", "-p", parent, "-m", subject, tree))
+
+
+def hold(commit: str) -> str:
+    """Return a new ref to the commit."""
     ref = f"{ASIDE}/{commit[:12]}"
     git.run("update-ref", ref, commit)
     return ref

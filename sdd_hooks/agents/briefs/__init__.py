@@ -35,12 +35,16 @@ def compose(
     *,
     max_tokens: int = DEFAULT_MAX_TOKENS,
     problems: Sequence[str] = (),
+    lessons: Sequence[str] = (),
     driven: bool = False,
 ) -> Brief:
-    """Return a role's brief. `problems` are for a fixer. If `driven`, the caller commits."""
+    """Return a role's brief. If `driven`, the caller commits.
+
+    `problems`, and the `lessons` of tasks that history does not have yet, are for workers.
+    """
     subject = find_subject(task_list, role, name)
     layout, notices = template.load(subject)
-    sections = Sections(subject, problems, driven)
+    sections = Sections(subject, problems, driven, lessons)
     if subject.role not in WORKERS and not subject.diff.edits:
         refusals = (each for each in subject.refusals(Gate.REVIEW) if each.rule == delivery.RULE)
         notices += tuple(f"{each.message}, so no review can pass it" for each in refusals)

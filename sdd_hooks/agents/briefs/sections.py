@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from sdd_hooks.agents.briefs import record
+from sdd_hooks.agents.briefs import lessons, record
 from sdd_hooks.agents.briefs.markup import bullets, paragraphs, section, visible
 from sdd_hooks.agents.briefs.procedure import procedure
 from sdd_hooks.agents.briefs.subject import WORKERS, Subject
@@ -29,7 +29,10 @@ class Changes(NamedTuple):
 
 
 class Sections:
-    def __init__(self, subject: Subject, problems: Sequence[str], driven: bool) -> None:
+    def __init__(
+        self, subject: Subject, problems: Sequence[str], driven: bool, learnt: Sequence[str] = ()
+    ) -> None:
+        self._learnt = learnt
         self._subject, self._problems, self._driven = subject, problems, driven
         self._works = subject.role in WORKERS
         self.command = steps.brief(subject.role, subject.task.task_id)
@@ -80,6 +83,12 @@ class Sections:
             "outline": Background(
                 "The tasks, and what they delivered",
                 "\n".join(record.outline(subject)) if subject.task_list.shown[1:] else "",
+            ),
+            "lessons": Background(
+                "What earlier tasks learnt",
+                bullets(lessons.for_brief(subject, self._learnt)) if self._works else "",
+                "The latest come first. Answers and rulings are a person's, and hold for you too "
+                "where they apply. Concerns are an implementer's word, and unchecked.",
             ),
             "files": Background("Files changed", "\n".join(record.files(subject))),
         }

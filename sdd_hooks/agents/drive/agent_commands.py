@@ -8,52 +8,60 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from sdd_hooks.agents.briefs.subject import WORKERS
+from sdd_hooks.agents.drive import presets
 from sdd_hooks.model.errors import UsageError
 from sdd_hooks.model.policy import POLICY_FILE, Policy
-from sdd_hooks.model.review import STAGES
-from sdd_hooks.model.step import sdd
+from sdd_hooks.model.review import stages_of
+from sdd_hooks.model.step import Blank, sdd
 from sdd_hooks.state.agent_shell import require_a_person
 
-# Each preset's line for a worker, then for a reviewer. No worker needs to commit: drive does.
-PRESETS = {
-    "claude": (
-        "claude -p --permission-mode acceptEdits",
-        # --tools leaves MCP tools in place, and some of those write.
-        "claude -p --permission-mode dontAsk --strict-mcp-config --tools Read,Grep,Glob",
-    ),
-    "codex": ("codex exec --sandbox workspace-write -", "codex exec --sandbox read-only -"),
-    # Not `plan` for reviewers: when headless, it approves its own plan and goes on to edit.
-    "gemini": ("gemini --approval-mode auto_edit", "gemini --approval-mode default"),
-}
+_PRESET = re.compile(rf"({'|'.join(presets.NAMES)})(?::\s*(.*))?", re.DOTALL)
 _SHELL_SYNTAX = re.compile(r"[|&;<>()$`*?\[~#{\n]|^\s*\w+=")
 
 
 def for_roles(roles: Sequence[str], chosen: str | None, policy: Policy) -> dict[str, str]:
-    """Return each role's command line. `chosen` stands in for all that the policy names."""
-    if chosen and chosen.partition(":")[0].strip() not in PRESETS:
+    """Return each role's command line. `chosen` stands in for all that the policy names.
+
+    The later entries of a list of fixers are `fixer 2`, `fixer 3` and so on.
+    """
+    if chosen and not _PRESET.fullmatch(chosen.strip()):
         require_a_person("choose the command that plays its reviewer")
-    lines = {}
-    for role in roles:
-        general = "implementer" if role in WORKERS else "reviewer"
-        line = (chosen or policy.agents.get(role) or policy.agents.get(general, "")).strip()
-        if not line:
-            raise UsageError(
-                f"no agent is named for the {role} role: "
-                f"give --agent, or set `{general}` under [agents] in {POLICY_FILE}",
-                *(sdd("drive", "--agent", name) for name in PRESETS),
-            )
-        lines[role] = _preset(line, role, policy) if line in PRESETS else line
-    return lines
+    return {
+        f"{role} {place}" if place > 1 else role: _command_line(agent.strip(), role, policy)
+        for role in roles
+        for place, agent in enumerate([chosen] if chosen else _named(role, policy), 1)
+    }
 
 
-def _preset(name: str, role: str, policy: Policy) -> str:
-    line = PRESETS[name][role in STAGES]
-    if name != "claude" or role in STAGES:
-        return line
-    # A comma or a bracket would end the permission rule early, and a star would widen it.
-    checks = [each for each in policy.checks.values() if not re.search(r"[,()*\n]", each)]
-    allowed = ["sdd-hooks run", "sdd-hooks run --red", *(f"{each} *" for each in checks)]
-    return f"{line} --allowedTools {shlex.join(f'Bash({each})' for each in allowed)}"
+def _named(role: str, policy: Policy) -> Sequence[str]:
+    if role == "fixer" and policy.fixers:
+        return policy.fixers
+    general = "implementer" if role in WORKERS else "reviewer"
+    if agent := policy.agents.get(stages_of(role)[0]) or policy.agents.get(general):
+        return [agent]
+    raise UsageError(
+        f"no agent is named for the {stages_of(role)[0]} role: "
+        f"give --agent, or set `{general}` under [agents] in {POLICY_FILE}",
+        *(sdd("drive", "--agent", name) for name in presets.NAMES),
+    )
+
+
+def _command_line(agent: str, role: str, policy: Policy) -> str:
+    if not (preset := _PRESET.fullmatch(agent)):
+        if not agent:
+            raise UsageError("--agent must not be empty", sdd("drive", "--help"))
+        return agent
+    name, model = preset.groups()
+    if model is not None and not re.fullmatch(r"[^\s-]\S*", model):
+        cause = f"`{agent}` names no model: write `{name}:MODEL`, with nothing after it"
+        raise UsageError(cause, sdd("drive", "--agent", Blank("model", f"{name}:")))
+    return presets.command_line(name, model or "", role, policy)
+
+
+def line_for(role: str, agents: dict[str, str], rejections: int) -> str:
+    """Return a worker's command line. A list's first entry answers a task's first rejection."""
+    lines = [line for name, line in agents.items() if name.partition(" ")[0] == role]
+    return lines[min(max(rejections, 1), len(lines)) - 1]
 
 
 def arguments(line: str) -> list[str]:

@@ -1,36 +1,49 @@
 """Running an agent so that it outlives neither its turn nor us, even if we are killed outright."""
 
-import fcntl
 import os
-import subprocess
-from collections.abc import Iterator, Mapping, Sequence
+import re
+import select
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import IO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
+from sdd_hooks.agents.drive import children
 from sdd_hooks.agents.drive.journal import Journal
-from sdd_hooks.agents.replies.lines import MAX_REPLY_BYTES
-from sdd_hooks.runners.group import process_group
+from sdd_hooks.agents.replies.envelopes import Envelope, News, Reader
+from sdd_hooks.model.text import one_line
+from sdd_hooks.runners.group import Group, process_group
 
 # The agent's first act, and the watcher's once our end of its pipe closes. Each writes its own file
 # before it reads the other's, so no agent can start unseen.
 _START = 'echo $$ >"$0/began" && test ! -e "$0/ended" && exec "$@"'
-_WATCH = """
+_WATCH = f"""
 read -r _
 : >"$0/ended"
-if read -r group <"$0/began" && kill -s TERM -- "-$group"; then
-    sleep 1
-    kill -s KILL -- "-$group"
-fi
+read -r group <"$0/began" && {children.END_GROUP}
 git rev-parse HEAD --symbolic-full-name HEAD >"$0/ended"
 """
 _TAIL_BYTES = 20_000
+_POLL = 0.02
+_RETRYING = re.compile(rb"(?m)^Attempt \d+ failed.{0,200}?(?=\.\.\.|$)")  # Gemini's only word of it
+
+
+class Launch(NamedTuple):
+    argv: Sequence[str]
+    brief: str
+    env: Mapping[str, str]
+    timeout: float
+    silence: float | None  # the longest that it may print nothing
 
 
 class Reply(NamedTuple):
-    text: str  # only the end, if it is over the limit
-    over_limit: bool
-    exit_code: int
-    timed_out: bool
+    envelope: Envelope
+    exit_code: int = 0
+    stopped: str = ""  # why we ended it
+    errors: str = ""  # the end of its stderr
+    trouble: str = ""  # what it last said that it was struggling with
 
 
 class Span(NamedTuple):
@@ -39,17 +52,6 @@ class Span(NamedTuple):
     began: int
     ended: float
     position: list[str]  # HEAD's commit and ref when it ended; empty after a power cut
-
-
-@contextmanager
-def busy(journal: Journal) -> Iterator[IO[bytes]]:
-    """Yield a lock to hand to a child. Taking it waits for the child of a drive that was killed."""
-    with open(journal.file("busy"), "wb") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        try:
-            yield lock
-        finally:
-            fcntl.flock(lock, fcntl.LOCK_UN)  # whatever the child left behind may have a copy
 
 
 def forget_span(journal: Journal) -> None:
@@ -68,40 +70,79 @@ def last_span(journal: Journal) -> Span | None:
     return Span(began, float("inf"), [])
 
 
-def call(
-    journal: Journal,
-    argv: Sequence[str],
-    brief: str,
-    env: Mapping[str, str],
-    timeout: float,
-    errors: IO[bytes],
-) -> Reply:
-    kept, total = bytearray(), 0
-    with (
-        busy(journal) as lock,
-        subprocess.Popen(
-            ["sh", "-c", _WATCH, journal.folder],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            pass_fds=[lock.fileno()],
-            start_new_session=True,
-        ) as watcher,
-    ):
+class Listener:
+    """Keeps what an agent prints, passes on its news, and notices when it falls silent."""
+
+    def __init__(self, output: BinaryIO, errors: BinaryIO, tell: Callable[[News], None]) -> None:
+        self._output, self._errors, self._tell = output, errors, tell
+        self._reader, self._tail = Reader(), b""
+        self._trouble = self._stopped = ""
+        self._last_heard, self._is_over = time.monotonic(), False
+
+    def listen(self, group: Group, stderr: int, silence: float | None) -> None:
+        """Read both streams until the agent has ended."""
+        thread = threading.Thread(target=self._follow, args=[group, stderr, silence])
+        thread.start()
         try:
-            with process_group(
-                ["sh", "-c", _START, journal.folder, *argv],
-                cwd=os.getcwd(),
-                env=env,
-                timeout=timeout,
-                stdin=brief.encode(errors="replace"),
-                stderr=errors.fileno(),
-            ) as group:
-                for chunk in group.output():
-                    total += len(chunk)
-                    kept += chunk
-                    del kept[: -_TAIL_BYTES if total > MAX_REPLY_BYTES else 0]
+            for chunk in group.output():
+                self._last_heard = time.monotonic()
+                self._output.write(chunk)
+                for news in self._reader.feed(chunk):
+                    self._pass_on(news)
         finally:
-            watcher.communicate()
-    text = kept.decode("utf-8-sig", "replace")
-    return Reply(text, total > MAX_REPLY_BYTES, group.exit_code, group.timed_out)
+            self._is_over = True
+            thread.join()
+
+    def _follow(self, group: Group, stderr: int, silence: float | None) -> None:
+        is_last = False
+        while not is_last:
+            is_last = self._is_over  # one more look, and no wait for a daemon that holds the pipe
+            if select.select([stderr], [], [], 0 if is_last else _POLL)[0]:
+                self._hear_errors(os.read(stderr, 1 << 20))
+            elif self._is_over:
+                return
+            elif silence and not self._stopped and time.monotonic() - self._last_heard > silence:
+                self._stopped = f"it was silent for {silence:g} s"
+                group.end(signal.SIGTERM)
+
+    def _hear_errors(self, chunk: bytes) -> None:
+        self._last_heard = time.monotonic()
+        self._errors.write(chunk)
+        self._tail = (self._tail + chunk)[-_TAIL_BYTES:]
+        for line in _RETRYING.findall(chunk):
+            self._pass_on(News(one_line(line.decode(errors="replace")), is_trouble=True))
+
+    def _pass_on(self, news: News) -> None:
+        self._trouble = news.text if news.is_trouble else ""
+        self._tell(news)
+
+    def reply(self, group: Group, timeout: float) -> Reply:
+        stopped = f"it timed out after {timeout:g} s" if group.timed_out else self._stopped
+        errors = self._tail.decode(errors="replace")
+        return Reply(self._reader.finish(), group.exit_code, stopped, errors, self._trouble)
+
+
+@contextmanager
+def call(journal: Journal, launch: Launch, listener: Listener) -> Iterator[Reply]:
+    """Yield the reply as soon as it is whole. What the agent left running is ended afterwards."""
+    with children.watcher(journal, _WATCH), _pipe() as stderr:
+        with process_group(
+            ["sh", "-c", _START, journal.folder, *launch.argv],
+            cwd=os.getcwd(),
+            env=launch.env,
+            timeout=launch.timeout,
+            stdin=launch.brief.encode(errors="replace"),
+            stderr=stderr[1],
+        ) as group:
+            listener.listen(group, stderr[0], launch.silence)
+        yield listener.reply(group, launch.timeout)
+
+
+@contextmanager
+def _pipe() -> Iterator[tuple[int, int]]:
+    ends = os.pipe()
+    try:
+        yield ends
+    finally:
+        for end in ends:
+            os.close(end)

@@ -1,149 +1,214 @@
 """One agent's go at a role: its brief, its reply, and a second try if the first came to nothing."""
 
 import os
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from sdd_hooks.agents.briefs import compose
 from sdd_hooks.agents.briefs.subject import WORKERS
-from sdd_hooks.agents.drive import agent_commands, agent_process, undo
-from sdd_hooks.agents.drive.agent_process import Reply
-from sdd_hooks.agents.drive.journal import RETURNED, Journal
-from sdd_hooks.agents.drive.log import Log
-from sdd_hooks.agents.replies.implementer import read_status
+from sdd_hooks.agents.drive import agent_commands, agent_process, presets, undo, work_reply
+from sdd_hooks.agents.drive.agent_process import Launch, Listener
+from sdd_hooks.agents.drive.failures import (
+    Failure,
+    PauseError,
+    Remedy,
+    VoidError,
+    failure_of,
+)
+from sdd_hooks.agents.drive.journal import Heard, Journal
+from sdd_hooks.agents.drive.log import Activity, Log
+from sdd_hooks.agents.drive.route import DEFAULT_SILENCE, Orders
+from sdd_hooks.agents.replies.envelopes import Envelope, News
 from sdd_hooks.agents.verdicts import FAULTS_OF_A_REPLY, record_reply
-from sdd_hooks.commands import amend as amending
 from sdd_hooks.commands import review as reviewing
 from sdd_hooks.model import steps
-from sdd_hooks.model.errors import CannotRunError, RefusedError, refuse_if_any
-from sdd_hooks.model.patterns import canonical
+from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError, refuse_if_any
 from sdd_hooks.model.review import stages_of
-from sdd_hooks.model.scope import Addition
-from sdd_hooks.model.step import shell
-from sdd_hooks.model.text import one_line, plural
+from sdd_hooks.model.step import Step, shell
+from sdd_hooks.model.text import clock, one_line, plural
+from sdd_hooks.rules.review_state import ReviewState
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.task_list import TaskList, require_started
+from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.store import git
+from sdd_hooks.store.files import replace_file
 
 _TRIES = 2
+_FIRST_PAUSE, _LONGEST_PAUSE = 1.0, 600.0  # seconds
 
 
-class _VoidError(Exception):
-    """Why a try counts for nothing."""
+class _Part(NamedTuple):
+    """What an agent is called on to do."""
+
+    role: str
+    task_id: str
+    line: str
+    about: str  # changes once its reply has been taken in
+    take: Callable[[Envelope, Activity], str]
+    problems: Sequence[str] = ()
+    postscript: str = ""
 
 
 class Caller:
-    def __init__(self, agents: dict[str, str], journal: Journal, log: Log, timeout: float) -> None:
-        self._agents, self._journal, self._log, self._timeout = agents, journal, log, timeout
+    def __init__(
+        self,
+        agents: dict[str, str],
+        journal: Journal,
+        log: Log,
+        orders: Orders,
+        again: Step = steps.DRIVE,
+    ) -> None:
+        """`again` is the command that a person would go on with."""
+        self._agents, self._journal, self._log = agents, journal, log
+        self._orders, self._again = orders, again
         self.last_words = ""  # the gist of the latest worker's reply
+        self.lessons: Sequence[str] = ()  # of tasks that are not in this worktree's history
 
-    def work(self, task_list: TaskList, task_id: str, role: str, problems: Sequence[str]) -> None:
-        """Have a worker do the journal's job. It is returned unless the worker asks a question."""
-        self._engage(task_list, task_id, role, problems, self._take_work)
+    def work(self, task_list: TaskList, reviews: ReviewState) -> None:
+        """Have a worker do the journal's job. It is returned once the worker says so."""
+        job, task = self._journal.notes.job, reviews.task
+        assert job
+        line = agent_commands.line_for(job.role, self._agents, reviews.cycles.total())
+        about = f"{job.role} {task.uid} {len(task.questions)}"
+        part = _Part(job.role, task.task_id, line, about, self._take_work, job.problems)
+        self._engage(task_list, part._replace(postscript=work_reply.reminder(job)))
 
     def review(self, task_list: TaskList, task_id: str, stage: str) -> None:
         """Have a reviewer give its verdict at a stage, or at both."""
         token = reviewing.under_review(task_list, stages_of(stage)[0], task_id).token
-        self._engage(task_list, task_id, stage, (), partial(_record, stage, task_id, token))
+        about = f"{stage} {token} {task_list.branch.repo.head}"
+        take = partial(_record, stage, task_id, token)
+        self._engage(task_list, _Part(stage, task_id, self._agents[stage], about, take))
 
-    def _engage(
-        self,
-        task_list: TaskList,
-        task_id: str,
-        role: str,
-        problems: Sequence[str],
-        take: Callable[[Reply], str],
-    ) -> None:
+    def _take_work(self, envelope: Envelope, _step: Activity) -> str:
+        outcome, self.last_words = work_reply.take(envelope.text, self._journal, self._log.console)
+        return outcome
+
+    def _engage(self, task_list: TaskList, part: _Part) -> None:
         faults: list[str] = []
-        while len(faults) < _TRIES:
-            task_list = TaskList(Branch.open(), task_list.plan) if faults else task_list
-            brief = compose(task_list, role, task_id, problems=problems, driven=True).text
-            brief += "".join(
-                f"\nAn earlier try counted for nothing: {fault}. See that yours does not.\n"
-                for fault in faults
-            )
-            with self._log.step(role) as step, step.open("stderr.log") as errors:
-                step.keep("brief.md", brief)
-                env = git.environment_for_children() | {"PWD": os.getcwd(), "SDD_ROLE": role}
-                env |= {"SDD_TASK": task_id, "SDD_ACTOR": agent_commands.actor(role, task_id)}
-                argv = agent_commands.arguments(self._agents[role])
-                undo.begin(self._journal, task_list.branch, role, task_id)
-                reply = agent_process.call(self._journal, argv, brief, env, self._timeout, errors)
-                step.keep("reply.md", reply.text)
+        limited_since, pause = None, _FIRST_PAUSE
+        while failure := self._try(task_list, part, faults):
+            if failure.remedy is Remedy.WAITING:
+                limited_since = limited_since or time.monotonic()
+                self._wait(part, failure, pause, time.monotonic() - limited_since)
+                pause = min(2 * pause, _LONGEST_PAUSE)
+            else:
+                faults.append(failure.reason)
+                limited_since, pause = None, _FIRST_PAUSE
+                if len(faults) >= _TRIES or failure.remedy is Remedy.A_PERSON:
+                    raise self._given_up(part, faults)
+            task_list = TaskList(Branch.open(), task_list.plan)
+
+    def _try(self, task_list: TaskList, part: _Part, faults: list[str]) -> Failure | None:
+        """Start the agent, unless a drive that was killed had heard it out already."""
+        heard, failure = self._journal.notes.heard, None
+        if not (heard := heard if heard and heard.about == part.about else None):
+            self._require_budget()
+        aftermath = undo.Aftermath()
+        with self._log.step(part.role) as step:
+            if heard:
+                envelope = Envelope(heard.text)
+            else:
+                envelope, failure = self._run(task_list, part, faults, step)
                 aftermath = undo.close(self._journal)
-                try:
-                    self._require_sound(reply, "" if role in WORKERS else aftermath.undone)
-                    step.outcome = take(reply)
-                    faults.clear()
-                except _VoidError as error:
-                    faults.append(str(error))
-                    step.outcome = f"void: {error}"
-            if aftermath.undone and role in WORKERS:
-                self._log.console.note(f"The {role} overstepped: {aftermath.undone}.")
-            refuse_if_any(aftermath.refusals)
-            if not faults:
-                return
-        raise CannotRunError(
-            f"the {role} agent failed twice on {task_id}, and no cycle was spent: "
+            if aftermath.undone and part.role not in WORKERS:
+                failure = Failure(aftermath.undone)
+            try:
+                if aftermath.is_unsettled:
+                    step.outcome = "stopped"
+                elif not failure:
+                    step.outcome = part.take(envelope, step)
+            except VoidError as error:
+                failure = error.failure
+            if failure:
+                step.outcome = f"void: {failure.reason}"
+            self._journal.save(heard=None)
+        if aftermath.undone and part.role in WORKERS:
+            self._log.console.note(f"The {part.role} overstepped: {aftermath.undone}.")
+        refuse_if_any(aftermath.refusals)
+        return failure
+
+    def _run(
+        self, task_list: TaskList, part: _Part, faults: list[str], step: Activity
+    ) -> tuple[Envelope, Failure | None]:
+        launch = self._launch(task_list, part, faults)
+        step.keep("brief.md", launch.brief)
+        undo.begin(self._journal, task_list.branch, part.role, part.task_id)
+        with step.open("stdout.log") as output, step.open("stderr.log") as errors:
+            listener = Listener(output, errors, partial(self._log.console.heard, step))
+            with agent_process.call(self._journal, launch, listener) as reply:
+                envelope, failure = reply.envelope, failure_of(reply)
+                if not (failure or envelope.over_limit):
+                    self._journal.save(heard=Heard(part.about, envelope.text))
+        step.keep("reply.md", envelope.text)
+        step.usage, step.denied = envelope.usage, envelope.denied
+        if self._orders.token_budget and not (failure or envelope.usage.tokens):
+            self._log.console.heard(step, News("it reports no tokens for the budget", True))
+        return envelope, failure
+
+    def _launch(self, task_list: TaskList, part: _Part, faults: list[str]) -> Launch:
+        role, task_id = part.role, part.task_id
+        brief = compose(
+            task_list, role, task_id, problems=part.problems, lessons=self.lessons, driven=True
+        ).text
+        brief += part.postscript + "".join(
+            f"\nAn earlier try counted for nothing: {fault}. See that yours does not.\n"
+            for fault in faults
+        )
+        env = git.environment_for_children() | {"PWD": os.getcwd(), "SDD_ROLE": role}
+        env |= {"SDD_TASK": task_id, "SDD_ACTOR": agent_commands.actor(role, task_id)}
+        if presets.SCHEMA_VARIABLE in part.line and role not in WORKERS:
+            env[presets.SCHEMA_VARIABLE] = path = self._journal.file("reply.schema.json")
+            replace_file(path, presets.strict_schema(role).encode())
+        silence = self._orders.silence or (DEFAULT_SILENCE if presets.streams(part.line) else None)
+        argv = agent_commands.arguments(part.line)
+        return Launch(argv, brief, env, self._orders.timeout, silence)
+
+    def _require_budget(self) -> None:
+        if (budget := self._orders.token_budget) and self._log.tokens >= budget:
+            cause = (
+                f"the agents have used {self._log.tokens:,} tokens, and the budget is {budget:,}. "
+                "Nothing is lost: another drive goes on from here"
+            )
+            raise PauseError(Refusal("token-budget", cause, (self._again,)), RefusedError.exit_code)
+
+    def _wait(self, part: _Part, failure: Failure, pause: float, waited: float) -> None:
+        if (left := (self._orders.wait or 0) - waited) <= 0:
+            still = f", still after {clock(waited)}" if self._orders.wait else ""
+            cause = f"the {part.role} agent of {part.task_id} is at a limit{still}: "
+            longer = self._again.with_words("--wait", "6h")
+            ways = (longer, self._again) if self._again.calls("drive") else (self._again,)
+            refusal = Refusal("could-not-run", cause + failure.reason, ways)
+            raise PauseError(refusal, CannotRunError.exit_code)
+        with self._log.step("wait") as step:
+            pause = min(pause, left)
+            news = News(f"trying again in {clock(pause)}: {failure.reason}", is_trouble=True)
+            self._log.console.heard(step, news)
+            time.sleep(pause)
+            step.outcome = "over"
+
+    def _given_up(self, part: _Part, faults: list[str]) -> CannotRunError:
+        how = "failed twice" if faults[1:] else "cannot work"
+        prefix = self._log.steps[-1].prefix
+        return CannotRunError(
+            f"the {part.role} agent {how} on {part.task_id}, and no cycle was spent: "
             + ", then ".join(dict.fromkeys(faults)),
-            shell("tail", f"{step.prefix}.reply.md", f"{step.prefix}.stderr.log"),
-            steps.DRIVE,
+            self._again,
+            shell("tail", f"{prefix}.reply.md", f"{prefix}.stderr.log"),
         )
 
-    def _require_sound(self, reply: Reply, tampering: str) -> None:
-        if tampering:
-            raise _VoidError(tampering)
-        if reply.timed_out:
-            raise _VoidError(f"it timed out after {self._timeout:g} s")
-        if reply.exit_code:
-            raise _VoidError(f"it exited with code {reply.exit_code}")
 
-    def _take_work(self, reply: Reply) -> str:
-        said, job = read_status(reply.text), self._journal.notes.job
-        assert job
-        branch = Branch.open()
-        task = branch.as_next_stamped(branch.task_of(require_started(branch)))
-        asked = task.open_question  # with `sdd-hooks ask`
-        if not (said.status or asked):
-            if job.role == "implementer" and not (job.work or task.work):
-                raise _VoidError("it changed nothing, and its reply has no `Status:` line")
-            said = said._replace(status="DONE")  # the checks and the reviews will judge the work
-        self.last_words = said.detail
-        self._widen_scope(said.scope_requests)
-        if said.status == "DONE_WITH_CONCERNS":
-            amending.note_concern(said.detail or f"the {job.role} has concerns, and names none")
-        if not asked and (said.revise_plan or not said.status.startswith("DONE")):
-            question = said.detail or f"the {job.role} says {said.status}, and gives no reason"
-            amending.ask(question, revise_plan=said.revise_plan)
-        elif not asked:
-            subject = job.subject or one_line(said.subject)
-            self._journal.save(job=job._replace(phase=RETURNED, subject=subject))
-        return said.status or "NEEDS_CONTEXT"
-
-    def _widen_scope(self, requests: Sequence[Addition]) -> None:
-        inside = [
-            each._replace(path=canonical(path) + ("/" if path.endswith("/") else ""))
-            for each in requests
-            if canonical(path := each.path.removeprefix(os.getcwd() + "/"))
-            if not path.startswith("/") and ".." not in path.split("/")
-        ]
-        if inside:
-            try:
-                amending.add_scope(inside, in_reply=True)
-            except RefusedError as error:  # the scope rule will now send the files to a fixer
-                self._log.console.note(f"A request for more scope was turned down: {error}.")
-
-
-def _record(stage: str, task_id: str, token: str, reply: Reply) -> str:
-    if reply.over_limit:  # its end alone may not tell all
-        raise _VoidError("its reply is over the limit of 1 MB")
+def _record(stage: str, task_id: str, token: str, envelope: Envelope, step: Activity) -> str:
+    if envelope.over_limit:  # its end alone may not tell all
+        raise VoidError(Failure("its reply is over the limit of 1 MB"))
     try:
         actor = agent_commands.actor(stage, task_id)
-        _, stamp = record_reply(reply.text, stages_of(stage), task_id, actor, witnessed=token)
+        _, stamp = record_reply(envelope.text, stages_of(stage), task_id, actor, witnessed=token)
     except RefusedError as error:
         if {each.rule for each in error.refusals} <= {*FAULTS_OF_A_REPLY, "review-stale"}:
-            raise _VoidError(one_line(str(error))) from None
+            raise VoidError(Failure(one_line(str(error)))) from None
         raise
-    verdict = stamp.verdicts[-1]
-    findings = f", {plural(len(verdict.findings), 'finding')}" if verdict.findings else ""
-    return ("pass" if verdict.passed else "fail") + findings
+    step.findings = tuple(str(each) for verdict in stamp.verdicts for each in verdict.findings)
+    findings = f", {plural(len(step.findings), 'finding')}" if step.findings else ""
+    return ("pass" if all(verdict.passed for verdict in stamp.verdicts) else "fail") + findings

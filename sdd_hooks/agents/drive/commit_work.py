@@ -8,7 +8,7 @@ from contextlib import suppress
 from hashlib import sha256
 from typing import NamedTuple
 
-from sdd_hooks.agents.drive import agent_process
+from sdd_hooks.agents.drive import children
 from sdd_hooks.agents.drive.agent_commands import actor
 from sdd_hooks.agents.drive.journal import Job, Journal
 from sdd_hooks.agents.drive.log import Log
@@ -17,11 +17,11 @@ from sdd_hooks.commands import run as running
 from sdd_hooks.commands.run import Finished
 from sdd_hooks.commands.stamping import conventional_subject, masked
 from sdd_hooks.model import steps
-from sdd_hooks.model.errors import Refusal, RefusedError
+from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError
 from sdd_hooks.model.ledger import StartedTask
 from sdd_hooks.model.step import Step, shell
 from sdd_hooks.model.task import Task, distinct
-from sdd_hooks.model.text import listed
+from sdd_hooks.model.text import indented, listed, one_line
 from sdd_hooks.rules.file_kinds import bears_on_tests, without_litter
 from sdd_hooks.state import task_scope
 from sdd_hooks.state.branch import Branch
@@ -117,6 +117,19 @@ def _quoted(heading: str, output: str) -> str:
     return "\n".join([f"{heading}:", "", *(f"    {line}" for line in lines)])
 
 
+def run_checks(
+    journal: Journal, log: Log, timeout: float, success: str = "passed"
+) -> Setback | None:
+    """Run and record the policy's checks, and return what failed."""
+    with log.step("checks") as step, step.open("output.log") as output:
+        with children.tied_to_us(journal):
+            failed = [e for e in running.run((), output, timeout=timeout) if not e.outcome.passed]
+        step.outcome = ", ".join(map(failure, failed)) or success
+    details = tuple(_quoted(failure(each), each.tail) for each in failed)
+    ways = (steps.RUN_CHECKS, steps.EXCUSE_FAILURES)
+    return Setback(step.outcome, details, ways) if failed else None
+
+
 class WorkCommitter:
     """The journal's job, on its way into history."""
 
@@ -144,16 +157,11 @@ class WorkCommitter:
         waived = latest and not latest.outcome and latest.content == before.content
         if waived or (latest and self._job.tested == content):
             return None
-        with self._log.step("checks") as step, step.open("output.log") as output:
-            results = list(running.run((), output, timeout=self._timeout))
-            failed = [each for each in results if not each.outcome.passed]
-            step.outcome = ", ".join(map(failure, failed)) or "passed"
+        setback = run_checks(self._journal, self._log, self._timeout)
         after = worktree.snapshot(branch.repo, without_litter)
         self._take_in(branch, before, after)
-        self._journal.save(job=self._job._replace(tested="" if failed else content))
-        details = tuple(_quoted(failure(each), each.tail) for each in failed)
-        ways = (steps.RUN_CHECKS, steps.EXCUSE_FAILURES)
-        return Setback(step.outcome, details, ways) if failed else None
+        self._journal.save(job=self._job._replace(tested="" if setback else content))
+        return setback
 
     def _take_in(self, branch: Branch, before: Snapshot, after: Snapshot) -> None:
         """Give the task those of the files that the checks wrote that are its own."""
@@ -184,9 +192,18 @@ class WorkCommitter:
         started = require_started(branch)
         subject = masked(job.subject) or _default_subject(branch, started)
         with self._log.step("commit") as step, step.open("output.log") as output:
-            code, said = self._git_commit(branch, subject, actor(job.role, started.task_id))
+            code, said, timed_out = self._git_commit(
+                branch, subject, actor(job.role, started.task_id)
+            )
             output.write(said.encode())
-            step.outcome = "refused" if code else subject
+            step.outcome = "timed out" if timed_out else "refused" if code else subject
+            step.findings = _objections(said) if code else ()
+        if timed_out:
+            raise CannotRunError(
+                f"`git commit` for {started.task_id} was ended after {self._timeout:g} s. The work "
+                f"is kept. A hook may be waiting for something{indented(step.findings)}",
+                steps.DRIVE,
+            )
         if not code:
             self._journal.save(job=job._replace(work={}, subject=""))
             return None
@@ -198,7 +215,7 @@ class WorkCommitter:
         refusal = _quoted(f"the commit `{subject}` was refused", causes)
         return Setback(refusal, (refusal,), (shell("git", "status"),))
 
-    def _git_commit(self, branch: Branch, subject: str, name: str) -> tuple[int, str]:
+    def _git_commit(self, branch: Branch, subject: str, name: str) -> children.Ending:
         """Commit from a copy of the index, less what the user has staged."""
         work = self._job.work
         trees.stage(work)
@@ -208,14 +225,17 @@ class WorkCommitter:
         env = {"GIT_INDEX_FILE": copy, "SDD_ACTOR": name}
         staged = git.fields("diff-index", "--cached", "--name-only", "-z", "HEAD", "--")
         trees.restore_index("HEAD", set(staged) - work.keys(), env)
-        # If we are killed, git goes on: ended in mid-hook, pre-commit would not undo its stash.
-        with agent_process.busy(self._journal) as lock:
-            process = git.Call(
-                "commit", "-m", subject, "-m", f"Written by {name}.", stdin=lock, env=env
-            ).process
-            said = b"".join(process.communicate())
+        argv = ("git", "commit", "-m", subject, "-m", f"Written by {name}.")
+        with children.shared_turn(branch.repo):
+            ending = children.see_through(self._journal, argv, os.environ | env, self._timeout)
         trees.restore_index("HEAD", work)
-        return process.returncode, said.decode(errors="replace")
+        return ending
+
+
+def _objections(said: str) -> tuple[str, ...]:
+    """Return our hooks' refusals, or else the last lines of what another hook printed."""
+    lines = [one_line(line) for line in said.splitlines() if line.strip()]
+    return tuple([line for line in lines if line.startswith("error[")] or lines[-3:])
 
 
 def _default_subject(branch: Branch, started: StartedTask) -> str:

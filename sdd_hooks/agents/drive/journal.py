@@ -32,6 +32,7 @@ class Job(NamedTuple):
     problems: tuple[str, ...] = ()
     given: str = ""  # a digest of the content that the fixer was given
     tested: str = ""  # a digest of the content on which the checks passed
+    last_words: str | None = None  # of a worker that gave no status, and is asked for it
 
 
 class Turn(NamedTuple):
@@ -46,6 +47,28 @@ class Turn(NamedTuple):
     theirs: tuple[str, ...]  # the user's uncommitted files
     ledger: Ledger
     plan: Plan | None = None  # the started task's copy
+    left_at: str = ""  # the branch's tip, if the agent left a rebase or merge half done
+
+
+class Heard(NamedTuple):
+    """A whole reply that is not taken in yet."""
+
+    about: str
+    text: str
+
+
+class Move(NamedTuple):
+    """A move of the branch and its files, which brings lanes back or undoes that."""
+
+    old: str
+    new: str
+    tree: str  # what the files become
+    uids: tuple[str, ...] = ()  # the tasks that it brings
+
+
+class SentBack(NamedTuple):
+    uid: str
+    why: str  # for its next implementer
 
 
 class Notes(NamedTuple):
@@ -53,6 +76,9 @@ class Notes(NamedTuple):
     turn: Turn | None = None
     made: tuple[str, ...] = ()  # uncommitted files that are only there because checks ran
     rewritten: tuple[str, ...] = ()  # files of the user's that checks write over
+    heard: Heard | None = None
+    move: Move | None = None
+    sent_back: tuple[SentBack, ...] = ()  # tasks that failed beside others, and go in turn
 
 
 def mark_of(task: Task) -> str:

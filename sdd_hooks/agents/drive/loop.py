@@ -1,11 +1,15 @@
 """The loop. Each round reads where the branch stands and takes one step, so any can be first."""
 
-from sdd_hooks.agents.drive import agent_process, commit_work, preflight, route, undo
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sdd_hooks.agents.drive import children, commit_work, preflight, route, undo
 from sdd_hooks.agents.drive.agent_commands import actor
 from sdd_hooks.agents.drive.calls import Caller
 from sdd_hooks.agents.drive.commit_work import Setback, WorkCommitter
 from sdd_hooks.agents.drive.journal import LANDED, OWED, RETURNED, Job, Journal, mark_of
 from sdd_hooks.agents.drive.log import Log
+from sdd_hooks.agents.drive.parallel import Crew
 from sdd_hooks.agents.drive.route import Orders
 from sdd_hooks.commands import amend, start
 from sdd_hooks.model import steps
@@ -23,44 +27,60 @@ from sdd_hooks.state.task_list import Entry, TaskList, require_started
 
 
 def drive(orders: Orders, journal: Journal, log: Log) -> None:
-    clear_up(journal, log)
-    task_list = route.open_task_list(orders)
-    agents = preflight.choose_agents(task_list, orders)
-    faults = preflight.check_repository(task_list.branch, orders)
-    preflight.stop_for([*faults, *preflight.check_agents(agents)])
-    driver = _Driver(orders, journal, log, Caller(agents, journal, log, orders.timeout))
-    try:
+    with clearing_up(journal, log):
+        task_list = route.open_task_list(orders)
+        agents = preflight.choose_agents(task_list, orders)
+        for warning in preflight.warnings(agents):
+            log.console.note(f"warning: {warning}")
+        faults = preflight.check_repository(task_list.branch, orders)
+        preflight.stop_for([*faults, *preflight.check_agents(agents)])
+        crew = None if orders.reviews_only else Crew(orders, agents, journal, log)
+        if crew and crew.resume(task_list):
+            task_list = route.open_task_list(orders)
+        driver = Driver(orders, journal, log, Caller(agents, journal, log, orders), crew)
         driver.set_out(task_list)
         while driver.step(task_list):
             task_list = route.open_task_list(orders)
-    except KeyboardInterrupt:
-        clear_up(journal, log)
-        raise
     if task_list.branch.started and not orders.task:
         start.advance()
     refuse_if_any(facts.strays(task_list.branch))
 
 
-def clear_up(journal: Journal, log: Log) -> None:
-    """Deal with a turn or a commit that was cut short."""
+@contextmanager
+def clearing_up(journal: Journal, log: Log) -> Iterator[None]:
+    """Deal with a turn or a commit that was cut short: before the block, and if it is too."""
+    _clear_up(journal, log)
+    try:
+        yield
+    except KeyboardInterrupt:
+        _clear_up(journal, log)
+        raise
+
+
+def _clear_up(journal: Journal, log: Log) -> None:
     turn = journal.notes.turn
-    with agent_process.busy(journal):
-        aftermath = undo.close(journal, cut_short=True)
+    children.wait_for_orphans(journal)
+    aftermath = undo.close(journal)
     if turn and aftermath.undone:
         log.console.note(f"The interrupted {turn.role} agent overstepped: {aftermath.undone}.")
     refuse_if_any(aftermath.refusals)
 
 
-class _Driver:
-    def __init__(self, orders: Orders, journal: Journal, log: Log, caller: Caller) -> None:
+class Driver:
+    def __init__(
+        self, orders: Orders, journal: Journal, log: Log, caller: Caller, crew: Crew | None = None
+    ) -> None:
         self._orders, self._journal, self._log, self._caller = orders, journal, log, caller
+        self._crew = crew
         self._fixers = 0  # since the last verdict
 
     def set_out(self, task_list: TaskList) -> None:
         """Tell the workers' files from the user's, and try the baseline unless in mid-task."""
         branch = task_list.branch
         commit_work.disown_changed_files(self._journal, branch)
-        entry = next(iter(route.tasks_ahead(task_list, self._orders)), None)
+        ahead = route.tasks_ahead(task_list, self._orders)
+        self._log.console.expect({each.task_id: each.title for each in ahead})
+        entry = next(iter(ahead), None)
         if not entry or self._orders.reviews_only:
             return
         task = entry.reviews and task_list.to_record(entry.reviews).task
@@ -71,6 +91,8 @@ class _Driver:
     def step(self, task_list: TaskList) -> bool:
         """Take one step, and tell whether there was one to take."""
         ahead = route.tasks_ahead(task_list, self._orders)
+        if self._crew and self._crew.step(task_list, ahead):
+            return True
         if not (ahead or route.is_final_review_ahead(task_list, self._orders)):
             return False
         refuse_if_any(facts.strays(task_list.branch, but_adoptable=True))
@@ -129,11 +151,12 @@ class _Driver:
 
     def _push_on(self, task_list: TaskList, reviews: ReviewState) -> None:
         task, job = reviews.task, self._job_for(reviews.task)
-        fresh = Job(task.uid, "implementer", OWED, mark_of(task), {})
+        story = tuple(each.why for each in self._journal.notes.sent_back if each.uid == task.uid)
+        fresh = Job(task.uid, "implementer", OWED, mark_of(task), {}, problems=story[-1:])
         if job and job.phase != LANDED:
-            self._carry_out(task_list, task, job)
+            self._carry_out(task_list, reviews, job)
         elif not job and reviews.status == "in_progress" and not task.is_final_fixes:
-            self._carry_out(task_list, task, fresh)
+            self._carry_out(task_list, reviews, fresh)
         elif reviews.needs_fix:
             ways = (steps.brief("fixer", task.task_id), steps.resolve(task.task_id))
             self._send_to_fixer(Setback(_rejection(reviews), (), ways, "unfixed"), task)
@@ -157,13 +180,14 @@ class _Driver:
         else:  # a run may be all that it lacks
             self._journal.save(job=fresh._replace(phase=RETURNED))
 
-    def _carry_out(self, task_list: TaskList, task: Task, job: Job) -> None:
-        journal = self._journal
+    def _carry_out(self, task_list: TaskList, reviews: ReviewState, job: Job) -> None:
+        journal, task = self._journal, reviews.task
         if job.phase == OWED:
             commit_work.spare_users_files(journal, job)
-            journal.save(job=job)
+            others = tuple(each for each in journal.notes.sent_back if each.uid != task.uid)
+            journal.save(job=job, sent_back=others)
             task_list = TaskList(Branch.open(), task_list.plan)
-            self._caller.work(task_list, task.task_id, job.role, job.problems)
+            self._caller.work(task_list, reviews)
             return
         refuse_if_any(preflight.check_hooks(task_list.branch))
         if setback := WorkCommitter(journal, self._log, self._orders.timeout).land():
@@ -195,7 +219,8 @@ class _Driver:
         self._journal.save(job=owed)
 
     def _review(self, task_list: TaskList, reviews: ReviewState) -> None:
-        self._caller.review(task_list, reviews.task.task_id, reviews.next_stage)
+        role = route.reviewers_due(reviews, self._orders)[0]
+        self._caller.review(task_list, reviews.task.task_id, role)
         self._fixers = 0
 
     def _review_for_a_person(self, task_list: TaskList, reviews: ReviewState) -> None:

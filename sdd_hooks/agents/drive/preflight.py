@@ -1,7 +1,7 @@
 """What must hold before any agent is started. All that is wrong is said at once."""
 
 from sdd_hooks.agents.briefs.subject import WORKERS
-from sdd_hooks.agents.drive import agent_commands, commit_work
+from sdd_hooks.agents.drive import agent_commands, children, commit_work, presets
 from sdd_hooks.agents.drive.journal import Journal
 from sdd_hooks.agents.drive.log import Log
 from sdd_hooks.agents.drive.route import Orders, require_plan
@@ -9,7 +9,7 @@ from sdd_hooks.commands import run as running
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal, refuse_if_any
 from sdd_hooks.model.policy import POLICY_FILE
-from sdd_hooks.model.review import STAGES
+from sdd_hooks.model.review import BOTH, STAGES
 from sdd_hooks.model.step import Blank, Shell, sdd, shell
 from sdd_hooks.rules.facts import Facts
 from sdd_hooks.rules.file_kinds import without_litter
@@ -26,8 +26,13 @@ _LINES_QUOTED = 15
 def choose_agents(task_list: TaskList, orders: Orders) -> dict[str, str]:
     if not orders.plan:
         require_plan(task_list)
-    roles = STAGES if orders.reviews_only else (*WORKERS, *STAGES)
+    reviewers = (BOTH, *STAGES[1:]) if orders.one_reviewer else STAGES
+    roles = reviewers if orders.reviews_only else (*WORKERS, *reviewers)
     return agent_commands.for_roles(roles, orders.agent, read_policy())
+
+
+def warnings(agents: dict[str, str]) -> list[str]:
+    return [*filter(None, map(presets.warning_for, dict.fromkeys(agents.values())))]
 
 
 def check_agents(agents: dict[str, str]) -> list[Refusal]:
@@ -83,7 +88,8 @@ def check_baseline(branch: Branch, journal: Journal, log: Log, timeout: float) -
     before = worktree.snapshot(branch.repo, without_litter)
     with log.step("baseline") as step, step.open("output.log") as output:
         commands = of_policy(branch.policy)
-        results = [running.perform(command, output, timeout) for command in commands]
+        with children.tied_to_us(journal):
+            results = [running.perform(command, output, timeout) for command in commands]
         # A new project has no tests until its first task writes them.
         failed = [each for each in results if each.outcome.is_failure]
         step.outcome = ", ".join(map(commit_work.failure, failed)) or "passed"

@@ -3,12 +3,14 @@
 from typing import NamedTuple
 
 from sdd_hooks.model import steps
-from sdd_hooks.rules.review_state import FINISHED, ReviewState, TaskReviews
+from sdd_hooks.model.review import BOTH, TASK_STAGES
+from sdd_hooks.rules.review_state import FINISHED, ReviewState
 from sdd_hooks.state import plan_choice
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import Entry, TaskList, names_final
 
 DEFAULT_TIMEOUT = 1800.0
+DEFAULT_SILENCE = 900.0  # Claude Code lets one command take ten minutes
 
 
 class Orders(NamedTuple):
@@ -18,6 +20,11 @@ class Orders(NamedTuple):
     reviews_only: bool = False
     allow_trunk: bool = False
     timeout: float = DEFAULT_TIMEOUT
+    silence: float | None = None
+    wait: float | None = None
+    token_budget: int | None = None
+    one_reviewer: bool = False
+    jobs: int = 1
 
 
 def open_task_list(orders: Orders) -> TaskList:
@@ -76,7 +83,7 @@ def outlook(task_list: TaskList, orders: Orders) -> dict[str, list[str]]:
         if entry.reviews and entry.status not in ("pending", "in_progress"):
             found[entry.task_id] = _left_of(task_list.to_record(entry.reviews), orders)
         else:
-            found[entry.task_id] = [*_work_by("implementer", orders), *TaskReviews.stages]
+            found[entry.task_id] = [*_work_by("implementer", orders), *_roles(TASK_STAGES, orders)]
     if is_final_review_ahead(task_list, orders):
         final = task_list.final_to_record()
         found[final.task.task_id] = _left_of(final, orders)
@@ -84,8 +91,16 @@ def outlook(task_list: TaskList, orders: Orders) -> dict[str, list[str]]:
 
 
 def _left_of(reviews: ReviewState, orders: Orders) -> list[str]:
-    stages = reviews.stages[reviews.stages.index(reviews.next_stage) :]
-    return [*_work_by("fixer", orders), *stages] if reviews.needs_fix else [*stages]
+    roles = reviewers_due(reviews, orders)
+    return [*_work_by("fixer", orders), *roles] if reviews.needs_fix else [*roles]
+
+
+def reviewers_due(reviews: ReviewState, orders: Orders) -> tuple[str, ...]:
+    return _roles(reviews.stages[reviews.stages.index(reviews.next_stage) :], orders)
+
+
+def _roles(stages: tuple[str, ...], orders: Orders) -> tuple[str, ...]:
+    return (BOTH,) if orders.one_reviewer and stages == TASK_STAGES else stages
 
 
 def _work_by(role: str, orders: Orders) -> list[str]:

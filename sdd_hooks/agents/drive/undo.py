@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sdd_hooks.agents.briefs.subject import WORKERS
 from sdd_hooks.agents.drive import agent_process
-from sdd_hooks.agents.drive.journal import RETURNED, Journal, Turn, mark_of
+from sdd_hooks.agents.drive.journal import Journal, Turn, mark_of
 from sdd_hooks.model import steps
 from sdd_hooks.model.diff import Change
 from sdd_hooks.model.errors import CannotRunError, Refusal
@@ -24,10 +24,21 @@ from sdd_hooks.state.task_list import require_started
 from sdd_hooks.store import git, history, ledger, repo, trees, worktree
 from sdd_hooks.store.repo import DETACHED, Repo
 
+# The git commands that can stop halfway, by the file that says so.
+_OPERATIONS = {
+    "rebase-apply/applying": "am",
+    "rebase-apply": "rebase",
+    "rebase-merge": "rebase",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
+
 
 class Aftermath(NamedTuple):
     undone: str = ""  # what the agent did out of turn, and where that is kept
     refusals: tuple[Refusal, ...] = ()  # what only a person can put right
+    is_unsettled: bool = False  # it left git in the middle of something, so its turn stays open
 
 
 def begin(journal: Journal, branch: Branch, role: str, task_id: str) -> None:
@@ -48,12 +59,13 @@ def begin(journal: Journal, branch: Branch, role: str, task_id: str) -> None:
     outputs = {*notes.rewritten, *branch.ledger.outputs}
     journal.save(
         turn=turn,
+        heard=None,
         made=tuple(path for path in notes.made if path in dirty),
         rewritten=tuple(path for path in turn.theirs if path in outputs),
     )
 
 
-def close(journal: Journal, *, cut_short: bool = False) -> Aftermath:
+def close(journal: Journal) -> Aftermath:
     """End the turn on record, which may be that of a drive that was killed. Safe to repeat."""
     turn, span = journal.notes.turn, agent_process.last_span(journal)
     if not (turn and span):
@@ -61,12 +73,32 @@ def close(journal: Journal, *, cut_short: bool = False) -> Aftermath:
         return Aftermath()
     where = repo.enter()
     ref = f"refs/heads/{where.branch}" if where.branch else DETACHED
-    if span.position and span.position != [where.head, ref]:
-        aftermath = _after_a_person(turn, where, span.position[0])
-        journal.save(turn=None)
+    position, operation = span.position, _half_done(where)
+    if turn.left_at:
+        if operation:
+            return _unsettled(turn, operation)
+        position = [turn.left_at, f"refs/heads/{turn.branch}" if turn.branch else DETACHED]
+    if position and position != [where.head, ref]:
+        aftermath = _after_a_person(turn, where, position[0])
+        journal.save(turn=None, heard=None)
         return aftermath
     scene = _Scene(journal, turn, span, where)
-    return scene.after_worker(cut_short) if turn.role in WORKERS else scene.after_reviewer()
+    if operation:
+        return _unsettled(turn, operation, scene.keep_as_it_is())
+    return scene.after_worker() if turn.role in WORKERS else scene.after_reviewer()
+
+
+def _half_done(where: Repo) -> str:
+    return next((command for name, command in _OPERATIONS.items() if where.has(name)), "")
+
+
+def _unsettled(turn: Turn, operation: str, kept: str = "") -> Aftermath:
+    cause = (
+        f"the {turn.role} agent of {turn.task_id} left a {operation} half done. Nothing was moved"
+        + (f", and all that it had made is kept as {kept}" if kept else "")
+    )
+    ways = (shell("git", operation, "--abort").then(steps.DRIVE), shell("git", "status"))
+    return Aftermath(refusals=(Refusal("escalated", cause, ways),), is_unsettled=True)
 
 
 def is_tasks_own(where: Repo, started: StartedTask, path: str, *, tracked: bool) -> bool:
@@ -139,10 +171,18 @@ class _Scene:
     def _is_agents(self, path: str) -> bool:
         return path not in self._unveiled and written_at(path) <= self._span.ended
 
+    def keep_as_it_is(self) -> str:
+        """Return the refs that now hold it all. The rest waits until a person has settled git."""
+        self._restore_ledger()
+        kept = self._keep()
+        self._journal.save(turn=self._turn._replace(left_at=self._branch_tip()), heard=None)
+        return kept
+
     def after_reviewer(self) -> Aftermath:
         turn, undone = self._turn, ""
         self._restore_ledger()
         if (moved := self._has_left(turn.head)) or self._edits or self._staged:
+            self._journal.save(heard=None)
             what = listed(sorted(self._edits or self._staged)[:10])
             what = " and ".join(filter(None, ["HEAD" if moved else "", what]))
             undone = f"it changed {what}. That is undone, and kept as {self._keep()}"
@@ -152,7 +192,7 @@ class _Scene:
         self._journal.save(turn=None)
         return Aftermath(undone)
 
-    def after_worker(self, cut_short: bool) -> Aftermath:
+    def after_worker(self) -> Aftermath:
         turn, job, undone = self._turn, self._journal.notes.job, ""
         assert job
         self._restore_ledger()
@@ -168,10 +208,6 @@ class _Scene:
             self._return_to(fair)
         branch = Branch.open()
         task = branch.as_next_stamped(Task.from_ledger(require_started(branch)))
-        last = task.commits[-1].stamp if task.commits and fair != turn.head else None
-        delivered = last and last.task_id and not (last.wip or job.work or task.open_question)
-        if cut_short and delivered:  # only its reply is lost
-            job = job._replace(phase=RETURNED)
         touched = [path for path in turn.theirs if path in self._edits and path != task.plan]
         refusals = (self._clash(touched),) if touched else ()
         self._journal.save(turn=None, job=job._replace(mark=mark_of(task)))
@@ -212,9 +248,17 @@ class _Scene:
         turn = self._turn
         subject = f"What the {turn.role} agent of {turn.task_id} left"
         parent = self._where.head or turn.head
-        return trees.set_aside(
-            trees.photograph(history.tree_of(parent), self._changes), parent, subject
-        )
+        tree, tip = trees.photograph(history.tree_of(parent), self._changes), self._branch_tip()
+        kept = trees.set_aside(tree, parent, subject)
+        is_held = tip == turn.head or history.merge_base(parent, [tip]) == tip
+        return kept if is_held else f"{kept} and {trees.hold(tip)}"
+
+    def _branch_tip(self) -> str:
+        """Return the tip of the branch on which it began, wherever HEAD is now."""
+        turn = self._turn
+        detached = "ORIG_HEAD" if self._where.rebasing else "HEAD"
+        ref = f"refs/heads/{turn.branch}" if turn.branch else detached
+        return repo.resolve_commit(ref) or turn.head
 
     def _return_to(self, commit: str) -> None:
         """Move HEAD, and nothing else."""

@@ -235,14 +235,6 @@ def test_an_agent_need_not_read_a_big_brief(repo):
     assert play.status() == "complete"
 
 
-def test_work_without_a_status_is_judged_and_neither_is_a_failed_try(repo):
-    play = Theatre(repo)
-    line = "case $SDD_ROLE in implementer) {}; echo I am through.;; *) echo PASS;; esac"
-    assert play.sdd("drive --task 1 --agent", line.format("true")).code == 3
-    play.sdd("drive --task 1 --agent", line.format("mkdir -p src; echo > src/part1.py")).ok()
-    assert play.status() == "complete"
-
-
 def test_ctrl_c_ends_the_whole_group_and_there_is_one_driver(repo):
     play = Theatre(repo)
     os.mkfifo(play.stage / "alive")

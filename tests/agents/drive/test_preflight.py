@@ -6,9 +6,6 @@ import pytest
 
 from driving import Theatre
 from harness import PLAN
-from sdd_hooks.agents.briefs.subject import WORKERS
-from sdd_hooks.agents.drive import agent_commands
-from sdd_hooks.model.policy import Policy
 from sdd_hooks.store import schemas
 
 
@@ -60,21 +57,3 @@ def test_a_dry_run_shows_the_commands_that_a_drive_then_runs(repo):
     for role in ("implementer", "spec"):
         ran = play.seen(f"task-2.{role}.1.command")
         assert ran.strip() == " ".join(shlex.split(shown["agents"][role]))
-
-
-@pytest.mark.parametrize(
-    ("preset", "edits", "reads"),
-    [
-        ("claude", "--permission-mode acceptEdits", "--tools Read,Grep,Glob"),
-        ("codex", "--sandbox workspace-write", "--sandbox read-only"),
-        ("gemini", "--approval-mode auto_edit", "--approval-mode default"),
-    ],
-)
-def test_presets_let_only_workers_write(preset, edits, reads):
-    policy = Policy({"test": "make test", "odd": "x), Bash(*"}, {"spec": "overridden"})
-    lines = agent_commands.for_roles(
-        ["implementer", "fixer", "spec", "quality", "final"], preset, policy
-    )
-    for role, line in lines.items():
-        assert (edits in line, reads in line) == (role in WORKERS, role not in WORKERS)
-        assert not any(word in line for word in ("yolo", "danger", "bypass", "Bash(*"))

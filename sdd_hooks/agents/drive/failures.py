@@ -1,0 +1,103 @@
+"""Why an agent's run came to nothing, in its own words, and what would help."""
+
+import re
+from enum import Enum, auto
+from typing import NamedTuple
+
+from sdd_hooks.agents.drive.agent_process import Reply
+from sdd_hooks.agents.replies.envelopes import opened
+from sdd_hooks.model.errors import Refusal, StopError
+from sdd_hooks.model.text import one_line
+
+_MAX_REASON_CHARS = 500
+_LINES_QUOTED = 3
+_COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
+# A stack's frames, and the warnings that the programs print on every run.
+_NOISE = re.compile(r"(?i)\s+at |\W*$|warning\b|- To \w+ |loaded cached|\s+status: \d+$")
+_STATUS = re.compile(r"(?i)\b(?:status|code|http|error)\W{1,3}([45]\d\d)\b")
+_LIMIT = re.compile(
+    r"(?i)(?:usage|rate|session|weekly|daily|monthly|hour)[ _-]?limit(?:s|ed|_error)?\b"
+    r"|(?:hit|reached|exceeded|exhausted) your .{0,40}(?:limit|quota|capacity)"
+    r"|limit\b.{0,30}\bresets?\b|quota.{0,20}(?:exceeded|exhausted)|resource.exhausted"
+    r"|too many requests|out of (?:extra )?usage|overloaded"
+)
+# The same from a program that exits 0, where it must not be a worker's account of its work.
+_ONLY_A_LIMIT = re.compile(
+    r"(?i)\W*(?:error\W+)?(?:you.{1,5} (?:hit|reached) your .{0,20}limit"
+    r"|(?:claude (?:ai )?)?(?:usage|rate|session|weekly|\d+-hour) limit (?:reached|exceeded))"
+)
+_SET_UP = re.compile(
+    r"(?i)not (?:logged|signed) in|/login\b|\b(?:log|sign) ?in (?:again|first|required)"
+    r"|please (?:log|sign) ?in|run .{1,20} login|unauthori[sz]ed|authentication|auth method"
+    r"|api[ _]key|token (?:has )?expired|trusted (?:directory|folder)|untrusted|not trusted"
+    r"|credit balance|insufficient.quota"
+)
+
+
+class Remedy(Enum):
+    ANOTHER_TRY = auto()
+    WAITING = auto()  # a usage limit
+    A_PERSON = auto()  # a missing login, an untrusted folder
+
+
+class Failure(NamedTuple):
+    reason: str
+    remedy: Remedy = Remedy.ANOTHER_TRY
+
+
+class VoidError(Exception):
+    """A reply that counts for nothing."""
+
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
+
+
+class PauseError(StopError):
+    """Nothing is wrong with the task, but no agent can be started for now."""
+
+    def __init__(self, refusal: Refusal, exit_code: int) -> None:
+        super().__init__([refusal])
+        self.exit_code = exit_code
+
+
+def failure_of(reply: Reply) -> Failure | None:
+    """Return what went wrong with the run, if anything did."""
+    envelope, text = reply.envelope, reply.envelope.text.strip()
+    if not (reply.stopped or reply.exit_code or envelope.error):
+        is_limit = "\n" not in text and _ONLY_A_LIMIT.match(text)
+        return Failure(_clipped(text), Remedy.WAITING) if is_limit else None
+    words = _own_words(reply)
+    how = reply.stopped or (f"it exited with code {reply.exit_code}" if reply.exit_code else "")
+    reason = f"{words} ({how})" if words and how else words or how
+    if reply.stopped:  # it may have been waiting out a limit by itself
+        was_waiting = _LIMIT.search(reply.trouble) or "429" in reply.trouble
+        return Failure(reason, Remedy.WAITING if was_waiting else Remedy.ANOTHER_TRY)
+    # Gemini names the status only on stderr.
+    named = _STATUS.findall(words) or (_STATUS.findall(reply.errors) if envelope.error else [])
+    status = envelope.status or int(named[-1] if named else 0)
+    if status in (401, 402, 403):
+        return Failure(reason, Remedy.A_PERSON)
+    if (status in (429, 529) or _LIMIT.search(words)) and "insufficient_quota" not in words:
+        return Failure(reason, Remedy.WAITING)
+    return Failure(reason, Remedy.A_PERSON if _SET_UP.search(words) else Remedy.ANOTHER_TRY)
+
+
+def _own_words(reply: Reply) -> str:
+    envelope = reply.envelope
+    if envelope.is_whole and envelope.error and not reply.stopped:
+        return _clipped(envelope.error)
+    errors = _COLOUR.sub("", reply.errors)
+    parts = (_last_lines(envelope.text), opened(errors).error or _last_lines(errors), reply.trouble)
+    said = " ".join(_clipped(part, from_end=True) for part in parts if part)
+    return said or ("" if reply.stopped else envelope.error)
+
+
+def _last_lines(text: str) -> str:
+    lines = [line for line in _COLOUR.sub("", text).splitlines() if not _NOISE.match(line)]
+    return " ".join(lines[-_LINES_QUOTED:])
+
+
+def _clipped(text: str, *, from_end: bool = False) -> str:
+    if len(text := one_line(text)) <= _MAX_REASON_CHARS:
+        return text
+    return f"...{text[-_MAX_REASON_CHARS:]}" if from_end else f"{text[:_MAX_REASON_CHARS]}..."
