@@ -37,7 +37,7 @@
   language: python
   language_version: python
   stages: [pre-commit]
-  types: [markdown]
+  files: (?i)(\.md|\.markdown|(^|/)tasks\.json)$
   require_serial: true
   verbose: true
   minimum_pre_commit_version: 3.2.0

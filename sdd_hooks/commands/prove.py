@@ -1,12 +1,14 @@
 """`prove`: the task's tests, run with its other files put back as they were at its base."""
 
+from collections import Counter
 from collections.abc import Sequence
+from pathlib import PurePosixPath
 from typing import BinaryIO, NamedTuple
 
 from sdd_hooks.commands import run as running
 from sdd_hooks.commands.run import Finished
 from sdd_hooks.model import steps
-from sdd_hooks.model.diff import SUBMODULE
+from sdd_hooks.model.diff import SUBMODULE, Edit
 from sdd_hooks.model.errors import CannotRunError, Refusal, UsageError
 from sdd_hooks.model.evidence import Trial
 from sdd_hooks.model.history import Commit
@@ -19,7 +21,7 @@ from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.state.task_step import uncommitted_work
 from sdd_hooks.state.test_commands import Command
-from sdd_hooks.store import put_back, trees
+from sdd_hooks.store import diffs, put_back, trees
 
 
 class Proof(NamedTuple):
@@ -97,17 +99,29 @@ def _origins(attempt: Attempt) -> dict[str, str]:
     if not edits:
         what = "only tests" if task.diff.edits else "nothing"
         raise CannotRunError(f"{task.task_id} changes {what}, so there is no code to take out")
-    if moved := [e.path for e in edits if any(state.startswith(SUBMODULE) for state in e.change)]:
-        cause = f"{listed(moved)} is a submodule, and `prove` checks out no other commit there"
-        raise CannotRunError(cause, tested.test_step(branch, task, "--red"))
-    # Putting back a file that others have changed too would take their work out as well.
-    later = trees.between(edits[-1].stretch.new_tree, tree or branch.head_tree)
-    paths = [edit.path for edit in edits]
-    shared = [e.path for e in edits if e.path in later and later[e.path].new != e.change.new]
-    if shared := sorted({*shared, *(path for path in set(paths) if paths.count(path) > 1)}):
-        cause = f"work other than {task.task_id}'s has changed {listed(shared)} since it began"
-        raise CannotRunError(cause, tested.test_step(branch, task, "--red"))
+    if obstacle := _obstacle(edits, tree or branch.head_tree):
+        raise CannotRunError(obstacle, tested.test_step(branch, task, "--red"))
     return {edit.path: edit.stretch.old_tree for edit in edits}
+
+
+def _obstacle(edits: Sequence[Edit], tree: str) -> str | None:
+    """Return why the files cannot be put back, if they cannot."""
+    if moved := [e.path for e in edits if any(state.startswith(SUBMODULE) for state in e.change)]:
+        return f"{listed(moved)} is a submodule, and `prove` checks out no other commit there"
+    times = Counter(edit.path for edit in edits)
+    folders = {str(folder) for path in times for folder in PurePosixPath(path).parents}
+    if swapped := sorted(folders.intersection(times)):
+        return f"the task swaps a file and a folder at {listed(swapped)}"
+    # Putting back a file that others have changed too would take their work out as well.
+    later = diffs.changes((edit.stretch.new_tree, tree) for edit in edits)
+    shared = {
+        path
+        for path, _, stretch in edits
+        if times[path] > 1 or path in later[stretch.new_tree, tree]
+    }
+    return (
+        f"other work has changed {listed(sorted(shared))} since the task began" if shared else None
+    )
 
 
 def _passing_commands(

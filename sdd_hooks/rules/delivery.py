@@ -1,5 +1,6 @@
 """Whether a task did to each file what it said that it would."""
 
+import re
 from collections.abc import Iterator, Mapping
 
 from sdd_hooks.model import steps
@@ -11,7 +12,7 @@ from sdd_hooks.model.scope import Promise
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import listed
 from sdd_hooks.rules.facts import Facts
-from sdd_hooks.rules.scope import spelled_out
+from sdd_hooks.rules.scope import each_file, spelled_out
 
 RULE = "undelivered"
 
@@ -20,7 +21,7 @@ def promises(task: PlanTask, plan: str) -> tuple[Promise, ...]:
     """Return what the task is to do to its declared files. The plan itself is in no diff."""
     verbs = dict.fromkeys(task.deleted, "delete") | dict.fromkeys(task.created, "create")
     files = (path for path in task.files if not f"/{plan}".endswith(f"/{path}"))
-    return tuple(Promise(verbs.get(path, "change"), path) for path in files)
+    return distinct(Promise(verbs.get(f, "change"), path) for f in files for path in each_file(f))
 
 
 def undelivered(task: Task) -> tuple[Promise, ...]:
@@ -41,7 +42,8 @@ def _is_kept(promise: Promise, now: Mapping[str, str]) -> bool:
 
     if written in now:
         return fits(now[written])
-    for pattern in spelled_out(written):
+    # A migration is named after the moment at which it is written, which no plan can know.
+    for pattern in spelled_out(re.sub(r"\d{8,}", "*", written)):
         for path, state in now.items():
             if state.startswith(SUBMODULE) and fixed_part(pattern).startswith(f"{path}/"):
                 return True

@@ -219,6 +219,8 @@ def check_red(facts: Facts) -> Iterator[Refusal]:
                 f"{tested.name} has not seen its tests fail, and the policy sets require_red. "
                 "Keep the new tests, take the new code out, and record the failure"
             )
+            if evidence.trial:
+                cause += ". So far they pass without it: write one that needs it"
             red = test_step(policy, tested.known, "--red").then(tested.after)
             ways = (*_ways_to_prove(work), red, _excepted(tested, steps.WAIVE_TESTS))
             yield Refusal("red-missing", cause, ways, tested.commit)

@@ -168,14 +168,20 @@ def owners(plan: Plan, path: str) -> list[str]:
     ]
 
 
-def spelled_out(path: str) -> list[str]:
-    """Return patterns for a plan's shorthand: `{a,b}.py`, `<date>_users.sql`, `a/.../B.java`."""
-    spellings = [path]
+def each_file(path: str) -> list[str]:
+    """Return the paths that are written as one: `{a,b}.py`, or `View.xaml(.cs)`."""
+    spellings = [re.sub(r"(?<=\w)\((\.\w+)\)$", r"{,\1}", path)]
     while choice := re.search(r"\{([^{}]*,[^{}]*)\}", spellings[0]):
         options = [option.strip() for option in choice[1].split(",")]
         if len(spellings) * len(options) > _MAX_ALTERNATIVES:
             break
         spellings = [text.replace(choice[0], option, 1) for text in spellings for option in options]
+    return spellings
+
+
+def spelled_out(path: str) -> list[str]:
+    """Return patterns for a plan's shorthand: `{a,b}.py`, `<date>_users.sql`, `a/.../B.java`."""
+    spellings = each_file(path)
     globs = (
         re.sub(r"(?<![^/])(?:\.\.\.|…)(?=/|$)", "**", re.sub(_PLACEHOLDER, "*", spelling))
         for spelling in spellings

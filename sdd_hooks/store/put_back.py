@@ -11,7 +11,7 @@ import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from hashlib import file_digest
 from tempfile import mkdtemp
 
@@ -37,7 +37,8 @@ def as_they_were(
 ) -> Iterator[None]:
     """Have each path as the tree given for it has it, or lacks it, until the block ends.
 
-    If the block changes a file, that stays, unless `is_made` says that a tool writes the file.
+    No path may lie under another. If the block changes a file, that stays, unless `is_made`
+    says that a tool writes the file.
     """
     with _alone(where):
         _copy_both(where, origins)
@@ -128,8 +129,7 @@ def _switch(where: Repo, paths: list[str], one: str, other: str) -> list[str]:
     """Give the other side's version to each file that has the one side's, and return those."""
     _wait_for_a_new_second(paths)
     switched = []
-    # Those that go come first, since a file may take the place of a folder.
-    for path in sorted(paths, key=lambda path: os.path.lexists(_copy(where, other, path))):
+    for path in paths:
         _remove(path + _DRAFT)
         if _state(path) == _state(_copy(where, one, path)) != _state(_copy(where, other, path)):
             _place(_copy(where, other, path), path)
@@ -172,6 +172,4 @@ def _place(source: str, target: str) -> None:
     if not os.path.islink(draft) and sys.platform != "win32":  # which cannot, on a file to read
         with open(draft, "rb") as file:
             os.fsync(file.fileno())
-    with suppress(OSError):
-        os.rmdir(target)
     os.replace(draft, target)

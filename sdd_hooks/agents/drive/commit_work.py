@@ -12,6 +12,7 @@ from sdd_hooks.agents.drive import children
 from sdd_hooks.agents.drive.agent_commands import actor
 from sdd_hooks.agents.drive.journal import Job, Journal
 from sdd_hooks.agents.drive.log import Log
+from sdd_hooks.agents.drive.proving import prove_work
 from sdd_hooks.agents.drive.undo import is_tasks_own, written_at
 from sdd_hooks.commands import run as running
 from sdd_hooks.commands.run import Finished
@@ -144,10 +145,14 @@ class WorkCommitter:
     def land(self) -> Setback | None:
         spare_users_files(self._journal, self._job)
         work = self._job.work
-        setback = self._check() or self._commit()
+        setback = self._check() or self._prove_and_commit()
         if setback and self._job.work != work:  # a formatter may have mended what it objected to
-            setback = self._check() or self._commit()
+            setback = self._check() or self._prove_and_commit()
         return setback
+
+    def _prove_and_commit(self) -> Setback | None:
+        prove_work(self._log, self._timeout)
+        return self._commit()
 
     def _check(self) -> Setback | None:
         branch = Branch.open()

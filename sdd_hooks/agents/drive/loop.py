@@ -16,6 +16,7 @@ from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, RefusedError, refuse_if_any
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import indented, one_line, plural
+from sdd_hooks.rules import delivery
 from sdd_hooks.rules.exceptions import as_offered
 from sdd_hooks.rules.facts import Facts, Progress
 from sdd_hooks.rules.judge import Gate, judge
@@ -174,6 +175,8 @@ class Driver:
         elif job:
             messages = tuple(each.message for each in of_work)
             setback = Setback("\n".join(messages), messages, of_work[0].next)
+            if of_work[0].rule == delivery.RULE:
+                setback = setback._replace(rule=delivery.RULE)
             self._send_to_fixer(setback, reviews.task)
         elif not task_list.branch.is_started(reviews.task):
             _start_fixes(reviews.task)

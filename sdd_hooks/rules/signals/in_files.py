@@ -155,7 +155,7 @@ def _skipped(pairs: Sequence[_Pair]) -> Iterator[Signal]:
 def _marked(source: Source) -> Iterator[tuple[str, Spot]]:
     by_line = {spot.line: spot for spot in source.skips}
     for test in source.tests:
-        lines = range(test.first, source.body(test.spot.line).stop)
+        lines = range(test.first, min(source.body(test.spot.line).stop, test.last) + 1)
         yield from ((_title(test), by_line[line]) for line in lines if line in by_line)
 
 
@@ -169,9 +169,11 @@ def _changed_settings(files: Sequence[Versions]) -> Iterator[Signal]:
     sides = [(settings.settings(p, new), settings.settings(p, old)) for p, old, new in files]
     removed = _only_in([(old, new) for new, old in sides])
     for file, added, gone in zip(files, _only_in(sides), removed, strict=True):
+        # One more script, such as `test:e2e`, changes nothing about those that there are.
+        added = [spot for spot in added if gone or not re.match(r'"[\w-]+:[^"]*": "', spot.text)]
         if changed := added or gone:
             spot = next(
-                (each for each in changed if re.search(r"\w[^\]]$|=", each.text)), changed[0]
+                (each for each in changed if re.search(r"=|: ?[^{\s]|\w$", each.text)), changed[0]
             )
             more = f" and {plural(len(changed) - 1, 'more line')}" if changed[1:] else ""
             text = f"a runner's or linter's settings {'gain' if added else 'lose'} "

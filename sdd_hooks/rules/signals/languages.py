@@ -58,9 +58,9 @@ LANGUAGES = (
         assertion=r"\b(?:expect\w*|assert\w*)(?:\.\w+)* *[(<]|\.should\b"
         r"|\bt\.(?:is|not|ok|notOk|true|false|same|\w*[eE]quals?|throws\w*|match)\(",
         skip=rf"{_CALL}(?:(?:it|test|describe|suite|context|specify|Deno\.test|t|this|ctx)"
-        r"(?:\.\w+)?\.(?:skip|only|todo|fixme|fail(?:s|ing)|ignore|skipIf|runIf)\b"
+        r"(?:\.\w+(?:\(.{0,80}\))?)?\.(?:skip|only|todo|fixme|fail(?:s|ing)|ignore|skipIf|runIf)\b"
         r"|(?:x(?:it|test|describe|context)|fit|fdescribe)(?:\.each)?\(|test\.fail\()"
-        r"""|(?:(?<=\{)|(?<=\{ )|(?<=  )|(?<=, ))(?:skip|only|ignore): *true\b"""
+        r"""|(?:(?<=\{)|(?<=\{ )|(?<=  )|(?<=, ))(?:skip|only|ignore|todo): *true\b"""
         r"""|(?<=["'`], \{) ?(?:skip|todo): *["'`]""",
         directive=r"\b(?:eslint|oxlint|tslint|stylelint)[-:]disable[-\w/@, ]*|\bbiome-ignore"
         r"|@ts-(?:ignore|expect-error|nocheck)|\bdeno-lint-ignore|\b(?:istanbul|c8|v8) ignore",

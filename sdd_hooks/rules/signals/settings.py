@@ -29,7 +29,8 @@ _PARTS = {
     r"bunfig\.toml": r"^\[test\b",
     r"(?:package|composer|deno)\.json": rf'^\s*"(?:{_SCRIPT}[^"]*|jest|mocha|ava|eslintConfig)": '
     r'(?!"[~^<>=]*\d)',
-    r"[tj]sconfig[\w.-]*\.json": r'^\s*"(?:(?:strict|no[A-Z]|checkJs)\w*": *false|noCheck")',
+    r"[tj]sconfig[\w.-]*\.json": r'^\s*"(?:(?:strict|noImplicit|noUn|checkJs)\w*": *false'
+    r'|noCheck")',
     r"vite\.config\.\w+": r"^\s*test: *\{",
     r"pom\.xml": r"<(?:skipTests|skip|maven\.test\.\w+|testFailureIgnore|excludedGroups)>"
     r"|<exclude>.*(?:Test|IT)",

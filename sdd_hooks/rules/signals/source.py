@@ -65,6 +65,12 @@ class Source:
         """Return the text with its comments, and the insides of its strings, made blank."""
         return self._parts[0]
 
+    def without_comments(self, line: int) -> str:
+        start, end = self._starts[line - 1 : line + 1]
+        comments = self._parts[1]
+        first = bisect_right(comments, start, key=lambda span: span[1])
+        return self.text[start : min([end, *(span[0] for span in comments[first : first + 1])])]
+
     @cached_property
     def lines(self) -> list[str]:
         return self.text.split("\n")

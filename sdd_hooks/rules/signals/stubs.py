@@ -15,9 +15,11 @@ _BODY_OPENS = r"\{|=>|\bdo\b:?|:(?= +(?:raise|pass))|\0[^=\n]*= |\n(?!\s*\{)"
 _GIVES_UP = (
     r"(?:return )?(?:raise|throw|fail|panic|todo!|unimplemented!|TODO|error|abort|echo|assert"
     r"|Promise\.reject)\b.*|(?:todo|unimplemented)!.*"
-    r"|return (?:\S+, )*(?:errors\.New|fmt\.Errorf|Err|\w*NotImplemented)\w*.*"
+    r"|return (?:\S+, )*(?:errors\.New|fmt\.Errorf|Err|\w+NotImplemented)\w*.*"
 )
-_DOES_NOTHING = r"""(?:pass|\.\.\.|return)? ?(?:None|null|nil|undefined|[Ff]alse|0|\[\]|"\s*"?)?"""
+_DOES_NOTHING = (
+    r"""(?:pass|\.\.\.|return)? ?(?:None|null|nil|undefined|[Ff]alse|0|\[\]|["']\s*["']?)?"""
+)
 
 
 def stubs(source: Source) -> list[Spot]:
@@ -37,13 +39,14 @@ def _is_function(source: Source, line: int) -> bool:
     code = source.code_lines[line - 1]
     if source.language.function:
         return pattern(source.language.function).search(code) is not None
-    is_call = re.match(r"\s*(?:throw|return|TODO)\b", code)
+    is_call = re.match(r"\s*(?:throw|return)\b", code)
     return bool(re.search(r"\(|=>|\bget\b", code)) and not (re.match(_OTHER_BLOCK, code) or is_call)
 
 
 def _head(source: Source, line: int) -> int | None:
     """Return where the function begins that this line is directly in."""
-    if _is_function(source, line):
+    is_whole = re.search(r"\).*[{:=]|=>|\bdo:", source.code_lines[line - 1])
+    if is_whole and _is_function(source, line):
         return line
     depth = indent(source.lines[line - 1])
     for number in range(line - 1, max(line - _MOST_LINES, 0), -1):
@@ -66,7 +69,8 @@ def _is_stub(source: Source, head: int, line: int) -> bool:
     _, *rest = re.split(_BODY_OPENS, code, maxsplit=1)
     parts = (part.replace("\0", " ").strip(" \t{},") for part in re.split(r"[;\n]", "".join(rest)))
     statements = [part for part in parts if part.strip("\"' ") and part != "end"]
-    if statements and re.fullmatch(_GIVES_UP, statements[0]):
+    is_comment = not pattern(_SAYS_SO).search(source.without_comments(line))
+    if statements and re.fullmatch(_GIVES_UP, statements[0]) and not is_comment:
         return all(re.fullmatch(r"(?:return|exit)\b.*", each) for each in statements[1:])
     # With no word in the code, a comment must say that the function itself is what is missing.
     is_said = re.search(r"(?i)implement|\bTODO\W*$", source.lines[line - 1])
