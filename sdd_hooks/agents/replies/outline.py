@@ -15,7 +15,8 @@ _ASPECT = pattern(
     r"\b(?:(?:py)?test|check|verif|valida|criteri|lint|build|suite|run\b|output|ci\b|evidence"
     r"|securit|performance|doc|style|naming|coverage)|测试|验证|安全|性能|文档"
 )
-_ROUND = pattern(r"re-?review(?! of)|\b(?:(?:round|cycle) [2-9]|fix wave)|复(?:审|核|查)")
+_TITLE = pattern(r"^(?:task|review)\b|(?:code|quality|final) review|任务|代码(?:审查|评审)")
+_ROUND = pattern(r"re-?review(?! of)|\b(?:round|cycle) [2-9]|复(?:审|核|查)")
 
 
 @dataclass(eq=False)
@@ -90,7 +91,8 @@ def _placed(line: Line, last: Entry, gap: set[str], *, is_closing: bool) -> Entr
         is_free = not _ASPECT.search(above[-1].topic) or any(s.sort == "approval" for s in said)
         held = 0 if is_closing and is_free else _CAPTION  # for want of a heading of its own
         above = [each for each in above if not each.topic or each.level < held]
-    is_whole = is_verdict or _is_round(line) or (level == 1 and not _ASPECT.match(text))
+    is_top = level == 1 or (not last.level and _TITLE.search(text))
+    is_whole = is_verdict or _is_round(line) or (is_top and not _ASPECT.match(text))
     is_topic = level < _BLOCK and label in ("", "part") and not is_whole
     topic = above[-1].topic + (f" {text[:200]}" if is_topic else "")
     stage = label if label in TASK_STAGES and level < _BLOCK else above[-1].stage

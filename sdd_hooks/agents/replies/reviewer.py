@@ -120,10 +120,11 @@ def _deciding(reply: _Reply, names: tuple[str, ...], *, is_last: bool) -> Statem
 
 def _doubts(reply: _Reply) -> list[str]:
     """Return the words that take a pass back, or tell of findings that still block."""
-    current = (e for e in reply.entries if earlier_status(e) != "settled")
-    overall = (e for e in reply.remarks if not (e.topic and e.line.kind == "item"))
+    overall = [e for e in reply.remarks if not (e.topic and e.line.kind == "item")]
+    overall += (e for e in reply.entries[-1:] if e.line.kind == "text")  # even under a finding
     return [
-        *(e.text for e in current if COUNT.search(e.text) or affirms(RETRACTS, e.text)),
+        *(e.text for e in reply.entries if affirms(RETRACTS, e.text)),
+        *(e.text for e in reply.entries if COUNT.search(e.text) and earlier_status(e) != "settled"),
         *(e.text for e in overall if affirms(RESERVES, e.text)),
         *(f.text for e, f in reply.findings if f.blocks and earlier_status(e) == "open"),
     ]

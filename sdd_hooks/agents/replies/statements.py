@@ -13,7 +13,7 @@ _MARKS = f"{_YES}{_NO} "
 # A label is made of these words and fillers, in any order. Its kind is the first that it has.
 _LABELS = {
     "final": r"final review(?=\W*$)",
-    "closing": r"ready (?:to|for) \w+|merge.read\w+|approved|合并|是否通过|spec.*quality"
+    "closing": r"ready (?:to|for) \w+|merge.ready|readiness|approved|合并|是否通过|spec.*quality"
     r"|(?:final|overall) (?:verdicts?|decision|correctness)|(?:最终|(?:总|整)体"
     r"|综合)(?:审查)?(?:结论|判定)",
     "spec": r"spec(?:ification)?|规(?:格|范|约)|需求",
@@ -25,7 +25,7 @@ _LABELS = {
 }
 _KINDS = {kind: pattern(words) for kind, words in _LABELS.items()}
 _LABEL = pattern(
-    rf"(?:{'|'.join(_LABELS.values())}|final|my|code|task|phase|feature|implementation|pr|stage|round|gate|branch|readiness|check"
+    rf"(?:{'|'.join(_LABELS.values())}|final|my|code|task|phase|feature|implementation|pr|stage|round|gate|branch|merge|check"
     r"|complian(?:ce|t)|(?:评|复|终)?审[查核]?|检查|代码|任务|最终|总览?|是否|可以?|验收|能否?|吗"
     r"|(?:合规|符合)[性度]?|[\d\W])++"
 )

@@ -48,6 +48,8 @@ def test_a_token_between_a_title_and_its_verdict():
         "## Spec compliance\n- Compliant: all three points.\n\n**Quality approved?** Yes",
         "# Cycle 1\n## Verdict: FAIL\nIt leaks.\n# Cycle 2\n## Verdict: PASS",
         "### Minor\n- a typo\n\nVerdict: PASS",
+        "## Task 3, the login form\n\n**Verdict:** Approved\n\n### Strengths\n- small",
+        "## Readiness\n\n**Ready.**",
         "Verdict: PASS\n\nThe old check is gone. It was not\napproved by anyone.",
         '{"findings": [], "overall_correctness": "patch is correct"}',
     ],
@@ -92,6 +94,11 @@ def test_a_pass_in_other_words(reply):
         "Verdict: PASS\nif the build is green",
         "Verdict: PASS\n\nI could not\nread the diff.",
         "Verdict: PASS\n\nTask: FAILED",
+        f"Verdict: FAIL\n\n{LOCK}\n\n## Fix wave\n\nVerdict: PASS",
+        "Verdict: PASS\n\n## Minor\n### A vague name\nRename it.\n\nBut fix the leak first.",
+        "Verdict: PASS\n\n- The leak: ADDRESSED, but do not merge yet.",
+        f"## Security review\n\nVerdict: PASS\n\n## Locking\n\n{LOCK}",
+        f"## Parser review\n\nVerdict: PASS\n\n## Locking review\n\n{LOCK}",
         f"Verdict: FAIL\n\n{LOCK}\n\n## Re-review: tests\n\nVerdict: PASS",
         f"# Tests\n\nVerdict: PASS\n\n# Review\n\n{LOCK}",
         f"```\nVerdict: PASS\n```\n\n{LOCK}\n\n```\nx = 1\n```",
@@ -101,3 +108,16 @@ def test_a_pass_in_other_words(reply):
 )
 def test_a_small_change_makes_no_pass(reply):
     assert outcome(reply) != "pass"
+
+
+@pytest.mark.parametrize("spec", ["pass", "fail"])
+@pytest.mark.parametrize("quality", ["pass", "fail"])
+def test_one_json_object_for_each_stage(spec, quality):
+    reply, wanted = "I read the diff.\n", []
+    for stage, verdict in zip(BOTH, (spec, quality), strict=True):
+        severity = "minor" if verdict == "pass" else "important"
+        listed = [{"severity": severity, "text": f"about {stage}"}]
+        fields = {"stage": stage, "token": "1a2b3c4d", "verdict": verdict, "findings": listed}
+        reply += f"\n```json\n{json.dumps(fields, indent=2)}\n```\n"
+        wanted.append((stage, verdict == "pass", f"{severity}: about {stage}"))
+    assert read(reply, BOTH) == wanted
