@@ -12,6 +12,11 @@ from sdd_hooks.state.task_step import step_for
 
 def next_step(task_list: TaskList) -> Step | None:
     """Return the command that the next gate would take, or its first way out. None at the end."""
+    return _way_to_settle(task_list) or _way_on(task_list)
+
+
+def _way_to_settle(task_list: TaskList) -> Step | None:
+    """Return what the tasks that are begun still need."""
     branch, started = task_list.branch, task_list.started
     if started and (started.due or started.blocked_by or branch.adoptable):
         step = step_for(branch, started)
@@ -21,13 +26,18 @@ def next_step(task_list: TaskList) -> Step | None:
         return step_for(branch, waiting)
     if isinstance(started, FinalReview) and started.due and not task_list.to_do:
         return _way_to_finish(task_list)
-    is_begun = bool(started or branch.history.tasks_here)
-    if is_begun and (refusals := judge(facts.for_advancing(task_list), Gate.ADVANCE)):
-        return refusals[0].next[0]
+    if not (started or branch.history.tasks_here):
+        return None
+    refusals = judge(facts.for_advancing(task_list), Gate.ADVANCE)
+    return refusals[0].next[0] if refusals else None
+
+
+def _way_on(task_list: TaskList) -> Step | None:
+    branch = task_list.branch
+    is_begun = bool(branch.started or branch.history.tasks_here)
     is_closed = branch.state.finished == branch.repo.head
     is_concluded = task_list.final and task_list.to_do and not (task_list.owed or is_closed)
-    is_approved = task_list.final and not (task_list.final.due or task_list.to_do)
-    if started and not (isinstance(started, FinalReview) or is_concluded or is_approved):
+    if not is_concluded and _needs_closing(task_list):
         return steps.ADVANCE
     if task_list.to_do and not is_concluded:
         return _way_to_next_task(task_list, is_begun)
@@ -37,6 +47,13 @@ def next_step(task_list: TaskList) -> Step | None:
     if not is_begun or is_closed:
         return None
     return _way_to_finish(task_list)
+
+
+def _needs_closing(task_list: TaskList) -> bool:
+    """Tell whether a task is started that only `advance` would close, since `finish` is not due."""
+    started, final = task_list.started, task_list.final
+    is_approved = final and not (final.due or task_list.to_do)
+    return bool(started) and not (isinstance(started, FinalReview) or is_approved)
 
 
 def _way_to_next_task(task_list: TaskList, is_begun: bool) -> Step:

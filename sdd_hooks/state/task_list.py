@@ -19,6 +19,7 @@ from sdd_hooks.rules.review_state import FINISHED, FinalReview, ReviewState
 from sdd_hooks.rules.scope import owners
 from sdd_hooks.state import elsewhere, final_review, plan_choice, plan_revisions
 from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.plan_matching import begun_uids
 from sdd_hooks.state.plan_revisions import Revision
 from sdd_hooks.store import repo
 
@@ -55,35 +56,7 @@ class TaskList:
 
     @cached_property
     def _uids(self) -> dict[str, str]:
-        """Return the uid under which each planned task was begun, if it was. The latest wins."""
-        if not self.plan:
-            return {}
-        state, history = self.branch.state, self.branch.history
-        known = [*history.shipped_tasks, *map(Task.from_ledger, state.stopped)]
-        known += map(history.named, history.logs)
-        if state.started:
-            known.append(Task.from_ledger(state.started))
-        found = [(self._planned_as(task), task) for task in known if not task.is_final_fixes]
-        # A task that has kept its title has the better claim than one that has kept its label.
-        found.sort(key=lambda pair: bool(pair[0] and pair[0].title.startswith(pair[1].title)))
-        return {planned.task_id: task.uid for planned, task in found if planned}
-
-    def _planned_as(self, task: Task) -> PlanTask | None:
-        assert self.plan
-        branch, is_same_file = self.branch, task.plan == self.plan.path
-        if not (is_same_file or self._is_gone(task.plan)):
-            return None
-        is_this_plan = self._outline.recognises(task.uid.rpartition(" ")[2])
-        if is_this_plan and (planned := self._outline.task_for(task)):
-            return planned
-        # However much the plan is revised in mid-task, the task in hand stays its task.
-        if is_same_file and task.started and branch.is_started(task):
-            is_in_hand = branch.reviews(branch.task_of(task.started)).status not in FINISHED
-            return plan_choice.planned_as(self.plan, task) if is_in_hand else None
-        return None
-
-    def _is_gone(self, path: str) -> bool:
-        return bool(path) and not plan_choice.folder_of(self.branch.repo, path)
+        return begun_uids(self.branch, self.plan, self._outline) if self.plan else {}
 
     def uid_for(self, planned: PlanTask) -> str:
         new = task_uid(planned.task_id, self._outline.key_for(planned))

@@ -78,11 +78,19 @@ def faults(stamp: Stamp, files: Iterable[str] = ()) -> list[str]:
     if not stamp.task_id:
         orphan = stamp.fingerprint or stamp.verdicts or stamp.rulings or stamp.skip
         return ["Sdd-Task is missing"] if orphan else []
-    found = []
     # A record gives no base, and of the report only what the task's commits lack.
-    is_record = not (stamp.base or stamp.title) and (stamp.decides or stamp.head)
+    is_record = not (stamp.base or stamp.title) and bool(stamp.decides or stamp.head)
     if is_record and not stamp.fingerprint:
         return ["Sdd-Diff is missing"]
+    return _report_faults(stamp, files, is_record) or [
+        f"{VERDICT_KEYS[verdict.stage]}: {violation}"
+        for verdict in stamp.verdicts
+        for violation in schemas.violations("review", review_document(stamp, verdict))
+    ]
+
+
+def _report_faults(stamp: Stamp, files: Iterable[str], is_record: bool) -> list[str]:
+    found = []
     is_bare = is_record and not (stamp.outcomes or stamp.additions)
     report = stamp._replace(base=stamp.head or _ANY_COMMIT) if is_record else stamp
     for violation in (
@@ -91,7 +99,4 @@ def faults(stamp: Stamp, files: Iterable[str] = ()) -> list[str]:
         trailer = _TRAILER_OF.get(str(violation.path[0]), "the report")
         absent = violation.problem.endswith("not ''")
         found.append(f"{trailer} is missing" if absent else f"{trailer}: {violation}")
-    for verdict in () if found else stamp.verdicts:
-        for violation in schemas.violations("review", review_document(stamp, verdict)):
-            found.append(f"{VERDICT_KEYS[verdict.stage]}: {violation}")
     return found
