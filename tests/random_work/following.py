@@ -67,6 +67,7 @@ def _filled(world, line):
         '"<test command>"': TEST,
         "<why>": world.unique("why"),
         "<the message>": "feat: go on",
+        "<what>": "more",
         "<task>": world.task or "task-1",
     }
     for blank, value in blanks.items():
