@@ -12,7 +12,7 @@ from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import Commit, Stamp
 from sdd_hooks.model.step import Blank, Step, Word, sdd, shell
 from sdd_hooks.plans.names import task_id
-from sdd_hooks.rules.facts import Facts, Unowned
+from sdd_hooks.rules.facts import Facts, Unowned, Work
 from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.rules.ownership import exemption, exemption_by_files, is_declared
 from sdd_hooks.state import work_facts
@@ -52,6 +52,16 @@ class Staged:
             return not self.branch.started
         return bool(exemption_by_files(self.unowned))
 
+    def is_ordinary(self, work: Work) -> bool:
+        """Tell whether it is a release or a revert that the started task has no scope for."""
+        paths = self.unowned.paths
+        if all(each.allowed or each.path not in paths for each in work.admissions):
+            return False
+        from sdd_hooks.rules.releases import is_changelog
+
+        whole = Branch(self.branch.repo).history  # ours ends at the task's base
+        return not all(map(is_changelog, paths)) and bool(whole.with_kind(self.unowned).kind)
+
     def retry(self, message: Sequence[Word], trailer: str = "", exception: str = "") -> Step:
         """Return `git commit` for the same files. `message` is the flags that give it one."""
         words = ["-a", *message] if self.is_commit_all else [*message]
@@ -77,7 +87,8 @@ def check_staged(staged: Staged) -> None:
         facts = facts._replace(dead_hooks=["commit-msg"])
     if branch.started:
         work = work_facts.of_staged(branch, staged.commit)
-        facts = facts._replace(work=[work._replace(is_commit_all=staged.is_commit_all)])
+        if not staged.is_ordinary(work):
+            facts = facts._replace(work=[work._replace(is_commit_all=staged.is_commit_all)])
     refuse_if_any(judge(facts, Gate.STAGE))
 
 
@@ -212,6 +223,8 @@ def _likely_task(staged: Staged) -> str | None:
 def _stamp(staged: Staged, message: Message, wip: str) -> Stamp:
     branch = staged.branch
     facts = work_facts.of_commit(branch, staged.commit)
+    if not message.ours and staged.is_ordinary(facts.work[0]):
+        return Stamp()
     if refusals := judge(facts, Gate.COMMIT):
         refuse_if_any(judge(facts, Gate.WIP))
         if not wip and branch.policy.evidence == "at-commit":

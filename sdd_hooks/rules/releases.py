@@ -32,7 +32,7 @@ _OWN_TABLE = (
 )
 
 
-def _is_changelog(path: str) -> bool:
+def is_changelog(path: str) -> bool:
     return re.fullmatch(_CHANGELOG, path) is not None
 
 
@@ -40,7 +40,7 @@ def needs_reading(path: str, *, is_deleted: bool) -> bool:
     """Tell whether it takes the file's content to say if a release may have changed it."""
     if is_deleted:
         return path not in _FRAGMENTS or is_source(path)
-    return not (_is_changelog(path) or path in LOCKFILES)
+    return not (is_changelog(path) or path in LOCKFILES)
 
 
 def is_release(paths: list[str], contents: Mapping[str, tuple[bytes, bytes]]) -> bool:
@@ -48,7 +48,7 @@ def is_release(paths: list[str], contents: Mapping[str, tuple[bytes, bytes]]) ->
     texts = {p: [each.decode(errors="replace") for each in both] for p, both in contents.items()}
     pages = [texts.pop(path) for path in contents if path.endswith((".md", ".rst"))]
     if not texts:  # a lockfile by itself is a change of dependencies
-        return bool(paths) and all(map(_is_changelog, paths))
+        return bool(paths) and all(map(is_changelog, paths))
     # A page may quote the version, as in a line that shows how to install it.
     quote_it = (re.sub(_NUMBER, "", old) == re.sub(_NUMBER, "", new) for old, new in pages)
     return all(_changes_only_the_version(p, *both) for p, both in texts.items()) and all(quote_it)

@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from moves import LOGIN, add_remote, notices, push, statuses, unhooked
+from moves import LOGIN, add_remote, from_the_start, notices, push, statuses, unhooked
 
 pytest_plugins = ["stages"]
 
@@ -31,6 +31,18 @@ def test_what_was_merged_here_can_be_reverted_before_the_push(concluded):
     repo.sdd("finish --merge").ok()
     repo.git("revert", "--no-edit", ":/feat: work")
     push(repo, "origin", "main").ok()
+
+
+def test_a_release_in_mid_task_is_not_the_tasks(repo):
+    from_the_start(repo, {"VERSION": "1.0.0\n"})
+    repo.complete("1", LOGIN)
+    repo.write({"CHANGELOG.md": "# 1.1.0\n", "VERSION": "1.1.0\n"})
+    repo.git("add", "CHANGELOG.md")
+    repo.commit().refused("out-of-scope")
+    repo.commit("1.1.0", "-a").ok()
+    assert repo.trailers() == {}
+    repo.sdd("advance").ok()
+    assert "is a release" in notices(repo)[0]
 
 
 def test_reverts_of_reverts_bring_in_no_stray(repo):
