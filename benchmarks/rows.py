@@ -2,10 +2,12 @@
 
 import json
 import shutil
+import statistics
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import drives
 import project
 from measure import Job, Sample, call, medians
 from repositories import with_complete_tasks, with_history
@@ -168,6 +170,26 @@ def large_output(settings: Settings) -> Iterator[Row]:
     yield weighed(f"`run`, printing {megabytes:,} MB", job.sample(), 100)
 
 
+def drive(settings: Settings) -> Iterator[Row]:
+    rounds = [
+        (drives.drive(settings.work, 1), drives.drive(settings.work, 3))
+        for _ in range(min(settings.rounds, 3))  # each takes a minute
+    ]
+    in_turn, at_once = (
+        drives.Drive(*map(statistics.median, zip(*some, strict=True)))
+        for some in zip(*rounds, strict=True)
+    )
+    work = f"`drive --jobs 3`, {drives.TASKS} tasks at {drives.ROLE_SECONDS} s a role"
+    yield timed(work, at_once.seconds, "`--jobs 1`", in_turn.seconds, 0.5)
+    for work, seconds in {
+        "`drive`: own time for each task": in_turn.seconds - drives.ASLEEP,
+        "`drive`: processor time for each task": in_turn.processor_seconds,
+        "`drive --jobs 3`: processor time for each task": at_once.processor_seconds,
+    }.items():
+        each = seconds / drives.TASKS
+        yield Row(work, _ms(each), "1 s", each, "< 1×", each < 1)
+
+
 GROUPS: dict[str, Callable[[Settings], Iterator[Row]]] = {
     "hooks": hooks,
     "verify": verify,
@@ -176,4 +198,5 @@ GROUPS: dict[str, Callable[[Settings], Iterator[Row]]] = {
     "files": files,
     "diff": large_diff,
     "output": large_output,
+    "drive": drive,
 }

@@ -35,6 +35,7 @@ class Group:
 
     def __init__(self, process: "subprocess.Popen[bytes]", timeout: float | None) -> None:
         self.timed_out = False
+        self.is_cut_short = False  # it was told to end while it still ran
         self._process = process
         self._deadline = None if timeout is None else time.monotonic() + timeout
         self._kill_at: float | None = None
@@ -65,6 +66,7 @@ class Group:
 
     def end(self, number: int) -> None:
         """Signal the whole group. It is killed after `GRACE`, or at once when asked again."""
+        self.is_cut_short |= self._process.poll() is None
         self._kill_at = time.monotonic() + (GRACE if self._kill_at is None else 0)
         self._signal(number)
 

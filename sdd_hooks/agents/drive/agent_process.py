@@ -26,7 +26,7 @@ read -r group <"$0/began" && {children.END_GROUP}
 git rev-parse HEAD --symbolic-full-name HEAD >"$0/ended"
 """
 _TAIL_BYTES = 20_000
-_POLL = 0.02
+_POLL = 0.25
 _RETRYING = re.compile(rb"(?m)^Attempt \d+ failed.{0,200}?(?=\.\.\.|$)")  # Gemini's only word of it
 
 
@@ -77,31 +77,31 @@ class Listener:
         self._output, self._errors, self._tell = output, errors, tell
         self._reader, self._tail = Reader(), b""
         self._trouble = self._stopped = ""
-        self._last_heard, self._is_over = time.monotonic(), False
+        self._last_heard = time.monotonic()
 
     def listen(self, group: Group, stderr: int, silence: float | None) -> None:
         """Read both streams until the agent has ended."""
-        thread = threading.Thread(target=self._follow, args=[group, stderr, silence])
-        thread.start()
-        try:
-            for chunk in group.output():
-                self._last_heard = time.monotonic()
-                self._output.write(chunk)
-                for news in self._reader.feed(chunk):
-                    self._pass_on(news)
-        finally:
-            self._is_over = True
-            thread.join()
+        with _pipe() as (over, say_over):
+            thread = threading.Thread(target=self._follow, args=[group, stderr, over, silence])
+            thread.start()
+            try:
+                for chunk in group.output():
+                    self._last_heard = time.monotonic()
+                    self._output.write(chunk)
+                    for news in self._reader.feed(chunk):
+                        self._pass_on(news)
+            finally:
+                os.write(say_over, b".")  # a daemon may hold stderr open for ever
+                thread.join()
 
-    def _follow(self, group: Group, stderr: int, silence: float | None) -> None:
-        is_last = False
-        while not is_last:
-            is_last = self._is_over  # one more look, and no wait for a daemon that holds the pipe
-            if select.select([stderr], [], [], 0 if is_last else _POLL)[0]:
+    def _follow(self, group: Group, stderr: int, over: int, silence: float | None) -> None:
+        ready: list[int] = []
+        while over not in ready:
+            ready = select.select([stderr, over], [], [], _POLL)[0]
+            if stderr in ready:
                 self._hear_errors(os.read(stderr, 1 << 20))
-            elif self._is_over:
-                return
-            elif silence and not self._stopped and time.monotonic() - self._last_heard > silence:
+            is_silent = silence and time.monotonic() - self._last_heard > silence
+            if is_silent and not (ready or self._stopped):
                 self._stopped = f"it was silent for {silence:g} s"
                 group.end(signal.SIGTERM)
 
@@ -118,23 +118,30 @@ class Listener:
 
     def reply(self, group: Group, timeout: float) -> Reply:
         stopped = f"it timed out after {timeout:g} s" if group.timed_out else self._stopped
+        stopped = stopped or ("it was interrupted" if group.is_cut_short else "")
         errors = self._tail.decode(errors="replace")
         return Reply(self._reader.finish(), group.exit_code, stopped, errors, self._trouble)
 
 
 @contextmanager
 def call(journal: Journal, launch: Launch, listener: Listener) -> Iterator[Reply]:
-    """Yield the reply as soon as it is whole. What the agent left running is ended afterwards."""
-    with children.watcher(journal, _WATCH), _pipe() as stderr:
-        with process_group(
+    """Yield the reply as soon as it is whole.
+
+    An interrupt is raised after the block, and what the agent left running is ended then.
+    """
+    with (
+        children.watcher(journal, _WATCH),
+        _pipe() as stderr,
+        process_group(
             ["sh", "-c", _START, journal.folder, *launch.argv],
             cwd=os.getcwd(),
             env=launch.env,
             timeout=launch.timeout,
             stdin=launch.brief.encode(errors="replace"),
             stderr=stderr[1],
-        ) as group:
-            listener.listen(group, stderr[0], launch.silence)
+        ) as group,
+    ):
+        listener.listen(group, stderr[0], launch.silence)
         yield listener.reply(group, launch.timeout)
 
 
