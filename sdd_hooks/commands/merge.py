@@ -33,7 +33,7 @@ class Manner(NamedTuple):
 def merge(branch: Branch, title: str, manner: Manner) -> tuple[str, list[str]]:
     """Merge into trunk, if the suite passes on the result. Return trunk's new tip, and notices."""
     trunk, name = branch.trunk, branch.repo.branch
-    target = trunk.local or trunk.published
+    target = _target(branch)
     if not (target and name):
         cause = "--merge needs a branch, and a trunk to merge it into"
         raise UsageError(cause, sdd("finish", "--keep"))
@@ -51,9 +51,18 @@ def merge(branch: Branch, title: str, manner: Manner) -> tuple[str, list[str]]:
     elif has_moved or manner.no_ff:
         message = "\n\n".join([f"Merge branch '{name}'", *records.sign_off(branch)])
         merged = write_commit(tree, [target, merged], f"{message}\n")
-    _move_trunk(branch, target, merged)
+    _move_trunk(branch, trunk.local, merged)
     finish.close(name, trunk.name)
     return merged, notices
+
+
+def _target(branch: Branch) -> str | None:
+    """Return trunk's tip: the remote's if ours is merely behind it, as the push will need."""
+    trunk = branch.trunk
+    if not (trunk.local and trunk.published):
+        return trunk.local or trunk.published
+    is_behind = history.merge_base(trunk.published, [trunk.local]) == trunk.local
+    return trunk.published if is_behind and not own_copy(branch.repo, trunk) else trunk.local
 
 
 def _refuse_what_comes_along(branch: Branch) -> None:
@@ -84,7 +93,7 @@ def _refuse_uncommitted(branch: Branch, has_moved: bool) -> None:
 def _test(branch: Branch, target: str) -> tuple[str, list[str]]:
     """Test the merged tree in the checkout, since tests need its ignored files and installs."""
     trunk = branch.trunk
-    catch_up = shell("git", "merge", trunk.name if trunk.local else target[:12])
+    catch_up = shell("git", "merge", trunk.name if target == trunk.local else str(trunk))
     tree, conflicts = merges.automatic_merge(target, branch.tip)
     if conflicts:
         cause = f"the branch conflicts with {trunk.name} in {listed(conflicts)}"
@@ -143,12 +152,12 @@ def _squash_message(branch: Branch, title: str, target: str, tree: str) -> str:
     return "\n\n".join([conventional_subject("feat", masked(title)), *body, last]) + "\n"
 
 
-def _move_trunk(branch: Branch, expected: str, merged: str) -> None:
+def _move_trunk(branch: Branch, expected: str | None, merged: str) -> None:
     name = branch.trunk.name
     if folder := next((f for f, held in repo.worktrees() if held == name), None):
         # Another worktree has trunk checked out, and its files must move with it.
         git.run("merge", "-q", "--ff-only", "--no-overwrite-ignore", merged, cwd=folder)
-    elif branch.trunk.local and repo.resolve_commit(f"refs/heads/{name}") != expected:
+    elif repo.resolve_commit(f"refs/heads/{name}") != expected:
         raise CannotRunError(f"{name} has moved meanwhile", sdd("finish", "--merge"))
     else:  # one command, which moves trunk only once the checkout has followed
         git.run("switch", "-q", "--no-overwrite-ignore", "-C", name, merged)

@@ -10,6 +10,7 @@ from moves import (
     current_branch,
     follow,
     notices,
+    on_trunk,
     push,
     unhooked,
 )
@@ -146,3 +147,13 @@ def test_a_base_that_is_not_long_lived_is_a_notice(repo):
     repo.sdd("start 1 --onto earlier").ok()
     said = "the base is earlier, whose commits are not judged, though main lacks some"
     assert notices(repo)[0] == said
+
+
+def test_a_trunk_that_is_behind_its_remote_catches_up_in_the_merge(concluded):
+    add_remote(concluded, "origin", "main")
+    on_trunk(concluded, {"news.txt": "1\n"})
+    concluded.sh("git push -q --no-verify origin main && git branch -f main main~").ok()
+    concluded.git("rebase", "-q", "origin/main")
+    concluded.sdd("finish --squash").ok()
+    assert concluded.git("show", "--format=", "--name-only") == "src/login.py"
+    push(concluded, "origin", "main").ok()
