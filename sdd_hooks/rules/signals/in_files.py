@@ -12,7 +12,7 @@ from sdd_hooks.rules.file_kinds import GENERATED
 from sdd_hooks.rules.signals import settings
 from sdd_hooks.rules.signals.languages import language_of
 from sdd_hooks.rules.signals.source import Source, Spot, Test
-from sdd_hooks.rules.signals.stubs import stubs
+from sdd_hooks.rules.signals.stubs import may_have_stubs, stubs
 
 _QUOTED = 120  # characters of a line
 
@@ -43,15 +43,21 @@ def signals(files: Sequence[Versions]) -> list[Signal]:
         for path, old, new in files
         if (language := language_of(path))
     ]
-    found = [
+    set_up = [each for each in files if settings.holds_settings(each.path)]
+    found = list(_changed_settings(set_up)) if set_up else []
+    if any(old.text or new.may_have_marks or may_have_stubs(new) for old, new in pairs):
+        found += _in_code(pairs)
+    return [each for each in dict.fromkeys(found) if each.path and each.path not in GENERATED]
+
+
+def _in_code(pairs: Sequence[_Pair]) -> list[Signal]:
+    return [
         *_fewer(pairs, signal.TESTS_REMOVED, "test", lambda s: [test.spot for test in s.tests]),
         *_assertions_removed(pairs),
         *_skipped(pairs),
         *_added(pairs, signal.CHECK_SILENCED, lambda source: source.silencers),
-        *_changed_settings([each for each in files if settings.holds_settings(each.path)]),
         *_added(pairs, signal.STUB, stubs),
     ]
-    return [each for each in dict.fromkeys(found) if each.path and each.path not in GENERATED]
 
 
 def gains_tests(file: Versions) -> bool:

@@ -28,5 +28,6 @@ def _fewer_tests(
         is_skipping = latest.skipped - earlier.counts.skipped >= earlier.counts.ran - latest.ran
         name = signal.TESTS_SKIPPED if is_skipping else signal.TESTS_REMOVED
         if all(each.name != name for each in known):
-            text = f"`{earlier.command}` ran {plural(earlier.counts.ran, 'test')}"
+            bound = " or more" if earlier.counts.failed > 1 else ""
+            text = f"`{earlier.command}` ran {plural(earlier.counts.ran, 'test')}{bound}"
             yield Signal(name, f"{text}, and now runs {latest.ran}")

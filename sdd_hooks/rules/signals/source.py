@@ -145,13 +145,20 @@ class Source:
         return self.assertions[start:stop]
 
     @cached_property
+    def may_have_marks(self) -> bool:
+        """Tell so by plain words, which is many times quicker than by patterns."""
+        return any(map(self.text.lower().__contains__, self.language.hints.split()))
+
+    @cached_property
     def skips(self) -> list[Spot]:
-        if not pattern(self.language.skip).search(self.text):
+        if not self.may_have_marks:
             return []
         return self._in_code(self.language.skip, self.tests_begin)
 
     @cached_property
     def silencers(self) -> list[Spot]:
+        if not self.may_have_marks:
+            return []
         found, directive = self._in_code(self.language.allowance), pattern(self.language.directive)
         for span in self._parts[1] if directive.search(self.text) else ():
             # One in backticks is only spoken of.

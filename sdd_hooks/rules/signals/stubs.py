@@ -22,9 +22,13 @@ _DOES_NOTHING = (
 )
 
 
+def may_have_stubs(source: Source) -> bool:
+    return any(map(source.text.__contains__, _HINTS))
+
+
 def stubs(source: Source) -> list[Spot]:
     """Return the line that says so in each. A test's fakes and abstract methods are no stubs."""
-    if not any(hint in source.text for hint in _HINTS):
+    if not may_have_stubs(source):
         return []
     end = len(source.text) if source.tests_begin is None else source.tests_begin
     hints = pattern(_SAYS_SO).finditer(source.text, 0, end)
