@@ -18,7 +18,7 @@ from sdd_hooks.rules.ownership import exemption, exemption_by_files, is_declared
 from sdd_hooks.state import work_facts
 from sdd_hooks.state.branch import Branch, declared_actor
 from sdd_hooks.state.program import users_environment
-from sdd_hooks.store import history, reports, stamps, trailers
+from sdd_hooks.store import history, repo, reports, stamps, trailers
 from sdd_hooks.store.message import Message
 from sdd_hooks.store.trailers import Trailer
 
@@ -33,8 +33,6 @@ class Staged:
         self.branch = branch
         head, author = branch.repo.head, os.environ.get("GIT_AUTHOR_EMAIL", "")
         self.commit = Commit("", tree, (head,) if head else (), branch.head_tree, author)
-        self._index = os.path.basename(os.environ.get("GIT_INDEX_FILE", ""))
-        self.is_commit_all = self._index == "index.lock"
 
     @cached_property
     def unowned(self) -> Unowned:
@@ -64,12 +62,12 @@ class Staged:
 
     def retry(self, message: Sequence[Word], trailer: str = "", exception: str = "") -> Step:
         """Return `git commit` for the same files. `message` is the flags that give it one."""
-        words = ["-a", *message] if self.is_commit_all else [*message]
+        words = ["-a", *message] if repo.is_commit_all() else [*message]
         if self.commit.is_empty:
             words.append("--allow-empty")
         if trailer:
             words += ["--trailer", Blank("why", f"{trailer}: ")]
-        if self._index.startswith("next-index") and self.unowned.paths:
+        if repo.is_commit_of_paths() and self.unowned.paths:
             words += ["--", *steps.pathspecs(self.unowned.paths)]
         return shell("git", "commit", *words, exception=exception)
 
@@ -88,7 +86,7 @@ def check_staged(staged: Staged) -> None:
     if branch.started:
         work = work_facts.of_staged(branch, staged.commit)
         if not staged.is_ordinary(work):
-            facts = facts._replace(work=[work._replace(is_commit_all=staged.is_commit_all)])
+            facts = facts._replace(work=[work])
     refuse_if_any(judge(facts, Gate.STAGE))
 
 

@@ -15,7 +15,7 @@ from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.state import task_scope
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.test_commands import policy_as_run
-from sdd_hooks.store import diffs
+from sdd_hooks.store import diffs, repo
 from sdd_hooks.store.repo import Repo
 
 
@@ -89,7 +89,7 @@ def of_staged(branch: Branch, staged: Commit) -> Work:
     """Return the facts about the started task's diff, with the commit that is being made."""
     assert branch.started
     task = branch.as_next_stamped(Task.from_ledger(branch.started), staged)
-    work = without_runs(branch, task)
+    work = without_runs(branch, task)._replace(is_commit_all=repo.is_commit_all())
     if all(each.allowed for each in work.admissions):
         return work
     return work._replace(hand_over=_hand_over(branch, work, staged))

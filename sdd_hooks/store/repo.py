@@ -122,6 +122,19 @@ def former_names(branch: str) -> list[str]:
     return [words[2].removeprefix("refs/heads/") for words in renames]
 
 
+def is_commit_all() -> bool:
+    """Tell whether we are a hook of `git commit -a`, by the index that git made for it."""
+    return _index_name() == "index.lock"
+
+
+def is_commit_of_paths() -> bool:
+    return _index_name().startswith("next-index")
+
+
+def _index_name() -> str:
+    return os.path.basename(os.environ.get("GIT_INDEX_FILE", ""))
+
+
 def uncommitted_paths(revision: str = "HEAD") -> list[str]:
     """Return the tracked files that the working tree or the index does not have as it does."""
     names = ("diff", "--name-only", "-z", "--no-renames", "--no-ext-diff", "--no-relative")

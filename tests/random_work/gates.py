@@ -57,6 +57,8 @@ def _is_openly_exempt(world, tip, token, notices):
         return False
     if reason := re.search(r"(?m)^Sdd-No-Task: (.*)", found):
         return reason[1] in notices
+    if "This reverts commit" in found:
+        return True
     is_allowed = "during-plan" in world.repo.sh("cat .sdd-hooks.toml").out
     return is_allowed and "Sdd-Task" not in world.repo.git("log", found[:40])
 
