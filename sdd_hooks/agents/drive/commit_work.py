@@ -151,7 +151,7 @@ class WorkCommitter:
         return setback
 
     def _prove_and_commit(self) -> Setback | None:
-        prove_work(self._log, self._timeout)
+        prove_work(self._journal, self._log, self._timeout)
         return self._commit()
 
     def _check(self) -> Setback | None:

@@ -57,7 +57,7 @@ LANGUAGES = (
         r"|(?:(?<=[(=,:!])|(?<=[(=,:&|] ))/(?:\\.|\[[^]\n]{0,200}+]|[^/\\\n]){1,200}+/",
         test=rf"{_CALL}(?:[xf]?(?:it|test)|specify|Deno\.test|t\.test)(?:\.(?:skip|only|each|for"
         r"|concurrent|todo|fail\w*|fixme|ignore|skipIf|runIf|serial))*+ *[(`]",
-        assertion=r"\b(?:expect\w*|assert\w*)(?:\.\w+)* *[(<]|\.should\b"
+        assertion=r"\b(?:expect\w*|assert\w*)(?:\.\w+){0,3} *[(<]|\.should\b"
         r"|\bt\.(?:is|not|ok|notOk|true|false|same|\w*[eE]quals?|throws\w*|match)\(",
         hints="skip only todo fixme .fail ignore runif xit xtest xdescribe xcontext"
         " fit fdescribe disable @ts-",
@@ -87,7 +87,7 @@ LANGUAGES = (
         test=r"#\[(?:\w+::)?(?:test|rstest|test_case|wasm_bindgen_test)\b",
         assertion=r"\b(?:prop_)?assert\w*!|#\[should_panic",
         hints="ignore lcov_excl [allow( [expect(",
-        skip=r"#\[(?:ignore\b|cfg_attr\(.*\bignore\b)",
+        skip=r"#\[(?:ignore\b|cfg_attr\(.{0,200}\bignore\b)",
         directive=r"\bLCOV_EXCL",
         allowance=r"#!?\[(?:allow|expect)\([\w:, ]*",
         function=r"\bfn ",
