@@ -31,6 +31,11 @@ def test_the_demo(blank, hidden):
     assert "task-1 is complete" in blank.sh("sdd-hooks demo", **hidden).ok().out
 
 
+def test_help_works_and_drive_says_that_it_needs_wsl(repo, hidden):
+    assert "drive" in repo.sh("sdd-hooks --help", **hidden).ok().out
+    assert "needs WSL" in repo.sh("sdd-hooks drive --agent true", **hidden).err
+
+
 def test_a_time_limit(repo, hidden):
     result = repo.sh("sdd-hooks run --timeout 0.1 -- sleep 600", **hidden)
     assert result.code == 1 and "Traceback" not in result.err

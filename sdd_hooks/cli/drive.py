@@ -1,7 +1,6 @@
 """`drive`. What needs POSIX is imported only once it runs."""
 
 import re
-import sys
 import time
 from functools import partial
 from typing import Any
@@ -28,7 +27,7 @@ _UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1, "": 1}
 _AMOUNT = r"(\d{1,9}(?:\.\d+)?)([dhms]?)"
 
 
-class Duration(click.ParamType[float]):
+class Duration(click.ParamType):  # type: ignore[type-arg]  # click 8.2 takes none
     name = "time"
 
     def convert(
@@ -100,9 +99,11 @@ def drive(plan: str | None, dry_run: bool, as_json: bool, **options: Any) -> int
 
 
 def require_posix(command: str) -> None:
-    if sys.platform == "win32":
+    try:
+        import fcntl  # noqa: F401
+    except ImportError as error:
         cause = f"on Windows, `{command}` needs WSL: it ends agents by their process groups"
-        raise CannotRunError(cause, shell("wsl"))
+        raise CannotRunError(cause, shell("wsl")) from error
 
 
 def _drive(where: Repo, orders: Orders, as_json: bool) -> int:

@@ -1,11 +1,11 @@
 """Processes that must not outlive drive, or must not be cut short with it."""
 
-import fcntl
 import os
 import signal
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
+from fcntl import LOCK_EX, LOCK_UN, flock  # type: ignore[attr-defined, unused-ignore]
 from tempfile import TemporaryFile
 from typing import IO, NamedTuple
 
@@ -40,11 +40,11 @@ def exclusive(path: str) -> Iterator[IO[bytes]]:
     """Yield a lock that can be handed to a child, which then holds it even if we are killed."""
     os.makedirs(os.path.dirname(path), exist_ok=True)
     with open(path, "wb") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+        flock(lock, LOCK_EX)
         try:
             yield lock
         finally:
-            fcntl.flock(lock, fcntl.LOCK_UN)  # whatever the child left behind may have a copy
+            flock(lock, LOCK_UN)  # whatever the child left behind may have a copy
 
 
 def shared_turn(where: Repo) -> AbstractContextManager[IO[bytes]]:
@@ -122,7 +122,8 @@ def see_through(
 @contextmanager
 def interruptible() -> Iterator[None]:
     """Have `kill` and a closed terminal stop us as Ctrl-C does."""
-    ours = [n for n in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) == signal.SIG_DFL]
+    endings = (signal.SIGTERM, signal.Signals["SIGHUP"])
+    ours = [number for number in endings if signal.getsignal(number) == signal.SIG_DFL]
     for number in ours:
         signal.signal(number, signal.default_int_handler)
     try:

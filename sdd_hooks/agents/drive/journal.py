@@ -1,10 +1,10 @@
 """What drive must remember across a kill, and cannot derive from history or the ledger."""
 
-import fcntl
 import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from fcntl import LOCK_EX, LOCK_NB, flock  # type: ignore[attr-defined, unused-ignore]
 from typing import Any, NamedTuple
 
 from sdd_hooks.model import steps
@@ -114,7 +114,7 @@ def sole_driver(repo: Repo) -> Iterator[Journal]:
     """Yield the journal, which one driver holds at a time. The kernel frees it at a kill."""
     with open_lock(repo, "drive", "lock") as lock:
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            flock(lock, LOCK_EX | LOCK_NB)
         except BlockingIOError:
             lock.seek(0)
             cause = f"another drive (process {lock.read()}) is running in this worktree"

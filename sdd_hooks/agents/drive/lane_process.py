@@ -28,7 +28,7 @@ from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.state.test_commands import Command
 from sdd_hooks.store import repo, worktree
 
-_INTERRUPTS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_INTERRUPTS = (signal.SIGINT, signal.SIGTERM, signal.Signals["SIGHUP"])
 _CHARS_QUOTED = 300
 
 

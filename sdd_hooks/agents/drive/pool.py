@@ -1,12 +1,12 @@
 """Lanes at work, each in a process of its own, with what they report."""
 
-import fcntl
 import os
 import pickle
 import subprocess
 import sys
 import threading
 from contextlib import suppress
+from fcntl import LOCK_EX, flock  # type: ignore[attr-defined, unused-ignore]
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 
@@ -62,7 +62,7 @@ class Pool:
         )
         replace_file(path := os.path.join(lane.home, "assignment"), pickle.dumps(given))
         with open(lane.lock, "wb") as lock, open(self.errors_of(lane), "ab") as errors:
-            fcntl.flock(lock, fcntl.LOCK_EX)  # the process inherits it, and holds it to its end
+            flock(lock, LOCK_EX)  # the process inherits it, and holds it to its end
             process = subprocess.Popen(
                 [*_PROGRAM, path],
                 stdin=subprocess.PIPE,
