@@ -38,7 +38,8 @@ def fold(*, force: bool = False, as_far_as_possible: bool = False) -> Folded:
         complete, final = _foldable(branch, commits)
         if not (head and complete):
             return Folded([], head, None)
-        first = min((each.task.commits[0] for each in complete), key=commits.index)
+        firsts = {each.task.commits[0].sha for each in complete}
+        first = next(commit for commit in commits if commit.sha in firsts)
         if not force:
             _refuse_if_published(first)
         folded = _rewrite(branch, commits, complete, final, as_far_as_possible)[head]
@@ -139,6 +140,7 @@ def _rewrite(
         ends[span[-1].sha] = each, work
     last = _last_task(branch, commits, complete)
     new: dict[str, str] = {}
+    batch = records.Batch(branch.repo, len(commits), commits)
     for commit in commits:
         parents = [found for parent in commit.parents if (found := new.get(parent, parent))]
         if commit.sha in ends:
@@ -147,11 +149,12 @@ def _rewrite(
             stamp = _stamp(reviews, new.get(base, base) or branch.repo.empty_tree)
             stamp = _with_final(stamp, final) if final and reviews is last else stamp
             work = work or [commit]
-            new[commit.sha] = records.copy(work[0], commit.tree, parents, _message(work, stamp))
+            new[commit.sha] = batch.add(commit.tree, parents, _message(work, stamp), work[0])
         elif commit.sha in dropped:
             new[commit.sha] = parents[0] if parents else ""
         elif tuple(parents) != commit.parents:
-            new[commit.sha] = records.copy(commit, commit.tree, parents, commit.message)
+            new[commit.sha] = batch.add(commit.tree, parents, commit.message, commit)
+    batch.store()
     return new
 
 

@@ -61,11 +61,12 @@ class PathList:
 
     @cached_property
     def _expression(self) -> re.Pattern[bytes]:
-        globs = (
-            pattern.removeprefix("/") if "/" in pattern.rstrip("/") else f"**/{pattern}"
-            for pattern in self._patterns
-        )
-        return re.compile(b"|".join(map(_translate, globs)), self._flags)
+        anchored = [pattern for pattern in self._patterns if "/" in pattern.rstrip("/")]
+        choices = [_translate(pattern.removeprefix("/")) for pattern in anchored]
+        # Names that match at any depth share one search for where they might begin.
+        if names := [_translate(each) for each in self._patterns if each not in anchored]:
+            choices.append(b"(?:.*/)?(?:%b)" % b"|".join(names))
+        return re.compile(b"|".join(choices), self._flags)
 
 
 def _is_under(folder: str, path: str) -> bool:

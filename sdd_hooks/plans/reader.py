@@ -1,7 +1,9 @@
 """Reading a plan of any supported format."""
 
+import os
 import re
 
+from sdd_hooks import __version__
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, UsageError
 from sdd_hooks.model.plan import Plan
@@ -40,6 +42,20 @@ class NoTasksError(UnreadablePlanError):
 
 
 def read_plan(path: str) -> Plan:
+    return parse_plan(path, read_text(path))
+
+
+def reading_key(path: str, text: str) -> str:
+    """Return a name for what `parse_plan` makes of this text. It changes when a reader does."""
+    from hashlib import sha256
+
+    readers = (entry for entry in os.scandir(os.path.dirname(__file__)) if entry.is_file())
+    changed = max(entry.stat().st_mtime_ns for entry in readers)
+    return sha256(f"{__version__} {changed} {path!a} {text}".encode()).hexdigest()
+
+
+def read_text(path: str) -> str:
+    """Return the text of a plan's file."""
     try:
         with open(path, "rb") as file:
             content = file.read(MAX_PLAN_BYTES + 1)
@@ -50,7 +66,7 @@ def read_plan(path: str) -> Plan:
     if len(content) > MAX_PLAN_BYTES:
         raise UnreadablePlanError(path, f"is over the limit of {MAX_PLAN_BYTES >> 20} MB: split it")
     try:
-        return parse_plan(path, content.decode())
+        return content.decode()
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise UnreadablePlanError(path, f"is not UTF-8 (line {line}): save it as UTF-8") from error

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 from sdd_hooks.model.patterns import canonical, fixed_part, matches
 
@@ -221,4 +222,9 @@ def language(name: str) -> str | None:
 
 
 def _test_folder(folders: list[str]) -> int | None:
-    return next((n for n, name in enumerate(folders) if re.fullmatch(_TEST_FOLDER, name)), None)
+    return next((n for n, name in enumerate(folders) if _is_for_tests(name)), None)
+
+
+@cache
+def _is_for_tests(folder: str) -> bool:
+    return re.fullmatch(_TEST_FOLDER, folder) is not None

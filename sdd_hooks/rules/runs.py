@@ -84,7 +84,7 @@ def _places_of(path: str) -> list[str]:
 
 
 def is_in_one_of(places: Container[str], path: str) -> bool:
-    return any(place in places for place in _places_of(path))
+    return bool(places) and any(place in places for place in _places_of(path))
 
 
 def output_places(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import cache
 
 Span = tuple[int, int]
 
@@ -51,6 +52,7 @@ _VALUE = re.compile(r""""([^"]*)"|'([^']*)'|([^\s&;"']+)""")
 _DEFAULT_VALUE = re.compile(r"\$\{(\w+):?[-=]([^${}]+)\}")
 
 
+@cache
 def is_secret_name(name: str) -> bool:
     """Accept API_TOKEN, --db-password and apiKey, but not TOKENIZERS_PARALLELISM or TOKEN_FILE."""
     words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]

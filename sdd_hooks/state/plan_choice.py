@@ -13,7 +13,7 @@ from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import listed
 from sdd_hooks.plans.names import find_task
 from sdd_hooks.plans.places import find_plans
-from sdd_hooks.plans.reader import MAX_PLAN_BYTES, read_plan
+from sdd_hooks.plans.reader import MAX_PLAN_BYTES, parse_plan, read_text, reading_key
 from sdd_hooks.rules import scope
 from sdd_hooks.rules.identity import PlanOutline
 from sdd_hooks.state import plan_revisions
@@ -108,7 +108,8 @@ def folder_of(where: Repo, path: str) -> str | None:
 
 def read(where: Repo, path: str) -> Plan:
     with chdir(folder_of(where, path) or where.root):
-        return read_plan(path)
+        text = read_text(path)
+    return ledger.plan_as_read(where, reading_key(path, text), lambda: parse_plan(path, text))
 
 
 def candidate_paths(branch: Branch) -> list[str]:

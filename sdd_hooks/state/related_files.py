@@ -1,9 +1,10 @@
 """The content by which a path that no pattern covers may still belong to a task."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from sdd_hooks.model.diff import SUBMODULE, Change
+from sdd_hooks.model.patterns import fixed_part
 from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.scope import Scope
 from sdd_hooks.model.task import Task, distinct
@@ -41,7 +42,8 @@ def reasons(
         if unchanged := [path for path in named if path not in changes and is_read(path)]:
             declared = _as_in(task.diff.edits[-1].stretch.new_tree, unchanged)
     else:
-        edited = distinct([*changes, *_uncommitted(where), *filter(is_read, named)])
+        uncommitted = _nearest(_uncommitted(where), named)
+        edited = distinct([*changes, *uncommitted, *filter(is_read, named)])
         own = covered(edited)[:_MOST_FILES]
         others = distinct([*refused, *sorted(set(edited) - set(own))])[:_MOST_FILES]
         files = _on_disk(where, changes, [*own, *others])
@@ -50,6 +52,14 @@ def reasons(
     theirs = (each for each in tasks if each.task_id != task.task_id and not task.is_final_fixes)
     taken = {path for each in theirs for path in each.files}
     return Relations(scope, files[: len(own)], declared, text, taken).admit(files[len(own) :])
+
+
+def _nearest(paths: Iterable[str], patterns: Sequence[str]) -> list[str]:
+    """Return the paths or, of very many, those that are likeliest to be the task's."""
+    paths, starts = list(paths), tuple(map(fixed_part, patterns))
+    if len(paths) > 3 * _MOST_FILES:
+        paths.sort(key=lambda path: (not path.startswith(starts), path.count("/"), path))
+    return paths[: 3 * _MOST_FILES]
 
 
 def _changes(task: Task) -> dict[str, Change]:

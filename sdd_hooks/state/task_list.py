@@ -243,10 +243,21 @@ class TaskList:
         return self.final if self.final and self.final.rejections and not self.unfinished else None
 
     def named(self, name: str) -> Entry | None:
-        planned = self.plan and find_task(self.plan, name)
-        wanted = {name.lower(), (planned.task_id if planned else task_id(name)).lower()}
-        entries = (*self.unfinished, *self.planned, *reversed(self.others))
-        return next((entry for entry in entries if entry.task_id.lower() in wanted), None)
+        wanted = task_id(name)
+        if self.plan and wanted.lower() not in self._planned_ids:
+            wanted = planned.task_id if (planned := find_task(self.plan, name)) else wanted
+        found = filter(None, map(self._ranked.get, (name.lower(), wanted.lower())))
+        return min(found, key=lambda each: each[0], default=(0, None))[1]
+
+    @cached_property
+    def _planned_ids(self) -> set[str]:
+        return {entry.task_id.lower() for entry in self.planned}
+
+    @cached_property
+    def _ranked(self) -> dict[str, tuple[int, Entry]]:
+        """Return the entry with the best claim to each id, and the rank of that claim."""
+        ranked = [*enumerate((*self.unfinished, *self.planned, *reversed(self.others)))]
+        return {entry.task_id.lower(): (rank, entry) for rank, entry in reversed(ranked)}
 
     def require(self, name: str) -> Entry:
         if entry := self.named(name):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.history import Commit, Mark, Stamp
@@ -14,6 +15,7 @@ LOOK_BACK = 1000
 ALL_BRANCHES = "+refs/heads/*:refs/remotes/origin/*"
 _FORMAT = "--format=%m%x00%H%x00%T%x00%P%x00%ae%x00%at%x00%B%x00"
 _UNSTAMPED = Stamp()
+_trees: dict[str, str] = {}  # of the commits that were read, each of which spares a git process
 
 
 def read_history(
@@ -73,6 +75,7 @@ def _read(repo: Repo, revisions: list[str], landed: bool = False) -> tuple[list[
     options = ("--ignore-missing", "--no-commit-header", "--boundary", "--encoding=UTF-8", _FORMAT)
     fields = git.fields("rev-list", *options, *revisions, "--")
     trees = dict(zip(fields[1::7], fields[2::7], strict=True))
+    _trees.update(trees)
     commits, edges = [], []
     for side, sha, tree, listed, author, time, message in zip(*[iter(fields)] * 7, strict=True):
         if side.endswith("-"):
@@ -88,6 +91,7 @@ def _read(repo: Repo, revisions: list[str], landed: bool = False) -> tuple[list[
     return commits, edges
 
 
+@cache
 def _read_stamp(sha: str, message: str, landed: bool) -> Stamp:
     if "\nsdd-" not in message.lower():
         return _UNSTAMPED
@@ -153,4 +157,4 @@ def merge_base(tip: str, others: Sequence[str]) -> str | None:
 
 
 def tree_of(revision: str) -> str:
-    return git.run("rev-parse", f"{revision}^{{tree}}")
+    return _trees.get(revision) or git.run("rev-parse", f"{revision}^{{tree}}")

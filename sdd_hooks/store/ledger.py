@@ -3,8 +3,9 @@
 import json
 import os
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from types import UnionType
 from typing import IO, Any, get_args, get_origin
 
@@ -18,6 +19,7 @@ from sdd_hooks.store.repo import Repo, worktrees
 
 LEDGER_VERSION = 2
 _FOLDER = "sdd-hooks"
+_plans_read: dict[str, Plan] = {}  # by a key that stands for the text and the readers
 
 
 def state_path(git_dir: str, *names: str) -> str:
@@ -103,9 +105,27 @@ def open_lock(repo: Repo, *names: str) -> IO[str]:
 def write_plan_copy(repo: Repo, plan: Plan) -> str:
     """Keep the plan as it was read. It is apart from the ledger, which every hook has to parse."""
     name = plan_copy_name(plan)
-    if not os.path.exists(path := state_path(repo.git_dir, name)):
-        replace_file(path, json.dumps(encode(plan)).encode())
+    key = next((key for key, each in _plans_read.items() if each is plan), "")
+    if not os.path.exists(path := state_path(repo.git_dir, name)) or (key and not _has(path, key)):
+        replace_file(path, json.dumps({"read_as": key} | encode(plan)).encode())
     return name
+
+
+def plan_as_read(repo: Repo, key: str, parse: Callable[[], Plan]) -> Plan:
+    """Return the plan that this key names. Parsing takes longer than the rest of a command."""
+    if key not in _plans_read:
+        folder = state_path(repo.git_dir)
+        names = os.listdir(folder) if os.access(folder, os.R_OK) else []
+        copies = (name for name in names if name[:5] == "plan-" and _has(f"{folder}/{name}", key))
+        kept = (read_plan_copy(repo, name) for name in copies)
+        _plans_read[key] = next(filter(None, kept), None) or parse()
+    return _plans_read[key]
+
+
+def _has(path: str, key: str) -> bool:
+    with suppress(OSError), open(path, "rb") as file:
+        return key.encode() in file.read(100)
+    return False
 
 
 def plan_copy_name(plan: Plan) -> str:
@@ -135,16 +155,22 @@ def decode(kind: Any, value: Any) -> Any:
     """Rebuild a value from its annotations. Raises TypeError if the data has another shape."""
     if type(value) is kind:
         return value
-    origin, inner = get_origin(kind), get_args(kind)
+    origin, inner, fields, tables = _shape(kind)
     if origin is UnionType:  # always `X | None`, and None is never stored
         return decode(inner[0], value)
     if origin is tuple and isinstance(value, list):
-        return tuple(decode(inner[0], item) for item in value)
+        return tuple([decode(inner[0], item) for item in value]) if value else ()
     if origin is dict and isinstance(value, dict):
         return {key: decode(inner[1], item) for key, item in value.items()}
-    if hasattr(kind, "_fields") and isinstance(value, dict):
-        fields = kind.__annotations__.items()
-        # A table that an earlier format lacks is empty.
-        value = {key: {} for key, each in fields if get_origin(each) is dict} | value
-        return kind(**{key: decode(inner, value[key]) for key, inner in fields if key in value})
+    if fields and isinstance(value, dict):
+        value = tables | value  # a table that an earlier format lacks is empty
+        return kind(**{key: decode(each, value[key]) for key, each in fields if key in value})
     raise TypeError(f"unexpected value {repr(value)[:40]}")
+
+
+@cache
+def _shape(kind: Any) -> tuple[Any, tuple[Any, ...], list[tuple[str, Any]], dict[str, Any]]:
+    """Return a type's origin and arguments, and a record's fields and tables."""
+    fields = [*kind.__annotations__.items()] if hasattr(kind, "_fields") else []
+    tables: dict[str, Any] = {key: {} for key, each in fields if get_origin(each) is dict}
+    return get_origin(kind), get_args(kind), fields, tables

@@ -8,6 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from harness import PLAN
+
 LEDGER = ".git/sdd-hooks/ledger.toml"
 # Ends the process, as a kill would, at the Nth thing that it does to a file of ours.
 KILLED = """\
@@ -119,3 +121,12 @@ def test_an_interrupted_run_records_nothing(task):
         process.send_signal(2)
     assert process.returncode == 130
     assert task.read(LEDGER) == before
+
+
+def test_the_plan_is_parsed_again_only_when_it_changes(task):
+    def is_parsed():
+        return "markdown_it" in task.sh("sdd-hooks status", PYTHONPROFILEIMPORTTIME="1").ok().err
+
+    assert not is_parsed()
+    task.write({PLAN: task.read(PLAN).replace("Logout", "Log out")})
+    assert is_parsed() and task.tasks()["task-2"]["title"] == "Log out"
