@@ -24,9 +24,11 @@ from sdd_hooks.store.repo import enter
 @click.option("--rev", metavar="REV", help="The tag or commit to fetch. Default: the latest.")
 @click.option("--github", is_flag=True, help="Add a workflow that verifies pull requests.")
 @click.option("--claude-code", is_flag=True, help="Add hooks and a skill for Claude Code.")
+@click.option("--codex", is_flag=True, help="The same for Codex.")
+@click.option("--gemini", is_flag=True, help="The same for Gemini CLI.")
 @json_option
 def install(
-    native: bool, url: str | None, rev: str | None, github: bool, claude_code: bool, as_json: bool
+    native: bool, url: str | None, rev: str | None, github: bool, as_json: bool, **programs: bool
 ) -> None:
     """Set up the hooks, keeping those that are there.
 
@@ -36,8 +38,9 @@ def install(
     repo = enter()
     if url and os.path.isdir(folder := user_file(repo, url)):
         url = slashed(folder)
+    agents = [name.replace("_", "-") for name, is_asked in programs.items() if is_asked]
     outcome = installation.install(
-        repo, find_source(url, rev), plain=native, with_github=github, with_claude_code=claude_code
+        repo, find_source(url, rev), plain=native, with_github=github, agents=agents
     )
     lines = [f"{stage:<10}  installed ({way})" for stage, way in outcome.hooks.items()]
     lines += _changes(outcome)

@@ -1,1 +1,1 @@
-"""What git, pre-commit and Claude Code call. A hook imports only what it uses."""
+"""What git, pre-commit and the agent programs call. A hook imports only what it uses."""

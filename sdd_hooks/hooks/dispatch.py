@@ -3,22 +3,25 @@
 import os
 import sys
 
-from sdd_hooks.hooks.output import guarded
 from sdd_hooks.model.errors import UsageError
 from sdd_hooks.model.step import sdd
+
+AGENT_PROGRAMS = ("claude-code", "codex", "gemini")
 
 
 def run(arguments: list[str]) -> int:
     _, stage, *rest = arguments
+    if stage in AGENT_PROGRAMS:  # each is answered in its own protocol, faults included
+        from sdd_hooks.hooks.agent_events import answer_event
+
+        return answer_event(stage)
     if probe := os.environ.get("SDD_PROBE"):  # `doctor` is finding out whether git calls us
         is_told = stage != "pre-push" or "PRE_COMMIT" in os.environ or sys.stdin.read()
         with open(probe, "a", encoding="utf-8") as file:
             file.write(f"{stage}\n" if is_told else f"{stage} no-refs\n")
         return 0
-    if stage == "claude-code":  # it answers in its own protocol, faults included
-        from sdd_hooks.hooks.claude_code import claude_code
+    from sdd_hooks.hooks.output import guarded
 
-        return claude_code()
     return guarded(lambda: _run_git_hook(stage, rest))
 
 

@@ -23,7 +23,6 @@ class StartedTask(NamedTuple):
     plan_copy: str = ""  # names the stored copy of the plan
     questions: tuple[Question, ...] = ()
     concerns: tuple[str, ...] = ()
-    editors: tuple[str, ...] = ()  # subagents seen editing the task's files
 
     @property
     def uid(self) -> str:

@@ -11,6 +11,7 @@ CONFIGURATION_PLACES = (
     *(POLICY_FILE, PRE_COMMIT_CONFIG, "prek.toml", ".github/workflows/sdd-hooks.yml"),
     *("lefthook.yml", "lefthook.yaml", ".lefthook.yml", ".lefthook.yaml", ".husky/"),
     *(".claude/settings.json", ".claude/skills/sdd-hooks/", ".sdd-hooks/templates/"),
+    *(".codex/hooks.json", ".gemini/settings.json", ".agents/skills/sdd-hooks/"),
 )
 CONFIGURATION = PathList(*(f"/{place}" for place in CONFIGURATION_PLACES))
 SET_UP = PathList(".gitignore", *(f"/{place}" for place in CONFIGURATION_PLACES))

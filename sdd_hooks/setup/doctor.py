@@ -13,7 +13,7 @@ from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.step import Blank, Step, sdd, shell
 from sdd_hooks.model.text import listed, one_line, shown
-from sdd_hooks.setup import probe, scripts
+from sdd_hooks.setup import agent_programs, probe, scripts
 from sdd_hooks.setup.routes import find_route
 from sdd_hooks.state.program import locate
 from sdd_hooks.store import git, hook_detection
@@ -45,6 +45,7 @@ def examine(repo: Repo) -> list[Finding]:
     }
     if "core.hookspath" in repo.config and worktrees()[1:]:
         tests["worktrees"] = partial(_check_worktrees, repo)
+    tests |= {name: partial(agent_programs.check, name) for name in agent_programs.set_up()}
     if os.path.isdir(".jj"):
         tests["jj"] = _check_jj
     findings = [_finding(name, test) for name, test in tests.items()]

@@ -1,6 +1,7 @@
 """`install`: have git call us at every stage, in the way that the repository already uses."""
 
 import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from sdd_hooks.model import steps
@@ -10,7 +11,7 @@ from sdd_hooks.model.step import Step, shell
 from sdd_hooks.model.text import shown
 from sdd_hooks.rules.file_kinds import SET_UP
 from sdd_hooks.runners.detection import propose
-from sdd_hooks.setup import claude_code, files, github, scripts, shared_call
+from sdd_hooks.setup import agent_programs, files, github, scripts, shared_call
 from sdd_hooks.setup.hook_changes import HookChanges
 from sdd_hooks.setup.new_policy import new_policy
 from sdd_hooks.setup.routes import find_route
@@ -32,7 +33,7 @@ class Outcome(NamedTuple):
 
 
 def install(
-    repo: Repo, source: Source | None, *, plain: bool, with_github: bool, with_claude_code: bool
+    repo: Repo, source: Source | None, *, plain: bool, with_github: bool, agents: Sequence[str]
 ) -> Outcome:
     """Set up the hooks and the extras that were asked for, and return what changed."""
     if problem := scripts.why_husky_is_off(repo):
@@ -40,8 +41,7 @@ def install(
     work = HookChanges(repo, source, plain=plain)
     if with_github:
         work.edits.update(github.install_edits(source))
-    if with_claude_code:
-        work.edits.update(claude_code.install_edits())
+    work.edits.update(agent_programs.install_edits(agents))
     # A repair may come in mid-task, where a new file would be out of scope.
     is_repair = any(ways(repo).values()) or os.path.exists(state_path(repo.git_dir))
     proposal = {} if os.path.lexists(POLICY_FILE) else propose()
@@ -61,6 +61,7 @@ def install(
     work.notices.extend(f"{route.file}: {route.flaw}" for route in routes if route.flaw)
     if with_github:
         work.notices.extend(github.notices(source))
+    work.notices.extend(filter(None, (agent_programs.PROGRAMS[name].notice for name in agents)))
     if os.path.isdir(".jj"):
         work.notices.append(JJ_RUNS_NO_HOOKS)
     step = commit_step(changed, "chore: set up sdd-hooks") or steps.STATUS

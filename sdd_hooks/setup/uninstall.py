@@ -10,7 +10,7 @@ from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError
 from sdd_hooks.model.policy import PRE_COMMIT_CONFIG
 from sdd_hooks.model.step import sdd
 from sdd_hooks.model.text import shown
-from sdd_hooks.setup import claude_code, files, github, hook_config, lefthook, native, scripts
+from sdd_hooks.setup import agent_programs, files, github, hook_config, lefthook, native, scripts
 from sdd_hooks.setup.files import Edits
 from sdd_hooks.setup.install import Outcome
 from sdd_hooks.setup.managers import Manager, find_manager, forget_stages_added
@@ -32,7 +32,9 @@ def uninstall(repo: Repo) -> Outcome:
         if files.is_within(each.hooks_dir, repo.common_dir)
     ]
     manager = find_manager(repo if repo in places else hidden)
-    edits = claude_code.uninstall_edits() | github.uninstall_edits() | scripts.uninstall_edits(repo)
+    edits = (
+        agent_programs.uninstall_edits() | github.uninstall_edits() | scripts.uninstall_edits(repo)
+    )
     without_our_hooks = partial(hook_config.without_our_hooks, in_use=manager.own_stages)
     for path in (manager.config, PRE_COMMIT_CONFIG):
         edits |= _removal_edit(path, without_our_hooks)

@@ -12,6 +12,13 @@ from sdd_hooks.model.errors import CannotRunError
 # Replace refs would show other history here than in a clone; optional locks would write the index.
 _GIT = ("git", "--no-replace-objects", "--no-optional-locks")
 
+_NO_HOOKS: list[str] = []
+
+
+def run_no_hooks() -> None:
+    """From now on, have git run no hook when we write a ref or an index: they are project code."""
+    _NO_HOOKS[:] = ("-c", f"core.hooksPath={os.devnull}")
+
 
 class Call:
     """A git process. It runs while the caller does other work, until its answer is asked for.
@@ -32,7 +39,7 @@ class Call:
         environment.pop("GIT_DIFF_OPTS", None)  # it overrides -U
         try:
             self.process = subprocess.Popen(
-                [*_GIT, *args],
+                [*_GIT, *(() if args[0] in ("rev-parse", "config") else _NO_HOOKS), *args],
                 stdin=subprocess.PIPE if isinstance(stdin, str) else stdin,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,

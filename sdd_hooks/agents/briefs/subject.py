@@ -24,6 +24,11 @@ from sdd_hooks.store import repo
 WORKERS = ("implementer", "fixer")
 
 
+def actor(role: str, task_id: str) -> str:
+    """Return the name under which an agent plays the role."""
+    return f"{role if role in WORKERS else f'{role}-reviewer'}/{task_id}"
+
+
 def find_subject(task_list: TaskList, role: str, name: str | None) -> "Subject":
     whole_branch = sdd("brief", FINAL)
     if role == FINAL and name and not names_final(name):

@@ -4,11 +4,13 @@ This runs before every tool call, so each function imports only what it has come
 """
 
 import os
+import re
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from sdd_hooks.agents.session.events import TRIGGER
 from sdd_hooks.model.errors import CannotRunError, Refusal
-from sdd_hooks.model.step import sdd
+from sdd_hooks.model.step import Blank, sdd
 
 if TYPE_CHECKING:
     from sdd_hooks.model.ledger import StartedTask
@@ -18,36 +20,54 @@ if TYPE_CHECKING:
 MAX_CONTEXT_CHARS = 10_000
 _STATUS = sdd("status", "--short")
 _PROJECT = "CLAUDE_PROJECT_DIR"  # where the session began
+# A line with none of these words needs no parsing. Quotes could hide one, but not by accident.
+_SUSPECT = re.compile(r"(?i)git|sdd|hook|husky|skip|overcommit|install|settings|review")
 
 
-def check_command(cwd: str, command: str, agent_id: str) -> Refusal | None:
-    from sdd_hooks.agents import shell_guard
+def check_command(cwd: str, command: str) -> Refusal | None:
+    if not _SUSPECT.search(command):
+        return None
+    from sdd_hooks.agents.session import shell_guard
 
-    if (bypass := shell_guard.hook_bypass(command)) and _enter_session(cwd):
+    if (bypass := shell_guard.hook_bypass(command)) and enter_session(cwd):
+        return _bypass(bypass)
+    if (how := shell_guard.own_verdict(command)) and enter_session(cwd):
         cause = (
-            f"{bypass}. Run it with the hooks on, and if they refuse, follow a `next:` line. "
-            "Skipping them gains nothing: reviews and `verify` judge every commit again"
+            f"`{how}` is no verdict that sdd-hooks could witness. Dispatch a fresh subagent with "
+            f"the prompt `{TRIGGER}`, or have a reviewer started"
         )
-        return Refusal("hook-bypass", cause, (_STATUS,))
-    if agent_id and shell_guard.records_verdict(command) and (task_list := _task_list(cwd)):
-        task = task_list.in_hand(shell_guard.named_task(command)).task
-        edited = task.started and agent_id in task.started.editors
-        if edited and not task_list.branch.policy.allow_self_review:
-            cause = (
-                f"you edited the files of {task.task_id}, so you cannot give a verdict on it. "
-                "Report back, and the controller will have a fresh subagent review it"
-            )
-            return Refusal("self-review", cause, (_STATUS,))
+        return Refusal("unwitnessed", cause, (sdd("review", "--agent", Blank("agent program")),))
     return None
 
 
-def check_edit(cwd: str, file: str, agent_id: str) -> Refusal | None:
+def for_the_person(cwd: str, command: str) -> str:
+    """Say why the command is a person's to approve, if it is."""
+    if "sdd" not in command.lower():
+        return ""
+    from sdd_hooks.agents.session import shell_guard
+
+    verb = shell_guard.persons_command(command)
+    return f"`sdd-hooks {verb}` is a person's decision" if verb and enter_session(cwd) else ""
+
+
+def _bypass(how: str) -> Refusal:
+    cause = (
+        f"{how}. Work with the hooks on, and if they refuse, follow a `next:` line. "
+        "Skipping them gains nothing: reviews and `verify` judge every commit again"
+    )
+    return Refusal("hook-bypass", cause, (_STATUS,))
+
+
+def check_edit(cwd: str, file: str) -> Refusal | None:
     """Judge the file where it really is, by the task started in that worktree."""
+    from sdd_hooks.agents.session.shell_guard import is_wiring
     from sdd_hooks.model.task import Task
     from sdd_hooks.state import task_scope
     from sdd_hooks.store import ledger
 
     file = os.path.realpath(os.path.join(cwd, file))
+    if is_wiring(file, in_git_only=True) and enter_session(cwd):
+        return _bypass(f"an edit of {file} could switch the hooks off")
     where = _enter(os.path.dirname(file))
     if not where or where.merging or where.rebasing:  # a conflict may be in any file
         return None
@@ -56,16 +76,11 @@ def check_edit(cwd: str, file: str, agent_id: str) -> Refusal | None:
         return None
     path = os.path.relpath(file, where.root)
     # Most edits are settled without reading the task's commits, which can only allow more.
-    in_scope = task_scope.allowed(where, started.policy, Task.from_ledger(started), [path])
-    is_news = bool(agent_id) and agent_id not in started.editors
-    if (in_scope and not is_news) or not _is_task_work(where, started, path):
+    if task_scope.allowed(where, started.policy, Task.from_ledger(started), [path]):
         return None
-    if not _is_the_sessions(where, cwd):
+    if not (_is_task_work(where, started, path) and _is_the_sessions(where, cwd)):
         return None
-    refusal = None if in_scope else _check_with_history(where, started, path, cwd)
-    if is_news and not refusal:
-        _remember_editor(started, agent_id)
-    return refusal
+    return _check_with_history(where, started, path, cwd)
 
 
 def _is_task_work(where: "Repo", started: "StartedTask", path: str) -> bool:
@@ -97,14 +112,6 @@ def _check_with_history(
     return Refusal("out-of-scope", cause, tuple(step.after(go_there) for step in refusals[0].next))
 
 
-def _remember_editor(started: "StartedTask", agent_id: str) -> None:
-    from sdd_hooks.state.branch import Branch
-
-    with Branch.editing() as branch:
-        if (now := branch.in_ledger(started.uid)) and agent_id not in now.editors:
-            branch.save(branch.state_with(now._replace(editors=(*now.editors, agent_id))))
-
-
 def reminder(cwd: str) -> str:
     """Return what `status --short` prints, if there is any work to remember."""
     from sdd_hooks.commands import status
@@ -115,6 +122,10 @@ def reminder(cwd: str) -> str:
         return ""
     document = status.document(task_list)
     ending = f"\nnext: {runnable(document['next'])}" if document["next"] else ""
+    if document["next"] and not document["next"].calls("finish"):
+        ending += (
+            f"\nTo go on with the plan, dispatch a fresh subagent with the prompt `{TRIGGER}`."
+        )
     ending = ending[: MAX_CONTEXT_CHARS // 2]
     return (
         "\n".join(status.recap(task_list, document))[: MAX_CONTEXT_CHARS - len(ending) - 1] + ending
@@ -122,7 +133,7 @@ def reminder(cwd: str) -> str:
 
 
 def check_stop(cwd: str) -> Refusal | None:
-    from sdd_hooks.model import steps
+    """Object to the end of a turn that leaves committed work unreviewed."""
     from sdd_hooks.state.task_step import step_for
 
     if not (task_list := _task_list(cwd)):
@@ -135,13 +146,11 @@ def check_stop(cwd: str) -> Refusal | None:
         task, stage = reviews.task, reviews.due
         if task.work and reviews.status != "in_progress" and stage and not reviews.needs_fix:
             cause = (
-                f"{task.task_id} is committed, and awaits its {stage} review. Have a fresh "
-                "subagent review it before you stop, or tell the user that it is unreviewed"
+                f"{task.task_id} is committed, and awaits its {stage} review. Dispatch a fresh "
+                f"subagent with the prompt `{TRIGGER}`, or tell the user that it is unreviewed"
             )
-            step, brief = step_for(task_list.branch, reviews), steps.brief(stage, task.task_id)
-            return Refusal(
-                "review-missing", cause, (brief,) if step.calls("review") else (step, brief)
-            )
+            step = step_for(task_list.branch, reviews)
+            return Refusal("review-missing", cause, () if step.calls("review") else (step,))
     return None
 
 
@@ -149,11 +158,11 @@ def _task_list(cwd: str) -> "TaskList | None":
     from sdd_hooks.state.branch import Branch
     from sdd_hooks.state.task_list import TaskList
 
-    where = _enter_session(cwd)
+    where = enter_session(cwd)
     return TaskList.of(Branch(where)) if where else None
 
 
-def _enter_session(cwd: str) -> "Repo | None":
+def enter_session(cwd: str) -> "Repo | None":
     project = os.environ.get(_PROJECT)
     return _enter(cwd) or (_enter(project) if project else None)
 

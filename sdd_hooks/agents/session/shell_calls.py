@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
-from sdd_hooks.agents.shell_words import Command, Script, parse
+from sdd_hooks.agents.session.shell_words import Command, Script, parse
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)\+?=(.*)", re.DOTALL)
 _KEYWORDS = {"!", "if", "then", "elif", "else", "while", "until", "do"}
 _SHELLS = {"sh", "bash", "dash", "zsh", "ksh", "ash"}
+_MODULE = re.compile(r"-[A-Za-z]*?m(.*)")
 _PYTHON = re.compile(r"py|python[\d.]*")
 _UV_OPTIONS = "--from --with --python -p --project --directory --extra --group --package"
 # Programs that start another, each with its options that take the next word.
@@ -20,6 +22,7 @@ _WRAPPERS = {
     "exec": "-a",
     "nice": "-n --adjustment",
     "nohup": "",
+    "npx": "-p --package",
     "pdm": "-p --project",
     "pipenv": "",
     "pipx": "--spec --python",
@@ -64,7 +67,7 @@ class _Shell(NamedTuple):
 
     def command(self, command: Command) -> Iterator[Call]:
         """Yield the calls that one command makes, and apply its changes to the variables."""
-        environment = {name: self.values[name] for name in self.exported & self.values.keys()}
+        environment = self.inherited()
         words = self.unwrap(command.words, environment)
         if not words:
             self.values.update(environment)
@@ -75,17 +78,23 @@ class _Shell(NamedTuple):
                 self.assign(word, self.values)
                 if self.tracked.fullmatch(name := word.partition("=")[0]):
                     self.exported.add(name)
+            yield Call(program, arguments, self.inherited())
         elif program == "unset":
             self.exported.difference_update(arguments)
         elif program == "eval":
             yield from self.child(" ".join(arguments), environment)
         elif program in _SHELLS:
             yield from self.child(_shell_source(arguments, command.stdin), environment)
-        elif _PYTHON.fullmatch(program) and "-m" in arguments[:-1]:
-            module, *rest = arguments[arguments.index("-m") + 1 :]
-            yield Call(_program(module), rest, environment)
+        elif program == "script":  # which would lend an agent a terminal
+            inline = (word for flag, word in pairwise(arguments) if re.fullmatch(r"-.*c.*", flag))
+            yield from self.child(next(inline, ""), environment)
+        elif _PYTHON.fullmatch(program) and (words := _module_call(arguments)):
+            yield Call(_program(words[0]), words[1:], environment)
         else:
             yield Call(program, arguments, environment)
+
+    def inherited(self) -> dict[str, str]:
+        return {name: self.values[name] for name in self.exported & self.values.keys()}
 
     def child(self, source: str, environment: dict[str, str]) -> Iterator[Call]:
         """Yield the calls of shell code that runs with this environment."""
@@ -114,6 +123,14 @@ class _Shell(NamedTuple):
             elif not (wrapper and _WRAPPER_WORD.fullmatch(word)):
                 return [word, *remaining]
         return []
+
+
+def _module_call(arguments: list[str]) -> list[str]:
+    """Return the module that Python is to run, and its arguments."""
+    for position, word in enumerate(arguments, 1):
+        if found := _MODULE.fullmatch(word):
+            return [*filter(None, [found[1]]), *arguments[position:]]
+    return []
 
 
 def _program(word: str) -> str:

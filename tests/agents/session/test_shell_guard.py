@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness import Repo, isolated_environment
-from sdd_hooks.agents.shell_guard import hook_bypass, named_task, records_verdict
+from sdd_hooks.agents.session.shell_guard import hook_bypass, named_task, records_verdict
 
 HEREDOC = "\"$(cat <<'EOF'\nfix: don't (ever\n\ngit commit --no-verify\nEOF\n)\""
 # Each of these commits, so real git can say whether the hook ran.

@@ -10,6 +10,7 @@ _QUOTED_LITERAL = re.compile(r'[^"\\$`]+|[$\\]')
 _SINGLE_QUOTED = re.compile(r"'([^']*)'|\$'((?:[^'\\]|\\.)*+)'", re.DOTALL)
 _BACKQUOTED = re.compile(r"`((?:[^`\\]|\\.)*+)`", re.DOTALL)
 _ARITHMETIC = re.compile(r"\$?\(\((?:[^()]|\([^()]*+\))*+\)\)")
+WRITE = ">"  # a redirection into a file is listed as a command of this name
 _UNKNOWN = "$?"  # stands for whatever a substitution would print
 
 
@@ -57,6 +58,8 @@ class _Parser:
                     command.stdin.append(target)
                 elif redirection[1].startswith("<<"):
                     self.heredocs.append((target, redirection[1] == "<<-", command))
+                elif ">" in redirection[1]:
+                    script.append(Command([WRITE, target], []))
             elif self.take(_ARITHMETIC):
                 command.words.append(_UNKNOWN)
             elif self.skip("(", "<(", ">("):

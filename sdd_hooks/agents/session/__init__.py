@@ -1,0 +1,1 @@
+"""Inside an agent program: what its conversation is kept from, and the subagents it starts."""

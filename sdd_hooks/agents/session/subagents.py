@@ -1,0 +1,151 @@
+"""The life of a subagent that was dispatched with `sdd-hooks: next`.
+
+This runs outside the agent's sandbox, so it starts no test, hook or other code of the project.
+"""
+
+import os
+import re
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from sdd_hooks.agents.session import events
+from sdd_hooks.agents.session.events import TRIGGER, Answer, Event
+from sdd_hooks.model.review import STAGES
+from sdd_hooks.store import dispatches, repo
+from sdd_hooks.store.dispatches import Desk, Dispatch
+
+_SECONDS_TO_START = 30  # a dispatch that the user then declined starts no subagent
+_MOST_MISSES = 2
+
+
+def dispatch(event: Event, addition: str) -> Answer:
+    """Swap in the brief of the role that is due, or say why no subagent is to be started."""
+    from sdd_hooks.agents.session import due, program_process, turns
+
+    asked_in = repo.enter()
+    with dispatches.held(asked_in) as desk:
+        if refusal := _why_not(asked_in, desk, event):
+            return Answer(deny=refusal)
+        now = due.take_up()
+    where = now.task_list.branch.repo
+    with dispatches.held(where) as desk:  # it may be another worktree, and time has passed
+        if refusal := _why_not(where, desk, event):
+            return Answer(deny=refusal)
+        if not now.role:
+            return Answer(deny=f"sdd-hooks: no subagent was started. {turns.way_on(now)}")
+        brief, at_work = turns.begin(now, addition)
+        at_work = at_work._replace(call=event.call, program=program_process.ours())
+        is_same = desk.session == event.session
+        misses = desk.misses + bool(desk.at_work) if is_same else 0
+        dispatches.save(where, Desk(where.root, event.session, at_work, misses=misses))
+    return Answer(prompt=brief, is_for_review=now.role in STAGES)
+
+
+def _why_not(where: repo.Repo, desk: Desk, event: Event) -> str:
+    if desk.at_work and not _has_died(desk, desk.at_work, event):
+        return (
+            f"sdd-hooks: the {_name(desk.at_work)} is still at work in {desk.folder}. "
+            f"Wait for it to end, or stop it. Then dispatch `{TRIGGER}` again."
+        )
+    if desk.misses >= _MOST_MISSES and desk.session == event.session:
+        dispatches.save(where, Desk())
+        return (
+            f"sdd-hooks: {desk.misses} subagents in a row brought the work no further. "
+            "Stop, and tell the user what they said."
+        )
+    return ""
+
+
+def _has_died(desk: Desk, at_work: Dispatch, event: Event) -> bool:
+    """Tell whether it has ended, though no event said so."""
+    from sdd_hooks.agents.session import program_process
+
+    if desk.session == event.session:
+        if not at_work.agent and time.time() - at_work.began > _SECONDS_TO_START:
+            return True
+        notice = rf"(?:<task-id>|<subagent_notification>.{{0,40}}){re.escape(at_work.agent)}"
+        if at_work.agent and re.search(notice, _text_of(event.transcript)):
+            return True
+    return program_process.is_gone(at_work.program)
+
+
+def follow(event: Event, where: repo.Repo) -> Answer:
+    """Take in an event that may be about our subagent."""
+    if not (found := dispatches.of_session(where, event.session)):
+        return Answer()
+    os.chdir(found.folder)
+    where = repo.enter()
+    with dispatches.held(where) as before:
+        desk, answer = before, Answer()
+        if desk.at_work and desk.session == event.session:
+            desk, answer = _after(event, desk, desk.at_work)
+        if desk.news and event.kind in (events.RETURNED, events.NOTICE):
+            desk, answer = desk._replace(news=""), Answer(context=f"sdd-hooks: {desk.news}")
+        if desk != before:
+            dispatches.save(where, desk)
+    return answer
+
+
+def _after(event: Event, desk: Desk, at_work: Dispatch) -> tuple[Desk, Answer]:
+    if event.kind == events.STARTED and not at_work.agent:
+        return desk._replace(at_work=at_work._replace(agent=event.agent)), Answer()
+    if event.kind == events.LAUNCHED and _is_its_call(event, at_work):
+        launched = at_work._replace(agent=event.agent, is_in_background=True)
+        return desk._replace(at_work=launched), Answer()
+    if event.kind == events.MESSAGE and at_work.role in STAGES:
+        if at_work.agent and at_work.agent in event.text:
+            return desk, Answer(deny="sdd-hooks: a reviewer hears nothing but its brief.")
+    elif event.kind == events.DRAFT or (event.kind == events.REPLY and _is_it(event, at_work)):
+        return _take(event, desk, at_work)
+    elif _is_over(event, at_work):
+        if event.kind == events.RETURNED and event.text:  # Gemini's reply comes with it
+            return _take(event._replace(is_repeat=True), desk, at_work)
+        news = f"the {_name(at_work)} ended with no reply. Dispatch `{TRIGGER}` again."
+        return desk._replace(at_work=None, news=news, misses=desk.misses + 1), Answer()
+    return desk, Answer()
+
+
+def _take(event: Event, desk: Desk, at_work: Dispatch) -> tuple[Desk, Answer]:
+    from sdd_hooks.agents.session import turns
+
+    may_return = not (at_work.was_sent_back or event.is_repeat)
+    if may_return and (complaint := turns.why_unreadable(at_work, event.text)):
+        return desk._replace(at_work=at_work._replace(was_sent_back=True)), Answer(deny=complaint)
+    if event.kind == events.DRAFT:
+        return desk, Answer()
+    news, is_progress = turns.end(at_work, event.text)
+    misses = 0 if is_progress else desk.misses + 1
+    return desk._replace(at_work=None, news=news, misses=misses), Answer()
+
+
+def _is_its_call(event: Event, at_work: Dispatch) -> bool:
+    return event.call == at_work.call if at_work.call else at_work.tag in event.prompt
+
+
+def _is_it(event: Event, at_work: Dispatch) -> bool:
+    """Tell whether the reply is our subagent's, and not that of one started beside it."""
+    if not at_work.is_in_background and (transcript := _text_of(event.transcript)):
+        return at_work.tag in transcript
+    return at_work.agent in ("", event.agent)
+
+
+def _is_over(event: Event, at_work: Dispatch) -> bool:
+    if event.kind == events.RETURNED:
+        return _is_its_call(event, at_work)
+    if event.kind in (events.NOTICE, events.STOP) and not at_work.is_in_background:
+        return event.kind == events.STOP or not at_work.agent or at_work.agent in event.text
+    if event.kind == events.NOTICE:
+        return at_work.agent in event.text
+    return event.kind == events.CLOSED
+
+
+def _text_of(path: str) -> str:
+    with suppress(OSError):
+        return Path(path).read_text("utf-8", errors="replace")
+    return ""
+
+
+def _name(at_work: Dispatch) -> str:
+    role = f"{at_work.role} reviewer" if at_work.role in STAGES else at_work.role
+    return f"{role} of {at_work.task_id}" if at_work.role != at_work.task_id else role

@@ -1,0 +1,133 @@
+"""One subagent's turn: its brief, what is made of its reply, and the news for the controller."""
+
+import os
+import time
+from hashlib import sha256
+
+from sdd_hooks.agents.briefs import compose
+from sdd_hooks.agents.briefs.markup import paragraphs, section
+from sdd_hooks.agents.briefs.reply_form import reply_form
+from sdd_hooks.agents.briefs.subject import actor
+from sdd_hooks.agents.replies.implementer import STATUS_FORMAT, read_status
+from sdd_hooks.agents.replies.reviewer import read_review
+from sdd_hooks.agents.session import due
+from sdd_hooks.agents.session.due import Due
+from sdd_hooks.agents.session.events import TRIGGER
+from sdd_hooks.agents.verdicts import record_reply
+from sdd_hooks.agents.work_reports import last_words, take_report
+from sdd_hooks.commands.review import under_review
+from sdd_hooks.model import steps
+from sdd_hooks.model.errors import RefusedError, StopError
+from sdd_hooks.model.review import STAGES
+from sdd_hooks.model.text import one_line, plural, shown
+from sdd_hooks.state import tested
+from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.program import runnable
+from sdd_hooks.state.task_list import TaskList
+from sdd_hooks.store.dispatches import Dispatch
+
+_MAX_TOKENS = 20_000  # a prompt of this size is known to arrive whole in each program
+_MOST_QUOTED = 600  # characters
+_AGAIN = f"Dispatch `{TRIGGER}` again."
+
+
+def begin(now: Due, addition: str) -> tuple[str, Dispatch]:
+    """Return the subagent's prompt, and what must be known when it ends."""
+    assert now.step and now.reviews
+    branch, task_id, tag = now.task_list.branch, now.reviews.task.task_id, os.urandom(6).hex()
+    brief = compose(now.task_list, now.role, task_id, max_tokens=_MAX_TOKENS)
+    parts = [f"Your worktree is {shown(branch.repo.root)}: use no other. (Dispatch {tag})"]
+    if now.role not in STAGES:
+        if not now.step.calls("brief"):
+            lead = "The work below is begun. This is the step that it waits for:"
+            parts.append(section("What is left to do", runnable(now.step), lead, "sh"))
+        parts.append(section("From the controller", addition, "It adds to the brief below."))
+    at_work = Dispatch(now.role, task_id, tag, brief.token, _digest(branch), time.time(), "")
+    return paragraphs(*parts, brief.text), at_work
+
+
+def _digest(branch: Branch) -> str:
+    """Return what changes with HEAD, or with any file that could bear on the work."""
+    files = tested.working_content(branch).files
+    work = sorted(each for each in files.items() if not branch.history.is_paperwork(each[0]))
+    return sha256(ascii((branch.repo.head, branch.repo.branch, work)).encode()).hexdigest()
+
+
+def why_unreadable(at_work: Dispatch, reply: str) -> str:
+    """Return what to tell a subagent whose reply cannot be taken as it is written."""
+    if at_work.role not in STAGES:
+        return "" if read_status(reply).status else f"Your reply has no status. {STATUS_FORMAT}"
+    stages = (at_work.role,)
+    reviews = under_review(TaskList.of(Branch.open()), at_work.role, at_work.task_id)
+    try:
+        (verdict,) = read_review(reply, stages, tuple(each.stage for each in reviews.rejections))
+    except RefusedError as error:
+        why = str(error)
+    else:
+        if not (verdict.passed and any(each.blocks for each in verdict.findings)):
+            return ""
+        why = "it passes the work, and yet has a critical or important finding"
+    return f"Your review cannot be recorded: {why}. {reply_form(stages, at_work.token)}"
+
+
+def end(at_work: Dispatch, reply: str) -> tuple[str, bool]:
+    """Act on the reply. Return the news, and whether the work has come any further."""
+    is_changed = _digest(Branch.open()) != at_work.tree
+    try:
+        if at_work.role not in STAGES:
+            news, is_progress = _of_work(at_work, reply), is_changed
+        elif is_changed:
+            why = "the worktree changed during the review. Its changes are still there"
+            news, is_progress = f"{at_work.task_id} has no verdict: {why}.", False
+        else:
+            news, is_progress = _of_review(at_work, reply), True
+    except StopError as error:
+        news, is_progress = f"{at_work.task_id}: nothing was recorded: {_short(str(error))}.", False
+    try:
+        now = due.as_it_stands()
+    except StopError as error:
+        return f"{news} Stop, and tell the user: {_short(str(error))}.", is_progress
+    was_step = not (now.role and now.role == at_work.role)
+    return f"{news} {way_on(now)}", is_progress or (was_step and at_work.role not in STAGES)
+
+
+def _of_work(at_work: Dispatch, reply: str) -> str:
+    said = read_status(reply)
+    turned_down = take_report(said, at_work.role, "" if said.status else last_words(reply))
+    status = said.status or "no status"
+    return f"{at_work.task_id} {at_work.role}: {status}. {turned_down}".strip()
+
+
+def _of_review(at_work: Dispatch, reply: str) -> str:
+    role, task_id = at_work.role, at_work.task_id
+    _, stamp = record_reply(reply, (role,), task_id, actor(role, task_id), witnessed=at_work.token)
+    (verdict,) = stamp.verdicts
+    what = "the final review" if verdict.is_final else f"{task_id} {role} review"
+    if verdict.passed:
+        return f"{what} passed."
+    return f"{what} failed, with {plural(len(verdict.findings), 'finding')}."
+
+
+def way_on(now: Due) -> str:
+    """Tell the controller to dispatch again, or what to put to its user."""
+    if now.role or due.is_a_move(now):
+        return _AGAIN
+    if not now.step:
+        return "Nothing is left to do. Stop, and report."
+    line = runnable(now.step)
+    if now.reviews and (question := now.reviews.open_question):
+        is_ours = not (question.revise_plan or now.reviews.dispute)
+        who = "Answer from the plan, or else ask the user" if is_ours else "Put it to the user"
+        return f"It asks: {_short(question.text)}\n{who}. Then run `{line}`, and dispatch again."
+    if now.reviews:
+        return f"It is at the review cap. Stop: the user must rule, with `{line}`."
+    if now.step.calls("finish"):
+        return f"The plan is done. Stop, and report: `{line}` is for the user."
+    if now.task_list.branch.is_trunk:
+        return f"This is trunk. Run `{runnable(steps.NEW_BRANCH)}`, and dispatch again."
+    return f"No subagent can take the next step: `{line}`. Run it, or else ask the user."
+
+
+def _short(text: str) -> str:
+    text = one_line(text)
+    return text if len(text) <= _MOST_QUOTED else f"{text[:_MOST_QUOTED]}..."

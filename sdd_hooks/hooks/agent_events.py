@@ -1,0 +1,94 @@
+"""`hook claude-code`, `hook codex` and `hook gemini`: an event on stdin, an answer on stdout.
+
+This runs before every tool call, so each branch imports only what it has come to need.
+"""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from sdd_hooks.agents.session import events, guard
+from sdd_hooks.agents.session.events import Answer, Event
+from sdd_hooks.hooks.agent_protocols import PROTOCOLS
+
+if TYPE_CHECKING:
+    from sdd_hooks.model.errors import Refusal
+
+_DISPATCH = re.compile(rf"(?is)\W*{events.TRIGGER.replace(' ', ' *')}\b[`'\"*.]*(.*)")
+
+
+def answer_event(program: str) -> int:
+    read, write = PROTOCOLS[program]
+    try:
+        raw = json.loads(sys.stdin.buffer.read())
+        event = read(raw)._replace(
+            cwd=raw.get("cwd") or os.getcwd(), session=str(raw.get("session_id", ""))
+        )
+        answer = _answer(event)
+        text = write(raw, answer) if any(answer) else ""
+    except Exception as error:  # a fault of ours must not lock the user out: git's hooks remain
+        print(f"sdd-hooks did not check this event: {error}", file=sys.stderr)
+        return 0
+    if text:  # else silence: "allow" would skip the user's own permission prompt
+        sys.stdout.buffer.write(f"{text}\n".encode(errors="backslashreplace"))
+    return 0
+
+
+def _answer(event: Event) -> Answer:
+    if event.kind == events.COMMAND:
+        refusal = guard.check_command(event.cwd, event.text)
+        if refusal:
+            return _denial([refusal])
+        return Answer(ask=guard.for_the_person(event.cwd, event.text))
+    if not event.kind or os.environ.get("SDD_ROLE"):  # `drive` is the controller
+        return Answer()
+    if event.kind == events.EDIT:
+        return _denial(filter(None, (guard.check_edit(event.cwd, each) for each in event.paths)))
+    from sdd_hooks.store import git
+
+    git.run_no_hooks()
+    if event.kind == events.SESSION:
+        return Answer(context=guard.reminder(event.cwd))
+    if event.kind == events.DISPATCH:
+        return _dispatch(event)
+    return _follow(event)
+
+
+def _dispatch(event: Event) -> Answer:
+    if not (found := _DISPATCH.fullmatch(event.text)):
+        return Answer()
+    from sdd_hooks.agents.session import subagents
+    from sdd_hooks.model.errors import StopError
+
+    try:
+        guard.enter_session(event.cwd)
+        return subagents.dispatch(event, found[1].strip())
+    except StopError as error:
+        return _denial(error.refusals)
+    except Exception as error:  # a subagent could do nothing with the bare prompt
+        return Answer(deny=f"sdd-hooks could not brief a subagent: {error!r}. Tell the user.")
+
+
+def _follow(event: Event) -> Answer:
+    from sdd_hooks.agents.session import subagents
+    from sdd_hooks.store import dispatches
+
+    if not (where := guard.enter_session(event.cwd)):
+        return Answer()
+    answer = subagents.follow(event, where)
+    if event.kind != events.STOP or event.is_repeat:
+        return answer
+    if (desk := dispatches.of_session(where, event.session)) and desk.at_work:
+        return answer
+    return _denial(filter(None, [guard.check_stop(event.cwd)]))
+
+
+def _denial(refusals: Iterable["Refusal"]) -> Answer:
+    if not (found := list(refusals)):
+        return Answer()
+    from sdd_hooks.hooks.output import render
+
+    return Answer(deny=render(found))

@@ -1,0 +1,180 @@
+"""Our hooks in an agent program's project settings, and the skill that teaches it the loop."""
+
+import json
+import os
+import re
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.model.step import PROGRAM, sdd
+from sdd_hooks.setup import files
+from sdd_hooks.setup.files import Edits
+from sdd_hooks.state.program import program
+
+
+class Program(NamedTuple):
+    settings: str
+    skill: str
+    events: dict[str, str]  # each with its matcher
+    timeout: int = 60
+    notice: str = ""
+
+
+_SHARED_SKILL = ".agents/skills/sdd-hooks/SKILL.md"
+_OF_SUBAGENTS = dict.fromkeys(
+    ("SubagentStart", "SubagentStop", "UserPromptSubmit", "SessionStart", "Stop"), ""
+)
+PROGRAMS = {
+    "claude-code": Program(
+        ".claude/settings.json",
+        ".claude/skills/sdd-hooks/SKILL.md",
+        {
+            "PreToolUse": "Bash|PowerShell|Edit|Write|MultiEdit|NotebookEdit"
+            "|Agent|Task|SendMessage",
+            "PostToolUse": "Agent|Task|TaskStop",
+            "PostToolUseFailure": "Agent|Task",
+            **_OF_SUBAGENTS,
+            "SessionEnd": "",
+        },
+    ),
+    "codex": Program(
+        ".codex/hooks.json",
+        _SHARED_SKILL,
+        {
+            "PreToolUse": "^Bash$|apply_patch|spawn_agent|send_input",
+            "PostToolUse": "(spawn|wait|close)_agent",
+            **_OF_SUBAGENTS,
+        },
+        notice="Codex skips new hooks until you trust them: type /hooks there",
+    ),
+    "gemini": Program(
+        ".gemini/settings.json",
+        _SHARED_SKILL,
+        {
+            "BeforeTool": "^(run_shell_command|write_file|replace|invoke_agent|complete_task)$",
+            "AfterTool": "^invoke_agent$",
+            **dict.fromkeys(("AfterAgent", "SessionStart", "SessionEnd"), ""),
+        },
+        timeout=60_000,  # it counts milliseconds
+        notice="Gemini CLI runs a project's hooks only in a folder that you have trusted",
+    ),
+}
+
+
+def install_edits(names: Iterable[str]) -> Edits:
+    """Return the edits that add our hooks to these programs' settings, and write the skill."""
+    edits: Edits = {}
+    for name in names:
+        each = PROGRAMS[name]
+        text = files.read(each.settings) or ""
+        settings = _load(each.settings, text)
+        for event, matcher in each.events.items():
+            _add(settings.setdefault("hooks", {}).setdefault(event, []), name, matcher)
+        edits[each.settings] = _dump(each.settings, settings, text)
+        edits |= files.write_own(each.skill, _skill())
+    return edits
+
+
+def _add(groups: list[dict[str, Any]], name: str, matcher: str) -> None:
+    """See that one of an event's groups calls us, for at least the tools that we match."""
+    # The file is shared, so it has no path of this machine: git's alias knows that.
+    command = f"{PROGRAM if program() == PROGRAM else f'git {PROGRAM}'} hook {name}"
+    holder = next((each for each in groups if any(map(_is_ours, each.get("hooks", [])))), None)
+    handler = {"type": "command", "command": command, "timeout": PROGRAMS[name].timeout}
+    if holder:
+        handler = next(filter(_is_ours, holder["hooks"]))
+        if os.path.isabs(str(handler["command"]).lstrip("'")):  # as 0.1.0 could write it
+            handler["command"] = command
+        tools = holder.get("matcher", "").split("|")
+        if missing := [tool for tool in matcher.split("|") if any(tools) and tool not in tools]:
+            matcher = "|".join([*tools, *missing]) if matcher else ""
+            holder["hooks"].remove(handler)  # the user's handlers keep their matcher
+            if not holder["hooks"]:
+                groups.remove(holder)
+            holder = None
+    if not holder:
+        groups.append(({"matcher": matcher} if matcher else {}) | {"hooks": [handler]})
+
+
+def _skill() -> str:
+    return files.read(os.path.join(os.path.dirname(__file__), "SKILL.md")) or ""
+
+
+def uninstall_edits() -> Edits:
+    """Return the edits that take our hooks out of each program's settings, with the skill."""
+    edits: Edits = {}
+    for each in PROGRAMS.values():
+        edits |= files.remove_own(each.skill, _skill())
+    for path in (PROGRAMS[name].settings for name in set_up()):
+        rest = _without_ours(_load(path, text := files.read(path) or ""))
+        edits[path] = _dump(path, rest, text) if rest else None
+    return edits
+
+
+def _without_ours(settings: dict[str, Any]) -> dict[str, Any]:
+    events = settings.get("hooks", {})
+    for event, groups in list(events.items()):
+        for group in list(groups):
+            if any(map(_is_ours, group.get("hooks", []))):
+                group["hooks"] = [handler for handler in group["hooks"] if not _is_ours(handler)]
+                if not group["hooks"]:
+                    groups.remove(group)
+                if not groups:
+                    del events[event]
+                if not events:
+                    del settings["hooks"]
+    return settings
+
+
+def set_up() -> list[str]:
+    """Return the programs whose settings call us."""
+    texts = {name: files.read(each.settings) or "" for name, each in PROGRAMS.items()}
+    return [name for name, text in texts.items() if f"hook {name}" in text]
+
+
+def check(name: str) -> str:
+    """Say that the program's settings call us on every event that we need, or raise."""
+    path = PROGRAMS[name].settings
+    events = _load(path, files.read(path) or "").get("hooks", {})
+    needed = PROGRAMS[name].events
+    if missing := [each for each in needed if f"hook {name}" not in json.dumps(events.get(each))]:
+        cause = f"{path} does not call sdd-hooks on {', '.join(missing)}"
+        raise CannotRunError(cause, sdd("install", f"--{name}"))
+    return f"{path} calls sdd-hooks"
+
+
+def _is_ours(handler: dict[str, Any]) -> bool:
+    ours = rf"sdd[-_]hooks\S* hook (?:{'|'.join(PROGRAMS)})"
+    return bool(re.search(ours, str(handler.get("command"))))
+
+
+def _load(path: str, text: str) -> dict[str, Any]:
+    """Return the settings. Raise CannotRunError if their hooks have a shape that we cannot edit."""
+    try:
+        settings = json.loads(text.removeprefix(files.BOM).rstrip() or "{}")
+    except ValueError as error:
+        raise CannotRunError(f"{path} is not valid JSON: {error}. Nothing changed") from error
+    events = settings.get("hooks", {}) if isinstance(settings, dict) else None
+    if not isinstance(events, dict) or not all(map(_is_hook_groups, events.values())):
+        raise CannotRunError(
+            f'{path} must be an object in which "hooks" maps each event to a list of '
+            '{"hooks": [...]} objects. Nothing changed'
+        )
+    return dict(settings)
+
+
+def _is_hook_groups(groups: Any) -> bool:
+    def is_objects(value: Any) -> bool:
+        return isinstance(value, list) and all(isinstance(item, dict) for item in value)
+
+    return is_objects(groups) and all(is_objects(group.get("hooks", [])) for group in groups)
+
+
+def _dump(path: str, settings: dict[str, Any], old: str) -> str:
+    """Return the settings as JSON, in the old text's indentation and line endings."""
+    if settings == _load(path, old):
+        return old
+    indent = found[0] if (found := re.search(r"^[ \t]+", old, re.M)) else "  "
+    text = json.dumps(settings, indent=indent, ensure_ascii=False) + "\n"
+    return text.replace("\n", files.newline_of(old))

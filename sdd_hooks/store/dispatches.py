@@ -1,0 +1,62 @@
+"""The subagent that is at work in a worktree, and what its controller has yet to be told."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from glob import escape, glob
+from typing import NamedTuple
+
+from sdd_hooks.store.files import exclusive, replace_file
+from sdd_hooks.store.ledger import decode, encode, open_lock, state_path
+from sdd_hooks.store.repo import Repo
+
+_FILE = "dispatch.json"
+
+
+class Dispatch(NamedTuple):
+    role: str
+    task_id: str
+    tag: str  # in its brief, and unknown to the controller
+    token: str  # of a reviewer's brief
+    tree: str  # a digest of HEAD and the working tree as it found them
+    began: float
+    program: str  # the process of the agent program
+    call: str = ""  # the program's id for the call that started it
+    agent: str = ""  # and for the subagent, once that is known
+    is_in_background: bool = False
+    was_sent_back: bool = False
+
+
+class Desk(NamedTuple):
+    folder: str = ""  # the worktree
+    session: str = ""
+    at_work: Dispatch | None = None
+    news: str = ""
+    misses: int = 0  # subagents in a row that brought the work no further
+
+
+def of_session(repo: Repo, session: str) -> Desk | None:
+    """Return the session's desk in any worktree: its subagent may have wandered to another."""
+    linked = glob(state_path(os.path.join(escape(repo.common_dir), "worktrees", "*"), _FILE))
+    paths = [state_path(repo.git_dir, _FILE), state_path(repo.common_dir, _FILE), *linked]
+    desks = (desk for desk in map(_read, paths) if desk.at_work or desk.news)
+    return next((desk for desk in desks if desk.session == session), None)
+
+
+@contextmanager
+def held(repo: Repo) -> Iterator[Desk]:
+    """Yield this worktree's desk, and hold off the hooks of calls that were made together."""
+    with open_lock(repo, "dispatch.lock") as lock, exclusive(lock):
+        yield _read(state_path(repo.git_dir, _FILE))
+
+
+def save(repo: Repo, desk: Desk) -> None:
+    replace_file(state_path(repo.git_dir, _FILE), json.dumps(encode(desk)).encode())
+
+
+def _read(path: str) -> Desk:
+    with suppress(OSError, ValueError, TypeError), open(path, "rb") as file:
+        desk: Desk = decode(Desk, json.load(file))
+        return desk
+    return Desk()
