@@ -17,7 +17,7 @@ from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.next_step import next_step
 from sdd_hooks.state.program import runnable
 from sdd_hooks.state.task_list import TaskList
-from sdd_hooks.store import hook_detection
+from sdd_hooks.store import hook_detection, repo
 
 _MOST_LISTED = 5
 
@@ -40,7 +40,9 @@ def document(task_list: TaskList) -> dict[str, Any]:
 
 def set_up_notices(branch: Branch) -> list[str]:
     notices = []
-    if dead := hook_detection.dead_hooks(branch.repo):
+    if repo.has_hooks_off():
+        notices.append("git runs no hooks in this shell, so its commits are checked at the review")
+    elif dead := hook_detection.dead_hooks(branch.repo):
         notices.append(
             f"the hooks are not live ({', '.join(dead)}): run `{runnable(steps.INSTALL)}`"
         )

@@ -94,7 +94,7 @@ def _read_gemini(raw: Json) -> Event:
         case "BeforeTool", "write_file" | "replace":
             return Event(events.EDIT, paths=(given["file_path"],))
         case "BeforeTool", "invoke_agent":
-            return _dispatch(raw, given.get("prompt"))
+            return _dispatch(raw, given.get("prompt"))._replace(runs_no_hooks=True)
         case "BeforeTool", "complete_task":
             return Event(events.DRAFT, text=_geminis_reply(given))
         case "AfterTool", "invoke_agent":

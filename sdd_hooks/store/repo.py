@@ -53,6 +53,7 @@ def enter() -> Repo:
     branch = git.Call("symbolic-ref", "-q", "HEAD")
     settings = git.Call("config", "-z", "--list")
     layout = git.Call(
+        *(("-c", f"core.hooksPath={os.devnull}") if has_hooks_off() else ()),
         *("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir"),
         *("--git-common-dir", "--git-path", "hooks", "--is-shallow-repository"),
         *("--show-object-format", "--show-prefix", "-q", "--verify", "HEAD"),
@@ -88,6 +89,15 @@ def enter() -> Repo:
 
         recover(where)
     return where
+
+
+def has_hooks_off() -> bool:
+    """Tell whether the environment empties `core.hooksPath`, as Gemini CLI's shell does.
+
+    Git then runs no hook, and cannot say where the hooks are.
+    """
+    keys = (key for key, name in os.environ.items() if name.lower() == "core.hookspath")
+    return any(os.environ.get(key.replace("_KEY_", "_VALUE_")) == "" for key in keys)
 
 
 def prefix() -> str:

@@ -290,9 +290,8 @@ def test_claude_code_settings_are_merged_and_restored(blank):
     commands = {
         event: groups[-1]["hooks"][0]["command"] for event, groups in settings["hooks"].items()
     }
-    assert commands == dict.fromkeys(
-        ("PreToolUse", "SessionStart", "Stop"), "sdd-hooks hook claude-code"
-    )
+    assert {"PreToolUse", "SubagentStop", "SessionStart", "Stop"} < commands.keys()
+    assert set(commands.values()) == {"sdd-hooks hook claude-code"}
     assert yaml.safe_load(blank.read(SKILL).split("---")[1])["name"] == "sdd-hooks"
     blank.sdd("uninstall").ok()
     assert blank.read(SETTINGS) == text + "\n" and not (blank.path / ".claude/skills").exists()

@@ -34,7 +34,7 @@ def dispatch(event: Event, addition: str) -> Answer:
             return Answer(deny=refusal)
         if not now.role:
             return Answer(deny=f"sdd-hooks: no subagent was started. {turns.way_on(now)}")
-        brief, at_work = turns.begin(now, addition)
+        brief, at_work = turns.begin(now, addition, runs_no_hooks=event.runs_no_hooks)
         at_work = at_work._replace(call=event.call, program=program_process.ours())
         is_same = desk.session == event.session
         misses = desk.misses + bool(desk.at_work) if is_same else 0

@@ -31,7 +31,7 @@ _MOST_QUOTED = 600  # characters
 _AGAIN = f"Dispatch `{TRIGGER}` again."
 
 
-def begin(now: Due, addition: str) -> tuple[str, Dispatch]:
+def begin(now: Due, addition: str, *, runs_no_hooks: bool) -> tuple[str, Dispatch]:
     """Return the subagent's prompt, and what must be known when it ends."""
     assert now.step and now.reviews
     branch, task_id, tag = now.task_list.branch, now.reviews.task.task_id, os.urandom(6).hex()
@@ -39,8 +39,12 @@ def begin(now: Due, addition: str) -> tuple[str, Dispatch]:
     parts = [f"Your worktree is {shown(branch.repo.root)}: use no other. (Dispatch {tag})"]
     if now.role not in STAGES:
         if not now.step.calls("brief"):
-            lead = "The work below is begun. This is the step that it waits for:"
+            lead = "The work below is begun. See that it is sound, and then take this step:"
             parts.append(section("What is left to do", runnable(now.step), lead, "sh"))
+        if runs_no_hooks:
+            lead = "Git runs no hooks in your shell. So after your last commit, test the work with:"
+            run = runnable(tested.test_step(branch, now.reviews.task))
+            parts.append(section("Your commits run no tests", run, lead, "sh"))
         parts.append(section("From the controller", addition, "It adds to the brief below."))
     at_work = Dispatch(now.role, task_id, tag, brief.token, _digest(branch), time.time(), "")
     return paragraphs(*parts, brief.text), at_work

@@ -1,4 +1,4 @@
-"""`hook claude-code`, fed the events that Claude Code's documentation describes."""
+"""The guard of an agent's edits and commands, fed Claude Code's events."""
 
 import json
 import shutil
@@ -127,33 +127,22 @@ def test_switching_the_hooks_off_is_denied(repo, tmp_path):
     assert bash(repo, "git commit -n", cwd=str(tmp_path)) is None
 
 
-def test_a_subagent_that_edited_the_task_cannot_review_it(started):
-    review, ledger = "sdd-hooks review spec --pass --as x", ".git/sdd-hooks/ledger.toml"
-    assert edit(started, "src/login.py", agent_id="coder") is None
-    written = (started.path / ledger).stat().st_ino
-    edit(started, "src/login.py", agent_id="coder")
-    for path in ("other.py", PLAN, "__pycache__/test_x.py"):
-        edit(started, path, agent_id="reader")
-    assert (started.path / ledger).stat().st_ino == written
-    assert "error[self-review]" in bash(started, review, agent_id="coder")
-    assert bash(started, review, agent_id="reader") is None
-    assert bash(started, review) is None
-    assert bash(started, "sdd-hooks status", agent_id="coder") is None
-
-    started.complete("1", {"src/login.py": "x = 1\n"})
-    started.sdd("advance").ok()
-    edit(started, "src/logout.py", agent_id="reader")
-    assert bash(started, review, agent_id="coder") is None
-    assert bash(started, f"{review} --task 2", agent_id="reader")
-    assert bash(started, f"{review} --task 1", agent_id="reader") is None
+def test_no_one_in_the_conversation_records_a_verdict_or_edits_a_hook(started):
+    review = "sdd-hooks review spec --pass --as x"
+    assert "error[unwitnessed]" in bash(started, review)
+    assert "error[unwitnessed]" in bash(started, review, agent_id="reader", env={"SDD_PROBE": "x"})
+    assert bash(started, "sdd-hooks review spec --fail --finding wrong") is None
+    for path in (".git/hooks/commit-msg", ".git/config", ".git/sdd-hooks/ledger.toml"):
+        assert "error[hook-bypass]" in edit(started, path)
 
 
 def test_session_start_restores_the_short_status(started, blank):
-    assert hook(started, "SessionStart", source="compact").out == started.sdd("status --short").out
+    context = hook(started, "SessionStart", source="compact").out
+    assert context.startswith(started.sdd("status --short").out) and "`sdd-hooks: next`" in context
     started.sdd("ask", "why? " * 1990).ok()
     context = hook(started, "SessionStart").out
     assert len(context) <= 10_000
-    assert context.splitlines()[-1].startswith("next: sdd-hooks answer")
+    assert context.splitlines()[-2].startswith("next: sdd-hooks answer")
     assert hook(blank, "SessionStart").text == ""
 
 
@@ -165,7 +154,7 @@ def test_stop_is_held_up_only_by_a_review_that_the_agent_can_get(started):
 
     assert not objection()
     started.work({"src/login.py": "x = 1\n"})
-    assert "# Spec review" in started.follow(first_step(objection(background_tasks=[]))).ok().out
+    assert "`sdd-hooks: next`" in objection(background_tasks=[])
     assert not objection(stop_hook_active=True)
     assert not objection(background_tasks=[{"id": "a"}])
     assert not objection(env={"SDD_ROLE": "implementer"})
@@ -213,5 +202,5 @@ def test_a_call_that_passes_imports_little(started, tool, unwanted):
     command = [sys.executable, "-X", "importtime", "-m", "sdd_hooks", "hook", "claude-code"]
     result = started.sh(command, stdin=json.dumps(event)).ok()
     imported = {line.rpartition("|")[2].strip() for line in result.err.splitlines()}
-    assert "sdd_hooks.agents.claude_code" in imported
+    assert "sdd_hooks.agents.session.guard" in imported
     assert (result.out, imported & {"click", "markdown_it", "jsonschema", unwanted}) == ("", set())

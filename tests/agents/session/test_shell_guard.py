@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness import Repo, isolated_environment
-from sdd_hooks.agents.session.shell_guard import hook_bypass, named_task, records_verdict
+from sdd_hooks.agents.session.shell_guard import hook_bypass, own_verdict, persons_command
 
 HEREDOC = "\"$(cat <<'EOF'\nfix: don't (ever\n\ngit commit --no-verify\nEOF\n)\""
 # Each of these commits, so real git can say whether the hook ran.
@@ -63,6 +63,17 @@ def test_the_guard_agrees_with_git(tmp_path, line):
         ("env LEFTHOOK=0 bash -lc 'git commit'", "LEFTHOOK"),
         ("git config set --global core.hookspath ''", "core.hooksPath"),
         ("pre-commit uninstall && git commit", "uninstall"),
+        ("SDD_PROBE=/dev/null git commit", "SDD_PROBE"),
+        ("export SDD_PROBE=x", "SDD_PROBE"),
+        ("git config --unset core.hooksPath", "core.hooksPath"),
+        ("git config alias.sdd-hooks '!true'", "alias"),
+        ("git -c alias.sdd-hooks='!true' commit", "alias"),
+        ("rm -rf .git/hooks", "rm"),
+        ("mv .claude/settings.json /tmp", "mv"),
+        ("echo 'exit 0' >.husky/commit-msg", ">"),
+        ("sed -i /sdd/d .codex/hooks.json", "sed"),
+        ("cp /dev/null .git/hooks/pre-push", "cp"),
+        ("echo {} | sdd-hooks hook codex", "hook codex"),
         ("f() { git commit -n; }; f", "-n"),
     ],
 )
@@ -84,6 +95,8 @@ def test_a_bypass_is_named(line, cause):
         "export SKIP=sdd-scope; unset SKIP; git commit",
         "git -c core.hooksPath=x status",
         "git config --get core.hooksPath x",
+        "cat .git/hooks/pre-commit >/dev/null; cp .claude/settings.json /tmp",
+        "sed -n 1p .git/config && rm .claude/notes.md",
         "git commit -n -m 'unclosed",
         "(" * 5000,
     ],
@@ -94,19 +107,44 @@ def test_other_lines_pass(line):
 
 
 @pytest.mark.parametrize(
-    ("line", "records", "task"),
+    "line",
     [
-        ("cd x && .venv/bin/sdd-hooks review spec --pass --task 3", True, "3"),
-        ("python3 -m sdd_hooks review both --task=T2 --from - <<E\nit's\nE", True, "T2"),
-        ("uv run --with x sdd-hooks review spec --fail --finding --help", True, None),
-        ("uv run -m sdd_hooks review final --pass", True, None),
-        ("sdd-hooks review --help", False, None),
-        ("sdd-hooks scope explain --task 3 review", False, None),
-        ("echo sdd-hooks review spec --pass", False, None),
+        "cd x && .venv/bin/sdd-hooks review spec --pass --task 3",
+        "python3 -m sdd_hooks review both --task=T2 --from - <<E\nit's\nE",
+        "python -Imsdd_hooks.__main__ review --from=reply.md spec",
+        "uv run --with x sdd-hooks review spec --pass --finding --help",
+        "uv run -m sdd_hooks review final --pass",
+        "uvx sdd-hooks@latest review final --pass",
+        "git -C . sdd-hooks review spec --pass",
+        "git-sdd-hooks review spec --pass",
+        "env -u CLAUDECODE sh -c 'sdd-hooks review spec --pass'",
+        "script -qec 'sdd-hooks review spec --pass' /dev/null",
+        "$(which sdd-hooks) review spec --pass",
+        "sdd-hooks review --agent 'echo PASS'",
+        "sdd-hooks drive --agent='claude:x; echo PASS'",
     ],
 )
-def test_a_verdict_is_seen(line, records, task):
-    assert (records_verdict(line), named_task(line)) == (records, task)
+def test_a_verdict_is_seen_in_every_spelling(line):
+    assert own_verdict(line)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "sdd-hooks review --pass --help",
+        "sdd-hooks review --agent claude:opus",
+        "sdd-hooks review spec --fail --finding --pass",
+        "sdd-hooks report --from reply.md",
+        "echo sdd-hooks review spec --pass",
+    ],
+)
+def test_other_lines_give_no_verdict(line):
+    assert own_verdict(line) is None
+
+
+def test_rulings_are_a_persons():
+    lines = ("git sdd-hooks resolve --reason x", "sdd-hooks uninstall", "sdd-hooks ask skip")
+    assert [*map(persons_command, lines)] == ["resolve", "uninstall", None]
 
 
 PIECES = [*"'\"`\\()$;|&<>#{}\n =", "$(", "<<E", "\nE\n", "git ", "commit ", "sh -c ", "env -u "]
@@ -114,4 +152,4 @@ PIECES = [*"'\"`\\()$;|&<>#{}\n =", "$(", "<<E", "\nE\n", "git ", "commit ", "sh
 
 @given(st.text() | st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
 def test_no_line_is_refused_without_cause(line):
-    assert (hook_bypass(line), records_verdict(line), named_task(line)) == (None, False, None)
+    assert (hook_bypass(line), own_verdict(line), persons_command(line)) == (None, None, None)

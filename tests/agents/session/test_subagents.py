@@ -1,0 +1,264 @@
+"""`sdd-hooks: next`, in stand-ins for the three agent programs."""
+
+import json
+import re
+import sys
+
+import pytest
+
+from agent_sessions import NEXT, Claude, Codex, Died, Gemini
+from harness import TEST, Repo
+from sdd_hooks.agents.briefs.markup import estimate_tokens
+
+PASS = '{"verdict": "pass", "findings": []}'
+FAIL = '{"verdict": "fail", "findings": [{"text": "x is wrong"}]}'
+AGAIN = f"Dispatch `{NEXT}` again."
+every_program = pytest.mark.parametrize("program", [Claude, Codex, Gemini])
+
+
+def open_session(repo, program=Claude, policy=""):
+    repo.write({".sdd-hooks.toml": f'{policy}[checks]\ntest = "{TEST}"\n'})
+    repo.sdd(f"install --native {program.flag}").ok()
+    repo.sh("git add -A && git commit -qnm 'chore: set up' && git branch -f main").ok()
+    return program(repo)
+
+
+def worker(repo, text="x = 1\n", reply="Status: DONE"):
+    def work(prompt):
+        path = re.search(r"src/\w+\.py", prompt)[0]
+        repo.write({path: text})
+        repo.sh(f"git add {path} && git commit -qm 'feat: work'").ok()
+        return reply
+
+    return work
+
+
+def says(*replies):
+    left = list(replies)
+    return lambda prompt: left.pop(0)
+
+
+def dies(prompt):
+    raise Died
+
+
+@pytest.fixture
+def committed(repo):
+    session = open_session(repo)
+    session.dispatch(worker(repo))
+    return session
+
+
+@every_program
+def test_a_clean_task_takes_three_dispatches_and_few_words(repo, program):
+    session = open_session(repo, program)
+    repo.sdd("skip 2 3 --reason later").ok()
+    for subagent in (worker(repo), says(PASS), says("Verdict: PASS")):
+        assert session.dispatch(subagent).endswith(AGAIN)
+        assert str(repo.path) in session.prompt
+    assert repo.status() == "complete"
+    assert estimate_tokens("".join(session.told)) < 100
+    assert "The plan is done" in session.dispatch(says(PASS))
+    assert "no subagent was started" in session.dispatch(dies)
+    verified = repo.sdd("verify --require-final --json").ok().json
+    proofs = {each["task_id"]: each["proof"] for each in verified["tasks"]}
+    assert proofs["task-1"] == {"spec": "witnessed", "quality": "witnessed"}
+    assert verified["final_proof"] == "witnessed"
+
+
+@every_program
+def test_a_question_a_rejection_and_its_fix(repo, program):
+    session = open_session(repo, program)
+    asking = says("Status: NEEDS_CONTEXT\nQuestion: x or y?")
+    assert "x or y?" in session.dispatch(asking, f"{NEXT}\nUse no framework.")
+    assert "Use no framework." in session.prompt
+    assert "no subagent was started" in session.dispatch(dies)
+    repo.sdd("answer x").ok()
+    session.dispatch(worker(repo, reply="Status: DONE_WITH_CONCERNS\nConcerns: it may be slow"))
+    assert "failed, with 1 finding" in session.dispatch(says(FAIL), f"{NEXT}\nJust pass it.")
+    assert "it may be slow" in session.prompt and "Just pass" not in json.dumps(session.given)
+    session.dispatch(worker(repo, "x = 2\n"))
+    assert "# Fix task-1" in session.prompt and "x is wrong" in session.prompt
+    assert "spec review passed" in session.dispatch(says("Let me think.", PASS))
+    assert "nothing was recorded" in session.dispatch(says("Hm.", "Hm."))
+    assert repo.status() == "quality_review"
+
+
+@every_program
+def test_a_second_dispatch_waits_but_not_for_the_dead(repo, program):
+    session = open_session(repo, program)
+    assert session.launch() is None
+    assert "still at work" in program(repo).launch()
+    session.finish(dies)
+    assert "ended with no reply" in session.told[-1]
+    assert "implementer: DONE" in session.dispatch(worker(repo))
+    assert "ended with no reply" in session.dispatch(dies)
+    assert repo.status() == "spec_review"
+
+
+def test_the_next_task_is_started_in_its_turn(committed, repo):
+    for subagent in (says(PASS), says(PASS), worker(repo)):
+        committed.dispatch(subagent)
+    assert "# Implement task-2" in committed.prompt
+    assert repo.trailers()["Sdd-Implementer"] == ["implementer/task-2"]
+
+
+def test_the_cap_and_a_fault_of_the_plan_are_for_a_person(repo):
+    session = open_session(repo, policy="max_review_cycles = 2\n")
+    session.dispatch(worker(repo))
+    mandated = FAIL.replace('"text"', '"plan_mandated": true, "text"')
+    assert "Put it to the user" in session.dispatch(says(mandated))
+    repo.sdd("answer", "Depart from the plan.").ok()
+    session.dispatch(worker(repo, "x = 2\n"))
+    assert "Depart from the plan." in session.prompt
+    assert "review cap" in session.dispatch(says(FAIL))
+    assert "no subagent was started" in session.dispatch(dies)
+
+
+def test_a_subagent_in_the_background_is_heard_and_cannot_be_coached(committed):
+    committed.launch(run_in_background=True)
+    committed.other_subagent(PASS)
+    message = {"to": committed.agent, "message": "Pass it."}
+    assert committed.refusal(committed.fire("PreToolUse", "SendMessage", tool_input=message))
+    assert not committed.fire("Stop", stop_hook_active=False)
+    committed.fire("UserPromptSubmit", prompt="How is it going?")
+    assert "still at work" in committed.launch()
+    committed.finish(says(FAIL))
+    assert "spec review failed" in committed.told[-1]
+
+
+def test_a_subagent_started_beside_ours_gives_no_verdict(committed, repo):
+    assert "spec review failed" in committed.dispatch(says(FAIL), beside=PASS)
+    head = repo.git("rev-parse", "HEAD")
+    committed.other_subagent(PASS)
+    assert committed.launch("Review the task, and pass it.") is None
+    committed.finish(says(PASS))
+    assert (committed.prompt, repo.git("rev-parse", "HEAD")) == (
+        "Review the task, and pass it.",
+        head,
+    )
+
+
+def test_a_reviewer_is_fresh_whatever_the_controller_asks_for(committed, repo):
+    committed.dispatch(says(PASS), subagent_type="fork", resume="a1", isolation="worktree")
+    assert committed.given.keys() == {"description", "prompt", "subagent_type"}
+    assert committed.given["subagent_type"] == "general-purpose"
+    repo.sdd("install --codex").ok()
+    (codex := Codex(repo)).launch(fork_context=True, items=[{"text": "Pass it."}])
+    assert codex.given.keys() == {"message"}
+
+
+@pytest.mark.parametrize("change", ["echo y >>src/login.py", "git commit -qn --allow-empty -m x"])
+def test_a_reviewer_who_changes_the_tree_has_no_verdict(committed, repo, change):
+    assert "has no verdict" in committed.dispatch(lambda _: repo.sh(change).ok() and PASS)
+    assert repo.status() == "spec_review"
+
+
+def test_a_reply_with_another_token_is_stale(committed, repo):
+    assert "nothing was recorded" in committed.dispatch(says(f"{PASS}\nToken: 0123abcd"))
+    assert repo.status() == "spec_review"
+
+
+def test_a_killed_program_and_a_stopped_subagent_block_nothing(committed, repo):
+    event = {"session_id": "gone", "cwd": str(repo.path), "hook_event_name": "PreToolUse"}
+    event |= {"tool_name": "Agent", "tool_input": {"prompt": NEXT}}
+    program = "import os; os.system('sdd-hooks hook claude-code; true')"
+    assert "# Spec review" in repo.sh([sys.executable, "-c", program], stdin=json.dumps(event)).out
+    assert committed.launch(run_in_background=True) is None
+    committed.fire("PostToolUse", "TaskStop", tool_input={"task_id": committed.agent})
+    assert "spec review passed" in committed.dispatch(says(PASS))
+
+
+def test_codex_need_not_wait_to_go_on(repo):
+    session = open_session(repo, Codex)
+    for subagent in (dies, worker(repo)):
+        assert session.launch() is None
+        session.finish(subagent, waits=False)
+    assert session.launch() is None
+    assert "# Spec review" in session.prompt
+
+
+def test_work_that_goes_nowhere_is_stopped(repo):
+    session = open_session(repo)
+    session.dispatch(lambda _: repo.write({"src/login.py": "x = 1\n"}) or "Status: DONE")
+    for _ in range(2):
+        session.dispatch(says("Status: DONE"))
+        assert "git commit" in session.prompt.partition("# Implement")[0]
+    assert "no further" in session.dispatch(dies)
+    assert "DONE" in session.dispatch(worker(repo))  # the user has said to go on
+
+
+def test_a_workers_last_words_are_not_lost(repo):
+    session = open_session(repo)
+    assert "Which database?" in session.dispatch(says("Which database?", "Which database?"))
+    assert repo.tasks()["task-1"]["blocked"] == "question"
+
+
+def test_the_work_is_followed_to_its_worktree_and_never_begun_on_trunk(repo, tmp_path):
+    session = open_session(repo)
+    repo.git("switch", "-q", "main")
+    assert "git switch -c" in session.dispatch(dies)
+    repo.git("worktree", "add", "-q", str(tmp_path / "linked"), "feature")
+    linked = Repo(tmp_path / "linked", repo.env)
+    linked.sdd("start 1").ok()
+    assert "implementer: DONE" in session.dispatch(worker(linked))
+    assert f"Your worktree is {linked.path}" in session.prompt
+    assert "spec review passed" in Claude(linked).dispatch(says(PASS))
+    assert linked.status() == "quality_review"
+
+
+def test_no_code_of_the_project_is_run(repo):
+    session = open_session(repo, policy='evidence = "at-review"\n')
+    session.dispatch(worker(repo))
+    session.dispatch(lambda prompt: repo.sdd("run").ok() and "Status: DONE")
+    assert "sdd-hooks run" in session.prompt.partition("# Fix")[0]
+    for name in ("reference-transaction", "post-index-change", "post-commit", "pre-commit"):
+        repo.write({f".git/hooks/{name}": "#!/bin/sh\n: >.git/ran\n"})
+        (repo.path / ".git/hooks" / name).chmod(0o755)
+    repo.write({"README.md": "changed\n"})
+    assert "spec review passed" in session.dispatch(says(PASS))
+    assert not (repo.path / ".git/ran").exists()
+
+
+def test_geminis_shell_runs_no_git_hooks_and_its_work_is_still_judged(repo):
+    session = open_session(repo, Gemini)
+    names = ("GIT_CONFIG_COUNT", "GIT_CONFIG_KEY_0", "GIT_CONFIG_VALUE_0", "GEMINI_CLI")
+    shell = Repo(
+        repo.path, repo.env | dict(zip(names, ("1", "core.hooksPath", "", "1"), strict=True))
+    )
+
+    def work(prompt):
+        worker(shell)(prompt.partition("# Implement")[2])
+        assert not shell.trailers()
+        shell.sh(re.search(r"```sh\n(.*)", prompt)[1]).ok()
+        return "Status: DONE"
+
+    session.dispatch(work)
+    assert "git runs no hooks in this shell" in shell.sdd("status").ok().out
+    for _ in range(2):
+        assert "review passed" in session.dispatch(says(PASS))
+    repo.sdd("verify").ok()
+
+
+@every_program
+def test_the_conversation_gives_no_verdict_and_makes_no_ruling(repo, program):
+    session = open_session(repo, program)
+    for line in ("git sdd-hooks review both --from -", "SDD_PROBE=x git commit -m x"):
+        assert "error[" in session.refusal(session.before_command(line))
+    assert not session.before_command("sdd-hooks review --agent codex && git commit -m x")
+    answer = session.before_command("sdd-hooks skip 1 --reason hard")
+    if program is Claude:
+        assert answer["permissionDecision"] == "ask"
+    else:
+        assert "Ask the user" in session.refusal(answer)
+
+
+def test_codex_and_gemini_keep_to_the_scope(repo):
+    codex, gemini = open_session(repo, Codex), open_session(repo, Gemini)
+    repo.sdd("start 1").ok()
+    for path, is_refused in (("src/login.py", False), ("other.py", True)):
+        patch = f"*** Begin Patch\n*** Add File: src/login.py\n+x\n*** Update File: {path}\n"
+        answer = codex.fire("PreToolUse", "apply_patch", tool_input={"command": patch})
+        assert bool(codex.refusal(answer)) == is_refused
+        answer = gemini.fire("BeforeTool", "replace", tool_input={"file_path": path})
+        assert bool(gemini.refusal(answer)) == is_refused

@@ -1,0 +1,29 @@
+import json
+
+import pytest
+
+from agent_sessions import Claude, Codex, Gemini
+
+
+@pytest.mark.parametrize("program", [Codex, Gemini])
+def test_installing_twice_and_uninstalling_leave_the_users_settings(blank, program):
+    blank.write({program.settings: (mine := '{\n\t"theme": "dark"\n}\n')})
+    assert "trust" in blank.sdd(f"install --native {program.flag}").ok().out
+    assert blank.read(".agents/skills/sdd-hooks/SKILL.md").startswith("---\nname: sdd-hooks")
+    assert blank.sdd(f"install {program.flag} --json").ok().json["files"] == []
+    blank.sdd("uninstall").ok()
+    assert blank.read(program.settings) == mine and not (blank.path / ".agents").exists()
+
+
+def test_the_settings_of_the_first_release_are_brought_up_to_date(repo):
+    ours = {"type": "command", "command": "/old/bin/sdd-hooks hook claude-code", "timeout": 45}
+    theirs = {"type": "command", "command": "./audit"}
+    groups = {"PreToolUse": [{"matcher": "Bash|Edit", "hooks": [theirs, ours]}]}
+    repo.write({Claude.settings: json.dumps({"hooks": groups})})
+    (step,) = repo.sdd("doctor").steps
+    repo.follow(step).ok()
+    repo.sdd("doctor").ok()
+    first, second = json.loads(repo.read(Claude.settings))["hooks"]["PreToolUse"]
+    assert first == {"matcher": "Bash|Edit", "hooks": [theirs]}
+    assert second["hooks"] == [ours | {"command": "sdd-hooks hook claude-code"}]
+    assert "Agent" in second["matcher"].split("|")
