@@ -171,10 +171,12 @@ class Sections:
     def _findings(self) -> str:
         subject = self._subject
         reviews = subject.reviews
-        text = "\n\n".join(
-            f"From the {verdict.stage} review by {verdict.reviewer}:\n{bullets(verdict.findings)}"
-            for verdict in subject.reviews.rejections
-        )
+        left = {each for verdict in reviews.rejections for each in verdict.findings}
+        text = ""
+        for verdict in reviews.rejections:  # one reviewer's finding may stand under both stages
+            if own := [each for each in verdict.findings if each in left]:
+                source = f"From the {verdict.stage} review by {verdict.reviewer}:"
+                text, left = paragraphs(text, f"{source}\n{bullets(own)}"), left - {*own}
         if self._works:
             rulings = [ruling.reason for ruling in subject.task.rulings]
             text = paragraphs(text, *(f"A person has ruled: {reason}" for reason in rulings))
