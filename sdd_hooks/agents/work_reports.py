@@ -25,13 +25,17 @@ def take_report(said: WorkReply, role: str, unsaid: str = "") -> str:
     """
     branch = Branch.open()
     is_blocked = branch.task_of(require_started(branch)).open_question  # with `sdd-hooks ask`
-    if said.status == "DONE_WITH_CONCERNS":
-        amending.note_concern(said.detail or f"the {role} has concerns, and names none")
-    if not is_blocked and (question := _question(said, unsaid, role)):
+    note_concerns(said, role)
+    if not is_blocked and (question := question_in(said, unsaid, role)):
         amending.ask(question, revise_plan=said.revise_plan)
     elif unsaid and not is_blocked:
         amending.note_concern(f"The {role} stopped with no status. Its last words: {unsaid}")
-    return _widen_scope(said.scope_requests)
+    return widen_scope(said.scope_requests)
+
+
+def note_concerns(said: WorkReply, role: str) -> None:
+    if said.status == "DONE_WITH_CONCERNS":
+        amending.note_concern(said.detail or f"the {role} has concerns, and names none")
 
 
 def last_words(text: str) -> str:
@@ -40,7 +44,7 @@ def last_words(text: str) -> str:
     return words if len(words) <= _MOST_QUOTED else f"...{words[-_MOST_QUOTED:]}"
 
 
-def _question(said: WorkReply, unsaid: str, role: str) -> str:
+def question_in(said: WorkReply, unsaid: str, role: str) -> str:
     """Return what only a person can settle."""
     if not said.status:
         return unsaid if _QUESTION.search(unsaid) or said.revise_plan else ""
@@ -49,7 +53,8 @@ def _question(said: WorkReply, unsaid: str, role: str) -> str:
     return ""
 
 
-def _widen_scope(requests: Sequence[Addition]) -> str:
+def widen_scope(requests: Sequence[Addition]) -> str:
+    """Grant the requests for paths in the repository. Return why not, if the policy forbids."""
     inside = [
         each._replace(path=canonical(path) + ("/" if path.endswith("/") else ""))
         for each in requests

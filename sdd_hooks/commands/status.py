@@ -120,6 +120,5 @@ def recap(task_list: TaskList, status: dict[str, Any]) -> list[str]:
         if branch.is_started(task):
             lines.append(f"scope: {listed(scope_of(task, branch.policy).patterns, _MOST_LISTED)}")
         if reviews.due:
-            role = "fixer" if reviews.needs_fix else reviews.due if task.commits else "implementer"
-            lines.append(f"brief: {runnable(steps.brief(role, task.task_id))}")
+            lines.append(f"brief: {runnable(steps.brief(reviews.role, task.task_id))}")
     return [*lines, *who_must_act(task_list), *(f"warning: {each}" for each in status["notices"])]

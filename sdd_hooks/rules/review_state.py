@@ -174,6 +174,14 @@ class ReviewState:
         return (self.next_stage, self.fingerprint) in self._rejected
 
     @property
+    def role(self) -> str:
+        """Return whose turn it is: `status`, `drive` and a controller's dispatch all ask this."""
+        if self.needs_fix:
+            return "fixer"
+        is_unwritten = self.status == "in_progress" and not self.task.is_final_fixes
+        return "implementer" if is_unwritten else self.next_stage
+
+    @property
     def capped(self) -> str | None:
         limit = self._policy.max_review_cycles
         return next((stage for stage, n in self._since_ruling.items() if n >= limit), None)

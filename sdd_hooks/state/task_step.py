@@ -42,7 +42,7 @@ def step_for(branch: Branch, reviews: ReviewState) -> Step:
 def _way_to_write(branch: Branch, reviews: ReviewState) -> Step | None:
     task = reviews.task
     if task.commits:
-        return steps.brief("fixer", task.task_id) if reviews.needs_fix else None
+        return steps.brief("fixer", task.task_id) if reviews.role == "fixer" else None
     has_run = any(run.task_uid == task.uid for run in branch.ledger.runs)
     # One that names no file may have nothing to change, and then a run is all that it needs.
     is_to_write = scope_of(task, branch.policy).patterns or not has_run

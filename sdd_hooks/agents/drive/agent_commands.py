@@ -84,7 +84,3 @@ def why_unusable(line: str) -> str:
         if "/" in program or subprocess.run(lookup, capture_output=True).returncode:
             return f"the program `{program}` is missing, or is not executable"
     return ""
-
-
-def actor(role: str, task_id: str) -> str:
-    return f"{role if role in WORKERS else f'{role}-reviewer'}/{task_id}"

@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from sdd_hooks.agents.briefs import compose
-from sdd_hooks.agents.briefs.subject import WORKERS
+from sdd_hooks.agents.briefs.subject import WORKERS, actor
 from sdd_hooks.agents.drive import agent_commands, agent_process, presets, undo, work_reply
 from sdd_hooks.agents.drive.agent_process import Launch, Listener
 from sdd_hooks.agents.drive.failures import (
@@ -157,7 +157,7 @@ class Caller:
             for fault in faults
         )
         env = git.environment_for_children() | {"PWD": os.getcwd(), "SDD_ROLE": role}
-        env |= {"SDD_TASK": task_id, "SDD_ACTOR": agent_commands.actor(role, task_id)}
+        env |= {"SDD_TASK": task_id, "SDD_ACTOR": actor(role, task_id)}
         if presets.SCHEMA_VARIABLE in part.line and role not in WORKERS:
             env[presets.SCHEMA_VARIABLE] = path = self._journal.file("reply.schema.json")
             replace_file(path, presets.strict_schema(role).encode())
@@ -203,8 +203,8 @@ def _record(stage: str, task_id: str, token: str, envelope: Envelope, step: Acti
     if envelope.over_limit:  # its end alone may not tell all
         raise VoidError(Failure("its reply is over the limit of 1 MB"))
     try:
-        actor = agent_commands.actor(stage, task_id)
-        _, stamp = record_reply(envelope.text, stages_of(stage), task_id, actor, witnessed=token)
+        name = actor(stage, task_id)
+        _, stamp = record_reply(envelope.text, stages_of(stage), task_id, name, witnessed=token)
     except RefusedError as error:
         if {each.rule for each in error.refusals} <= {*FAULTS_OF_A_REPLY, "review-stale"}:
             raise VoidError(Failure(one_line(str(error)))) from None

@@ -8,8 +8,8 @@ from contextlib import suppress
 from hashlib import sha256
 from typing import NamedTuple
 
+from sdd_hooks.agents.briefs.subject import actor
 from sdd_hooks.agents.drive import children
-from sdd_hooks.agents.drive.agent_commands import actor
 from sdd_hooks.agents.drive.journal import Job, Journal
 from sdd_hooks.agents.drive.log import Log
 from sdd_hooks.agents.drive.proving import prove_work

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from sdd_hooks.agents.briefs.subject import actor
 from sdd_hooks.agents.drive import children, commit_work, preflight, route, undo
-from sdd_hooks.agents.drive.agent_commands import actor
 from sdd_hooks.agents.drive.calls import Caller
 from sdd_hooks.agents.drive.commit_work import Setback, WorkCommitter
 from sdd_hooks.agents.drive.journal import LANDED, OWED, RETURNED, Job, Journal, mark_of
@@ -156,9 +156,9 @@ class Driver:
         fresh = Job(task.uid, "implementer", OWED, mark_of(task), {}, problems=story[-1:])
         if job and job.phase != LANDED:
             self._carry_out(task_list, reviews, job)
-        elif not job and reviews.status == "in_progress" and not task.is_final_fixes:
+        elif not job and reviews.role == "implementer":
             self._carry_out(task_list, reviews, fresh)
-        elif reviews.needs_fix:
+        elif reviews.role == "fixer":
             ways = (steps.brief("fixer", task.task_id), steps.resolve(task.task_id))
             self._send_to_fixer(Setback(_rejection(reviews), (), ways, "unfixed"), task)
         else:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from sdd_hooks.agents.briefs.subject import actor
 from sdd_hooks.agents.drive import commit_work, independence, landing, route
-from sdd_hooks.agents.drive.agent_commands import actor
 from sdd_hooks.agents.drive.journal import LANDED, Journal, Move, SentBack, mark_of
 from sdd_hooks.agents.drive.landing import ClashError, Replayed
 from sdd_hooks.agents.drive.lanes import FAILED, FINISHED, STUCK, Lane, lanes_of

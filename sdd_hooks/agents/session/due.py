@@ -73,8 +73,8 @@ def as_it_stands() -> Due:
         return Due(task_list, step, role, reviews)
     if task_list.started and not (step.exception or _is_for_a_person(first)):
         # A commit or a test run, which takes a shell.
-        is_begun = task_list.started.task.commits or task_list.started.task.is_final_fixes
-        return Due(task_list, step, "fixer" if is_begun else "implementer", task_list.started)
+        role = "implementer" if task_list.started.role == "implementer" else "fixer"
+        return Due(task_list, step, role, task_list.started)
     return Due(task_list, step)
 
 
