@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from sdd_hooks.cli.common import complete_task, emit, examples, json_option, read_input
+from sdd_hooks.cli.common import complete_task, emit, examples, json_option, read_input, read_reply
 from sdd_hooks.cli.markdown import report_markdown, tests_phrase
 from sdd_hooks.cli.tables import (
     clipped,
@@ -93,7 +93,7 @@ def report(
     if reply is not None:
         if check:
             raise UsageError("give only one of --from and --check", sdd("report", "--help"))
-        _take_reply(task_list, task, read_input(task_list.branch.repo, reply), as_json)
+        _take_reply(task_list, task, read_reply(task_list.branch.repo, reply), as_json)
         return
     if check:
         try:

@@ -3,16 +3,14 @@
 This runs before every tool call, so each branch imports only what it has come to need.
 """
 
-import json
 import os
 import re
-import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from sdd_hooks.agents.session import events, guard
 from sdd_hooks.agents.session.events import Answer, Event
-from sdd_hooks.hooks.agent_protocols import PROTOCOLS
+from sdd_hooks.hooks.agent_protocols import PROTOCOLS, Json
 
 if TYPE_CHECKING:
     from sdd_hooks.model.errors import Refusal
@@ -20,21 +18,12 @@ if TYPE_CHECKING:
 _DISPATCH = re.compile(rf"(?is)\W*{events.TRIGGER.replace(' ', ' *')}\b[`'\"*.]*(.*)")
 
 
-def answer_event(program: str) -> int:
+def answer(program: str, raw: Json) -> str:
+    """Return what to print. To pass, it is nothing: "allow" would skip the user's own prompt."""
     read, write = PROTOCOLS[program]
-    try:
-        raw = json.loads(sys.stdin.buffer.read())
-        event = read(raw)._replace(
-            cwd=raw.get("cwd") or os.getcwd(), session=str(raw.get("session_id", ""))
-        )
-        answer = _answer(event)
-        text = write(raw, answer) if any(answer) else ""
-    except Exception as error:  # a fault of ours must not lock the user out: git's hooks remain
-        print(f"sdd-hooks did not check this event: {error}", file=sys.stderr)
-        return 0
-    if text:  # else silence: "allow" would skip the user's own permission prompt
-        sys.stdout.buffer.write(f"{text}\n".encode(errors="backslashreplace"))
-    return 0
+    cwd, session = raw.get("cwd") or os.getcwd(), str(raw.get("session_id", ""))
+    said = _answer(read(raw)._replace(cwd=cwd, session=session))
+    return f"{write(raw, said)}\n" if any(said) else ""
 
 
 def _answer(event: Event) -> Answer:

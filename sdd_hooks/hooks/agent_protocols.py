@@ -8,9 +8,9 @@ from typing import Any
 
 from sdd_hooks.agents.session import events
 from sdd_hooks.agents.session.events import Answer, Event
+from sdd_hooks.hooks.quick_pass import patched_paths
 
 Json = dict[str, Any]
-_PATCHED = re.compile(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$")
 _GEMINIS_RESULT = re.compile(r"(?s)Termination Reason: GOAL\nResult:\n(.*)")
 _CANNOT_ASK = "{}. Ask the user to run it."
 
@@ -69,7 +69,7 @@ def _read_codex(raw: Json) -> Event:
     tool = re.search(r"apply_patch|(?:spawn|wait|close)_agent|$", raw.get("tool_name", ""))
     match raw["hook_event_name"], tool and tool[0]:
         case "PreToolUse", "apply_patch":
-            return Event(events.EDIT, paths=(*_PATCHED.findall(given["command"]),))
+            return Event(events.EDIT, paths=(*patched_paths(given["command"]),))
         case "PreToolUse", "spawn_agent":
             return _dispatch(raw, given.get("message"))
         case "PostToolUse", "spawn_agent":

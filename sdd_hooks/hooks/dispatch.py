@@ -3,16 +3,13 @@
 import os
 import sys
 
-from sdd_hooks.model.errors import UsageError
-from sdd_hooks.model.step import sdd
-
 AGENT_PROGRAMS = ("claude-code", "codex", "gemini")
 
 
 def run(arguments: list[str]) -> int:
     _, stage, *rest = arguments
     if stage in AGENT_PROGRAMS:  # each is answered in its own protocol, faults included
-        from sdd_hooks.hooks.agent_events import answer_event
+        from sdd_hooks.hooks.quick_pass import answer_event
 
         return answer_event(stage)
     if probe := os.environ.get("SDD_PROBE"):  # `doctor` is finding out whether git calls us
@@ -43,4 +40,7 @@ def _run_git_hook(stage: str, arguments: list[str]) -> int | None:
             from sdd_hooks.hooks.plan import check_plans
 
             return check_plans(arguments)
+    from sdd_hooks.model.errors import UsageError
+    from sdd_hooks.model.step import sdd
+
     raise UsageError(f"there is no hook named {stage!r}", sdd("hook", "--help"))

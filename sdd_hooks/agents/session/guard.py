@@ -4,10 +4,10 @@ This runs before every tool call, so each function imports only what it has come
 """
 
 import os
-import re
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from sdd_hooks.agents.session import shell_guard
 from sdd_hooks.agents.session.events import TRIGGER
 from sdd_hooks.model.errors import CannotRunError, Refusal
 from sdd_hooks.model.step import Blank, sdd
@@ -20,15 +20,9 @@ if TYPE_CHECKING:
 MAX_CONTEXT_CHARS = 10_000
 _STATUS = sdd("status", "--short")
 _PROJECT = "CLAUDE_PROJECT_DIR"  # where the session began
-# A line with none of these words needs no parsing. Quotes could hide one, but not by accident.
-_SUSPECT = re.compile(r"(?i)git|sdd|hook|husky|skip|overcommit|install|settings|review")
 
 
 def check_command(cwd: str, command: str) -> Refusal | None:
-    if not _SUSPECT.search(command):
-        return None
-    from sdd_hooks.agents.session import shell_guard
-
     if (bypass := shell_guard.hook_bypass(command)) and enter_session(cwd):
         return _bypass(bypass)
     if (how := shell_guard.own_verdict(command)) and enter_session(cwd):
@@ -42,10 +36,6 @@ def check_command(cwd: str, command: str) -> Refusal | None:
 
 def for_the_person(cwd: str, command: str) -> str:
     """Say why the command is a person's to approve, if it is."""
-    if "sdd" not in command.lower():
-        return ""
-    from sdd_hooks.agents.session import shell_guard
-
     verb = shell_guard.persons_command(command)
     return f"`sdd-hooks {verb}` is a person's decision" if verb and enter_session(cwd) else ""
 
@@ -60,13 +50,12 @@ def _bypass(how: str) -> Refusal:
 
 def check_edit(cwd: str, file: str) -> Refusal | None:
     """Judge the file where it really is, by the task started in that worktree."""
-    from sdd_hooks.agents.session.shell_guard import is_wiring
     from sdd_hooks.model.task import Task
     from sdd_hooks.state import task_scope
     from sdd_hooks.store import ledger
 
     file = os.path.realpath(os.path.join(cwd, file))
-    if is_wiring(file, in_git_only=True) and enter_session(cwd):
+    if shell_guard.is_wiring(file, in_git_only=True) and enter_session(cwd):
         return _bypass(f"an edit of {file} could switch the hooks off")
     where = _enter(os.path.dirname(file))
     if not where or where.merging or where.rebasing:  # a conflict may be in any file

@@ -194,13 +194,24 @@ def test_a_damaged_file_locks_nobody_out(repo, broken):
 
 
 @pytest.mark.parametrize(
-    ("tool", "unwanted"), [("Edit", "sdd_hooks.store.history"), ("Bash", "subprocess")]
+    ("tool", "given", "unwanted"),
+    [
+        ("Edit", {"file_path": "src/login.py"}, "typing"),
+        ("Edit", {"file_path": "tests/test_login.py"}, "sdd_hooks.store.history"),
+        ("Bash", {"command": "git status && pytest -q"}, "typing"),
+        ("Bash", {"command": "git commit -m x"}, "subprocess"),
+    ],
 )
-def test_a_call_that_passes_imports_little(started, tool, unwanted):
-    event = {"hook_event_name": "PreToolUse", "tool_name": tool}
-    event["tool_input"] = {"file_path": "src/login.py", "command": "git commit -m x"}
+def test_a_call_that_passes_imports_little(started, tool, given, unwanted):
+    event = {"hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": given}
     command = [sys.executable, "-X", "importtime", "-m", "sdd_hooks", "hook", "claude-code"]
     result = started.sh(command, stdin=json.dumps(event)).ok()
     imported = {line.rpartition("|")[2].strip() for line in result.err.splitlines()}
-    assert "sdd_hooks.agents.session.guard" in imported
+    assert "sdd_hooks.hooks.quick_pass" in imported
     assert (result.out, imported & {"click", "markdown_it", "jsonschema", unwanted}) == ("", set())
+
+
+def test_a_file_that_another_branchs_task_names_is_out_of_scope(started):
+    started.git("switch", "-qc", "team/second")
+    started.sdd("start 2").ok()
+    assert (edit(started, "src/logout.py"), bool(edit(started, "src/login.py"))) == (None, True)
