@@ -7,7 +7,6 @@ plan was, the plan's title, the task's title, and a sample of the other tasks' t
 import os
 import re
 from hashlib import sha256
-from heapq import nsmallest
 
 from sdd_hooks.model.plan import Plan, PlanTask
 from sdd_hooks.model.task import Task
@@ -43,7 +42,7 @@ class PlanOutline:
         self._by_title: dict[str, list[PlanTask]] = {}
         for task in plan.tasks:
             self._by_title.setdefault(_title_hash(task.title), []).append(task)
-        self._sample = nsmallest(_SAMPLE + 1, self._by_title)
+        self._sample = sorted(self._by_title)[: _SAMPLE + 1]
 
     @staticmethod
     def has_titles(key: str) -> bool:

@@ -67,7 +67,7 @@ class Branch:
     @contextmanager
     def editing(cls) -> Iterator["Branch"]:
         """Yield the branch, with other writers held off. HEAD is read once the lock is ours."""
-        with ledger.locked(repo.enter()):
+        with ledger.locked(repo.as_last_entered()):
             yield cls.open()
 
     def save(self, state: BranchState | None = None, whole: Ledger | None = None) -> None:

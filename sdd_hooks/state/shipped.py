@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from textwrap import dedent
 
 from sdd_hooks.model.history import Commit, Shipped, task_uid
 from sdd_hooks.store import stamps
@@ -25,6 +24,8 @@ def in_commits(commits: Iterable[Commit]) -> dict[str, Shipped]:
 
 def _in_message(message: str) -> Iterator[Shipped]:
     """Read our own list, or the old messages, which git and the forges keep in a squash's body."""
+    from textwrap import dedent  # few commits are squashes, and hooks pay for each import
+
     blocks = re.split(r"\n\s*\n", message.replace("\r\n", "\n"))
     # A forge may wrap a pull request's text anew, and does not indent as git would.
     paragraphs = (re.sub(_WRAPPED, "\n  ", dedent(each)) for each in blocks if "Sdd-" in each)

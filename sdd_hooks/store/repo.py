@@ -48,6 +48,9 @@ class Repo(NamedTuple):
         return os.path.exists(os.path.join(self.git_dir, name))
 
 
+_entered: dict[str, Repo] = {}
+
+
 def enter() -> Repo:
     """Find the repository and make its root the working directory, as git's own commands do."""
     branch = git.Call("symbolic-ref", "-q", "HEAD")
@@ -73,7 +76,7 @@ def enter() -> Repo:
     root, git_dir, common_dir, hooks_dir, shallow, object_format, prefix, head = lines[:8]
     os.environ.setdefault("GIT_PREFIX", prefix)
     os.chdir(root)
-    where = Repo(
+    where = _entered[root] = Repo(
         root=root,
         git_dir=git_dir,
         common_dir=common_dir,
@@ -98,6 +101,11 @@ def has_hooks_off() -> bool:
     """
     keys = (key for key, name in os.environ.items() if name.lower() == "core.hookspath")
     return any(os.environ.get(key.replace("_KEY_", "_VALUE_")) == "" for key in keys)
+
+
+def as_last_entered() -> Repo:
+    """Return the repository for the sake of its folders: its HEAD and settings may be stale."""
+    return _entered.get(os.getcwd()) or enter()
 
 
 def prefix() -> str:

@@ -38,13 +38,13 @@ class Trunk(NamedTuple):
         return (tip,) if tip else ()
 
 
-def find_base(repo: Repo, branch: str | None, named: str) -> Trunk:
+def find_base(repo: Repo, branch: str | None, named: str, trunk: Trunk | None = None) -> Trunk:
     """Return what the branch is based on: the one given with --onto, its upstream, or trunk."""
     if onto := repo.config.get(onto_key(branch or "")):
         base = look_up(repo, onto, branch)
         if not base.is_missing:
             return base
-    trunk = find_trunk(repo, branch, named)
+    trunk = trunk or find_trunk(repo, branch, named)
     return upstream_base(repo, branch, trunk) or trunk
 
 
