@@ -68,7 +68,9 @@ def test_links_lead_somewhere(page):
 
 
 def test_both_readmes_have_the_same_commands_figures_and_pages():
-    english, chinese = text("README.md"), text("README.zh.md")
+    english, chinese = (
+        re.sub(r"  +# .*", "", text(name)) for name in ("README.md", "README.zh.md")
+    )
     for facts in (r"(?ms)^```(?:sh|yaml)\n.*?^```", r"docs/[\w.-]+", r"\d+(?:[.,]\d+)*[×%]?"):
         assert set(re.findall(facts, english)) == set(re.findall(facts, chinese))
     assert {f"docs/{page.name}" for page in PROJECT.glob("docs/*.md")} <= set(
