@@ -121,7 +121,8 @@ def review(world, dice):
         world.review(stage, task, reviewer=IMPLEMENTER)
     else:
         passes = dice.random() < 0.5
-        _try(world, dice, lambda: world.review(stage, task, passes=passes))
+        detours = 0 if passes else 1  # a rejection asks for no run, but the review after it does
+        _try(world, dice, lambda: world.review(stage, task, passes=passes), detours)
 
 
 @move(2)
