@@ -40,6 +40,7 @@ class Work(NamedTuple):
     adopts: Sequence[Commit] = ()  # those of its commits that no stamp has claimed yet
     hand_over: Step | None = None  # closes it, and starts the task that the staged files are for
     is_commit_all: bool = False  # it is being committed with -a, which keeps nothing staged
+    overtaken: Collection[str] = ()  # refused files that other work has changed since it did
 
 
 class Progress(NamedTuple):

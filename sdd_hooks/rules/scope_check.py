@@ -45,6 +45,9 @@ def why_refused(admission: Admission) -> str:
 def _caveat(work: Work) -> str:
     if may_state_files(work.task):
         return "\n    (the task names no file, and may state its files once: give all of them)"
+    if work.overtaken:
+        later = listed(work.overtaken, 5)
+        return f"\n    (later work has changed {later} again, so only a rebase can take that out)"
     if work.is_commit_all and not work.hand_over:
         return "\n    (unstage them, and commit without -a, which would stage them again)"
     return (
@@ -53,13 +56,16 @@ def _caveat(work: Work) -> str:
 
 
 def _ways_out(work: Work, paths: Collection[str], policy: Policy) -> tuple[Step, ...]:
-    if (take_out := _take_out(work.task, paths)) and work.is_commit_all:
+    take_out = _take_out(work.task, [path for path in paths if path not in work.overtaken])
+    if take_out and work.is_commit_all:
         take_out = take_out.after(shell("git", "add", "-u"))
     ways = [work.hand_over, take_out, steps.add_scope(_few(paths))]
     if may_state_files(work.task) and (files := fit_to_state(paths)):
         ways.insert(1, steps.state_files(work.task.task_id, files))
     if not (work.task.diff.edits or policy.allows("scope-add")):  # an edit that is yet to be made
         ways.append(steps.REVISE_PLAN)
+    if work.overtaken and not (take_out or policy.allows("scope-add")):
+        ways.append(shell("git", "rebase", "-i", work.task.commits[0].before[:12]))
     found = [step.after(work.take_up) for step in ways if step]
     if work.take_up:  # which may be all that is needed
         found.insert(1, work.take_up)

@@ -94,6 +94,7 @@ def _unowned(history: TaskHistory, span: Range, tasks: Sequence[TaskReviews]) ->
 def _work(history: TaskHistory, task: Task) -> Work:
     """Return the facts about a task's diff. A run is in history only once a record carries it."""
     work = work_facts.from_history(history.repo, history.policy, task)
+    work = work_facts.with_overtaken(work, history)
     return work._replace(tested=work.tested._replace(after=steps.PUBLISH))
 
 

@@ -14,6 +14,7 @@ from sdd_hooks.rules.facts import Facts, Progress, Tested, Work
 from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.state import task_scope
 from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.task_history import TaskHistory
 from sdd_hooks.state.test_commands import policy_as_run
 from sdd_hooks.store import diffs, repo
 from sdd_hooks.store.repo import Repo
@@ -38,9 +39,22 @@ def _reformatted(task: Task, found: Sequence[Admission]) -> list[str]:
     return sorted({e.path for e in cosmetic} - {e.path for e in edits if e not in cosmetic})
 
 
+def with_overtaken(work: Work, history: TaskHistory) -> Work:
+    """Add the refused files that no further commit can take out of the task's diff."""
+    if not (refused := {each.path for each in work.admissions if not each.allowed}):
+        return work
+    last = work.task.commits[-1]
+    tip = history.commits[-1].tree if last.sha else last.tree
+    edits = [edit for edit in work.task.diff.edits if edit.path in refused]
+    firsts = {edit.path: edit.stretch.new_tree for edit in reversed(edits)}
+    since = diffs.changes((tree, tip) for tree in firsts.values())
+    return work._replace(overtaken=[p for p, tree in firsts.items() if p in since[tree, tip]])
+
+
 def without_runs(branch: Branch, task: Task) -> Work:
     """Return the facts about a task's diff on this branch, but for the ledger's runs."""
     work = from_history(branch.repo, branch.policy, task)
+    work = with_overtaken(work, branch.history)
     found = task_scope.with_owners(branch.repo, task, list(work.admissions))
     if branch.is_started(task):
         return work._replace(admissions=found, take_up=None, adopts=branch.adoptable)

@@ -132,3 +132,12 @@ def test_a_run_is_published_though_an_earlier_task_is_out_of_scope(reviewed):
     assert step == "sdd-hooks run --publish"
     follow(reviewed, step).ok()
     assert reviewed.trailers()["Sdd-Task"] == ["task-2"]
+
+
+def test_no_line_resets_a_stray_file_that_later_work_has_changed(repo):
+    repo.sdd("start 1").ok()
+    unhooked(repo, LOGIN | {"other.py": "x = 2\n"})
+    on_trunk(repo, {"other.py": "x = 3\n"})
+    repo.git("merge", "-q", "--no-edit", "-X", "theirs", "main")
+    refusal = repo.sdd("review spec --pass --as ana").refused("out-of-scope", "untested")
+    assert "only a rebase" in refusal.err and "git reset" not in refusal.err
