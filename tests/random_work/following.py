@@ -21,7 +21,10 @@ def get_out(world, result, again, detours=0):
     """Follow a refusal's first line, after which that refusal must be gone."""
     cause, line = first_way_out(result)
     world.tally["refusals followed"] += 1
-    if not follow(world, line, detours) or line.startswith("git commit"):  # in the command's place
+    if line.startswith("git commit"):  # it takes the command's place, and its content is judged
+        follow(world, line, detours + (result.rules == {"bad-trailer"}))
+        return
+    if not follow(world, line, detours):
         return
     if " brief " in line or (detours and world.hint):  # that was to begin the way, not to end it
         return
