@@ -70,7 +70,7 @@ def _follow(event: Event) -> Answer:
     answer = subagents.follow(event, where)
     if event.kind != events.STOP or event.is_repeat:
         return answer
-    if (desk := dispatches.of_session(where, event.session)) and desk.at_work:
+    if any(desk.at_work for desk in dispatches.of_session(where, event.session)):
         return answer
     return _denial(filter(None, [guard.check_stop(event.cwd)]))
 

@@ -70,10 +70,14 @@ def _read_codex(raw: Json) -> Event:
     match raw["hook_event_name"], tool and tool[0]:
         case "PreToolUse", "apply_patch":
             return Event(events.EDIT, paths=(*patched_paths(given["command"]),))
+        case "PreToolUse", "spawn_agent" if "task_name" in given:  # its second set of tools
+            prompt = events.TRIGGER if "sdd_hooks" in given["task_name"] else given.get("message")
+            return _dispatch(raw, prompt)._replace(is_sealed=True)
         case "PreToolUse", "spawn_agent":
-            return _dispatch(raw, given.get("message"))
+            items = (each.get("text", "") for each in given.get("items") or ())
+            return _dispatch(raw, given.get("message") or "\n".join(items))
         case "PostToolUse", "spawn_agent":
-            spawned = Event(call=raw.get("tool_use_id", ""), prompt=given.get("message", ""))
+            spawned = Event(call=raw.get("tool_use_id", ""), prompt=given.get("message") or "")
             with suppress(ValueError, TypeError, KeyError):
                 return spawned._replace(
                     kind=events.LAUNCHED, agent=json.loads(result or "")["agent_id"]
@@ -141,7 +145,8 @@ def _write_claude(raw: Json, answer: Answer) -> str:
         return _write_shared(raw, answer)
     # The subagent must be a fresh one, in this worktree.
     given = {k: v for k, v in raw["tool_input"].items() if k not in ("resume", "isolation", "cwd")}
-    if answer.is_for_review:  # a fork, or an agent of the controller's making, knows too much
+    if answer.is_for_review:  # a fork knows too much, and one with a name could be sent messages
+        given = {key: given[key] for key in ("model", "run_in_background") if key in given}
         given |= {"subagent_type": "general-purpose", "description": "Review"}
     return _specific(raw, updatedInput=given | {"prompt": answer.prompt})
 

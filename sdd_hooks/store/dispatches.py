@@ -26,6 +26,7 @@ class Dispatch(NamedTuple):
     agent: str = ""  # and for the subagent, once that is known
     is_in_background: bool = False
     was_sent_back: bool = False
+    transcript: str = ""  # the file of its controller's conversation
 
 
 class Desk(NamedTuple):
@@ -36,12 +37,12 @@ class Desk(NamedTuple):
     misses: int = 0  # subagents in a row that brought the work no further
 
 
-def of_session(repo: Repo, session: str) -> Desk | None:
-    """Return the session's desk in any worktree: its subagent may have wandered to another."""
+def of_session(repo: Repo, session: str) -> list[Desk]:
+    """Return the session's desks, this worktree's first: a subagent may wander to another."""
     linked = glob(state_path(os.path.join(escape(repo.common_dir), "worktrees", "*"), _FILE))
     paths = [state_path(repo.git_dir, _FILE), state_path(repo.common_dir, _FILE), *linked]
-    desks = (desk for desk in map(_read, paths) if desk.at_work or desk.news)
-    return next((desk for desk in desks if desk.session == session), None)
+    desks = dict.fromkeys(map(_read, paths))
+    return [desk for desk in desks if desk.session == session and (desk.at_work or desk.news)]
 
 
 @contextmanager

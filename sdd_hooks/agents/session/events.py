@@ -30,6 +30,7 @@ class Event(NamedTuple):
     prompt: str = ""  # that the subagent was given, where the program repeats it
     transcript: str = ""  # the file of the conversation that it comes from
     runs_no_hooks: bool = False  # git runs none in the program's shell
+    is_sealed: bool = False  # the program lets no hook read or swap the prompt
     is_repeat: bool = False  # the turn has been kept going by a hook already
 
 

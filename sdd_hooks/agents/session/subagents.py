@@ -17,12 +17,18 @@ from sdd_hooks.store.dispatches import Desk, Dispatch
 
 _SECONDS_TO_START = 30  # a dispatch that the user then declined starts no subagent
 _MOST_MISSES = 2
+_CANNOT_BRIEF = (
+    "sdd-hooks: with this model, Codex encrypts a subagent's prompt, so no hook can swap in a "
+    "brief. Stop, and ask the user to run `sdd-hooks drive --agent codex`, which does the same."
+)
 
 
 def dispatch(event: Event, addition: str) -> Answer:
     """Swap in the brief of the role that is due, or say why no subagent is to be started."""
     from sdd_hooks.agents.session import due, program_process, turns
 
+    if event.is_sealed:
+        return Answer(deny=_CANNOT_BRIEF)
     asked_in = repo.enter()
     with dispatches.held(asked_in) as desk:
         if refusal := _why_not(asked_in, desk, event):
@@ -35,7 +41,9 @@ def dispatch(event: Event, addition: str) -> Answer:
         if not now.role:
             return Answer(deny=f"sdd-hooks: no subagent was started. {turns.way_on(now)}")
         brief, at_work = turns.begin(now, addition, runs_no_hooks=event.runs_no_hooks)
-        at_work = at_work._replace(call=event.call, program=program_process.ours())
+        at_work = at_work._replace(
+            call=event.call, program=program_process.ours(), transcript=event.transcript
+        )
         is_same = desk.session == event.session
         misses = desk.misses + bool(desk.at_work) if is_same else 0
         dispatches.save(where, Desk(where.root, event.session, at_work, misses=misses))
@@ -61,20 +69,35 @@ def _has_died(desk: Desk, at_work: Dispatch, event: Event) -> bool:
     """Tell whether it has ended, though no event said so."""
     from sdd_hooks.agents.session import program_process
 
-    if desk.session == event.session:
-        if not at_work.agent and time.time() - at_work.began > _SECONDS_TO_START:
-            return True
-        notice = rf"(?:<task-id>|<subagent_notification>.{{0,40}}){re.escape(at_work.agent)}"
-        if at_work.agent and re.search(notice, _text_of(event.transcript)):
-            return True
-    return program_process.is_gone(at_work.program)
+    is_late = not at_work.agent and time.time() - at_work.began > _SECONDS_TO_START
+    if is_late and desk.session == event.session:
+        return True
+    return _is_over_in_transcript(at_work) or program_process.is_gone(at_work.program)
+
+
+def _is_over_in_transcript(at_work: Dispatch) -> bool:
+    """Tell whether its controller has heard of its end. No hook does, of an interrupted call."""
+    endings = []
+    if at_work.agent:
+        endings.append(f"(?:<task-id>|<subagent_notification>.{{0,40}}){re.escape(at_work.agent)}")
+    if at_work.call and not at_work.is_in_background:
+        result = '(?:"tool_use_id"|"function_call_output".{0,80}"call_id")'
+        endings.append(f'{result}: ?"{re.escape(at_work.call)}"')
+    transcript = _text_of(at_work.transcript)
+    return any(re.search(each, transcript) for each in endings)
 
 
 def follow(event: Event, where: repo.Repo) -> Answer:
-    """Take in an event that may be about our subagent."""
-    if not (found := dispatches.of_session(where, event.session)):
-        return Answer()
-    os.chdir(found.folder)
+    """Take in an event that may be about a subagent of ours, in whichever worktree."""
+    for desk in dispatches.of_session(where, event.session):
+        if (answer := _follow_in(desk.folder, event)) is not None:
+            return answer
+    return Answer()
+
+
+def _follow_in(folder: str, event: Event) -> Answer | None:
+    """Return the answer, or None if the event has no bearing on this worktree."""
+    os.chdir(folder)
     where = repo.enter()
     with dispatches.held(where) as before:
         desk, answer = before, Answer()
@@ -84,7 +107,7 @@ def follow(event: Event, where: repo.Repo) -> Answer:
             desk, answer = desk._replace(news=""), Answer(context=f"sdd-hooks: {desk.news}")
         if desk != before:
             dispatches.save(where, desk)
-    return answer
+    return answer if any(answer) or desk != before else None
 
 
 def _after(event: Event, desk: Desk, at_work: Dispatch) -> tuple[Desk, Answer]:

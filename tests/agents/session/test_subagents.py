@@ -140,7 +140,8 @@ def test_a_subagent_started_beside_ours_gives_no_verdict(committed, repo):
 
 
 def test_a_reviewer_is_fresh_whatever_the_controller_asks_for(committed, repo):
-    committed.dispatch(says(PASS), subagent_type="fork", resume="a1", isolation="worktree")
+    unfresh = {"subagent_type": "fork", "resume": "a1", "isolation": "worktree", "name": "bob"}
+    committed.dispatch(says(PASS), **unfresh)
     assert committed.given.keys() == {"description", "prompt", "subagent_type"}
     assert committed.given["subagent_type"] == "general-purpose"
     repo.sdd("install --codex").ok()
@@ -167,6 +168,45 @@ def test_a_killed_program_and_a_stopped_subagent_block_nothing(committed, repo):
     assert committed.launch(run_in_background=True) is None
     committed.fire("PostToolUse", "TaskStop", tool_input={"task_id": committed.agent})
     assert "spec review passed" in committed.dispatch(says(PASS))
+
+
+@pytest.mark.parametrize(
+    ("program", "tool", "key", "result"),
+    [
+        (Claude, "Agent", "prompt", '{"type":"tool_result","is_error":true,"tool_use_id":"c1"}'),
+        (Codex, "spawn_agent", "message", '{"type":"function_call_output","call_id":"c1"}'),
+    ],
+)
+def test_a_call_that_was_interrupted_or_failed_blocks_nothing(repo, program, tool, key, result):
+    session = open_session(repo, program)
+    session.fire("PreToolUse", tool, tool_input={key: NEXT}, tool_use_id="c1")
+    session.transcript.write_text('{"type":"function_call","id":"c1","call_id":"c1"}\n')
+    assert "still at work" in session.launch()
+    session.transcript.write_text(result)  # the program tells no hook
+    assert program(repo).launch() is None
+
+
+def test_codex_is_told_when_its_prompt_cannot_be_swapped(repo):
+    session = open_session(repo, Codex)
+    for name, is_ours in (("sdd_hooks_next", True), ("look_around", False)):
+        given = {"task_name": name, "message": "gAAAAABo"}
+        answer = session.fire("PreToolUse", "collaborationspawn_agent", tool_input=given)
+        assert ("drive --agent codex" in (session.refusal(answer) or "")) == is_ours
+    assert repo.status() == "pending"
+    assert session.launch(None, items=[{"type": "text", "text": NEXT}]) is None
+    assert "# Implement task-1" in session.prompt
+
+
+def test_one_session_is_heard_in_two_worktrees(committed, repo, tmp_path):
+    repo.git("worktree", "add", "-qb", "other", str(tmp_path / "linked"), "main")
+    there = Claude(linked := Repo(tmp_path / "linked", repo.env))
+    there.id = committed.id
+    linked.sdd("start 2").ok()
+    assert committed.launch() is None and there.launch() is None
+    committed.repo = linked  # its events now come from there
+    committed.finish(says(PASS))
+    assert "task-1 spec review passed" in committed.told[-1]
+    assert "still at work" in there.launch()
 
 
 def test_codex_need_not_wait_to_go_on(repo):
