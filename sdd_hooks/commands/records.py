@@ -48,13 +48,14 @@ def without_repeats(stamp: Stamp, task: Task) -> Stamp:
     """
     first = next((commit for commit in task.work if commit.stamp.task_id), None)
     lasting = [c.stamp for c in task.commits if c.stamp.task_id and (c is first or c.is_record)]
-    if not any(each.title for each in lasting):
+    if not any(each.is_whole for each in lasting):
         return stamp
     known = task._replace(stamps=tuple(s for s in task.stamps if s in lasting), started=None)
     said = task._replace(stamps=tuple(lasting), started=None)
     short = stamp._replace(
         plan="" if any(each.plan == stamp.plan for each in lasting) else stamp.plan,
-        title="",
+        # The subject has only the id, which tells a reader of the log little.
+        title="" if stamp.branch_fingerprint else stamp.title,
         base=stamp.base if stamp.branch_fingerprint else "",
         implementers=tuple(each for each in stamp.implementers if each not in said.implementers),
         scope=tuple(each for each in stamp.scope if each not in said.stamped_patterns),

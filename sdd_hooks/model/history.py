@@ -87,6 +87,11 @@ class Stamp(NamedTuple):
     damage: tuple[str, ...] = ()  # what is wrong with the trailers
 
     @property
+    def is_whole(self) -> bool:
+        """Tell whether it names its task in full, and leaves nothing to earlier stamps."""
+        return bool(self.title and self.base)
+
+    @property
     def decides(self) -> bool:
         return bool(self.verdicts or self.rulings or self.skip or self.excused)
 

@@ -5,6 +5,7 @@ from sdd_hooks.model.step import Blank, Step, sdd
 from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.rules.review_state import FinalReview
 from sdd_hooks.state import elsewhere, facts, loose_ends, range_facts, tested
+from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.ranges import Range
 from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.state.task_step import step_for
@@ -35,7 +36,7 @@ def _way_to_settle(task_list: TaskList) -> Step | None:
 def _way_on(task_list: TaskList) -> Step | None:
     branch = task_list.branch
     is_begun = bool(branch.started or branch.history.tasks_here)
-    is_closed = branch.state.finished == branch.repo.head
+    is_closed = _is_closed(branch)
     is_concluded = task_list.final and task_list.to_do and not (task_list.owed or is_closed)
     if not is_concluded and _needs_closing(task_list):
         return steps.ADVANCE
@@ -47,6 +48,14 @@ def _way_on(task_list: TaskList) -> Step | None:
     if not is_begun or is_closed:
         return None
     return _way_to_finish(task_list)
+
+
+def _is_closed(branch: Branch) -> bool:
+    """Tell whether `finish` has closed it. Trunk stays so until another task has a commit."""
+    history, finished = branch.history, branch.state.finished
+    if branch.landed or finished not in history.by_sha:
+        return finished == branch.repo.head
+    return not any(commit.stamp.task_id for commit in history.since(finished))
 
 
 def _needs_closing(task_list: TaskList) -> bool:

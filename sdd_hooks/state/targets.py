@@ -3,13 +3,15 @@
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
-from sdd_hooks.model.errors import UsageError
+from sdd_hooks.model.errors import CannotRunError, UsageError
 from sdd_hooks.model.history import task_uid
 from sdd_hooks.model.ledger import StartedTask
 from sdd_hooks.model.patterns import is_glob
 from sdd_hooks.model.plan import Plan
+from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.scope import STATED, Addition, Scope
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.plans.names import find_task
@@ -21,7 +23,7 @@ from sdd_hooks.state import plan_choice
 from sdd_hooks.state.branch import Branch, declared_actor
 from sdd_hooks.state.task_list import TaskList, names_final
 from sdd_hooks.store import history, ledger
-from sdd_hooks.store.policy import read_policy
+from sdd_hooks.store.policy import committed_policy, read_policy
 
 
 class Target(NamedTuple):
@@ -114,6 +116,14 @@ def final_fixes(task_list: TaskList) -> Target:
     return Target(task_list, fixes.uid, fixes.title, scope, plan)
 
 
+def _always_at_base(branch: Branch, policy: Policy) -> tuple[str, ...]:
+    """Return what every task may touch by trunk's policy. What a branch adds to that shows."""
+    with suppress(CannotRunError):  # a branch must be able to mend a broken one
+        if policy.always and branch.landed and (theirs := committed_policy(branch.landed[0])):
+            return theirs.always
+    return policy.always
+
+
 def as_started(target: Target, actor: str | None = None) -> StartedTask:
     """Return the ledger's entry for the task, were it started now."""
     branch = target.task_list.branch
@@ -126,11 +136,12 @@ def as_started(target: Target, actor: str | None = None) -> StartedTask:
         scope = known.scope._replace(plan=target.scope.plan)
         return known._replace(base=base, started_at=here, actor=actor or known.actor, scope=scope)
     policy = read_policy()
-    scope = target.scope._replace(always=policy.always)
+    scope = target.scope._replace(always=_always_at_base(branch, policy))
+    patterns = [*scope.patterns, *(added.path for added in scope.additions)]
+    scope = revised(scope, patterns, policy.always, "")
     if known:
-        patterns = [*scope.patterns, *(added.path for added in scope.additions)]
         kept = known.scope._replace(plan=scope.plan, promises=scope.promises)
-        scope = revised(kept, patterns, scope.always, "the plan was revised")
+        scope = revised(kept, patterns, policy.always, "the plan was revised")
     first_id, _, key = target.uid.rpartition(" ")
     return StartedTask(
         *(first_id, key, target.title, base, here, declared_actor(actor), scope, policy),

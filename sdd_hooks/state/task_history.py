@@ -18,6 +18,10 @@ from sdd_hooks.store import diffs, merges
 from sdd_hooks.store.repo import Repo
 
 
+def _ends_a_plan(commit: Commit) -> bool:
+    return any(verdict.is_final and verdict.passed for verdict in commit.stamp.verdicts)
+
+
 class TaskHistory:
     def __init__(
         self,
@@ -62,7 +66,7 @@ class TaskHistory:
     def named(self, uid: str) -> Task:
         """Return the task as its last full stamp names it, without asking git for its diff."""
         log = self.logs[uid]
-        last = next((each.stamp for each in reversed(log) if each.stamp.title), log[-1].stamp)
+        last = next((each.stamp for each in reversed(log) if each.stamp.is_whole), log[-1].stamp)
         return Task(uid, last.task_id, last.plan, last.title, stamps=(last,))
 
     def tasks(self, uids: Iterable[str]) -> list[Task]:
@@ -150,11 +154,7 @@ class TaskHistory:
     @cached_property
     def _unlanded(self) -> list[Commit]:
         """Return the tasks' commits since a final review. What it passed may land at any time."""
-        ends = (
-            n
-            for n, c in enumerate(self.open)
-            if any(v.is_final and v.passed for v in c.stamp.verdicts)
-        )
+        ends = (n for n, commit in enumerate(self.open) if _ends_a_plan(commit))
         return [c for c in self.open[max(ends, default=-1) + 1 :] if c.stamp.task_id]
 
     def _follows_plan_work(self, commit: Commit) -> bool:
@@ -170,7 +170,10 @@ class TaskHistory:
         documents = plan_files.sort_out(added, self.plans, self.policy.plans)
         found = {c.sha for c, (plans, _) in zip(self.unowned, documents, strict=True) if plans}
         for commit in self.open:
-            if commit.stamp.task_id or not found.isdisjoint(commit.parents):
+            if self._is_trunk and _ends_a_plan(commit):  # there, finished work has landed
+                continue
+            begins = commit.stamp.task_id and not (self._is_trunk and commit.stamp.skip)
+            if begins or not found.isdisjoint(commit.parents):
                 found.add(commit.sha)
         return found
 
@@ -216,7 +219,7 @@ class TaskHistory:
 
     def start_of_plan(self, plan: str | None = None) -> str | None:
         """Return the commit before the first one made for this plan, or for the latest plan."""
-        stamped = [commit for commit in self.open if commit.stamp.title]
+        stamped = [commit for commit in self.open if commit.stamp.is_whole]
         if plan is None:
             plan = next((each.stamp.plan for each in reversed(stamped) if each.stamp.plan), "")
         first = next((each for each in stamped if each.stamp.plan == plan), None)

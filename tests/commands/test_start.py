@@ -1,6 +1,15 @@
 import pytest
 
-from moves import DENY_SCOPE_ADD, LOGIN, current_branch, follow, from_the_start, notices, unhooked
+from moves import (
+    DENY_SCOPE_ADD,
+    LOGIN,
+    conclude,
+    current_branch,
+    follow,
+    from_the_start,
+    notices,
+    unhooked,
+)
 
 pytest_plugins = ["stages"]
 
@@ -82,3 +91,14 @@ def test_a_policy_that_the_branch_relaxes_is_said_not_to_count_yet(repo):
 def test_words_in_another_encoding_are_refused_and_not_mangled(repo, flag):
     result = repo.sdd("start fix --files other.py", flag, "\udcb5\udcc7")
     assert (result.code, "not UTF-8" in result.err) == (2, True)
+
+
+def test_under_during_plan_a_trunk_with_no_remote_is_free_again_after_the_merge(repo):
+    from_the_start(repo, {".sdd-hooks.toml": 'require_task = "during-plan"\n'})
+    repo.complete(1, LOGIN)
+    conclude(repo)
+    repo.sdd("finish --merge").ok()
+    repo.write({"other.py": "x = 2\n"})
+    repo.commit("fix: afterwards", "-a").ok()
+    repo.sdd("verify").ok()
+    assert repo.sdd("status --json").ok().json["next"] is None

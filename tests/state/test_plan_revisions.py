@@ -128,3 +128,11 @@ def test_the_reviewers_hear_of_a_task_that_a_driven_agent_took_out(repo):
     said = "task-2 (Part 2) was taken out of the plan, undone"
     assert said in play.seen("task-1.spec.1.brief") and said in play.seen("final.final.1.brief")
     assert said in notices(play, "--require-final")
+
+
+def test_what_the_branch_adds_to_every_scope_is_an_addition_too(repo):
+    from_the_start(repo, DENY_SCOPE_ADD)
+    unhooked(repo, {".sdd-hooks.toml": '[scope]\nalways = ["*.py"]\n'})
+    repo.complete(1, LOGIN | OTHER)
+    assert "scope widened to *.py: the policy was revised" in repo.sdd("brief spec").ok().out
+    repo.sdd("verify").refused("out-of-scope")
