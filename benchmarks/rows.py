@@ -7,16 +7,27 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import commits
 import drives
 import project
+import scale
 from measure import Job, Sample, call, medians
-from repositories import with_complete_tasks, with_history
+from repositories import PLAN_TASKS, with_complete_tasks, with_history
 from scene import MESSAGE_FILE, Scene, silent
 
 MB = 1_000_000
 FEW_COMMITS, FEW_FILES = 100, 50
-FREQUENT_HOOKS = {"hook commit-msg": 1.0, "hook pre-commit": 0.8, "hook claude-code": 0.8}
-HOOKS = (*FREQUENT_HOOKS, "hook pre-push")
+HOOKS = ("hook commit-msg", "hook pre-commit", "hook claude-code", "hook pre-push")
+COMMANDS = {
+    "status": "`status`",
+    "first start": "`start`, a plan's first task",
+    "start": "`start`, a later task",
+    "advance": "`advance`",
+    "review": "`review`",
+    "brief": "`brief`",
+    "dispatch": "an agent's dispatch",
+}
+GUARDS = {"guard command": "a command", "hook claude-code": "an edit"}
 
 
 class Settings(NamedTuple):
@@ -53,11 +64,41 @@ def _scene(settings: Settings, commits: int, files: int, branch: str = "feature"
     return Scene(with_history(settings.work, commits, files), branch)
 
 
-def hooks(settings: Settings) -> Iterator[Row]:
+def commit(settings: Settings) -> Iterator[Row]:
+    scene = _scene(settings, FEW_COMMITS, FEW_FILES)
+    scene.jobs()
+    times = medians(commits.jobs(scene, settings.work), settings.rounds)
+    ours, gitlint, committed = (times[name] for name in ("ours", "gitlint", "committed"))
+    row = timed("a whole commit, native hooks", ours, "with gitlint", gitlint, 0.8)
+    yield row._replace(against=f"{row.against} (with `committed`: {_ms(committed)})")
+    for name in commits.MANAGERS:
+        alone, ours, gitlint = (times[f"{name} {each}"] for each in ("alone", "ours", "gitlint"))
+        work = f"time added to a commit under {name}"
+        yield timed(work, ours - alone, "by gitlint", gitlint - alone, 1.0)
+
+
+def commands(settings: Settings) -> Iterator[Row]:
     jobs = _scene(settings, FEW_COMMITS, FEW_FILES).jobs()
-    times = medians({name: jobs[name] for name in (*FREQUENT_HOOKS, "gitlint")}, settings.rounds)
-    for name, limit in FREQUENT_HOOKS.items():
-        yield timed(f"`{name}`", times[name], "`gitlint --msg-filename`", times["gitlint"], limit)
+    names = (*COMMANDS, *GUARDS, "gitlint", "python")
+    times = medians({name: jobs[name] for name in names}, settings.rounds)
+    for name, work in COMMANDS.items():
+        yield timed(work, times[name], "`gitlint --msg-filename`", times["gitlint"], 1.0)
+    for name, what in GUARDS.items():
+        yield timed(f"an agent's guard, on {what}", times[name], "bare Python", times["python"], 3)
+
+
+def large_inputs(settings: Settings) -> Iterator[Row]:
+    files, tasks = 30_000 // settings.shrink, 2_000 // settings.shrink
+    sizes = {
+        f"{files:,} untracked files": (PLAN_TASKS, files),
+        f"a {tasks:,}-task plan": (tasks, 0),
+    }
+    for what, size in sizes.items():
+        rounds = [scale.seconds(settings.work, *size) for _ in range(min(settings.rounds, 3))]
+        times = {name: statistics.median(each[name] for each in rounds) for name in rounds[0]}
+        name = max(times, key=times.__getitem__)
+        work = f"{what}: the slowest of {len(times)} commands, `{name}`"
+        yield Row(work, _ms(times[name]), "2 s", times[name] / 2, "≤ 1×", times[name] <= 2)
 
 
 def _verify(folder: Path, tasks: int) -> Job:
@@ -82,7 +123,7 @@ def verify(settings: Settings) -> Iterator[Row]:
     cz = Job("cz check --rev-range main..HEAD", short.folder, lambda done: "success" in done.out)
     times = medians({"short": short, "cz": cz, "long": long}, settings.rounds)
     work = f"`verify`, {few}"
-    yield timed(work, times["short"], "`cz check --rev-range`", times["cz"], 1.0)
+    yield timed(work, times["short"], "`cz check --rev-range`", times["cz"], 0.8)
     # One run of gitlint takes longer than all the rounds above.
     gitlint = Job("gitlint --commits main..HEAD", short.folder, silent).sample()
     yield timed(work, times["short"], "`gitlint --commits`, run once", gitlint.seconds, 0.1)
@@ -191,7 +232,9 @@ def drive(settings: Settings) -> Iterator[Row]:
 
 
 GROUPS: dict[str, Callable[[Settings], Iterator[Row]]] = {
-    "hooks": hooks,
+    "commit": commit,
+    "commands": commands,
+    "large": large_inputs,
     "verify": verify,
     "history": history_on_branch,
     "history-on-main": history_on_main,

@@ -1,4 +1,4 @@
-"""Time this checkout beside gitlint and commitizen, and print one Markdown table.
+"""Time this checkout beside other commit linters, and print one Markdown table.
 
 Exit codes: 0 every target is met, 1 some target is missed, 3 some command did not do its job.
 """
@@ -6,6 +6,7 @@ Exit codes: 0 every target is met, 1 some target is missed, 3 some command did n
 import argparse
 import os
 import platform
+import re
 import shlex
 import sys
 import time
@@ -17,7 +18,7 @@ from measure import JobNotDoneError, call
 from rows import GROUPS, Row, Settings
 
 CHECKOUT = Path(__file__).resolve().parent.parent
-PEERS = ("gitlint", "commitizen")
+PEERS = ("gitlint", "commitizen", "committed", "prek")
 
 
 def install(work: Path) -> list[Path]:
@@ -45,14 +46,13 @@ def conditions(settings: Settings) -> str:
     cpuinfo = Path("/proc/cpuinfo")
     facts = cpuinfo.read_text().splitlines() if cpuinfo.exists() else []
     models = (line.partition(": ")[2] for line in facts if line.startswith("model name"))
-    ours, git, gitlint, commitizen = (
-        call(settings.work, line).partition(" (")[0].split()[-1]
-        for line in ("sdd-hooks --version", "git --version", "gitlint --version", "cz version")
-    )
+    programs = ("git", "sdd-hooks", "gitlint", "cz", "committed", "pre-commit", "prek")
+    lines = ("cz version" if name == "cz" else f"{name} --version" for name in programs)
+    versions = [re.findall(r"\d[\d.]+", call(settings.work, line))[0] for line in lines]
+    listed = ", ".join(map(" ".join, zip(programs, versions, strict=True)))
     return (
         f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores of "
-        f"{next(models, platform.processor())}. Python {platform.python_version()}, git {git}, "
-        f"sdd-hooks {ours}, gitlint {gitlint}, commitizen {commitizen}. "
+        f"{next(models, platform.processor())}. Python {platform.python_version()}, {listed}. "
         f"Times are medians of {settings.rounds} interleaved rounds, after one to warm up. "
         "Memory is the peak resident size of the largest process, git included, in one run."
     )

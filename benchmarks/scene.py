@@ -1,7 +1,9 @@
 """A task in progress, and the commands that are timed on it."""
 
+import copy
 import json
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 import project
@@ -16,6 +18,7 @@ UNDER_GIT_COMMIT = {
     "GIT_AUTHOR_NAME": "Dev",
     "GIT_AUTHOR_EMAIL": project.AUTHOR,
 }
+IN_AN_EDITOR = UNDER_GIT_COMMIT | {"GIT_EDITOR": "vi"}  # else pre-commit leaves all to commit-msg
 MESSAGE_FILE = ".git/COMMIT_EDITMSG"
 STRAY = "src/stray.py"
 
@@ -24,21 +27,44 @@ def silent(sample: Sample) -> bool:
     return not (sample.out or sample.err)
 
 
+def saying(words: str) -> Callable[[Sample], bool]:
+    return lambda sample: words in sample.out + sample.err
+
+
 class Scene:
     """Task 1 of a dozen is complete and task 2 is started, with real commands and native hooks."""
 
     def __init__(self, folder: Path, branch: str = "feature") -> None:
         self.folder, self.branch = folder, branch
-        self.ledger = folder / ".git" / "sdd-hooks"
-        self.saved_ledger = folder / ".git" / "saved-ledger"
         self._clear()
         self.call("sdd-hooks install --native")
+        self.began = self.call("git rev-parse HEAD")
         self.call("sdd-hooks start task-1")
         self.write(project.task_files(1))
         self._test_and_commit(1)
         self.call("sdd-hooks review both --pass --as reviewer")
+        shutil.copytree(self.ledger, self.reviewed_ledger)
         self.call("sdd-hooks advance")
         self.base = self.head = self.call("git rev-parse HEAD")
+
+    @property
+    def ledger(self) -> Path:
+        return self.folder / ".git" / "sdd-hooks"
+
+    @property
+    def saved_ledger(self) -> Path:
+        return self.folder / ".git" / "saved-ledger"
+
+    @property
+    def reviewed_ledger(self) -> Path:
+        return self.folder / ".git" / "reviewed-ledger"
+
+    def copied_to(self, folder: Path) -> "Scene":
+        shutil.rmtree(folder, ignore_errors=True)
+        other = copy.copy(self)
+        other.folder = shutil.copytree(self.folder, folder)
+        other.call("git update-index -q --refresh")
+        return other
 
     def _clear(self) -> None:
         for line in (
@@ -48,7 +74,7 @@ class Scene:
             f"git checkout -q -B {self.branch}",
         ):
             self.call(line)
-        for ledger in (self.ledger, self.saved_ledger):
+        for ledger in (self.ledger, self.saved_ledger, self.reviewed_ledger):
             shutil.rmtree(ledger, ignore_errors=True)
 
     def call(self, line: str) -> str:
@@ -82,13 +108,13 @@ class Scene:
         self.call(f"sdd-hooks run --red -- {project.TEST}")
         self.write({source: code})
         self._test_and_commit(2)
-        self.head = self.call("git rev-parse HEAD")
+        self.head = self._files = self.call("git rev-parse HEAD")
         shutil.copytree(self.ledger, self.saved_ledger)
-        folder, staged, committed = self.folder, self._staged, self._committed
+        folder, staged, committed = self.folder, self.staged, self._committed
         jobs = {
             "hook commit-msg": self.commit_msg()._replace(prepare=staged),
             "hook pre-commit": Job(
-                "sdd-hooks hook pre-commit", folder, silent, staged, UNDER_GIT_COMMIT
+                "sdd-hooks hook pre-commit", folder, silent, staged, IN_AN_EDITOR
             ),
             "hook claude-code": Job(
                 "sdd-hooks hook claude-code", folder, silent, staged, stdin=self._edit_of(source)
@@ -100,7 +126,30 @@ class Scene:
             "review": Job(
                 "sdd-hooks review spec --pass --as reviewer", folder, self._recorded, committed
             ),
+            "brief": Job("sdd-hooks brief spec", folder, saying("def rule2_0"), committed),
+            "dispatch": Job(
+                "sdd-hooks hook claude-code",
+                folder,
+                saying("def rule2_0"),
+                committed,
+                stdin=self._event("Agent", {"prompt": "sdd-hooks: next"}),
+            ),
+            "advance": Job("sdd-hooks advance", folder, saying("Started task-2"), self._reviewed),
+            "start": Job(
+                "sdd-hooks start task-2", folder, saying("Started task-2"), self._reviewed
+            ),
+            "first start": Job(
+                "sdd-hooks start task-1", folder, saying("Started"), self._untouched
+            ),
             "run": Job("sdd-hooks run -- true", folder, self._ledger_changed, staged),
+            "guard command": Job(
+                "sdd-hooks hook claude-code",
+                folder,
+                silent,
+                staged,
+                stdin=self._event("Bash", {"command": "git diff --stat && pytest -q"}),
+            ),
+            "python": Job("python -c pass", folder, silent),  # of our own environment
             "git status": Job("git status", folder, lambda done: source in done.out, staged),
             "gitlint": Job(f"gitlint --msg-filename {MESSAGE_FILE}", folder, silent, staged),
         }
@@ -110,35 +159,48 @@ class Scene:
     def _check_that_they_can_refuse(self, jobs: dict[str, Job]) -> None:
         """These pass in silence, as they would if they did nothing."""
 
-        def saying(words: str, name: str) -> Job:
-            return jobs[name]._replace(worked=lambda done: words in done.out + done.err)
+        def refusing(words: str, name: str) -> Job:
+            return jobs[name]._replace(worked=saying(words))
 
-        saying("out-of-scope", "hook claude-code")._replace(stdin=self._edit_of(STRAY)).sample()
-        saying("review-missing", "hook pre-push")._replace(
+        refusing("out-of-scope", "hook claude-code")._replace(stdin=self._edit_of(STRAY)).sample()
+        refusing("review-missing", "hook pre-push")._replace(
             code=1, stdin=self._push_to("main")
         ).sample()
         self.write({STRAY: "x = 1\n"})
         self.call(f"git add {STRAY}")
-        saying("out-of-scope", "hook pre-commit")._replace(code=1).sample()
+        refusing("out-of-scope", "hook pre-commit")._replace(code=1).sample()
         self.call(f"git rm -qf {STRAY}")
         self.write({MESSAGE_FILE: "feat: no body\n"})
-        saying("B6", "gitlint")._replace(code=1, prepare=lambda: None).sample()
+        refusing("B6", "gitlint")._replace(code=1, prepare=lambda: None).sample()
 
-    def _staged(self) -> None:
-        self._rewind(self.base)
+    def staged(self) -> None:
+        self._rewind(self.base, self.head, self.saved_ledger)
         self._write_message()
 
     def _committed(self) -> None:
-        self._rewind(self.head)
+        self._rewind(self.head, self.head, self.saved_ledger)
 
-    def _rewind(self, commit: str) -> None:
+    def _reviewed(self) -> None:
+        self._rewind(self.base, self.base, self.reviewed_ledger)
+
+    def _untouched(self) -> None:
+        self._rewind(self.began, self.began, None)
+
+    def _rewind(self, commit: str, files: str, ledger: Path | None) -> None:
+        if files != self._files:
+            self.call(f"git read-tree --reset -u {files}")
+            self._files = files
         self.call(f"git update-ref HEAD {commit}")
-        shutil.rmtree(self.ledger)
-        shutil.copytree(self.saved_ledger, self.ledger)
+        shutil.rmtree(self.ledger, ignore_errors=True)
+        if ledger:
+            shutil.copytree(ledger, self.ledger)
 
     def _edit_of(self, path: str) -> str:
         edit = {"file_path": str(self.folder / path), "old_string": "+", "new_string": "-"}
-        event = {"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": edit}
+        return self._event("Edit", edit)
+
+    def _event(self, tool: str, given: dict[str, str]) -> str:
+        event = {"hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": given}
         return json.dumps(event | {"session_id": "benchmark", "cwd": str(self.folder)})
 
     def _push_to(self, branch: str) -> str:

@@ -16,8 +16,7 @@ from sdd_hooks.store.repo import Repo
 _WITH_A_SUBJECT = shell("git", "commit", "-m", steps.MESSAGE)
 
 
-def pre_commit() -> int:
-    where = repo.enter()
+def pre_commit(where: Repo) -> int:
     if not (where.rebasing or where.merging):
         commit.check_staged(_staged(where))
     return 0

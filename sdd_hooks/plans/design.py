@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Iterator
 
 from sdd_hooks.model.patterns import is_absolute, is_glob
-from sdd_hooks.model.plan import CHECKLISTS, Plan
 from sdd_hooks.plans.document import parse_document
 from sdd_hooks.plans.files import mentioned_paths
 from sdd_hooks.plans.paths import evident_path
@@ -14,15 +13,6 @@ from sdd_hooks.plans.verbs import UNCHANGED
 _LEFT_ALONE = re.compile(f"(?i){UNCHANGED}|無変更")
 _TREE_LINE = re.compile(r"([\s│├└─|`+\\-]*)([\w.@\[(][^\s#←]*)(?:\s|$)")
 _FILE_COMMENT = re.compile(r"\s*(?://|#|--|/\*|<!--) *(?:File: *)?(\S+)")
-
-
-def places(plan: Plan) -> list[str]:
-    """Return where the plan's design would be. Other formats list the files in each task."""
-    if plan.format == "cursor":
-        return [plan.path]
-    folder, name = posixpath.split(plan.path)
-    names = ("design.md", "plan.md") if plan.format in CHECKLISTS else ()
-    return [posixpath.join(folder, each) for each in names if each != name]
 
 
 def files_in(text: str) -> list[str]:

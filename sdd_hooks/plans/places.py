@@ -5,6 +5,7 @@ import posixpath
 from collections.abc import Iterator
 
 from sdd_hooks.model.patterns import PathList, fixed_part, matches
+from sdd_hooks.model.plan import CHECKLISTS, Plan
 
 _MARKDOWN = (".md", ".markdown")
 _FOR_AGENTS = ("agents.md", "claude.md", "gemini.md")  # instructions, in whatever folder
@@ -40,6 +41,15 @@ _HOMES = (
 )
 _FOREIGN = {".git", "node_modules", "vendor", ".venv", "venv", "worktrees", ".worktrees"}
 _SUBPROJECT_DEPTH = 2
+
+
+def design_places(plan: Plan) -> list[str]:
+    """Return where the plan's design would be. Other formats list the files in each task."""
+    if plan.format == "cursor":
+        return [plan.path]
+    folder, name = posixpath.split(plan.path)
+    names = ("design.md", "plan.md") if plan.format in CHECKLISTS else ()
+    return [posixpath.join(folder, each) for each in names if each != name]
 
 
 def is_plan_path(path: str, globs: tuple[str, ...] | None) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cache
 
 from sdd_hooks import __version__
 from sdd_hooks.model import steps
@@ -49,9 +50,13 @@ def reading_key(path: str, text: str) -> str:
     """Return a name for what `parse_plan` makes of this text. It changes when a reader does."""
     from hashlib import sha256
 
-    readers = (entry for entry in os.scandir(os.path.dirname(__file__)) if entry.is_file())
-    changed = max(entry.stat().st_mtime_ns for entry in readers)
-    return sha256(f"{__version__} {changed} {path!a} {text}".encode()).hexdigest()
+    return sha256(f"{__version__} {_last_changed()} {path!a} {text}".encode()).hexdigest()
+
+
+@cache
+def _last_changed() -> int:
+    with os.scandir(os.path.dirname(__file__)) as readers:
+        return max(entry.stat().st_mtime_ns for entry in readers if entry.is_file())
 
 
 def read_text(path: str) -> str:

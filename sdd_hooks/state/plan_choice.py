@@ -12,7 +12,7 @@ from sdd_hooks.model.step import Blank, Step, sdd
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import listed
 from sdd_hooks.plans.names import find_task
-from sdd_hooks.plans.places import find_plans
+from sdd_hooks.plans.places import design_places, find_plans
 from sdd_hooks.plans.reader import MAX_PLAN_BYTES, parse_plan, read_text, reading_key
 from sdd_hooks.rules import scope
 from sdd_hooks.rules.identity import PlanOutline
@@ -109,7 +109,7 @@ def folder_of(where: Repo, path: str) -> str | None:
 def read(where: Repo, path: str) -> Plan:
     with chdir(folder_of(where, path) or where.root):
         text = read_text(path)
-    return ledger.plan_as_read(where, reading_key(path, text), lambda: parse_plan(path, text))
+    return ledger.plan_as_read(reading_key(path, text), lambda: parse_plan(path, text), where)
 
 
 def candidate_paths(branch: Branch) -> list[str]:
@@ -218,10 +218,10 @@ def designed_files(branch: Branch, plan: Plan) -> tuple[str, ...]:
 
     A design may be edited with no task, so a later version would be a silent way to more scope.
     """
-    from sdd_hooks.plans import design
-
     written = []
-    for path in design.places(plan):
+    for path in design_places(plan):
+        from sdd_hooks.plans import design  # slow, and few plans have one
+
         commits = filter(None, (branch.base, branch.history.start_of_plan(plan.path)))
         content = next(filter(None, repo.read_objects([f"{c}:{path}" for c in commits])), b"")
         if not content and (folder := folder_of(branch.repo, path)):

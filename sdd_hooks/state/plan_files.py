@@ -3,14 +3,13 @@
 import os
 import re
 from collections.abc import Collection, Mapping, Sequence
-from functools import cache
 from typing import NamedTuple
 
 from sdd_hooks.model.diff import Change
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.plan import Plan
 from sdd_hooks.plans.places import is_plan_path, is_spec_path
-from sdd_hooks.store import repo
+from sdd_hooks.store import ledger, repo
 
 _NOTE = (
     r"(?i)(?<![a-z])(?:readme|index|design|notes?|spec(?:ification)?s?|requirements|research|adr"
@@ -86,8 +85,8 @@ def parsed(path: str, content: bytes | None) -> Plan | None:
         return None
 
 
-@cache
 def _parse(path: str, content: bytes) -> Plan:
-    from sdd_hooks.plans.reader import parse_plan
+    from sdd_hooks.plans.reader import parse_plan, reading_key
 
-    return parse_plan(path, content.decode("utf-8-sig", "replace"))
+    text = content.decode("utf-8-sig", "replace")
+    return ledger.plan_as_read(reading_key(path, text), lambda: parse_plan(path, text))

@@ -35,6 +35,7 @@ _STRUCTURE = re.compile(
 
 
 _known_changes: dict[TreePair, dict[str, Change]] = {}  # trees never change, so nor do these
+_known_fingerprints: dict[tuple[Edit, ...], str] = {}
 
 
 def changes(pairs: Iterable[TreePair]) -> dict[TreePair, dict[str, Change]]:
@@ -102,7 +103,15 @@ def large_blobs(blobs: Collection[str]) -> set[str]:
 
 
 def fingerprints(diffs: Sequence[Sequence[Edit]]) -> list[str]:
-    """Return the fingerprint of each diff. Those within one pair of trees share one git process."""
+    """Return the fingerprint of each diff."""
+    wanted = [tuple(edits) for edits in diffs]
+    unknown = [edits for edits in dict.fromkeys(wanted) if edits not in _known_fingerprints]
+    _known_fingerprints.update(zip(unknown, _read_fingerprints(unknown), strict=True))
+    return [_known_fingerprints[edits] for edits in wanted]
+
+
+def _read_fingerprints(diffs: Sequence[Sequence[Edit]]) -> list[str]:
+    """Return them from git. The diffs that lie within one pair of trees share one process."""
     large = large_edits(edit for edits in diffs for edit in edits)
     digests = [sha256() for _ in diffs]
     shared: list[tuple[TreePair, int]] = []

@@ -56,8 +56,15 @@ def dead_hooks(repo: Repo) -> list[str]:
     return [stage for stage in STAGES if is_missing(repo, stage)]
 
 
-def names_us(repo: Repo, stage: str) -> bool:
-    """Return whether one of the stage's hooks, or pre-commit's configuration, plainly calls us."""
+def is_left_to_commit_msg(repo: Repo) -> bool:
+    """Return whether the pre-commit stage has nothing to add to the next.
+
+    It is there to refuse before a message is typed in vain, and git says when it opens no editor.
+    """
+    stage = "commit-msg"
+    skipped = os.environ.get("SKIP", "") + os.environ.get("PREK_SKIP", "")
+    if os.environ.get("GIT_EDITOR") != ":" or HOOK_IDS[stage] in skipped:
+        return False
     return any(
         calls_us(hook.code, stage) or HOOK_IDS[stage] in (_configuration(hook) or "")
         for hook in hooks_at(repo, stage)

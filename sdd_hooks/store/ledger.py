@@ -111,13 +111,16 @@ def write_plan_copy(repo: Repo, plan: Plan) -> str:
     return name
 
 
-def plan_as_read(repo: Repo, key: str, parse: Callable[[], Plan]) -> Plan:
-    """Return the plan that this key names. Parsing takes longer than the rest of a command."""
+def plan_as_read(key: str, parse: Callable[[], Plan], repo: Repo | None = None) -> Plan:
+    """Return the plan that this key names: one read before, one that `repo` keeps, or a new one.
+
+    Parsing a plan takes longer than the rest of a command.
+    """
     if key not in _plans_read:
-        folder = state_path(repo.git_dir)
+        folder = state_path(repo.git_dir) if repo else ""
         names = os.listdir(folder) if os.access(folder, os.R_OK) else []
         copies = (name for name in names if name[:5] == "plan-" and _has(f"{folder}/{name}", key))
-        kept = (read_plan_copy(repo, name) for name in copies)
+        kept = (read_plan_copy(repo, name) for name in copies if repo)
         _plans_read[key] = next(filter(None, kept), None) or parse()
     return _plans_read[key]
 

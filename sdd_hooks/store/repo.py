@@ -17,6 +17,7 @@ _EMPTY_TREES = {
     "sha1": "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
     "sha256": "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
 }
+_asked: list[tuple[git.Call, git.Call, git.Call]] = []
 
 
 class Repo(NamedTuple):
@@ -51,16 +52,24 @@ class Repo(NamedTuple):
 _entered: dict[str, Repo] = {}
 
 
-def enter() -> Repo:
-    """Find the repository and make its root the working directory, as git's own commands do."""
-    branch = git.Call("symbolic-ref", "-q", "HEAD")
-    settings = git.Call("config", "-z", "--list")
+def look_ahead() -> None:
+    """Have git answer the next `enter` now, while the rest of the command is being imported."""
+    _asked.append(_ask_where())
+
+
+def _ask_where() -> tuple[git.Call, git.Call, git.Call]:
     layout = git.Call(
         *(("-c", f"core.hooksPath={os.devnull}") if has_hooks_off() else ()),
         *("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir"),
         *("--git-common-dir", "--git-path", "hooks", "--is-shallow-repository"),
         *("--show-object-format", "--show-prefix", "-q", "--verify", "HEAD"),
     )
+    return layout, git.Call("symbolic-ref", "-q", "HEAD"), git.Call("config", "-z", "--list")
+
+
+def enter() -> Repo:
+    """Find the repository and make its root the working directory, as git's own commands do."""
+    layout, branch, settings = _asked.pop() if _asked else _ask_where()
     ref = branch.finish(1, 128)[1].strip()
     try:
         lines = layout.finish(1)[1].split("\n")

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from tempfile import TemporaryDirectory
 
 from sdd_hooks.model.diff import Change
 from sdd_hooks.store import diffs, git
@@ -22,6 +21,8 @@ def _listing(paths: Iterable[str]) -> str:
 
 @contextmanager
 def _scratch_index(tree: str) -> Iterator[dict[str, str]]:
+    from tempfile import TemporaryDirectory
+
     with TemporaryDirectory() as folder:
         env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
         git.run(*PLAIN_INDEX, "read-tree", tree, env=env)

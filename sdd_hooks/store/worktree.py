@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from sdd_hooks.model.evidence import Content
@@ -63,6 +62,8 @@ def _hash(paths: list[str], indexed: list[str]) -> dict[str, str]:
     """Return each file as `git add` would record it. `--info-only` keeps it out of .git."""
     if not paths:
         return {}
+    from tempfile import TemporaryDirectory
+
     with TemporaryDirectory() as folder:
         env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
         streaming = ("-c", f"core.bigFileThreshold={LARGE_FILE_BYTES}")

@@ -11,7 +11,8 @@ from markdown_it import MarkdownIt
 from harness import PLAN, PLAN_TEXT, PROJECT
 from sdd_hooks.agents.briefs import ROLES
 from sdd_hooks.agents.briefs.markup import estimate_tokens
-from sdd_hooks.agents.replies.implementer import STATUS_FORMAT, read_status
+from sdd_hooks.agents.briefs.reply_form import STATUS_FORMAT
+from sdd_hooks.agents.replies.implementer import read_status
 from sdd_hooks.agents.replies.reviewer import read_review
 from sdd_hooks.model.errors import RefusedError
 

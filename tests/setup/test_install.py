@@ -97,6 +97,14 @@ def test_install_mends_plain_hooks_as_plain_hooks(repo, damage):
     assert repo.git("status", "--porcelain") == ""
 
 
+def test_python_starts_once_unless_an_editor_opens(repo):
+    repo.sdd("start task-1").ok()
+    starts = stray_commit(repo, PYTHONPROFILEIMPORTTIME="1").refused("out-of-scope").err
+    assert starts.count("| encodings\n") == 1
+    repo.sh("git commit", GIT_EDITOR="touch .git/opened").refused("out-of-scope")
+    assert not (repo.path / ".git/opened").exists()
+
+
 def test_a_hook_whose_program_is_gone_says_so(repo):
     for path in (repo.path / ".git/hooks/commit-msg", repo.path / ".git/config"):
         path.write_text(path.read_text().replace(str(BIN), "/gone"))

@@ -67,6 +67,7 @@ def test_a_whole_task_beside_the_teams_hooks(managed, manager):
 
     repo.sdd("start task-1").ok()
     assert "error[out-of-scope]" in stray_commit(repo).text
+    assert "error[out-of-scope]" in repo.commit(SKIP="sdd-report").text  # pre-commit's turn
     repo.git("rm", "-qf", "stray.py")
     repo.work({"src/login.py": "x = 1\n"})
     assert repo.trailers()["Sdd-Task"] == ["task-1"]

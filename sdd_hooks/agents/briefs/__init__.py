@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 from sdd_hooks.agents.briefs import budget, template
 from sdd_hooks.agents.briefs.markup import estimate_tokens
-from sdd_hooks.agents.briefs.reply_form import reply_form
+from sdd_hooks.agents.briefs.reply_form import STATUS_FORMAT, reply_form
 from sdd_hooks.agents.briefs.sections import Sections
 from sdd_hooks.agents.briefs.subject import WORKERS, find_subject
-from sdd_hooks.agents.replies.implementer import STATUS_FORMAT
 from sdd_hooks.model.review import BOTH, STAGES
 from sdd_hooks.rules import delivery
 from sdd_hooks.rules.judge import Gate

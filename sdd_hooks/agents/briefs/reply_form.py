@@ -1,5 +1,16 @@
-"""The form in which a reviewer is asked to answer."""
+"""The forms in which workers and reviewers are asked to answer."""
 
+STATUS_FORMAT = """\
+End your reply with these lines, outside any code fence. Fill in each <...>, and leave out the
+lines that do not apply.
+
+Status: <DONE | DONE_WITH_CONCERNS | NEEDS_CONTEXT | BLOCKED>
+Concerns: <with DONE_WITH_CONCERNS: what the reviewers should look at>
+Question: <with NEEDS_CONTEXT or BLOCKED: what you need to know, or what stops you>
+Revise-Plan: <yes, if the task cannot be done as the plan has it>
+Scope-Request: <path> -- <why the task needs this file; one line for each file outside the scope>
+Commit: <a subject for the work that you leave uncommitted, such as "feat: add login">
+"""
 _OBJECT = """\
 ```json
 {{{stage}

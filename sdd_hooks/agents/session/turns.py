@@ -1,4 +1,7 @@
-"""One subagent's turn: its brief, what is made of its reply, and the news for the controller."""
+"""One subagent's turn: its brief, what is made of its reply, and the news for the controller.
+
+The readers of replies are slow to import, so a dispatch does without them.
+"""
 
 import os
 import time
@@ -6,15 +9,11 @@ from hashlib import sha256
 
 from sdd_hooks.agents.briefs import compose
 from sdd_hooks.agents.briefs.markup import paragraphs, section
-from sdd_hooks.agents.briefs.reply_form import reply_form
+from sdd_hooks.agents.briefs.reply_form import STATUS_FORMAT, reply_form
 from sdd_hooks.agents.briefs.subject import actor
-from sdd_hooks.agents.replies.implementer import STATUS_FORMAT, read_status
-from sdd_hooks.agents.replies.reviewer import read_review
 from sdd_hooks.agents.session import due
 from sdd_hooks.agents.session.due import Due
 from sdd_hooks.agents.session.events import TRIGGER
-from sdd_hooks.agents.verdicts import record_reply
-from sdd_hooks.agents.work_reports import last_words, take_report
 from sdd_hooks.commands.review import under_review
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import RefusedError, StopError
@@ -59,6 +58,9 @@ def _digest(branch: Branch) -> str:
 
 def why_unreadable(at_work: Dispatch, reply: str) -> str:
     """Return what to tell a subagent whose reply cannot be taken as it is written."""
+    from sdd_hooks.agents.replies.implementer import read_status
+    from sdd_hooks.agents.replies.reviewer import read_review
+
     if at_work.role not in STAGES:
         return "" if read_status(reply).status else f"Your reply has no status. {STATUS_FORMAT}"
     stages = (at_work.role,)
@@ -96,6 +98,9 @@ def end(at_work: Dispatch, reply: str) -> tuple[str, bool]:
 
 
 def _of_work(at_work: Dispatch, reply: str) -> str:
+    from sdd_hooks.agents.replies.implementer import read_status
+    from sdd_hooks.agents.work_reports import last_words, take_report
+
     said = read_status(reply)
     turned_down = take_report(said, at_work.role, "" if said.status else last_words(reply))
     status = said.status or "no status"
@@ -103,6 +108,8 @@ def _of_work(at_work: Dispatch, reply: str) -> str:
 
 
 def _of_review(at_work: Dispatch, reply: str) -> str:
+    from sdd_hooks.agents.verdicts import record_reply
+
     role, task_id = at_work.role, at_work.task_id
     _, stamp = record_reply(reply, (role,), task_id, actor(role, task_id), witnessed=at_work.token)
     (verdict,) = stamp.verdicts

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sdd_hooks.agents.replies.implementer import STATUS_FORMAT, WorkReply, read_status
+from sdd_hooks.agents.briefs.reply_form import STATUS_FORMAT
+from sdd_hooks.agents.replies.implementer import WorkReply, read_status
 
 
 @pytest.mark.parametrize(
