@@ -22,7 +22,10 @@ def unowned(branch: Branch) -> list[Unowned]:
     if not (branch.started and branch.unowned):
         return [each._replace(onto=onto) for each in branch.unowned]
     reviews = branch.reviews(branch.task_of(branch.started))
-    record = tested.test_step(branch).then(reviews.review_step())
+    record = review = tested.test_step(branch).then(reviews.review_step())
+    adopted = branch.as_next_stamped(reviews.task)
+    if adopted.work and not (adopted.diff.edits or adopted.is_final_fixes):  # it was reverted
+        record = steps.skip(adopted.task_id)
     adoptable = {commit.sha for commit in branch.adoptable}
     strays = [
         each.commit for each in branch.unowned if not ownership.exemption(each, branch.policy)
@@ -31,7 +34,7 @@ def unowned(branch: Branch) -> list[Unowned]:
     def way(stray: Unowned) -> Step:
         if stray.commit.sha in adoptable:
             return record
-        return ownership.adopt_step(strays[0], reviews.task.task_id).then(record)
+        return ownership.adopt_step(strays[0], reviews.task.task_id).then(review)
 
     return (
         [each._replace(ways=(way(each),), onto=onto) for each in branch.unowned] if strays else []

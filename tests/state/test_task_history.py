@@ -183,8 +183,7 @@ def test_a_revert_needs_adopting_or_excusing(repo, way_out):
     repo.git("revert", "--no-edit", "HEAD~")
     repo.sdd("verify").refused("no-task")
     repo.follow(repo.sdd("advance").refused("no-task").steps[way_out]).ok()
-    if not way_out:
-        repo.sdd("review quality --pass --as bo").ok()
+    assert repo.status() == ("complete" if way_out else "skipped")
     on_trunk(repo, {"upstream.py": "\n"})
     repo.git("rebase", "main")
     repo.sdd("verify").ok()
