@@ -61,11 +61,8 @@ def finish(
     task_list = TaskList.of(Branch.open())
     branch = task_list.branch
     finishing.check_ready(task_list)
-    if branch.is_trunk and (merge or pr):
-        raise UsageError(f"the work is on {branch.name} already", sdd("finish", "--keep"))
-    if not branch.repo.branch and (merge or pr):
-        again = sdd("finish", "--merge" if merge else "--pr")
-        raise UsageError("HEAD is detached, and on no branch", steps.NEW_BRANCH.then(again))
+    if merge or pr:
+        _require_a_branch(branch, "--merge" if merge else "--pr")
     title = one_line((task_list.plan and task_list.plan.title) or branch.name)
     if merge:
         tip, notices = merging.merge(branch, title, Manner(not no_fold, squash, no_ff))
@@ -83,6 +80,14 @@ def finish(
         _conclude({}, f"{branch.name} is finished, and stays as it is.", notices, as_json)
     else:
         _offer_choices(branch, notices, as_json)
+
+
+def _require_a_branch(branch: Branch, flag: str) -> None:
+    if branch.is_trunk:
+        raise UsageError(f"the work is on {branch.name} already", sdd("finish", "--keep"))
+    if not branch.repo.branch:
+        way = steps.NEW_BRANCH.then(sdd("finish", flag))
+        raise UsageError("HEAD is detached, and on no branch", way)
 
 
 def _conclude(document: dict[str, Any], text: str, notices: list[str], as_json: bool) -> None:

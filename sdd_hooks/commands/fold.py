@@ -65,13 +65,7 @@ def _foldable(
     branch: Branch, commits: list[Commit]
 ) -> tuple[list[ReviewState], FinalReview | None]:
     """Return the complete tasks to fold, and the final review if it can go on the last one."""
-    history, ours = branch.history, {commit.sha for commit in commits}
-    tasks = [
-        reviews
-        for task in (*history.tasks_here, *history.fixes_here)
-        if all(commit.sha in ours for commit in task.commits)
-        if (reviews := branch.reviews(task)).status == "complete" and not damage_in(task)
-    ]
+    history, tasks = branch.history, _complete_among(branch, commits)
     fixes = begun_fixes(history, branch.base)
     final = branch.final_review(fixes) if fixes else None
     last = _last_task(branch, commits, tasks)
@@ -82,6 +76,16 @@ def _foldable(
     tasks = [each for each in tasks if not isinstance(each, FinalReview) and each is not last]
     tasks = [each for each in tasks if each.task.commits[1:]]
     return ([*tasks, last] if last.task.commits[1:] or not is_there else tasks), final
+
+
+def _complete_among(branch: Branch, commits: list[Commit]) -> list[ReviewState]:
+    history, ours = branch.history, {commit.sha for commit in commits}
+    return [
+        reviews
+        for task in (*history.tasks_here, *history.fixes_here)
+        if all(commit.sha in ours for commit in task.commits)
+        if (reviews := branch.reviews(task)).status == "complete" and not damage_in(task)
+    ]
 
 
 def _last_task(
@@ -130,14 +134,8 @@ def _rewrite(
     ends: dict[str, tuple[ReviewState, list[Commit]]] = {}
     for each in complete:
         span = _span(branch, each.task, dropped)
-        work = [commit for commit in each.task.work if commit in span]
-        if work != each.task.work and not as_far_as_possible:
-            name = each.task.task_id
-            raise _cannot_fold(
-                f"a merge or other work interrupts {name}, so it cannot be one commit"
-            )
         dropped |= {commit.sha for commit in span}
-        ends[span[-1].sha] = each, work
+        ends[span[-1].sha] = each, _work_in(span, each.task, as_far_as_possible)
     last = _last_task(branch, commits, complete)
     new: dict[str, str] = {}
     batch = records.Batch(branch.repo, len(commits), commits)
@@ -156,6 +154,14 @@ def _rewrite(
             new[commit.sha] = batch.add(commit.tree, parents, commit.message, commit)
     batch.store()
     return new
+
+
+def _work_in(span: list[Commit], task: Task, may_be_part: bool) -> list[Commit]:
+    work = [commit for commit in task.work if commit in span]
+    if work != task.work and not may_be_part:
+        why = f"a merge or other work interrupts {task.task_id}, so it cannot be one commit"
+        raise _cannot_fold(why)
+    return work
 
 
 def _span(branch: Branch, task: Task, dropped: set[str]) -> list[Commit]:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Sequence
+from typing import TypeVar
 
 from sdd_hooks.commands.stamping import SUBJECT_CHARS, masked
 from sdd_hooks.model.errors import Refusal, refuse_if_any
@@ -13,6 +14,8 @@ from sdd_hooks.model.step import sdd
 from sdd_hooks.model.task import Task
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.store import records, reports, stamps
+
+_T = TypeVar("_T")
 
 
 def append(branch: Branch, decisions: Sequence[tuple[str, Stamp]]) -> list[str]:
@@ -50,30 +53,36 @@ def without_repeats(stamp: Stamp, task: Task) -> Stamp:
     lasting = [c.stamp for c in task.commits if c.stamp.task_id and (c is first or c.is_record)]
     if not any(each.is_whole for each in lasting):
         return stamp
-    known = task._replace(stamps=tuple(s for s in task.stamps if s in lasting), started=None)
     said = task._replace(stamps=tuple(lasting), started=None)
     short = stamp._replace(
         plan="" if any(each.plan == stamp.plan for each in lasting) else stamp.plan,
         # The subject has only the id, which tells a reader of the log little.
         title="" if stamp.branch_fingerprint else stamp.title,
         base=stamp.base if stamp.branch_fingerprint else "",
-        implementers=tuple(each for each in stamp.implementers if each not in said.implementers),
-        scope=tuple(each for each in stamp.scope if each not in said.stamped_patterns),
-        adopts=tuple(each for each in stamp.adopts if each not in said.adoptions),
+        implementers=_less(stamp.implementers, said.implementers),
+        scope=_less(stamp.scope, said.stamped_patterns),
+        adopts=_less(stamp.adopts, said.adoptions),
+        undelivered=_less(stamp.undelivered, {p for each in lasting for p in each.undelivered}),
     )
+    return short.with_evidence(_new_evidence(stamp, task, said))
+
+
+def _new_evidence(stamp: Stamp, task: Task, said: Task) -> Evidence:
+    """Return the stamp's evidence less that of `said`, the task with its lasting stamps alone."""
+    known = task._replace(stamps=tuple(s for s in task.stamps if s in said.stamps), started=None)
     is_known = (
         set(known.evidence.outcomes) == set(stamp.outcomes)
         and known.evidence[1:3] == stamp.evidence[1:3]
     )
-    new_red = tuple(each for each in stamp.red if each not in said.evidence.red)
-    news = (Evidence() if is_known else stamp.evidence)._replace(
-        red=new_red,
+    return (Evidence() if is_known else stamp.evidence)._replace(
+        red=_less(stamp.red, said.evidence.red),
         trial=None if said.evidence.trial == task.evidence.trial == stamp.trial else stamp.trial,
-        earlier=tuple(each for each in stamp.earlier if each not in said.evidence.earlier),
+        earlier=_less(stamp.earlier, said.evidence.earlier),
     )
-    promised = {promise for each in lasting for promise in each.undelivered}
-    undelivered = tuple(each for each in stamp.undelivered if each not in promised)
-    return short.with_evidence(news)._replace(undelivered=undelivered)
+
+
+def _less(items: Sequence[_T], known: Collection[_T]) -> tuple[_T, ...]:
+    return tuple(each for each in items if each not in known)
 
 
 def _without_secrets(stamp: Stamp) -> Stamp:

@@ -76,15 +76,20 @@ def _python_checks() -> dict[str, str]:
     uses_pytest = "pytest" in text or any(map(os.path.exists, ("pytest.ini", "conftest.py")))
     checks = {}
     if not uses_pytest and tests and all("unittest" in read_text(path) for path in tests):
-        checks["test"] = f"python3 -m unittest discover -s {os.path.dirname(tests[0]) or '.'}"
-        if any(re.search(r"(?m)^from \.", read_text(path)) for path in tests):
-            checks["test"] += " -t ."  # relative imports need the folder to be a package
+        checks["test"] = _unittest_line(tests)
     elif uses_pytest or tests:
         finds_root = "pythonpath" in text + read_text("pytest.ini") or glob("conftest.py")
         checks["test"] = "pytest -q" if finds_root or not _import_from_root(tests) else _FROM_ROOT
     if "[tool.ruff" in text or glob("ruff.toml") or glob(".ruff.toml"):
         checks["lint"] = "ruff check ."
     return {name: _in_its_environment(line) for name, line in checks.items()}
+
+
+def _unittest_line(tests: list[str]) -> str:
+    line = f"python3 -m unittest discover -s {os.path.dirname(tests[0]) or '.'}"
+    if any(re.search(r"(?m)^from \.", read_text(path)) for path in tests):
+        return f"{line} -t ."  # relative imports need the folder to be a package
+    return line
 
 
 def _import_from_root(tests: list[str]) -> bool:
