@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.step import PROGRAM, sdd
-from sdd_hooks.setup import files
+from sdd_hooks.setup import files, json_text
 from sdd_hooks.setup.files import Edits
 from sdd_hooks.state.program import program
 
@@ -19,6 +19,7 @@ class Program(NamedTuple):
     events: dict[str, str]  # each with its matcher
     timeout: int = 60
     notice: str = ""
+    has_comments: bool = False  # its settings may have them
 
 
 _SHARED_SKILL = ".agents/skills/sdd-hooks/SKILL.md"
@@ -58,6 +59,7 @@ PROGRAMS = {
         },
         timeout=60_000,  # it counts milliseconds
         notice="Gemini CLI runs a project's hooks only in a folder that you have trusted",
+        has_comments=True,
     ),
 }
 
@@ -68,10 +70,10 @@ def install_edits(names: Iterable[str]) -> Edits:
     for name in names:
         each = PROGRAMS[name]
         text = files.read(each.settings) or ""
-        settings = _load(each.settings, text)
+        settings = _load(each, text)
         for event, matcher in each.events.items():
             _add(settings.setdefault("hooks", {}).setdefault(event, []), name, matcher)
-        edits[each.settings] = _dump(each.settings, settings, text)
+        edits[each.settings] = _dump(each, settings, text)
         edits |= files.write_own(each.skill, _skill())
     return edits
 
@@ -106,9 +108,10 @@ def uninstall_edits() -> Edits:
     edits: Edits = {}
     for each in PROGRAMS.values():
         edits |= files.remove_own(each.skill, _skill())
-    for path in (PROGRAMS[name].settings for name in set_up()):
-        rest = _without_ours(_load(path, text := files.read(path) or ""))
-        edits[path] = _dump(path, rest, text) if rest else None
+    for each in (PROGRAMS[name] for name in set_up()):
+        text = files.read(each.settings) or ""
+        rest = _dump(each, _without_ours(_load(each, text)), text)
+        edits[each.settings] = rest if rest.strip(f"{{}} \t\r\n{files.BOM}") else None
     return edits
 
 
@@ -136,7 +139,7 @@ def set_up() -> list[str]:
 def check(name: str) -> str:
     """Say that the program's settings call us on every event that we need, or raise."""
     path = PROGRAMS[name].settings
-    events = _load(path, files.read(path) or "").get("hooks", {})
+    events = _load(PROGRAMS[name], files.read(path) or "").get("hooks", {})
     needed = PROGRAMS[name].events
     if missing := [each for each in needed if f"hook {name}" not in json.dumps(events.get(each))]:
         cause = f"{path} does not call sdd-hooks on {', '.join(missing)}"
@@ -149,10 +152,11 @@ def _is_ours(handler: dict[str, Any]) -> bool:
     return bool(re.search(ours, str(handler.get("command"))))
 
 
-def _load(path: str, text: str) -> dict[str, Any]:
+def _load(owner: Program, text: str) -> dict[str, Any]:
     """Return the settings. Raise CannotRunError if their hooks have a shape that we cannot edit."""
+    path, plain = owner.settings, json_text.without_comments(text) if owner.has_comments else text
     try:
-        settings = json.loads(text.removeprefix(files.BOM).rstrip() or "{}")
+        settings = json.loads(plain.removeprefix(files.BOM).rstrip() or "{}")
     except ValueError as error:
         raise CannotRunError(f"{path} is not valid JSON: {error}. Nothing changed") from error
     events = settings.get("hooks", {}) if isinstance(settings, dict) else None
@@ -171,10 +175,11 @@ def _is_hook_groups(groups: Any) -> bool:
     return is_objects(groups) and all(is_objects(group.get("hooks", [])) for group in groups)
 
 
-def _dump(path: str, settings: dict[str, Any], old: str) -> str:
-    """Return the settings as JSON, in the old text's indentation and line endings."""
-    if settings == _load(path, old):
+def _dump(owner: Program, settings: dict[str, Any], old: str) -> str:
+    """Return the old text with these settings' hooks in it."""
+    if settings == _load(owner, old):
         return old
-    indent = found[0] if (found := re.search(r"^[ \t]+", old, re.M)) else "  "
-    text = json.dumps(settings, indent=indent, ensure_ascii=False) + "\n"
-    return text.replace("\n", files.newline_of(old))
+    try:
+        return json_text.with_member(old, "hooks", settings.get("hooks"))
+    except ValueError as error:
+        raise CannotRunError(f"{owner.settings}: {error}. Nothing changed") from error

@@ -15,6 +15,20 @@ def test_installing_twice_and_uninstalling_leave_the_users_settings(blank, progr
     assert blank.read(program.settings) == mine and not (blank.path / ".agents").exists()
 
 
+def test_geminis_settings_keep_their_comments(blank):
+    mine = '// ours\r\n{\r\n  /* } */ "url": ["http://x", "y"] // "hooks"\r\n}\r\n'
+    (blank.path / ".gemini").mkdir()
+    (file := blank.path / Gemini.settings).write_bytes(mine.encode())
+    blank.sdd("install --native --gemini").ok()
+    installed = file.read_bytes()
+    assert b'"y"], // "hooks"\r\n  "hooks": {\r\n    "BeforeTool"' in installed
+    file.write_bytes(installed.replace(b'"BeforeTool"', b'/* why */ "BeforeTool"'))
+    assert "would be lost" in blank.sdd("uninstall").err
+    file.write_bytes(installed)
+    blank.sdd("uninstall").ok()
+    assert file.read_bytes() == mine.encode()
+
+
 def test_the_settings_of_the_first_release_are_brought_up_to_date(repo):
     ours = {"type": "command", "command": "/old/bin/sdd-hooks hook claude-code", "timeout": 45}
     theirs = {"type": "command", "command": "./audit"}
