@@ -1,8 +1,8 @@
 """A person's review: the work in git's pager, then the verdict in their editor."""
 
 import re
+import signal
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -42,6 +42,8 @@ Reviewer: {reviewer}
 #
 # Lines that start with # are ignored.
 """
+_COMMENT = re.compile(r"(?m)^#.*")
+_NO_VERDICT = re.compile(r"(?im)^verdict:\s*?$")
 _REVIEWER = re.compile(r"(?im)^[ \t]*reviewer[ \t]*[:：](.*)$")
 _VERDICT = re.compile(r"(?i)(?:verdict *[:：] *)?(?:(pass)(?:ed)?|fail(?:ed)?)\.?")
 
@@ -60,11 +62,10 @@ def review(
     ledger.open_lock(branch.repo, "lock").close()  # fails now, and not after the reading
     file = Path(ledger.state_path(branch.repo.git_dir, "REVIEW_EDITMSG"))
     _page(_page_for(subject, who))
-    if not _is_about(file, reviews.token):  # else it holds a verdict that was refused
-        replace_file(str(file), _form(subject, who).encode())
+    replace_file(str(file), _opening_text(file, subject, who).encode())
     if git.in_its_shell(editor, str(file)):
         raise CannotRunError(f"the editor `{editor}` failed, and nothing was recorded")
-    written = re.sub(r"(?m)^#.*", "", _text_of(file))
+    written = _COMMENT.sub("", _text_of(file))
     names = [one_line(each) for each in _REVIEWER.findall(written)]
     who = next(filter(None, names), who)
     try:
@@ -77,10 +78,18 @@ def review(
     return recorded
 
 
-def _is_about(file: Path, token: str) -> bool:
-    with suppress(OSError):
-        return token.encode() in file.read_bytes()
-    return False
+def _opening_text(file: Path, subject: Subject, who: str) -> str:
+    """Return the form, with what was written in it last time if that was refused."""
+    earlier = _text_of(file) if file.exists() else ""
+    if subject.reviews.token in earlier:
+        return earlier
+    if f" review of {subject.reviews.name}, token " not in earlier:
+        return _form(subject, who)
+    # The verdict was on another diff, but the findings may still hold.
+    lines = _REVIEWER.sub("", _COMMENT.sub("", earlier)).splitlines()
+    kept = (line for line in lines if not _VERDICT.fullmatch(line.strip()))
+    findings = _NO_VERDICT.sub("", "\n".join(kept)).strip()
+    return _form(subject, who) + (f"{findings}\n" if findings else "")
 
 
 def _text_of(file: Path) -> str:
@@ -117,7 +126,7 @@ def _record(
     task_id = shown.task.task_id
     said = [found for each in lines if (found := _VERDICT.fullmatch(each))]
     if len(said) != 1:
-        text = re.sub(r"(?im)^verdict:\s*?$", "", written)
+        text = _NO_VERDICT.sub("", written)
         return record_reply(f"{text}\n\nToken: {shown.token}\n", stages, task_id, who)
     findings = tuple(parse_finding(line) for line in lines if line != said[0].string)
 
@@ -160,6 +169,12 @@ def _page(text: str) -> None:
     pager = git.run("var", "GIT_PAGER")
     if not (sys.stdout.isatty() and git.wants_colour()):
         text = click.unstyle(text)
-    if git.in_its_shell(pager, stdin=f"{text}\n") in (126, 127):
+    # Ctrl-C is the pager's, which may only be ending a search. To ignore it would be inherited.
+    before = signal.signal(signal.SIGINT, lambda *_: None)
+    try:
+        code = git.in_its_shell(pager, stdin=f"{text}\n")
+    finally:
+        signal.signal(signal.SIGINT, before)
+    if code in (126, 127):
         way = shell("git", "config", "--global", "core.pager", "cat")
         raise CannotRunError(f"git's pager, `{pager}`, cannot be started", way)

@@ -1,6 +1,7 @@
 """`review` by itself: the pager, then the editor."""
 
 import shlex
+import sys
 
 import pytest
 
@@ -59,11 +60,19 @@ def test_a_review_that_is_pasted_in_is_read(committed):
 
 
 def test_nothing_is_recorded_for_work_that_was_not_shown(committed):
-    editor = "echo 'more = 1' >>src/login.py; git commit -qam more; echo pass >"
+    editor = "echo 'more = 1' >>src/login.py; git commit -qam more; echo 'pass\nminor: long' >>"
     committed.sdd("review --as ana", GIT_EDITOR=editor, GIT_PAGER="cat").refused("review-stale")
+    form = committed.sdd("review --as ana", GIT_EDITOR="cat", GIT_PAGER="true")
+    assert "minor: long" in form.refused("no-verdict").out
     assert "cannot be started" in review(committed, "pass", GIT_PAGER="no-such-pager").err
     assert "failed" in committed.sdd("review --as ana", GIT_EDITOR="false", GIT_PAGER="cat").err
     assert committed.status() == "spec_review"
+
+
+def test_ctrl_c_in_the_pager_does_not_end_the_review(committed):
+    line = [sys.executable, "-c", "import pty; pty.spawn('sdd-hooks review --as ana'.split())"]
+    committed.sh(line, GIT_PAGER="trap '' INT; kill -INT 0", GIT_EDITOR="echo pass >").ok()
+    assert committed.status() == "complete"
 
 
 def test_the_final_review_comes_when_no_task_is_left(committed):
