@@ -42,7 +42,9 @@ class Sections:
         subject = self._subject
         common = {
             "task_id": subject.task.task_id,
-            "title": visible(one_line((subject.planned or subject.task).title)),
+            "title": visible(
+                one_line((subject.planned or subject.task).title or subject.reviews.name)
+            ),
             "task": self._task(),
             "range": self._range(),
             "scope": self._scope(),

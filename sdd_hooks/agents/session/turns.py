@@ -50,9 +50,12 @@ def begin(now: Due, addition: str, *, runs_no_hooks: bool) -> tuple[str, Dispatc
 
 
 def _digest(branch: Branch) -> str:
-    """Return what changes with HEAD, or with any file that could bear on the work."""
-    files = tested.working_content(branch).files
-    work = sorted(each for each in files.items() if not branch.history.is_paperwork(each[0]))
+    """Return what changes with HEAD or any file, but for plans and what test runs write."""
+    work = sorted(
+        (path, state)
+        for path, state in tested.working_content(branch).files.items()
+        if not (path in branch.ledger.outputs or branch.history.is_paperwork(path))
+    )
     return sha256(ascii((branch.repo.head, branch.repo.branch, work)).encode()).hexdigest()
 
 
@@ -93,8 +96,11 @@ def end(at_work: Dispatch, reply: str) -> tuple[str, bool]:
         now = due.as_it_stands()
     except StopError as error:
         return f"{news} Stop, and tell the user: {_short(str(error))}.", is_progress
-    was_step = not (now.role and now.role == at_work.role)
-    return f"{news} {way_on(now)}", is_progress or (was_step and at_work.role not in STAGES)
+    task_id = now.reviews and now.reviews.task.task_id
+    is_due_again = (now.role, task_id) == (at_work.role, at_work.task_id)
+    if at_work.role in STAGES:
+        return f"{news} {way_on(now)}", is_progress and not is_due_again
+    return f"{news} {way_on(now)}", is_progress or not is_due_again
 
 
 def _of_work(at_work: Dispatch, reply: str) -> str:

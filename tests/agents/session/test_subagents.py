@@ -155,6 +155,12 @@ def test_a_reviewer_who_changes_the_tree_has_no_verdict(committed, repo, change)
     assert repo.status() == "spec_review"
 
 
+def test_a_reviewer_may_run_the_tests(committed, repo):
+    suite = f"echo $$ >run.log; {TEST}"
+    repo.sdd("run --", suite).ok()
+    assert "review passed" in committed.dispatch(lambda _: repo.sh(suite).ok() and PASS)
+
+
 def test_a_reply_with_another_token_is_stale(committed, repo):
     assert "nothing was recorded" in committed.dispatch(says(f"{PASS}\nToken: 0123abcd"))
     assert repo.status() == "spec_review"
