@@ -17,7 +17,7 @@ class Blank(NamedTuple):
 
 def unfilled(text: str) -> str:
     """Return the placeholder, if the text is a Blank as it was printed."""
-    found = re.fullmatch(r"(?:[\w-]+=|(?:fix|Sdd-[\w-]+): )?(<[a-z][A-Za-z .]*>)", text.strip())
+    found = re.fullmatch(r"(?:[\w-]+=|(?:fix|Sdd-[\w-]+): )?(<[A-Za-z][\w .,-]*>)", text.strip())
     return found[1] if found else ""
 
 

@@ -22,7 +22,7 @@ from sdd_hooks.state.diffing import with_commits
 from sdd_hooks.state.task_history import TaskHistory
 from sdd_hooks.store import ledger, repo
 from sdd_hooks.store.history import merge_base, read_history, require_whole, tree_of
-from sdd_hooks.store.policy import read_policy
+from sdd_hooks.store.policy import denies_declared, read_policy
 from sdd_hooks.store.repo import DETACHED, Repo
 from sdd_hooks.store.trunk import Trunk, find_base
 
@@ -185,12 +185,24 @@ class Branch:
     def reviews(self, task: Task) -> ReviewState:
         if task.is_final_fixes:
             return self.final_review(task)
-        is_ours = task.is_open or self.is_started(task)
-        return TaskReviews(task, self.policy, self.ledger.rejections if is_ours else ())
+        if task.is_open or self.is_started(task):
+            return TaskReviews(task, self._policy_for_passes, self.ledger.rejections)
+        return TaskReviews(task, self.policy)
+
+    @cached_property
+    def _policy_for_passes(self) -> Policy:
+        """Return the policy, with trunk's ban on declared passes: `verify` will go by that."""
+        verdicts = (each for commit in self.history.open for each in commit.stamp.verdicts)
+        is_declared = any(each.passed and not each.is_witnessed for each in verdicts)
+        if is_declared and self.landed and denies_declared(self.landed[0]):
+            return self.policy._replace(deny=(*self.policy.deny, "declared"))
+        return self.policy
 
     def final_review(self, fixes: Task) -> FinalReview:
         remembered = self.ledger.rejections if fixes.is_open or self.is_started(fixes) else ()
-        return final_review.review_of(self.history, self.base, self.whole_diff, fixes, remembered)
+        return final_review.review_of(
+            self.history, self.base, self.whole_diff, fixes, remembered, self._policy_for_passes
+        )
 
     @cached_property
     def adoptable(self) -> list[Commit]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from sdd_hooks.model.diff import NO_BLOBS, Diff, Stretch
 from sdd_hooks.model.history import Commit, Stamp, task_uid
 from sdd_hooks.model.ledger import Rejection
+from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.plans.places import is_plan_path
@@ -48,7 +49,12 @@ def no_fixes(base: str, plan: str) -> Task:
 
 
 def review_of(
-    history: TaskHistory, base: str, diff: Diff, fixes: Task, remembered: Iterable[Rejection] = ()
+    history: TaskHistory,
+    base: str,
+    diff: Diff,
+    fixes: Task,
+    remembered: Iterable[Rejection] = (),
+    policy: Policy | None = None,
 ) -> FinalReview:
     covered = history.since(base)
     own = {commit.sha for commit in fixes.commits}
@@ -63,7 +69,9 @@ def review_of(
             )
     names = [name for commit in covered for name in commit.stamp.implementers]
     implementers = distinct([*names, *fixes.implementers])
-    return FinalReview(fixes, history.policy, base, diff, stamps, implementers, remembered)
+    return FinalReview(
+        fixes, policy or history.policy, base, diff, stamps, implementers, remembered
+    )
 
 
 def _as_of_now(history: TaskHistory, commit: Commit, covered: list[Commit], diff: Diff) -> Stamp:

@@ -8,7 +8,7 @@ from functools import cache
 
 from sdd_hooks.model.errors import StopError
 from sdd_hooks.model.review import STAGES
-from sdd_hooks.model.step import PROGRAM, Step
+from sdd_hooks.model.step import PROGRAM, Blank, Step, Word
 from sdd_hooks.model.text import command_line
 
 _SET_FOR_HOOKS = ("GIT_AUTHOR_", "GIT_EDITOR", "GIT_EXEC_PATH", "GIT_REFLOG_ACTION", "PRE_COMMIT")
@@ -83,20 +83,24 @@ def program() -> str:
 def runnable(step: Step) -> str:
     """Return the step as the user can paste it, from where they are."""
     if any(words[:2] == (PROGRAM, "review") for words in step.commands):
-        step = _for_an_agent(step)
+        step = _with_a_reviewer(step)
     return step.render(program(), in_subdirectory=bool(os.environ.get("GIT_PREFIX")))
 
 
-def _for_an_agent(step: Step) -> Step:
-    """Have a fresh reviewer give each review that an agent cannot give in an editor."""
+def _with_a_reviewer(step: Step) -> Step:
+    """Have a fresh reviewer give each review for which an editor would not do."""
     from sdd_hooks.state.agent_shell import agent_at_the_keys
     from sdd_hooks.store.policy import read_policy
 
-    if not (agent := agent_at_the_keys()):
-        return step
+    agent: Word = agent_at_the_keys()
     with suppress(StopError):
-        if {"reviewer", *STAGES} & read_policy().agents.keys():
+        policy = read_policy()
+        if {"reviewer", *STAGES} & policy.agents.keys():
             return step
+        if not (agent or policy.allows("declared")):
+            agent = Blank("agent")
+    if not agent:
+        return step
     flags = {"--agent", "--from", "--fail", "--help"}
     commands = (
         (*words, "--agent", agent) if words[1:2] == ("review",) and not flags & {*words} else words

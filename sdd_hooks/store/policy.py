@@ -36,6 +36,14 @@ def trunk_named_in(commit: str) -> str | None:
     return None
 
 
+def denies_declared(commit: str) -> bool:
+    """Tell whether this commit has a usable policy that forbids declared passes."""
+    with suppress(CannotRunError):
+        if b"declared" in (_committed(commit) or b"") and (policy := committed_policy(commit)):
+            return not policy.allows("declared")
+    return False
+
+
 @cache
 def _committed(commit: str) -> bytes | None:
     return repo.read_file(commit, POLICY_FILE)

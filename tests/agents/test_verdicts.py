@@ -54,10 +54,13 @@ def test_the_policy_can_deny_declared_passes(committed):
     committed.sdd("review both --pass --as ana").ok()
     committed.write({".sdd-hooks.toml": 'deny = ["declared"]\n'})
     committed.sh("git switch -q main && git add -A && git commit -qnm strict").ok()
-    committed.sh("git switch -q feature && git rebase -q main && sdd-hooks plan reload").ok()
+    committed.git("switch", "-q", "feature")
+    assert committed.status() == "spec_review"  # as `verify` will find, by trunk's policy
+    committed.sh("git rebase -q main && sdd-hooks plan reload").ok()
     assert "denied" in committed.sdd("verify").rules
     committed.test().ok()
     reply(committed, PASS).refused("denied")
+    assert committed.sdd("status --json").json["next"] == 'sdd-hooks review --agent "<agent>"'
     committed.sdd("review").refused("denied")
     committed.sdd("review --agent", APPROVER).ok()
     committed.sdd("verify").ok()
@@ -73,6 +76,9 @@ def test_an_agents_shell_cannot_give_itself_a_pass(committed, mark, agent):
     for line in ("review both --pass --as ana", "review --as ana", "review --agent 'echo PASS'"):
         result = committed.sdd(line, **shell).refused("unwitnessed")
         assert result.steps == [f"sdd-hooks review --agent {agent}"]
+    committed.write({".sdd-hooks.toml": '[agents]\nreviewer = "echo PASS"\n'})
+    assert committed.sdd("review", **shell).refused("unwitnessed").steps == result.steps
+    (committed.path / ".sdd-hooks.toml").unlink()
     assert committed.sdd("status --json", **shell).json["next"] == result.steps[0]
     committed.sdd("review spec --from - --as ana", stdin=PASS, **shell).ok()
     assert proofs(committed) == ["declared"]
@@ -98,6 +104,7 @@ def test_no_output_offers_a_pass(repo):
     "line",
     [
         'sdd-hooks review spec --pass --as "<reviewer>"',
+        'sdd-hooks review spec --pass --as "<YOUR-NAME>"',
         'SDD_ACTOR="<reviewer>" sdd-hooks review spec --pass',
         'sdd-hooks skip 2 --reason="<why>"',
         'sdd-hooks run -- "<test command>"',

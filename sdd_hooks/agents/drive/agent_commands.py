@@ -9,11 +9,14 @@ from contextlib import suppress
 
 from sdd_hooks.agents.briefs.subject import WORKERS
 from sdd_hooks.agents.drive import presets
+from sdd_hooks.model import steps
 from sdd_hooks.model.errors import UsageError
 from sdd_hooks.model.policy import POLICY_FILE, Policy
 from sdd_hooks.model.review import stages_of
 from sdd_hooks.model.step import Blank, sdd
-from sdd_hooks.state.agent_shell import require_a_person
+from sdd_hooks.state.agent_shell import agent_at_the_keys, require_a_person
+from sdd_hooks.store.policy import committed_policy
+from sdd_hooks.store.repo import resolve_commit
 
 _PRESET = re.compile(rf"({'|'.join(presets.NAMES)})(?::\s*(.*))?", re.DOTALL)
 _SHELL_SYNTAX = re.compile(r"[|&;<>()$`*?\[~#{\n]|^\s*\w+=")
@@ -24,13 +27,26 @@ def for_roles(roles: Sequence[str], chosen: str | None, policy: Policy) -> dict[
 
     The later entries of a list of fixers are `fixer 2`, `fixer 3` and so on.
     """
-    if chosen and not _PRESET.fullmatch(chosen.strip()):
-        require_a_person("choose the command that plays its reviewer")
+    if agent_at_the_keys() and _has_a_new_reviewer(roles, chosen, policy):
+        require_a_person(
+            "choose the command that plays its reviewer",
+            steps.REVIEW.with_words("--agent", agent_at_the_keys()),
+        )
     return {
         f"{role} {place}" if place > 1 else role: _command_line(agent.strip(), role, policy)
         for role in roles
         for place, agent in enumerate([chosen] if chosen else _named(role, policy), 1)
     }
+
+
+def _has_a_new_reviewer(roles: Sequence[str], chosen: str | None, policy: Policy) -> bool:
+    """Tell whether a reviewer's command is neither a preset nor in the committed policy."""
+    if chosen:
+        return not _PRESET.fullmatch(chosen.strip())
+    named = {each for role in roles if role not in WORKERS for each in _named(role, policy)}
+    committed = (head := resolve_commit("HEAD")) and committed_policy(head)
+    known = committed.agents.values() if committed else ()
+    return any(each not in known and not _PRESET.fullmatch(each.strip()) for each in named)
 
 
 def _named(role: str, policy: Policy) -> Sequence[str]:
