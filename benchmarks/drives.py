@@ -11,7 +11,6 @@ import project
 from measure import Job, Sample, call
 
 TASKS, ROLE_SECONDS = 6, 2
-ASLEEP = (3 * TASKS + 1) * ROLE_SECONDS  # three roles for each task, and the final review
 AGENT = f"""\
 cat >/dev/null; sleep {ROLE_SECONDS}
 case $SDD_ROLE in
@@ -24,6 +23,11 @@ esac
 class Drive(NamedTuple):
     seconds: float
     processor_seconds: float  # of every process that it started
+
+
+def asleep(jobs: int) -> float:
+    """The agents' share of a drive: three roles for each task, and the final review."""
+    return (3 * TASKS / jobs + 1) * ROLE_SECONDS
 
 
 def drive(work: Path, jobs: int) -> Drive:

@@ -223,9 +223,9 @@ def drive(settings: Settings) -> Iterator[Row]:
     work = f"`drive --jobs 3`, {drives.TASKS} tasks at {drives.ROLE_SECONDS} s a role"
     yield timed(work, at_once.seconds, "`--jobs 1`", in_turn.seconds, 0.5)
     for work, seconds in {
-        "`drive`: own time for each task": in_turn.seconds - drives.ASLEEP,
+        "`drive`: own time for each task": in_turn.seconds - drives.asleep(1),
         "`drive`: processor time for each task": in_turn.processor_seconds,
-        "`drive --jobs 3`: processor time for each task": at_once.processor_seconds,
+        "`drive --jobs 3`: own time for each task": at_once.seconds - drives.asleep(3),
     }.items():
         each = seconds / drives.TASKS
         yield Row(work, _ms(each), "1 s", each, "< 1×", each < 1)

@@ -1,6 +1,7 @@
 """Reading commits: all that are not on trunk, and a bounded look back along trunk."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 
@@ -16,6 +17,10 @@ ALL_BRANCHES = "+refs/heads/*:refs/remotes/origin/*"
 _FORMAT = "--format=%m%x00%H%x00%T%x00%P%x00%ae%x00%at%x00%B%x00"
 _UNSTAMPED = Stamp()
 _trees: dict[str, str] = {}  # of the commits that were read, each of which spares a git process
+_ID = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
+
+# Commits never change, and `drive` asks for the same ones many times over between two commits.
+_last_read: dict[tuple[str, ...], list[Commit]] = {}
 
 
 def read_history(
@@ -24,6 +29,15 @@ def read_history(
     """Return the commits up to `tip`, parents first. `floor` and its ancestors are left out."""
     if tip is None:
         return []
+    if repo.shallow or not all(map(_ID.fullmatch, filter(None, [tip, floor, *trunks]))):
+        return _walk(repo, tip, trunks, floor)
+    if (key := (repo.common_dir, tip, floor, *trunks)) not in _last_read:
+        _last_read.clear()
+        _last_read[key] = _walk(repo, tip, trunks, floor)
+    return [*_last_read[key]]
+
+
+def _walk(repo: Repo, tip: str, trunks: Sequence[str], floor: str) -> list[Commit]:
     below = [f"^{floor}"] if floor else []
     if trunks:
         found, edges = _read(repo, [tip, *below, *(f"^{trunk}" for trunk in trunks)])

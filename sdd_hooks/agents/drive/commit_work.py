@@ -61,9 +61,8 @@ def digest(branch: Branch, job: Job) -> str:
     return sha256(ascii((fingerprint, work)).encode()).hexdigest()
 
 
-def spare_users_files(journal: Journal, job: Job) -> None:
+def spare_users_files(journal: Journal, job: Job, branch: Branch) -> None:
     """Refuse if the task may need an uncommitted file of the user's, or tests would see one."""
-    branch = Branch.open()
     started = require_started(branch)
     theirs = worktree.snapshot(branch.repo, without_litter).committed.keys() - job.work.keys()
     own = Task.from_ledger(started._replace(scope=started.scope._replace(always=())))
@@ -142,8 +141,8 @@ class WorkCommitter:
         assert self._journal.notes.job
         return self._journal.notes.job
 
-    def land(self) -> Setback | None:
-        spare_users_files(self._journal, self._job)
+    def land(self, branch: Branch) -> Setback | None:
+        spare_users_files(self._journal, self._job, branch)
         work = self._job.work
         setback = self._check() or self._prove_and_commit()
         if setback and self._job.work != work:  # a formatter may have mended what it objected to

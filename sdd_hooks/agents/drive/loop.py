@@ -186,14 +186,15 @@ class Driver:
     def _carry_out(self, task_list: TaskList, reviews: ReviewState, job: Job) -> None:
         journal, task = self._journal, reviews.task
         if job.phase == OWED:
-            commit_work.spare_users_files(journal, job)
+            commit_work.spare_users_files(journal, job, task_list.branch)
             others = tuple(each for each in journal.notes.sent_back if each.uid != task.uid)
             journal.save(job=job, sent_back=others)
-            task_list = TaskList(Branch.open(), task_list.plan)
             self._caller.work(task_list, reviews)
             return
         refuse_if_any(preflight.check_hooks(task_list.branch))
-        if setback := WorkCommitter(journal, self._log, self._orders.timeout).land():
+        if setback := WorkCommitter(journal, self._log, self._orders.timeout).land(
+            task_list.branch
+        ):
             self._send_to_fixer(setback, task)
             return
         branch = Branch.open()

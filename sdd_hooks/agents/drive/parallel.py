@@ -22,6 +22,7 @@ from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import Entry, TaskList, require_started
 from sdd_hooks.store import history, repo, trees, worktree
 from sdd_hooks.store.policy import read_policy
+from sdd_hooks.store.repo import DETACHED
 
 
 class Crew:
@@ -234,6 +235,6 @@ def _leave_started_task() -> Branch:
 
 
 def _require_same_branch(task_list: TaskList) -> None:
-    if (now := Branch.open().name) != (then := task_list.branch.name):
+    if (now := repo.enter().branch or DETACHED) != (then := task_list.branch.name):
         cause = f"the checkout has moved from {then} to {now}. The tasks' work is kept for {then}"
         raise CannotRunError(cause, shell("git", "switch", then).then(steps.DRIVE))
