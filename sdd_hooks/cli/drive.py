@@ -12,7 +12,7 @@ from sdd_hooks.agents.drive.log import Log
 from sdd_hooks.agents.drive.route import DEFAULT_SILENCE, DEFAULT_TIMEOUT, Orders
 from sdd_hooks.cli import drive_summary
 from sdd_hooks.cli.common import complete_task, emit, examples, json_option, plan_path, say
-from sdd_hooks.cli.drive_console import console_for
+from sdd_hooks.cli.drive_console import Lines, live_if_watched
 from sdd_hooks.cli.drive_summary import listing
 from sdd_hooks.hooks.output import as_document, render
 from sdd_hooks.model.errors import CannotRunError, StopError
@@ -115,14 +115,15 @@ def _drive(where: Repo, orders: Orders, as_json: bool) -> int:
     notifier = Notifier(read_policy().notify, partial(say, err=True))
     began, stop = time.monotonic(), None
     with sole_driver(where) as journal, children.interruptible():
+        log = Log(journal.file("logs"), Lines(as_json, notifier.asks))
         try:
-            with console_for(as_json, notifier.asks) as console:
-                log = Log(journal.file("logs"), console)
+            with live_if_watched(log.console, as_json) as log.console:
                 loop.drive(orders, journal, log)
         except StopError as error:
             stop = _with_same_options(error, orders)
         except KeyboardInterrupt:
             say(drive_summary.spending(log), err=True)
+            notifier.is_interrupted(drive_summary.spending(log))
             raise
         except Exception as error:
             notifier.ends(CannotRunError(str(error)), "")

@@ -15,11 +15,9 @@ from sdd_hooks.model.text import clock, cut, one_line
 
 
 @contextmanager
-def console_for(
-    as_json: bool, on_question: Callable[[str], None] | None = None
-) -> Iterator[Console]:
-    """Yield a live table at a terminal, and plain lines elsewhere."""
-    stream, lines = sys.stderr if as_json else sys.stdout, Lines(as_json, on_question)
+def live_if_watched(lines: Console, as_json: bool) -> Iterator[Console]:
+    """Yield a live table at a terminal, and the plain lines elsewhere."""
+    stream = sys.stderr if as_json else sys.stdout
     if not stream.isatty() or os.environ.get("TERM") == "dumb":
         yield lines
         return

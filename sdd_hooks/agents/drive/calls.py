@@ -86,7 +86,7 @@ class Caller:
         return outcome
 
     def _engage(self, task_list: TaskList, part: _Part) -> None:
-        faults: list[str] = []
+        faults: list[Failure] = []
         limited_since, pause = None, _FIRST_PAUSE
         while failure := self._try(task_list, part, faults):
             if failure.remedy is Remedy.WAITING:
@@ -94,13 +94,13 @@ class Caller:
                 self._wait(part, failure, pause, time.monotonic() - limited_since)
                 pause = min(2 * pause, _LONGEST_PAUSE)
             else:
-                faults.append(failure.reason)
+                faults.append(failure)
                 limited_since, pause = None, _FIRST_PAUSE
                 if len(faults) >= _TRIES or failure.remedy is Remedy.A_PERSON:
                     raise self._given_up(part, faults)
             task_list = TaskList(Branch.open(), task_list.plan)
 
-    def _try(self, task_list: TaskList, part: _Part, faults: list[str]) -> Failure | None:
+    def _try(self, task_list: TaskList, part: _Part, faults: list[Failure]) -> Failure | None:
         """Start the agent, unless a drive that was killed had heard it out already."""
         heard, failure = self._journal.notes.heard, None
         if not (heard := heard if heard and heard.about == part.about else None):
@@ -130,7 +130,7 @@ class Caller:
         return failure
 
     def _run(
-        self, task_list: TaskList, part: _Part, faults: list[str], step: Activity
+        self, task_list: TaskList, part: _Part, faults: list[Failure], step: Activity
     ) -> tuple[Envelope, Failure | None]:
         launch = self._launch(task_list, part, faults)
         step.keep("brief.md", launch.brief)
@@ -147,14 +147,15 @@ class Caller:
             self._log.console.heard(step, News("it reports no tokens for the budget", True))
         return envelope, failure
 
-    def _launch(self, task_list: TaskList, part: _Part, faults: list[str]) -> Launch:
+    def _launch(self, task_list: TaskList, part: _Part, faults: list[Failure]) -> Launch:
         role, task_id = part.role, part.task_id
         brief = compose(
             task_list, role, task_id, problems=part.problems, lessons=self.lessons, driven=True
         ).text
         brief += part.postscript + "".join(
-            f"\nAn earlier try counted for nothing: {fault}. See that yours does not.\n"
-            for fault in faults
+            f"\nAn earlier try counted for nothing: {each.fault or each.reason}. "
+            "See that yours does not.\n"
+            for each in faults
         )
         env = git.environment_for_children() | {"PWD": os.getcwd(), "SDD_ROLE": role}
         env |= {"SDD_TASK": task_id, "SDD_ACTOR": actor(role, task_id)}
@@ -188,12 +189,12 @@ class Caller:
             time.sleep(pause)
             step.outcome = "over"
 
-    def _given_up(self, part: _Part, faults: list[str]) -> CannotRunError:
+    def _given_up(self, part: _Part, faults: list[Failure]) -> CannotRunError:
         how = "failed twice" if faults[1:] else "cannot work"
         prefix = self._log.steps[-1].prefix
         return CannotRunError(
             f"the {part.role} agent {how} on {part.task_id}, and no cycle was spent: "
-            + ", then ".join(dict.fromkeys(faults)),
+            + ", then ".join(dict.fromkeys(each.reason for each in faults)),
             self._again,
             shell("tail", f"{prefix}.reply.md", f"{prefix}.stderr.log"),
         )

@@ -245,4 +245,5 @@ def _objections(said: str) -> tuple[str, ...]:
 def _default_subject(branch: Branch, started: StartedTask) -> str:
     if (task := branch.task_of(started)).is_final_fixes or task.commits:
         return f"fix({started.task_id}): address what was found"
-    return conventional_subject(f"feat({started.task_id})", started.title)
+    title = re.sub(r"(^|\s)[\[(]P[\])]", "", started.title)  # a heading keeps its mark
+    return conventional_subject(f"feat({started.task_id})", title)

@@ -43,6 +43,7 @@ class Remedy(Enum):
 class Failure(NamedTuple):
     reason: str
     remedy: Remedy = Remedy.ANOTHER_TRY
+    fault: str = ""  # the reason without the agent's own words, which the next try is not shown
 
 
 class VoidError(Exception):
@@ -69,17 +70,22 @@ def failure_of(reply: Reply) -> Failure | None:
     words = _own_words(reply)
     how = reply.stopped or (f"it exited with code {reply.exit_code}" if reply.exit_code else "")
     reason = f"{words} ({how})" if words and how else words or how
+    return Failure(reason, _remedy(reply, words), how or "its program reported an error")
+
+
+def _remedy(reply: Reply, words: str) -> Remedy:
     if reply.stopped:  # it may have been waiting out a limit by itself
         was_waiting = _LIMIT.search(reply.trouble) or "429" in reply.trouble
-        return Failure(reason, Remedy.WAITING if was_waiting else Remedy.ANOTHER_TRY)
+        return Remedy.WAITING if was_waiting else Remedy.ANOTHER_TRY
+    envelope = reply.envelope
     # Gemini names the status only on stderr.
     named = _STATUS.findall(words) or (_STATUS.findall(reply.errors) if envelope.error else [])
     status = envelope.status or int(named[-1] if named else 0)
     if status in (401, 402, 403):
-        return Failure(reason, Remedy.A_PERSON)
+        return Remedy.A_PERSON
     if (status in (429, 529) or _LIMIT.search(words)) and "insufficient_quota" not in words:
-        return Failure(reason, Remedy.WAITING)
-    return Failure(reason, Remedy.A_PERSON if _SET_UP.search(words) else Remedy.ANOTHER_TRY)
+        return Remedy.WAITING
+    return Remedy.A_PERSON if _SET_UP.search(words) else Remedy.ANOTHER_TRY
 
 
 def _own_words(reply: Reply) -> str:
@@ -94,7 +100,7 @@ def _own_words(reply: Reply) -> str:
 
 def _last_lines(text: str) -> str:
     lines = [line for line in _COLOUR.sub("", text).splitlines() if not _NOISE.match(line)]
-    return " ".join(lines[-_LINES_QUOTED:])
+    return " ".join(dict.fromkeys(lines[-_LINES_QUOTED:]))
 
 
 def _clipped(text: str, *, from_end: bool = False) -> str:

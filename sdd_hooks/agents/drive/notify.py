@@ -19,6 +19,9 @@ class Notifier:
     def asks(self, question: str) -> None:
         self._run("needs-person", question)
 
+    def is_interrupted(self, summary: str) -> None:
+        self._run("interrupted", summary)
+
     def ends(self, stop: StopError | None, summary: str) -> None:
         if not stop:
             self._run("done", summary)

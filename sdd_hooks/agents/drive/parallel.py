@@ -211,7 +211,7 @@ class Crew:
         lane.remove()
 
     def _note(self, lane: Lane, text: str) -> None:
-        self._log.console.note(f"{lane.record.task_id} {text}.")
+        self._log.console.note(f"{lane.record.task_id} {text}")
 
 
 def _uid(task_list: TaskList, entry: Entry) -> str:

@@ -113,9 +113,10 @@ def _allowed_commands(policy: Policy) -> list[str]:
     stems = [stem[0] for each in fit if (stem := re.match(r"\S*(pytest|jest|vitest)\b", each))]
     commands = distinct([*tests, *stems, *fit])
     shortest = [c for c in commands if not c.startswith(tuple(f"{e} " for e in commands))]
+    leads = ("", "sdd-hooks run -- ", "sdd-hooks run --red -- ")
     return [
         *("git diff *", "git status *", "sdd-hooks run", "sdd-hooks run --red"),
-        *(f"{lead}{each} *" for lead in ("", "sdd-hooks run --red -- ") for each in shortest),
+        *(f"{lead}{each} *" for lead in leads for each in shortest),
     ]
 
 

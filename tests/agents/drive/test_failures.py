@@ -55,4 +55,4 @@ def test_plain_words(said, code, remedy):
 def test_one_that_is_ended_while_it_waits_for_a_limit_is_at_that_limit():
     reply = Reply(opened(""), 143, "it timed out", trouble="Attempt 3 failed with status 429")
     assert failure_of(reply).remedy is WAIT
-    assert failure_of(reply._replace(trouble="")) == ("it timed out", AGAIN)
+    assert failure_of(reply._replace(trouble=""))[:2] == ("it timed out", AGAIN)

@@ -3,8 +3,10 @@
 import json
 import os
 import pty
+import re
 import signal
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -263,18 +265,26 @@ def test_a_file_written_after_a_kill_is_the_users(repo):
     assert "task-1.fixer" not in play.calls
 
 
-def test_at_a_terminal_the_question_is_asked(repo):
+def test_at_a_terminal_there_is_a_table_and_the_question_is_asked(repo):
     play = Theatre(repo)
     play.script({"task-1.implementer.1": "echo 'Status: BLOCKED'; echo 'Question: Which port?'"})
+    play.script({"task-1.spec.1": "reject 'no [/red] greeting'"})
+    play.script({"task-1.quality.1": "replay codex-review"})
     keyboard, terminal = pty.openpty()
     os.write(keyboard, b"8080\n")
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
     command = ["sdd-hooks", "drive", "--task", "1"]
-    code = subprocess.run(command, cwd=play.path, env=play.env, **streams).returncode
-    screen = os.read(keyboard, 10_000).decode()
+    env, chunks = play.env | {"NO_COLOR": "1", "COLUMNS": "100"}, []
+    with subprocess.Popen(command, cwd=play.path, env=env, **streams) as drive:
+        os.close(terminal)
+        with suppress(OSError):  # how Linux says that the terminal has closed
+            while chunk := os.read(keyboard, 10_000):
+                chunks.append(chunk)
     os.close(keyboard)
-    os.close(terminal)
-    assert code == 0 and "Which port?" in screen
+    screen = b"".join(chunks).decode()
+    assert drive.returncode == 0 and "Which port?" in screen
+    assert re.search(r"task-1 +quality +\d:\d\d +110 +quality: pass", screen)
+    assert "important: no [/red] greeting" in screen and "started" not in screen
     assert "8080" in play.seen("task-1.implementer.2.brief")
 
 
