@@ -77,7 +77,7 @@ def as_text(summary: dict[str, Any]) -> str:
 
 def spending(log: Log) -> str:
     """Return one line, for a drive that ends with no summary."""
-    return f"Stopped after {plural(len(log.steps), 'step')} of {_cost(_spent(log.steps))}"
+    return f"Stopped after {plural(len(log.steps), 'step')}, which took {_cost(_spent(log.steps))}"
 
 
 def _with_cost(words: str, spent: dict[str, Any]) -> str:

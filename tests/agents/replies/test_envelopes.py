@@ -77,6 +77,7 @@ def test_what_no_program_reports_stays_unknown():
 def test_from_reads_an_envelope_and_shows_a_failure(repo):
     repo.sdd("start 1").ok()
     repo.work({"src/login.py": "x = 1\n"})
+    assert "DONE" in repo.sdd("report --from -", stdin=recorded("gemini-json")).ok().out
     failed = repo.sdd("review spec --as ana --from -", stdin=recorded("claude-nologin"))
     assert failed.code == 3 and "Not logged in" in failed.err
     repo.sdd("review spec --as ana --from -", stdin=recorded("claude-review")).ok()
