@@ -117,7 +117,7 @@ def _merged_in(branch: Branch, target: str, tree: str) -> Iterator[None]:
     if in_the_way := [path for path in added if os.path.isfile(path) or os.path.islink(path)]:
         cause = f"{branch.trunk.name} would overwrite your untracked {listed(in_the_way)}"
         raise CannotRunError(cause, shell("git", "status", "--ignored"))
-    git.run("merge", "-q", "--no-commit", "--no-ff", "--strategy=ours", target)
+    git.run("merge", "-q", "--no-commit", "--no-ff", "--strategy=ours", "-m", merges.TRIAL, target)
     try:
         git.run("read-tree", "-m", "-u", "HEAD", tree)
     except CannotRunError:

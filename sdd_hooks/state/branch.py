@@ -20,7 +20,7 @@ from sdd_hooks.rules.review_state import FinalReview, ReviewState, TaskReviews
 from sdd_hooks.state import final_review
 from sdd_hooks.state.diffing import with_commits
 from sdd_hooks.state.task_history import TaskHistory
-from sdd_hooks.store import ledger, repo
+from sdd_hooks.store import ledger, merges, repo
 from sdd_hooks.store.history import merge_base, read_history, require_whole, tree_of
 from sdd_hooks.store.policy import denies_declared, read_policy
 from sdd_hooks.store.repo import DETACHED, Repo
@@ -256,6 +256,9 @@ class Branch:
 
     def require_settled(self) -> None:
         """Stop if git is in the middle of moving HEAD, on which records and starts hang."""
+        if self.repo.merging and merges.is_trial(self.repo):  # to commit it could undo trunk's work
+            cause = "`finish` is testing a merge here, or was killed while it did"
+            raise CannotRunError(cause, shell("git", "merge", "--abort"))
         if busy := "rebase" if self.repo.rebasing else "merge" if self.repo.merging else "":
             raise CannotRunError(
                 f"a {busy} is in progress: finish it first",

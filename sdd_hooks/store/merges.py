@@ -1,9 +1,13 @@
 """What git's own automatic merge gives, and how a merge commit differs from it."""
 
+import os
+from contextlib import suppress
+
 from sdd_hooks.model.history import Commit
 from sdd_hooks.store import diffs, git
 from sdd_hooks.store.repo import Repo, scratch_objects
 
+TRIAL = "Trial merge by sdd-hooks finish"
 _MERGE_TREE = (
     *("-c", "merge.renames=true", "-c", "merge.directoryRenames=conflict"),
     *("-c", "merge.renormalize=false", "-c", "merge.conflictStyle=merge"),
@@ -30,3 +34,10 @@ def automatic_merge(first: str, *others: str) -> tuple[str, list[str]]:
             both = ("-p", first, "-p", other)
             first = git.run(*_NOBODY, "commit-tree", *both, tree, stdin="merge")
     return tree, conflicting
+
+
+def is_trial(repo: Repo) -> bool:
+    """Tell whether the merge in progress is one that `finish` opened in order to run the suite."""
+    with suppress(FileNotFoundError), open(os.path.join(repo.git_dir, "MERGE_MSG"), "rb") as file:
+        return file.read().startswith(TRIAL.encode())
+    return False

@@ -29,7 +29,7 @@ def test_a_kill_during_the_tests_leaves_head_on_the_branch_and_a_way_back(conclu
     assert (current_branch(concluded), concluded.git("rev-parse", "main")) == ("feature", trunk)
 
     again = concluded.sdd("finish --merge")
-    assert again.code == 3 and "git merge --abort" in again.steps
+    assert (again.code, again.steps) == (3, ["git merge --abort"])
     follow(concluded, "git merge --abort").ok()
     assert concluded.git("status", "--porcelain") == ""
     concluded.sdd("finish --merge").ok()
