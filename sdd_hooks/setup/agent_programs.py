@@ -47,7 +47,8 @@ PROGRAMS = {
             "PostToolUse": "(spawn|wait|close)_agent",
             **_OF_SUBAGENTS,
         },
-        notice="Codex skips new hooks until you trust them: type /hooks there",
+        notice="Codex skips new hooks until you trust them: type /hooks there. Most of its models "
+        "let no hook brief a subagent: with those, use `sdd-hooks drive --agent codex`",
     ),
     "gemini": Program(
         ".gemini/settings.json",

@@ -187,7 +187,9 @@ class Branch:
             return self.final_review(task)
         if task.is_open or self.is_started(task):
             return TaskReviews(task, self._policy_for_passes, self.ledger.rejections)
-        return TaskReviews(task, self.policy)
+        # What has landed stays approved, though declared passes have been denied since.
+        deny = tuple(each for each in self.policy.deny if each != "declared")
+        return TaskReviews(task, self.policy._replace(deny=deny))
 
     @cached_property
     def _policy_for_passes(self) -> Policy:

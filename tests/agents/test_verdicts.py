@@ -67,6 +67,14 @@ def test_the_policy_can_deny_declared_passes(committed):
     committed.sdd("review quality --fail --as ana --finding wrong").ok()
 
 
+def test_a_declared_pass_that_has_landed_outlasts_a_later_ban(committed):
+    committed.sh("sdd-hooks review both --pass --as ana && sdd-hooks stop").ok()
+    committed.write({".sdd-hooks.toml": 'deny = ["declared"]\n'})
+    committed.sh("git switch -qC main && git add -A && git commit -qnm strict").ok()
+    committed.git("switch", "-qc", "later")
+    assert committed.status() == "complete"
+
+
 @pytest.mark.parametrize(
     ("mark", "agent"),
     [("CLAUDECODE", "claude"), ("CODEX_THREAD_ID", "codex"), ("GEMINI_CLI", "gemini")],

@@ -86,7 +86,7 @@ def end(at_work: Dispatch, reply: str) -> tuple[str, bool]:
         if at_work.role not in STAGES:
             news, is_progress = _of_work(at_work, reply), is_changed
         elif is_changed:
-            why = "the worktree changed during the review. Its changes are still there"
+            why = "HEAD or a file changed during the review. That change is left as it is"
             news, is_progress = f"{at_work.task_id} has no verdict: {why}.", False
         else:
             news, is_progress = _of_review(at_work, reply), True
