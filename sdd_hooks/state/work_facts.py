@@ -122,6 +122,8 @@ def _hand_over(branch: Branch, work: Work, staged: Commit) -> Step | None:
     is_ready = reviews.task.work and not (reviews.needs_fix or reviews.blocked_by)
     if not (owner and is_ready) or has_own or any(each.path not in paths for each in refused):
         return None
+    if reviews.due and lacks_a_published_run(branch, reviews.task):
+        return None  # the review needs a run, and the next task's files are in the way of one
     return steps.start(owner).after(steps.REVIEW if reviews.due else None)
 
 

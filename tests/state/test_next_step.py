@@ -141,3 +141,12 @@ def test_no_line_resets_a_stray_file_that_later_work_has_changed(repo):
     repo.git("merge", "-q", "--no-edit", "-X", "theirs", "main")
     refusal = repo.sdd("review spec --pass --as ana").refused("out-of-scope", "untested")
     assert "only a rebase" in refusal.err and "git reset" not in refusal.err
+
+
+def test_the_next_tasks_file_is_not_sent_to_a_review_that_lacks_a_run(unreviewed):
+    unreviewed.write({"src/login.py": "x = 2\n"})
+    unreviewed.commit("feat: half", "-a", "--trailer", "Sdd-Wip: later").ok()
+    unreviewed.write(LOGOUT)
+    unreviewed.git("add", "src")
+    follow(unreviewed, unreviewed.commit().refused("out-of-scope").steps[0]).ok()
+    assert unreviewed.git("status", "--porcelain") == "?? src/logout.py"
