@@ -24,7 +24,8 @@ def get_out(world, result, again, detours=0):
     if line.startswith("git commit"):  # it takes the command's place, and its content is judged
         follow(world, line, detours + (result.rules == {"bad-trailer"}))
         return
-    if not follow(world, line, detours):
+    # The commit hook does not look for earlier commits of no task, which `start` then finds.
+    if not follow(world, line, detours or line == "sdd-hooks start final"):
         return
     if " brief " in line or (detours and world.hint):  # that was to begin the way, not to end it
         return

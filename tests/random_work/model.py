@@ -21,6 +21,7 @@ class Model:
         self.upstream = {"token_0"}  # others' work, which is on trunk already
         self.from_merges = set()
         self.shown = defaultdict(set)  # to each task's reviewers
+        self.last_shown = defaultdict(set)  # a merge may have overwritten some of it since
         self.passed = defaultdict(set)  # by task and stage
         self.rejected_for_quality = set()
         self.rejections = {}  # each task's last verdict, if it is one: its finding and its tokens
@@ -37,9 +38,10 @@ class Model:
                 self.rejected_for_quality.add(task)
             return
         self.rejections.pop(task, None)
-        self.passed[task, stage] |= tokens & self.shown[task]
+        approved = self.last_shown[task] | (tokens & self.shown[task])
+        self.passed[task, stage] |= approved
         if stage == "quality" and task in self.rejected_for_quality:  # spec carries over the fix
-            self.passed[task, "spec"] |= tokens & self.shown[task]
+            self.passed[task, "spec"] |= approved
 
     def doubt(self, token, tested, notices):
         """Say what the token lacks, given the exceptions that `notices` shows. Nothing, if none."""

@@ -166,7 +166,8 @@ class World:
         tokens, shown = self.tokens("HEAD"), self.model.shown[task]
         if tokens - shown - self.model.upstream and self._briefed != (task, self.head):
             role = FINAL if stage == FINAL else f"{stage.replace('both', 'spec')} {task}"
-            shown.update(ADDED.findall(self.sdd(f"brief {role}").out))
+            self.model.last_shown[task] = set(ADDED.findall(self.sdd(f"brief {role}").out))
+            shown |= self.model.last_shown[task]
             self._briefed = task, self.head
         finding = None if passes else self.unique("finding")
         which = "" if stage == FINAL else f"--task {task}"
