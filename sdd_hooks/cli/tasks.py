@@ -126,7 +126,8 @@ def _about_the_branch(branch: Branch) -> list[str]:
 def _left_behind(task_list: TaskList, task: Task, completed: str | None) -> list[str]:
     """Tell of uncommitted files that the started task will not be able to commit."""
     branch = task_list.branch
-    dirty = working_content(branch).files
+    branch.on_disk = working_content(branch)
+    dirty = branch.on_disk.files
     closed = task_list.in_hand(completed).task.diff.paths if completed else ()
     files = {
         "set-up": [path for path in dirty if path in CONFIGURATION],

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sdd_hooks.commands.verify import proof_of, task_row
 from sdd_hooks.model import steps
 from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.text import cut, listed, one_line, shown
@@ -23,6 +22,8 @@ _MOST_LISTED = 5
 
 
 def document(task_list: TaskList) -> dict[str, Any]:
+    from sdd_hooks.commands.verify import proof_of, task_row
+
     rows = [task_row(e.task_id, e.title, e.status, e.reviews) for e in task_list.shown]
     for row in rows:
         if row["status"] == "in_progress" and not row["base_sha"]:

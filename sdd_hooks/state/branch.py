@@ -7,6 +7,7 @@ from functools import cached_property
 
 from sdd_hooks.model.diff import Diff
 from sdd_hooks.model.errors import CannotRunError, require_filled_in
+from sdd_hooks.model.evidence import Content
 from sdd_hooks.model.history import Commit
 from sdd_hooks.model.ledger import BranchState, Ledger, StartedTask
 from sdd_hooks.model.policy import Policy
@@ -45,6 +46,7 @@ class Branch:
         self.state = self.ledger.branches.get(self.name, BranchState())
         self.started = self.state.started
         self._narrow = narrow
+        self.on_disk: Content | None = None  # set by a command that changes no file from then on
 
     def _follow_rename(self) -> None:
         """Take the started task along after `git branch -m`."""

@@ -4,9 +4,8 @@ from sdd_hooks.model import steps
 from sdd_hooks.model.step import Blank, Step, sdd
 from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.rules.review_state import FinalReview
-from sdd_hooks.state import elsewhere, facts, loose_ends, range_facts, tested
+from sdd_hooks.state import elsewhere, facts, loose_ends, tested
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.ranges import Range
 from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.state.task_step import step_for
 
@@ -79,6 +78,9 @@ def _way_to_finish(task_list: TaskList) -> Step | None:
     if final.due:
         refusals = judge(*facts.for_review(task_list, final))
         return refusals[0].next[0] if refusals else final.review_step()
+    from sdd_hooks.state import range_facts
+    from sdd_hooks.state.ranges import Range
+
     plain = range_facts.gather(task_list.branch.repo, Range.of(task_list.branch)).facts
     refusals = judge(facts.for_finishing(task_list), Gate.FINISH)
     refusals = refusals or judge(plain, Gate.VERIFY | Gate.REQUIRE_FINAL)

@@ -11,13 +11,13 @@ from sdd_hooks.model.review import STAGES
 from sdd_hooks.model.step import PROGRAM, Blank, Step, Word
 from sdd_hooks.model.text import command_line
 
+_SCRIPT = f"{PROGRAM}.exe" if sys.platform == "win32" else PROGRAM
 _SET_FOR_HOOKS = ("GIT_AUTHOR_", "GIT_EDITOR", "GIT_EXEC_PATH", "GIT_REFLOG_ACTION", "PRE_COMMIT")
 
 
 def absolute_command() -> list[str]:
     """Return the words that start this installation whatever the PATH."""
-    name = f"{PROGRAM}.exe" if sys.platform == "win32" else PROGRAM
-    script = os.path.join(os.path.dirname(sys.executable), name)
+    script = os.path.join(os.path.dirname(sys.executable), _SCRIPT)
     words = [script] if os.path.isfile(script) else [sys.executable, "-P", "-m", "sdd_hooks"]
     return [word.replace(os.sep, "/") for word in words]
 
@@ -74,9 +74,8 @@ def users_environment() -> dict[str, str]:
 
 @cache
 def program() -> str:
-    import shutil
-
-    found = shutil.which(PROGRAM, path=os.pathsep.join(_users_path()))
+    # Not shutil.which: importing that takes a fiftieth of a command.
+    found = any(os.access(os.path.join(folder, _SCRIPT), os.X_OK) for folder in _users_path())
     return PROGRAM if found else command_line(absolute_command())
 
 

@@ -36,7 +36,8 @@ def _by_patterns(repo: Repo, policy: Policy, task: Task, paths: Sequence[str]) -
     is_new = {edit.path: not edit.change.old for edit in reversed(task.diff.edits)}
     found = admit_all(task, policy, paths, {path for path in paths if is_new.get(path)})
     # Few answers turn on whether a file is new, so git is asked about those alone.
-    unknown = {each.path: each for each in found if each.path not in is_new}
+    if not (unknown := {each.path: each for each in found if each.path not in is_new}):
+        return found
     if_new = {each.path: each for each in admit_all(task, policy, unknown, unknown)}
     doubtful = [path for path, each in if_new.items() if each != unknown[path]]
     new = set(doubtful) - (files_among(repo.head, doubtful) if repo.head else set())

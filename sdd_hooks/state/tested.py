@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 
 from sdd_hooks.model import steps
 from sdd_hooks.model.evidence import Content, Evidence, Outcome, Run
@@ -113,7 +114,7 @@ def working_content(branch: Branch) -> Content:
     """Return the working tree as a run would note it."""
     from sdd_hooks.store import worktree
 
-    return worktree.snapshot(branch.repo, lambda paths: noted(branch, paths)).content
+    return branch.on_disk or worktree.snapshot(branch.repo, partial(noted, branch)).content
 
 
 def noted(branch: Branch, untracked: Sequence[str]) -> list[str]:

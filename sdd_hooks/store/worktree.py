@@ -10,7 +10,7 @@ from sdd_hooks.model.text import MOST_LISTED
 from sdd_hooks.store import git
 from sdd_hooks.store.diffs import LARGE_FILE_BYTES, file_state
 from sdd_hooks.store.history import tree_of
-from sdd_hooks.store.repo import Repo, resolve_commit
+from sdd_hooks.store.repo import Repo
 
 _STATUS = ("status", "--porcelain=v2", "-z", "-uall", "--no-renames", "--ignore-submodules=dirty")
 # These would tie a scratch index to the real one, or hide files from it.
@@ -29,10 +29,12 @@ class Snapshot(NamedTuple):
 
 def snapshot(repo: Repo, choose: Callable[[Sequence[str]], Sequence[str]]) -> Snapshot:
     """Return HEAD's tree and the files that differ from it. `choose` picks among the untracked."""
-    head = resolve_commit("HEAD")
+    head = None
     committed: dict[str, str] = {}
     present, indexed, unknown, untracked = [], [], [], {}
-    for entry in git.fields(*_STATUS):
+    for entry in git.fields(*_STATUS, "--branch", "--no-ahead-behind"):
+        if entry.startswith("# branch.oid ") and not entry.endswith("(initial)"):
+            head = entry.rpartition(" ")[2]
         if entry[0] == "1":
             *_, head_mode, index_mode, mode, head_blob, index_blob, path = entry.split(" ", 8)
             if int(index_mode) and int(mode):

@@ -12,6 +12,7 @@ from sdd_hooks.rules.review_state import ReviewState
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.next_step import next_step
 from sdd_hooks.state.task_list import TaskList
+from sdd_hooks.state.tested import working_content
 
 _MOST_MOVES = 5
 
@@ -57,6 +58,7 @@ def is_a_move(due: Due) -> bool:
 def as_it_stands() -> Due:
     branch = Branch.open()
     branch.require_settled()
+    branch.on_disk = working_content(branch)
     task_list = TaskList.of(branch)
     step = next_step(task_list)
     waiting = (task_list.started, *(each.reviews for each in task_list.unfinished), task_list.final)

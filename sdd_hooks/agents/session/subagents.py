@@ -29,7 +29,7 @@ def dispatch(event: Event, addition: str) -> Answer:
 
     if event.is_sealed:
         return Answer(deny=_CANNOT_BRIEF)
-    asked_in = repo.enter()
+    asked_in = repo.as_last_entered()
     with dispatches.held(asked_in) as desk:
         if refusal := _why_not(asked_in, desk, event):
             return Answer(deny=refusal)
