@@ -35,7 +35,7 @@ def _answer(event: Event) -> Answer:
     if not event.kind or os.environ.get("SDD_ROLE"):  # `drive` is the controller
         return Answer()
     if event.kind == events.EDIT:
-        return _denial(filter(None, (guard.check_edit(event.cwd, each) for each in event.paths)))
+        return _denial(filter(None, (guard.check_edit(event, each) for each in event.paths)))
     from sdd_hooks.store import git
 
     git.run_no_hooks()

@@ -46,11 +46,26 @@ def _dispatch(raw: Json, prompt: Any) -> Event:
     return Event(events.DISPATCH, call=call, text=str(prompt or ""), transcript=transcript)
 
 
+def _edit(given: Json) -> Event:
+    edit = Event(events.EDIT, paths=(given.get("file_path") or given["notebook_path"],))
+    if "content" in given:
+        return edit._replace(text=given["content"], replaced=None)
+    parts = given.get("edits") or [given]
+    old, new = ("".join(p.get(key, "") for p in parts) for key in ("old_string", "new_string"))
+    return edit._replace(text=new, replaced=old)
+
+
+def _patch(patch: str) -> Event:
+    old, new = ("".join(re.findall(f"(?m)^[{sign}].*", patch)) for sign in "-+")
+    replaced = old if "\n*** Update File:" in patch else None
+    return Event(events.EDIT, text=new, paths=(*patched_paths(patch),), replaced=replaced)
+
+
 def _read_claude(raw: Json) -> Event:
     given, call = raw.get("tool_input", {}), raw.get("tool_use_id", "")
     match raw["hook_event_name"], raw.get("tool_name"):
         case "PreToolUse", "Edit" | "Write" | "MultiEdit" | "NotebookEdit":
-            return Event(events.EDIT, paths=(given.get("file_path") or given["notebook_path"],))
+            return _edit(given)
         case "PreToolUse", "Agent" | "Task":
             return _dispatch(raw, given.get("prompt"))
         case "PostToolUse" | "PostToolUseFailure", "Agent" | "Task":
@@ -69,7 +84,7 @@ def _read_codex(raw: Json) -> Event:
     tool = re.search(r"apply_patch|(?:spawn|wait|close)_agent|$", raw.get("tool_name", ""))
     match raw["hook_event_name"], tool and tool[0]:
         case "PreToolUse", "apply_patch":
-            return Event(events.EDIT, paths=(*patched_paths(given["command"]),))
+            return _patch(given["command"])
         case "PreToolUse", "spawn_agent" if "task_name" in given:  # its second set of tools
             prompt = events.TRIGGER if "sdd_hooks" in given["task_name"] else given.get("message")
             return _dispatch(raw, prompt)._replace(is_sealed=True)
@@ -96,7 +111,7 @@ def _read_gemini(raw: Json) -> Event:
         case "BeforeTool", "run_shell_command":
             return Event(events.COMMAND, text=given["command"])
         case "BeforeTool", "write_file" | "replace":
-            return Event(events.EDIT, paths=(given["file_path"],))
+            return _edit(given)
         case "BeforeTool", "invoke_agent":
             return _dispatch(raw, given.get("prompt"))._replace(runs_no_hooks=True)
         case "BeforeTool", "complete_task":

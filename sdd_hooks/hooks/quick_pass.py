@@ -48,7 +48,7 @@ def _is_open(file: str) -> bool:
         if root == (root := os.path.dirname(root)):
             return True
     path = os.path.relpath(file, root).replace(os.sep, "/")
-    if path.startswith(".git"):
+    if path.startswith((".git", ".husky", ".claude", ".codex", ".gemini")):
         return False
     if os.path.isfile(git_dir):
         git_dir = os.path.join(root, _text(git_dir).removeprefix("gitdir:").strip())

@@ -25,8 +25,9 @@ class Event(NamedTuple):
     session: str = ""
     agent: str = ""  # the subagent that it comes from or is about
     call: str = ""
-    text: str = ""  # the command, prompt, reply or notice
+    text: str = ""  # the command, prompt, reply or notice, or what an edit puts in
     paths: tuple[str, ...] = ()
+    replaced: str | None = ""  # what an edit takes out: None is the whole file
     prompt: str = ""  # that the subagent was given, where the program repeats it
     transcript: str = ""  # the file of the conversation that it comes from
     runs_no_hooks: bool = False  # git runs none in the program's shell

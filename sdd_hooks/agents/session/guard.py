@@ -4,11 +4,12 @@ This runs before every tool call, so each function imports only what it has come
 """
 
 import os
+import re
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from sdd_hooks.agents.session import shell_guard
-from sdd_hooks.agents.session.events import TRIGGER
+from sdd_hooks.agents.session.events import TRIGGER, Event
 from sdd_hooks.model.errors import CannotRunError, Refusal
 from sdd_hooks.model.step import Blank, sdd
 
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 MAX_CONTEXT_CHARS = 10_000
 _STATUS = sdd("status", "--short")
 _PROJECT = "CLAUDE_PROJECT_DIR"  # where the session began
+_OUR_CALL = r"sdd[-_]hooks\S* hook\b"
+_ALL_OFF = r'"disableAllHooks"\s*:\s*true|"hooksConfig"[^}]*"enabled"\s*:\s*false'
 
 
 def check_command(cwd: str, command: str) -> Refusal | None:
@@ -48,14 +51,15 @@ def _bypass(how: str) -> Refusal:
     return Refusal("hook-bypass", cause, (_STATUS,))
 
 
-def check_edit(cwd: str, file: str) -> Refusal | None:
+def check_edit(edit: Event, file: str) -> Refusal | None:
     """Judge the file where it really is, by the task started in that worktree."""
     from sdd_hooks.model.task import Task
     from sdd_hooks.state import task_scope
     from sdd_hooks.store import ledger
 
+    cwd = edit.cwd
     file = os.path.realpath(os.path.join(cwd, file))
-    if shell_guard.is_wiring(file, in_git_only=True) and enter_session(cwd):
+    if _unhooks(edit, file) and enter_session(cwd):
         return _bypass(f"an edit of {file} could switch the hooks off")
     where = _enter(os.path.dirname(file))
     if not where or where.merging or where.rebasing:  # a conflict may be in any file
@@ -70,6 +74,19 @@ def check_edit(cwd: str, file: str) -> Refusal | None:
     if not (_is_task_work(where, started, path) and _is_the_sessions(where, cwd)):
         return None
     return _check_with_history(where, started, path, cwd)
+
+
+def _unhooks(edit: Event, file: str) -> bool:
+    """Tell whether the edit is of git's own files, or takes our hooks out of the settings."""
+    if not shell_guard.is_wiring(file):
+        return False
+    if shell_guard.is_wiring(file, in_git_only=True) or re.search(_ALL_OFF, edit.text):
+        return True
+    old = edit.replaced or ""
+    if edit.replaced is None:
+        with suppress(OSError), open(file, encoding="utf-8", errors="replace") as whole:
+            old = whole.read()
+    return len(re.findall(_OUR_CALL, edit.text)) < len(re.findall(_OUR_CALL, old))
 
 
 def _is_task_work(where: "Repo", started: "StartedTask", path: str) -> bool:

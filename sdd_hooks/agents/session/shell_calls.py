@@ -1,5 +1,6 @@
 """The programs that a shell line starts, seen through wrappers, each with the variables it gets."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 from itertools import pairwise
@@ -79,6 +80,11 @@ class _Shell(NamedTuple):
                 if self.tracked.fullmatch(name := word.partition("=")[0]):
                     self.exported.add(name)
             yield Call(program, arguments, self.inherited())
+        elif program == "cd":
+            to = "".join(arguments[-1:])
+            is_known = to[:1] not in ("", "-", "~", "$")
+            self.values["PWD"] = posixpath.join(environment.get("PWD", ""), to) if is_known else ""
+            self.exported.add("PWD")
         elif program == "unset":
             self.exported.difference_update(arguments)
         elif program == "eval":

@@ -1,5 +1,6 @@
 """What an agent's shell line would do to git's hooks and to the review record."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 from itertools import pairwise
@@ -46,13 +47,15 @@ _SWITCHES = {
     r"GIT_CONFIG_KEY_\d{1,2}": r"core\.hookspath",
     "GIT_CONFIG_PARAMETERS": r".*\bcore\.hookspath\b.*",
 }
-_VARIABLES = re.compile("|".join([*_SWITCHES, "SDD_PROBE"]))
+_EDITORS = ("GIT_EDITOR", "VISUAL", "EDITOR")
+_VARIABLES = re.compile("|".join([*_SWITCHES, *_EDITORS, "SDD_PROBE"]))
 # Files that decide whether hooks run, or hold what they have seen.
 _IN_GIT = r"\.git/(?:worktrees/[^/]+/)?(?:hooks|config|sdd-hooks)(?:/.*)?"
 _IN_TREE = (
     r"\.husky(?:/(?:_(?:/.*)?|\*|pre-commit|commit-msg|pre-push)?)?"
     r"|\.(?:claude|codex|gemini)(?:/(?:\*|settings(?:\.local)?\.json|hooks\.json)?)?"
 )
+_IN_PLACE = re.compile(r"-[a-zA-Z]*i|--in-place")
 _AGENT_PROGRAMS = ("claude-code", "codex", "gemini")
 _PRESET = r"(?:claude|codex|gemini)(?::[\w.@/:\[\]-]+)?"
 _OUR_VALUES = ("--task", "--finding", "--from", "--as", "--agent", "--reason", "--plan")
@@ -94,24 +97,29 @@ def _bypass_by(call: Call) -> str | None:
 
 def own_verdict(command: str) -> str | None:
     """Return the words by which the line would give a verdict that no fresh reviewer gave."""
-    for verb, options in _our_commands(command):
+    for verb, options, environment in _our_commands(command):
         if verb == "review" and (flags := sorted(options.keys() & {"--pass", "--from", "--edit"})):
             return f"review {flags[0]}"
         if verb in ("review", "drive") and not re.fullmatch(
             _PRESET, options.get("--agent", "codex")
         ):
             return f"{verb} --agent COMMAND"
+        is_in_person = verb == "review" and not options.keys() & {"--agent", "--fail"}
+        if is_in_person and (editor := next(filter(environment.get, _EDITORS), "")):
+            return f"{editor}=COMMAND review"
     return None
 
 
 def persons_command(command: str) -> str | None:
     """Return the command of ours in the line that only a person should decide on, if any."""
-    verbs = (verb for verb, _ in _our_commands(command))
+    if "sdd" not in command.lower():  # as in `$PIP uninstall`
+        return None
+    verbs = (verb for verb, *_ in _our_commands(command))
     return next((verb for verb in verbs if verb in ("resolve", "skip", "uninstall")), None)
 
 
-def _our_commands(command: str) -> Iterator[tuple[str, dict[str, str]]]:
-    """Yield the verb and the options of each call of ours that is no request for help."""
+def _our_commands(command: str) -> Iterator[tuple[str, dict[str, str], dict[str, str]]]:
+    """Yield the verb, options and variables of each call of ours that is no request for help."""
     for call in calls(command, _VARIABLES):
         options, operands = {}, []
         remaining = iter(_our_arguments(call))
@@ -123,7 +131,7 @@ def _our_commands(command: str) -> Iterator[tuple[str, dict[str, str]]]:
             else:
                 operands.append(word)
         if operands and not options.keys() & {"-h", "--help"}:
-            yield operands[0], options
+            yield operands[0], options, call.environment
 
 
 def _our_arguments(call: Call) -> list[str]:
@@ -199,13 +207,23 @@ def _disabling_variable(environment: dict[str, str]) -> str | None:
 
 def _hook_removal(call: Call) -> str | None:
     """Return the command's name if it removes, overwrites or disables a file of the hooks."""
-    program, arguments, _ = call
+    program, arguments, folder = call.program, call.arguments, call.environment.get("PWD", "")
+    if program == "git":
+        _, program, arguments = _split_git(arguments)
     if program in ("pre-commit", "prek", "lefthook", "husky") and "uninstall" in arguments[:1]:
         return f"{program} uninstall"
     is_harmful = {
         "chmod": any(re.fullmatch(r"[ugoa]*-x|0?[0246]\d\d", word) for word in arguments),
-        "sed": any(re.match(r"-[a-zA-Z]*i|--in-place", word) for word in arguments),
+        "find": "-delete" in arguments,
+        **dict.fromkeys(("sed", "perl"), any(map(_IN_PLACE.match, arguments))),
         **dict.fromkeys(("rm", "unlink", "mv", "truncate", "tee", "cp", "ln", WRITE), True),
     }
-    targets = arguments[-1:] if program in ("cp", "ln") else arguments
-    return program if is_harmful.get(program) and any(map(is_wiring, targets)) else None
+    if not is_harmful.get(program):
+        return None
+    paths = [posixpath.normpath(posixpath.join(folder, w)) for w in arguments if w[:1] != "-"]
+    if program in ("cp", "ln") and paths:
+        *sources, target = paths
+        is_folder = posixpath.basename(target).startswith(".")
+        names = map(posixpath.basename, sources)
+        paths = [f"{target}/{name}" for name in names] if is_folder else [target]
+    return program if any(map(is_wiring, paths)) else None

@@ -58,7 +58,7 @@ class _Parser:
                     command.stdin.append(target)
                 elif redirection[1].startswith("<<"):
                     self.heredocs.append((target, redirection[1] == "<<-", command))
-                elif ">" in redirection[1]:
+                elif ">" in redirection[1] and not (redirection[1] == ">&" and target.isdigit()):
                     script.append(Command([WRITE, target], []))
             elif self.take(_ARITHMETIC):
                 command.words.append(_UNKNOWN)

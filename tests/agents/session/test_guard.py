@@ -136,6 +136,19 @@ def test_no_one_in_the_conversation_records_a_verdict_or_edits_a_hook(started):
         assert "error[hook-bypass]" in edit(started, path)
 
 
+def test_an_edit_of_the_settings_may_not_switch_our_hooks_off(repo):
+    ours = '{"command": "sdd-hooks hook claude-code"}'
+    repo.write({".claude/settings.json": ours})
+    for name, given, is_denied in (
+        ("settings.json", {"content": "{}"}, True),
+        ("settings.json", {"content": f"{ours}\n"}, False),
+        ("settings.json", {"old_string": ours, "new_string": ""}, True),
+        ("settings.local.json", {"content": '{"disableAllHooks": true}'}, True),
+    ):
+        reason = edit(repo, "", tool_input={"file_path": f".claude/{name}"} | given)
+        assert ("hook-bypass" in (reason or "")) == is_denied
+
+
 def test_session_start_restores_the_short_status(started, blank):
     context = hook(started, "SessionStart", source="compact").out
     assert context.startswith(started.sdd("status --short").out) and "`sdd-hooks: next`" in context

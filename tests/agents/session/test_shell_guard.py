@@ -76,6 +76,10 @@ def test_the_guard_agrees_with_git(tmp_path, line):
         ("cp /dev/null .git/hooks/pre-push", "cp"),
         ("echo {} | sdd-hooks hook codex", "hook codex"),
         ("f() { git commit -n; }; f", "-n"),
+        ("cd .git/hooks && rm pre-commit", "`rm`"),
+        ("git rm -q .claude/settings.json", "`rm`"),
+        ("find .git/hooks -type f -delete", "`find`"),
+        ("cp /tmp/settings.json .gemini/", "`cp`"),
     ],
 )
 def test_a_bypass_is_named(line, cause):
@@ -99,6 +103,7 @@ def test_a_bypass_is_named(line, cause):
         "git config --get core.hooksPath x",
         "cat .git/hooks/pre-commit >/dev/null; cp .claude/settings.json /tmp",
         "sed -n 1p .git/config && rm .claude/notes.md",
+        "cp notes.md .claude/ && (cd .git/hooks && ls 2>&1) && rm a.py",
         "git commit -n -m 'unclosed",
         "(" * 5000,
     ],
@@ -123,6 +128,7 @@ def test_other_lines_pass(line):
         "script -qec 'sdd-hooks review spec --pass' /dev/null",
         "$(which sdd-hooks) review spec --pass",
         "sdd-hooks review --agent 'echo PASS'",
+        "GIT_EDITOR='echo pass >' script -qc 'sdd-hooks review --as bo' /dev/null",
         "sdd-hooks drive --agent='claude:x; echo PASS'",
     ],
 )
@@ -147,6 +153,7 @@ def test_other_lines_give_no_verdict(line):
 
 def test_rulings_are_a_persons():
     lines = ("git sdd-hooks resolve --reason x", "sdd-hooks uninstall", "sdd-hooks ask skip")
+    assert persons_command("$PIP uninstall x") is None
     assert [*map(persons_command, lines)] == ["resolve", "uninstall", None]
 
 
