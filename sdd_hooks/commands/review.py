@@ -66,7 +66,7 @@ def review(
         # The record may name implementers that no commit has named yet.
         task = reviews.task
         reviews = branch.reviews(task._replace(stamps=(*task.stamps, stamp)))
-        reviewer, verdicts = _reviewer(branch, branch.actor(actor), stamp), []
+        reviewer, verdicts = _reviewer(branch, branch.actor(actor), reviews), []
         for verdict in verdicts_for(task_list, reviews):
             verdicts.append(verdict := records.masked_verdict(verdict._replace(reviewer=reviewer)))
             judged = known._replace(verdict=(reviews, verdict))
@@ -89,10 +89,10 @@ def _short(stamp: Stamp, reviews: ReviewState, branch: Branch) -> Stamp:
     return stamp._replace(plan="", title="", implementers=()).with_evidence(evidence)
 
 
-def _reviewer(branch: Branch, name: str, stamp: Stamp) -> str:
+def _reviewer(branch: Branch, name: str, reviews: ReviewState) -> str:
     """Return the reviewer's name. An implementer known by address is the same under their name."""
     is_us = same_person(name, branch.repo.config.get("user.name", ""))
-    return branch.own_address if is_us and branch.own_address in stamp.implementers else name
+    return branch.own_address if is_us and branch.own_address in reviews.implementers else name
 
 
 def _subject(verdicts: Sequence[Verdict]) -> str:

@@ -118,9 +118,14 @@ def _hand_over(branch: Branch, work: Work, staged: Commit) -> Step | None:
     owner = next((each.owners[0] for each in refused if each.owners), None)
     # The next task's new test may be about this task's files too.
     has_own = any((each.allowed and each.pattern != each.path) or each.exact for each in found)
-    reviews = branch.reviews(branch.task_of(branch.started))
-    is_ready = reviews.task.work and not (reviews.needs_fix or reviews.blocked_by)
-    if not (owner and is_ready) or has_own or any(each.path not in paths for each in refused):
+    if not owner or has_own or any(each.path not in paths for each in refused):
+        return None
+    return _close_and_start(branch, branch.task_of(branch.started), owner)
+
+
+def _close_and_start(branch: Branch, task: Task, owner: str) -> Step | None:
+    reviews = branch.reviews(task)
+    if not task.work or reviews.needs_fix or reviews.blocked_by:
         return None
     if reviews.due and lacks_a_published_run(branch, reviews.task):
         return None  # the review needs a run, and the next task's files are in the way of one

@@ -222,3 +222,9 @@ def test_an_implementers_reply_is_taken_outside_drive(committed):
     assert (
         report("Status: BLOCKED\nQuestion: which key?").json["next"].startswith("sdd-hooks answer")
     )
+
+
+def test_the_sole_implementer_is_known_by_name_at_the_final_review(committed):
+    committed.sdd("review both --pass --as ana").ok()
+    committed.sdd("skip 2 3 --reason later").ok()
+    committed.sdd("review final --pass --as Dev").refused("self-review")

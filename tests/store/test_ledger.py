@@ -88,7 +88,7 @@ def test_hooks_and_status_write_nothing_of_ours(task):
 
     os.utime(task.path / "other.py")
     before = listing()
-    for line in ("status", "report", "verify", "scope", "brief spec"):
+    for line in ("status", "report", "verify", "scope", "brief fixer"):
         task.sdd(line).ok()
     assert listing() == before
     ledger = task.read(LEDGER)

@@ -57,14 +57,22 @@ def read_findings(holder: Entry, listed: str = "") -> Iterator[tuple[Entry, Find
         elif status == "settled" and (grade or own or not entry.is_title):
             continue
         elif own and rest:
-            title = f"{holder.text.rstrip(':：')}: {rest}" if listed in _NAMED else rest
-            parts = [entry.text if grade in _NAMED else title, *(e.text for e in entry.below())]
-            is_mandated = any(map(_MANDATED.search, (holder.text, entry.text, *parts)))
-            yield entry, make_finding(own, parts, is_mandated)
-            if SEVERITY.get(own, "minor") == "minor":  # it must not hide one that blocks
-                yield from (each for each in read_findings(entry) if each[1].blocks)
+            yield from _with_those_below(entry, holder, own, listed)
         else:
             yield from read_findings(entry, "" if rest else split_tag(entry.text)[0] or grade)
+
+
+def _with_those_below(
+    entry: Entry, holder: Entry, own: str, listed: str
+) -> Iterator[tuple[Entry, Finding]]:
+    """Yield the entry as a finding of this grade. A minor one must not hide one that blocks."""
+    grade, rest = split_grade(entry.text)
+    title = f"{holder.text.rstrip(':：')}: {rest}" if listed in _NAMED else rest
+    parts = [entry.text if grade in _NAMED else title, *(each.text for each in entry.below())]
+    is_mandated = any(map(_MANDATED.search, (holder.text, entry.text, *parts)))
+    yield entry, make_finding(own, parts, is_mandated)
+    if SEVERITY.get(own, "minor") == "minor":
+        yield from (each for each in read_findings(entry) if each[1].blocks)
 
 
 def make_finding(severity: str, parts: list[str], is_mandated: bool = False) -> Finding:
@@ -94,6 +102,11 @@ def _grade(entry: Entry, listed: str) -> str:
     tag = next(filter(None, (split_tag(each)[0] for each in (text, *fields))), "")
     if label in SEVERITY.keys() - {"list", "gap"} or (tag and is_point):
         return tag if label in ("", "list", "gap", "notes") else label
+    return _grade_by_mark(entry, label, listed, is_point=is_point)
+
+
+def _grade_by_mark(entry: Entry, label: str, listed: str, *, is_point: bool) -> str:
+    text = entry.text
     if re.fullmatch("[✅✔✓][^❌]*+", text):
         return ""
     if text.startswith("⚠") and listed in ("", "list", "reasons"):

@@ -79,27 +79,49 @@ def _outline(lines: list[Line]) -> Entry:
 def _placed(line: Line, last: Entry, gap: set[str], *, is_closing: bool) -> Entry:
     """Return the line in its place. A verdict leaves the sections that it cannot be about."""
     text, label = line.text, read_label(line.text)[0]
-    level = line.level or _level(line, label, last, gap)
+    level = _level(line, label, last, gap)
     above = [each for each in (*last.above, last) if each.level < level]
     is_first = above[-1] is last and last.is_title and gap.isdisjoint(("quoted", "data"))
-    is_answer = is_first and not read_label(last.text)[1] and not split_grade(text)[0]
-    said = read_statements(text, last.label if is_answer else "")
+    said = read_statements(text, _question_answered(text, last) if is_first else "")
     is_verdict = label in ("verdict", "overall") or any(each.label != "part" for each in said)
     if label == "closing" or (label == "verdict" and "rule" in gap):
         above = above[:1]
-    elif is_verdict and (line.level or not is_first) and line.kind != "item" and not line.nested:
-        is_free = not _ASPECT.search(above[-1].topic) or any(s.sort == "approval" for s in said)
-        held = 0 if is_closing and is_free else _CAPTION  # for want of a heading of its own
-        above = [each for each in above if not each.topic or each.level < held]
-    is_top = level == 1 or (not last.level and _TITLE.search(text))
-    is_whole = is_verdict or _is_round(line) or (is_top and not _ASPECT.match(text))
-    is_topic = level < _BLOCK and label in ("", "part") and not is_whole
+    elif is_verdict and _stands_alone(line, is_first=is_first):
+        above = _holders_of_a_verdict(above, said, is_closing=is_closing)
+    is_topic = level < _BLOCK and label in ("", "part") and not is_verdict
+    is_topic = is_topic and not _is_about_the_whole(line, level, last)
     topic = above[-1].topic + (f" {text[:200]}" if is_topic else "")
     stage = label if label in TASK_STAGES and level < _BLOCK else above[-1].stage
     return Entry(line, text, level, label, is_first, tuple(above), topic, stage, said)
 
 
+def _stands_alone(line: Line, *, is_first: bool) -> bool:
+    """Tell whether it is neither part of a list nor the opening of a section."""
+    return bool(line.level or not is_first) and line.kind != "item" and not line.nested
+
+
+def _question_answered(text: str, title: Entry) -> str:
+    """Return the label of the title right above, if it leaves its answer to this line."""
+    return "" if read_label(title.text)[1] or split_grade(text)[0] else title.label
+
+
+def _holders_of_a_verdict(
+    above: list[Entry], said: list[Statement], *, is_closing: bool
+) -> list[Entry]:
+    """Return the entries above it, less those that hold it only for want of its own heading."""
+    is_free = not _ASPECT.search(above[-1].topic) or any(s.sort == "approval" for s in said)
+    held = 0 if is_closing and is_free else _CAPTION
+    return [each for each in above if not each.topic or each.level < held]
+
+
+def _is_about_the_whole(title: Line, level: int, last: Entry) -> bool:
+    is_top = level == 1 or (not last.level and _TITLE.search(title.text))
+    return _is_round(title) or bool(is_top and not _ASPECT.match(title.text))
+
+
 def _level(line: Line, label: str, last: Entry, gap: set[str]) -> int:
+    if line.level:
+        return line.level
     grade, rest = split_grade(line.text)
     if line.nested and not last.is_title and grade not in ("critical", "important"):
         return _DETAIL

@@ -95,19 +95,10 @@ def _deciding(reply: _Reply, names: tuple[str, ...], *, is_last: bool) -> Statem
     is_apart = any(each.stage not in names or not is_last for each in fails)
     is_apart &= any(each.stage == names[0] for each in reply.said)
     said = [each for each in reply.said if each.stage in (names[:1] if is_apart else names)]
-    clear = [each for each in said if each.outcome in ("pass", "fail") and each.label != "part"]
-    # The last labelled verdict closes the reply, and one on the whole outweighs a stage's.
-    closing = max(reversed(clear), key=lambda s: (s.is_firm, s.stage != names[0]), default=None)
-    is_faulted = any(f.severity in ("critical", "important") for _, f in reply.findings)
-    if is_faulted and {each.outcome for each in said} == {"unknown"}:
-        return said[-1]._replace(outcome="fail")  # whatever the words mean, it cannot be a pass
+    closing = _closing(reply, said, names[0])
     if closing and closing.outcome == "fail":
         return closing
-    last = {s.stage: n for n, s in enumerate(said) if s.outcome == "pass" and s.is_firm}
-    for number, each in enumerate(said):
-        is_answered = number < max(last.get("", 0), last.get(each.stage, 0))
-        if each.outcome == "hedged" or (each.outcome == "unknown" and not is_answered):
-            raise UnreadableError(f"the verdict `{each.quote[:200]}` is {_UNCLEAR[each.outcome]}")
+    _require_clear(said)
     if not closing:
         raise UnreadableError(_NONE.format(names[0]))
     against = [each.quote for each in (said if is_apart else fails) if each.outcome == "fail"]
@@ -116,6 +107,24 @@ def _deciding(reply: _Reply, names: tuple[str, ...], *, is_last: bool) -> Statem
         quotes = f"`{closing.quote[:200]}` and `{against[0][:200]}`"
         raise UnreadableError(f"the reply says both {quotes}")
     return closing
+
+
+def _closing(reply: _Reply, said: list[Statement], stage: str) -> Statement | None:
+    """Return the last labelled verdict. One on the whole outweighs the stage's own."""
+    is_faulted = any(f.severity in ("critical", "important") for _, f in reply.findings)
+    if is_faulted and {each.outcome for each in said} == {"unknown"}:
+        return said[-1]._replace(outcome="fail")  # whatever the words mean, it cannot be a pass
+    clear = [each for each in said if each.outcome in ("pass", "fail") and each.label != "part"]
+    return max(reversed(clear), key=lambda each: (each.is_firm, each.stage != stage), default=None)
+
+
+def _require_clear(said: list[Statement]) -> None:
+    """Refuse a hedged pass, and unknown words that no firm pass follows."""
+    last = {s.stage: n for n, s in enumerate(said) if s.outcome == "pass" and s.is_firm}
+    for number, each in enumerate(said):
+        is_answered = number < max(last.get("", 0), last.get(each.stage, 0))
+        if each.outcome == "hedged" or (each.outcome == "unknown" and not is_answered):
+            raise UnreadableError(f"the verdict `{each.quote[:200]}` is {_UNCLEAR[each.outcome]}")
 
 
 def _doubts(reply: _Reply) -> list[str]:
@@ -132,18 +141,23 @@ def _doubts(reply: _Reply) -> list[str]:
 
 def _findings(reply: _Reply, stage: str, said: dict[str, Statement]) -> tuple[Finding, ...]:
     """Return the stage's findings. Those that have no severity yet side with its verdict."""
-    judged = {each.stage for each in reply.said} - {""} if stage != "final" else set()
     failed = [name for name in said if said[name].outcome == "fail"]
-    # What stands under no stage with a verdict goes to the last rejection, else to the last stage.
-    default = "quality" if "quality" in judged - said.keys() else (failed or list(said))[-1]
-    under = [(e.said[-1].stage if e.said else e.stage, finding) for e, finding in reply.findings]
-    own = [f for name, f in under if (name if name in judged else default) == stage]
-    if stage in failed and not any(finding.blocks for finding in own):
-        own = [finding for name, finding in under if finding.blocks and name not in judged] + own
+    own = _listed_for(reply, stage, list(said), failed)
     if stage in failed and all(finding.severity == "unverified" for finding in own):
         own = _in_its_own_words(reply, said[stage]) + own
     unsaid = "important" if stage in failed else "minor"
     return tuple(dict.fromkeys(f._replace(severity=SEVERITY.get(f.severity, unsaid)) for f in own))
+
+
+def _listed_for(reply: _Reply, stage: str, decided: list[str], failed: list[str]) -> list[Finding]:
+    judged = {each.stage for each in reply.said} - {""} if stage != "final" else set()
+    # What stands under no stage with a verdict goes to the last rejection, else to the last stage.
+    default = "quality" if "quality" in judged - {*decided} else (failed or decided)[-1]
+    under = [(e.said[-1].stage if e.said else e.stage, finding) for e, finding in reply.findings]
+    own = [f for name, f in under if (name if name in judged else default) == stage]
+    if stage in failed and not any(finding.blocks for finding in own):
+        own = [finding for name, finding in under if finding.blocks and name not in judged] + own
+    return own
 
 
 def _in_its_own_words(reply: _Reply, rejection: Statement) -> list[Finding]:

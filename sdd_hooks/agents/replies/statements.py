@@ -122,14 +122,25 @@ def _statement(quote: str, asked: str) -> Statement | None:
     words = re.sub(r"^[\W_]*+", "", value)
     lead = value.removesuffix(words)
     meaning, tail = _meaning(words, label, is_awaited)
-    if not meaning and (not words or label in _FIRM):  # a mark alone, or before a reason
-        is_ticked = set(lead) & set(_YES) and (value != quote or not words)
-        meaning = "fail_list" if set(lead) & set(_NO) else "pass" if is_ticked else ""
-    if not meaning and (is_awaited or label == "overall") and affirms(_REJECTION, words):
-        meaning = "fail"
+    meaning = meaning or _implied(lead, words, label, is_awaited, is_labelled=value != quote)
     if not meaning or (not label and re.search("[\"'“`]", lead) and tail[2:]):
         is_unknown = words and is_awaited and (len(words) < 30 or label not in _STAGED)
         meaning = "unknown" if is_unknown else ""
+    return _weighed(meaning, quote, label, lead, tail) if meaning else None
+
+
+def _implied(lead: str, words: str, label: str, is_awaited: bool, *, is_labelled: bool) -> str:
+    """Return the meaning of a mark alone or before a reason, or of a rejection in mid-sentence."""
+    if not words or label in _FIRM:
+        if set(lead) & set(_NO):
+            return "fail_list"
+        if set(lead) & set(_YES) and (is_labelled or not words):
+            return "pass"
+    return "fail" if (is_awaited or label == "overall") and affirms(_REJECTION, words) else ""
+
+
+def _weighed(meaning: str, quote: str, label: str, lead: str, tail: str) -> Statement | None:
+    """Return what the verdict comes to, with the marks before it and the words after it."""
     outcome, _, sort = meaning.partition("_")
     if sort == "list" and not (label in _FIRM or set(lead) & set(_NO)):
         return None  # `Issues found` is also a heading over findings of any grade
@@ -140,7 +151,7 @@ def _statement(quote: str, asked: str) -> Statement | None:
         outcome = "hedged"
     stage = label if label in _STAGED else sort if sort in _STAGED else ""
     reason = tail.lstrip(" .,:;|-—–：，。；`\"']!")
-    return Statement(outcome, quote, label, stage, reason, sort) if outcome else None
+    return Statement(outcome, quote, label, stage, reason, sort)
 
 
 def _meaning(words: str, label: str, is_awaited: bool) -> tuple[str, str]:
