@@ -12,6 +12,7 @@ from sdd_hooks.model.scope import Addition
 from sdd_hooks.model.text import one_line
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import require_started
+from sdd_hooks.store.files import slashed
 
 _MOST_QUOTED = 1000  # characters
 _CODE = re.compile(r"(?s)```.*?(?:```|\Z)")
@@ -58,7 +59,7 @@ def widen_scope(requests: Sequence[Addition]) -> str:
     inside = [
         each._replace(path=canonical(path) + ("/" if path.endswith("/") else ""))
         for each in requests
-        if canonical(path := each.path.removeprefix(os.getcwd() + "/"))
+        if canonical(path := slashed(each.path).removeprefix(f"{slashed(os.getcwd())}/"))
         if not path.startswith("/") and ".." not in path.split("/")
     ]
     try:

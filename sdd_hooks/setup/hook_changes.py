@@ -28,6 +28,9 @@ class HookChanges:
         self._routes = {stage: find_route(repo, stage) for stage in STAGES}
         self._manager = find_manager(repo)
         self._renew_shared_files()
+        if (push := self._routes["pre-push"]) and push.way in ("pre-commit", "prek"):
+            self._routes["pre-push"] = None  # it is told of one ref only
+            self.actions.append(partial(self._manager.give_back, ["pre-push"]))
         missing = [stage for stage in STAGES if not self._routes[stage]]
         if owned := [stage for stage in STAGES if lefthook.owns(repo, stage)]:
             # Even if asked for plain hooks: lefthook takes its hook files back whenever it syncs.
@@ -149,10 +152,6 @@ class HookChanges:
         return True
 
     def _add_plain_hooks(self, missing: list[str]) -> None:
-        push = self._routes["pre-push"]
-        if push and push.way in ("pre-commit", "prek"):
-            missing = [*missing, "pre-push"]
-            self.actions.append(partial(self._manager.give_back, ["pre-push"]))
         for stage, route in self._routes.items():
             if stage in missing or (route and route.way == "native"):  # the program may have moved
                 self.actions.append(partial(native.install, self._repo, stage))

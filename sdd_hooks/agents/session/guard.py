@@ -67,7 +67,7 @@ def check_edit(edit: Event, file: str) -> Refusal | None:
     state = ledger.read_ledger(where).branches.get(where.branch or "HEAD")
     if not (started := state and state.started):
         return None
-    path = os.path.relpath(file, where.root)
+    path = os.path.relpath(file, where.root).replace(os.sep, "/")
     # Most edits are settled without reading the task's commits, which can only allow more.
     if task_scope.allowed(where, started.policy, Task.from_ledger(started), [path]):
         return None
