@@ -21,6 +21,7 @@ _ID = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 
 # Commits never change, and `drive` asks for the same ones many times over between two commits.
 _last_read: dict[tuple[str, ...], list[Commit]] = {}
+_merge_bases: dict[tuple[str, ...], str] = {}
 
 
 def read_history(
@@ -166,7 +167,11 @@ def mark(sha: str | None) -> Mark:
 
 
 def merge_base(tip: str, others: Sequence[str]) -> str | None:
-    code, output = git.Call("merge-base", tip, *others).finish(1, 128)  # 128: one has been pruned
+    if (key := (tip, *others)) in _merge_bases:
+        return _merge_bases[key]
+    code, output = git.Call("merge-base", *key).finish(1, 128)  # 128: one has been pruned
+    if not code and all(map(_ID.fullmatch, key)):
+        _merge_bases[key] = output.strip()
     return None if code else output.strip()
 
 

@@ -1,6 +1,8 @@
 """Reports and review records as JSON documents, and their faults in terms of trailers."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from sdd_hooks.model.evidence import Evidence
@@ -10,6 +12,7 @@ from sdd_hooks.store import schemas
 from sdd_hooks.store.stamps import VERDICT_KEYS
 
 _ANY_COMMIT = "0" * 40
+_FULL_HASH = re.compile("[0-9a-f]{40}")
 _TRAILER_OF = {
     "task_id": "Sdd-Task",
     "base_sha": "Sdd-Base",
@@ -82,21 +85,27 @@ def faults(stamp: Stamp, files: Iterable[str] = ()) -> list[str]:
     is_record = not stamp.base and bool(stamp.decides or stamp.head)
     if is_record and not stamp.fingerprint:
         return ["Sdd-Diff is missing"]
-    return _report_faults(stamp, files, is_record) or [
+    return [*_report_faults(stamp, files, is_record)] or [
         f"{VERDICT_KEYS[verdict.stage]}: {violation}"
         for verdict in stamp.verdicts
         for violation in schemas.violations("review", review_document(stamp, verdict))
     ]
 
 
-def _report_faults(stamp: Stamp, files: Iterable[str], is_record: bool) -> list[str]:
+def _report_faults(stamp: Stamp, files: Iterable[str], is_record: bool) -> Sequence[str]:
+    if is_record and not (stamp.outcomes or stamp.additions):
+        return ()
+    base = (stamp.head or _ANY_COMMIT) if is_record else stamp.base
+    # Less what cannot be at fault, a task's records mostly repeat its commit's report.
+    head = "" if _FULL_HASH.fullmatch(stamp.head) else stamp.head
+    return _faults_of_report(stamp._replace(base=base, head=head, verdicts=()), tuple(files))
+
+
+@lru_cache(maxsize=8)
+def _faults_of_report(stamp: Stamp, files: tuple[str, ...]) -> tuple[str, ...]:
     found = []
-    is_bare = is_record and not (stamp.outcomes or stamp.additions)
-    report = stamp._replace(base=stamp.head or _ANY_COMMIT) if is_record else stamp
-    for violation in (
-        () if is_bare else schemas.violations("report", report_document(report, files))
-    ):
+    for violation in schemas.violations("report", report_document(stamp, files)):
         trailer = _TRAILER_OF.get(str(violation.path[0]), "the report")
         absent = violation.problem.endswith("not ''")
         found.append(f"{trailer} is missing" if absent else f"{trailer}: {violation}")
-    return found
+    return tuple(found)
