@@ -37,9 +37,8 @@ def take(text: str, journal: Journal, console: Console) -> tuple[str, str]:
     if not (said.status or task.open_question) and job.last_words is None:
         journal.save(job=job._replace(last_words=last_words(text)), heard=None)
         return "no status", said.detail
-    unsaid = " ".join(distinct([job.last_words or "", "" if said.status else last_words(text)]))
-    unsaid, was_asked = unsaid.strip(), job.last_words is not None
-    job = job._replace(last_words=None)
+    both = distinct([job.last_words, None if said.status else last_words(text)])
+    unsaid, job = " ".join(filter(None, both)), job._replace(last_words=None)
     note_concerns(said, job.role)
     if task.open_question:  # with `sdd-hooks ask`
         pass
@@ -50,8 +49,7 @@ def take(text: str, journal: Journal, console: Console) -> tuple[str, str]:
         why = f"it changed nothing, and gave no status even when asked: {unsaid or '(no reply)'}"
         raise VoidError(Failure(why, Remedy.A_PERSON))
     else:
-        if was_asked:
-            _tell_the_reviewer(said.status, unsaid, job.role)
+        _tell_the_reviewer(said.status, unsaid, job.role)
         job = job._replace(phase=RETURNED)
     journal.save(job=job, heard=None)
     return said.status or ("no status" if job.phase == RETURNED else "NEEDS_CONTEXT"), said.detail
@@ -60,6 +58,6 @@ def take(text: str, journal: Journal, console: Console) -> tuple[str, str]:
 def _tell_the_reviewer(status: str, unsaid: str, role: str) -> None:
     """Pass on the last words of a worker that had to be asked for its status."""
     if unsaid or not status:
-        how = "only when asked again" if status else "not even when asked again"
+        how = "a status only" if status else "no status, even"
         words = f"Its last words: {unsaid}" if unsaid else "It said nothing."
-        amending.note_concern(f"The {role} gave a status {how}. {words}")
+        amending.note_concern(f"The {role} gave {how} when asked again. {words}")
