@@ -20,7 +20,7 @@ kill_drive() { kill -s "${1:-KILL}" "$(cat "$CHECKOUT/.git/sdd-hooks/drive/lock"
 # Prints what a real program printed.
 replay() { cat "$RECORDINGS/$1.out" 2>/dev/null; cat "$RECORDINGS/$1.err" >&2 2>/dev/null || :; }
 # Waits until another call has begun, which shows that the two run at once.
-meet() { until [ -e "$STAGE/$1.folder" ]; do sleep 0.05; done; }
+meet() { for _ in $(seq 2000); do [ -e "$STAGE/$1.folder" ] && return; sleep 0.05; done; exit 1; }
 
 if [ -f "$call" ]; then
     . "$call"

@@ -45,6 +45,21 @@ def start(
         _keep_base(branch, onto)
 
 
+def hand_out(name: str, plan_path: str, actor: str) -> tuple[Branch, BranchState]:
+    """Return the branch, and the state in which another worktree starts the task.
+
+    The gate is this worktree's. Here the plan comes into use, and no task stays started.
+    """
+    with Branch.editing() as branch:
+        branch.require_settled()
+        target = targets.find(branch, name, plan_path, (), "")
+        known = facts.for_starting(target.task_list, target.uid, adopts=False)
+        refuse_if_any(judge(known, Gate.START))
+        state = _state_with(target, actor=actor)
+        branch.save(state._replace(started=None))
+        return branch, state._replace(stopped=())
+
+
 def _assume_base(branch: Branch, onto: str) -> None:
     """Have this command work as if --onto were set. It is kept only if the command succeeds."""
     found = trunk.look_up(branch.repo, onto, branch.repo.branch)
@@ -74,6 +89,14 @@ def _keep_base(branch: Branch, onto: str | None) -> None:
 def _take_up(
     target: Target, *, files: Sequence[str] = (), base: str | None = None, actor: str | None = None
 ) -> None:
+    branch, state = target.task_list.branch, _state_with(target, files, base, actor)
+    branch.save(state, _less_deleted_branches(_stopped_on_trunk(branch, target.uid)))
+
+
+def _state_with(
+    target: Target, files: Sequence[str] = (), base: str | None = None, actor: str | None = None
+) -> BranchState:
+    """Return the branch's state once the task is started."""
     branch = target.task_list.branch
     started, state = targets.as_started(target, actor), branch.state
     started = started._replace(title=masked(started.title), actor=masked(started.actor))
@@ -82,8 +105,7 @@ def _take_up(
     if base:
         started = started._replace(base=_earlier_base(branch, started, base))
     started = _with_files(branch, started, files)
-    state = state._replace(started=started, began=state.began or started.base)
-    branch.save(state, _less_deleted_branches(_stopped_on_trunk(branch, target.uid)))
+    return state._replace(started=started, began=state.began or started.base)
 
 
 def _stopped_on_trunk(branch: Branch, uid: str) -> Ledger:

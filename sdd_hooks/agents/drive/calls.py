@@ -90,8 +90,9 @@ class Caller:
         limited_since, pause = None, _FIRST_PAUSE
         while failure := self._try(task_list, part, faults):
             if failure.remedy is Remedy.WAITING:
-                limited_since = limited_since or time.monotonic()
-                self._wait(part, failure, pause, time.monotonic() - limited_since)
+                now = time.monotonic()
+                limited_since = limited_since or now
+                self._wait(part, failure, pause, now - limited_since)
                 pause = min(2 * pause, _LONGEST_PAUSE)
             else:
                 faults.append(failure)

@@ -32,6 +32,7 @@ _NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 FINISHED = "finished"
 STUCK = "stuck"  # it comes back as it is, to go on in turn
 FAILED = "failed"  # it is done afresh in turn
+_GONE = "gone"  # it is being removed
 
 
 class Record(NamedTuple):
@@ -56,22 +57,21 @@ class Lane:
         self.state = where._replace(git_dir=self.home)  # for its ledger and its journal
 
     @classmethod
-    def create(cls, branch: Branch) -> "Lane":
-        """Return a new lane, in which the task that is started here is started."""
-        where, started, base = branch.repo, branch.started, branch.trunk
+    def create(cls, branch: Branch, state: BranchState) -> "Lane":
+        """Return a new lane of the user's branch, with this state in its ledger."""
+        where, started, base = branch.repo, state.started, branch.trunk
         assert started and where.head
         is_stacked = base != trunk.find_trunk(where, where.branch, branch.policy.trunk)
-        onto = "/".join(filter(None, [base.remote, base.name])) if is_stacked else ""
+        onto = str(base) if is_stacked else ""
         key = sha256(os.fsencode(f"{where.git_dir} {branch.name} {started.uid}")).hexdigest()[:6]
         name = f"{re.sub(r'[^A-Za-z0-9]+', '-', started.task_id)[:40]}-{key}"
         lane = cls(where, name, Record(started.task_id, started.uid, branch.name, where.head, onto))
         shutil.rmtree(lane.home, ignore_errors=True)  # of a drive that was killed right here
         git.run("update-ref", "-d", lane.ref)
-        for copy in {started.plan_copy, branch.state.plan_copy}:
+        for copy in {started.plan_copy, state.plan_copy}:
             if plan := ledger.read_plan_copy(where, copy):
                 ledger.write_plan_copy(lane.state, plan)
         with ledger.locked(lane.state):
-            state = branch.state._replace(stopped=())
             ledger.write_ledger(lane.state, Ledger({lane.branch: state}, {}))
         lane.save()
         return lane
@@ -175,8 +175,8 @@ class Lane:
         return trees.hold(parked)
 
     def remove(self) -> None:
+        self.save(outcome=_GONE)
         self._remove_worktree()
-        os.remove(self._file("lane.json"))
         with self._turn():
             git.run("update-ref", "-d", self.ref)
         shutil.rmtree(self.home, ignore_errors=True)
@@ -191,11 +191,13 @@ def lanes_of(branch: Branch) -> dict[str, Lane]:
     homes = _homes(branch.repo)
     names = sorted(os.listdir(homes)) if os.path.isdir(homes) else []
     records = ((name, _read_record(os.path.join(homes, name))) for name in names)
-    return {
-        record.uid: Lane(branch.repo, name, record)
-        for name, record in records
-        if record and record.owner == branch.name
-    }
+    found = {}
+    for lane in (Lane(branch.repo, name, record) for name, record in records if record):
+        if lane.record.outcome == _GONE:
+            lane.remove()
+        elif lane.record.owner == branch.name:
+            found[lane.record.uid] = lane
+    return found
 
 
 def _read_record(home: str) -> Record | None:

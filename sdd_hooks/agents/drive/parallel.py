@@ -142,7 +142,8 @@ class Crew:
             if lane.record.outcome != FINISHED:
                 break
         refuse_if_any(judge(facts.for_advancing(task_list), Gate.ADVANCE))
-        _leave_started_task()
+        with Branch.editing() as now:
+            now.save(now.state._replace(started=None))
         uids = tuple(lane.record.uid for lane in landed)
         self._journal.save(move=Move(branch.tip, *at, uids))
         self.resume(task_list)
@@ -219,19 +220,10 @@ def _uid(task_list: TaskList, entry: Entry) -> str:
 
 
 def _hand_out(task_list: TaskList, entry: Entry) -> Lane:
-    """Return a new lane for the task. It is started here first, under this checkout's gates."""
     assert task_list.plan
     _require_same_branch(task_list)
     name = actor("implementer", entry.task_id)
-    start.start(entry.task_id, plan_path=task_list.plan.path, actor=name)
-    return Lane.create(_leave_started_task())
-
-
-def _leave_started_task() -> Branch:
-    """Have no task started here, and return the branch as it was."""
-    with Branch.editing() as branch:
-        branch.save(branch.state._replace(started=None))
-        return branch
+    return Lane.create(*start.hand_out(entry.task_id, task_list.plan.path, name))
 
 
 def _require_same_branch(task_list: TaskList) -> None:

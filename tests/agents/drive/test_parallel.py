@@ -72,6 +72,8 @@ def test_scopes_that_may_overlap_go_in_turn(repo, first, second, together):
 
 def test_a_conflict_or_a_failure_on_the_whole_sends_a_task_back(repo):
     clash = "! (grep -qs one src/part1.py && grep -qs two src/part2.py)"
+    kill = 'mkdir "$STAGE/killed" && kill -9 "$(cat .git/sdd-hooks/drive/lock)"'
+    clash += f" || {{ {kill}; false; }}"
     play = Theatre(repo, 3, clash, '[scope]\nalways = ["other.py"]', INDEPENDENT)
     play.script(
         {
@@ -80,6 +82,7 @@ def test_a_conflict_or_a_failure_on_the_whole_sends_a_task_back(repo):
             "task-3.implementer.1": "write three; echo 3 >other.py; finish",
         }
     )
+    assert play.drive("--jobs 3 --one-reviewer").code == -9  # before the checks have failed
     shown = play.drive("--jobs 3 --one-reviewer").ok().out
     assert "task-2 is sent back" in shown and "task-3 is sent back" in shown
     assert "conflicts with earlier work in other.py" in play.seen("task-3.implementer.2.brief")

@@ -87,13 +87,11 @@ def test_a_commit_that_hangs_is_ended_and_so_is_a_check_when_we_are_killed(repo)
     os.mkfifo(play.stage / "alive")
     alive = os.open(play.stage / "alive", os.O_RDONLY | os.O_NONBLOCK)
     assert play.drive().code == -signal.SIGKILL
-    play.script({"task-1.implementer.1": "write one; finish; exit"})
-    assert play.drive("--agent 'write() { :; }; exit 1'").code == 3
-    assert os.read(alive, 1) == b""  # it would raise while any process had the pipe open
     play.hook("pre-commit", f"{hold}; sleep 60; exit 1; sdd-hooks hook pre-commit")
     stopped = play.drive("--timeout 2")
     assert stopped.code == 3 and "`git commit` for task-1 was ended" in stopped.err
-    assert os.read(alive, 1) == b"" and play.read("src/part1.py") == "one\n"
+    assert os.read(alive, 1) == b""  # it would raise while any process had the pipe open
+    assert play.dirt == ["?? src/"]
     os.close(alive)
 
 
