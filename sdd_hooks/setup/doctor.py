@@ -14,10 +14,10 @@ from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.step import Blank, Step, sdd, shell
 from sdd_hooks.model.text import listed, one_line, shown
 from sdd_hooks.setup import agent_programs, probe, scripts
-from sdd_hooks.setup.routes import find_route
+from sdd_hooks.setup.routes import Route, find_route
 from sdd_hooks.state.program import locate
 from sdd_hooks.store import git, hook_detection
-from sdd_hooks.store.ledger import read_ledger
+from sdd_hooks.store.ledger import read_ledger, state_path
 from sdd_hooks.store.policy import read_policy
 from sdd_hooks.store.repo import JJ_RUNS_NO_HOOKS, Repo, worktrees
 
@@ -113,7 +113,7 @@ def _check_hook(repo: Repo, stage: str) -> str:
     """Have git run the stage's hook, and return the way in which it reached us."""
     if problem := scripts.why_husky_is_off(repo):
         raise CannotRunError(problem, scripts.SET_UP_HUSKY)
-    if not (route := find_route(repo, stage)):
+    if not (route := find_route(repo, stage) or _possible_route(repo, stage)):
         raise CannotRunError(_why_not_live(repo, stage), steps.INSTALL)
     ways = [steps.INSTALL, *([] if route.way == "native" else [steps.edit(route.file)])]
     if route.flaw:
@@ -123,6 +123,16 @@ def _check_hook(repo: Repo, stage: str) -> str:
     switches = ("SKIP", "PREK_SKIP", "HUSKY", "LEFTHOOK", "LEFTHOOK_EXCLUDE")
     unset = [shell("unset", name) for name in switches if os.environ.get(name)]
     raise CannotRunError(f"git ran the hook ({route.way}), but {problem}", *unset, *ways)
+
+
+def _possible_route(repo: Repo, stage: str) -> Route | None:
+    """Return a script of the user's that may call us unseen, if we are in use in this clone."""
+    is_in_use = os.path.isdir(state_path(repo.git_dir)) or any(
+        find_route(repo, other) for other in hook_detection.STAGES
+    )
+    hooks = hook_detection.hooks_at(repo, stage) if is_in_use else []
+    own = (hook for hook in hooks if hook.file and not hook_detection.manager_of(hook.code))
+    return next((Route("script", hook.file) for hook in own), None)
 
 
 def _check_worktrees(repo: Repo) -> str:

@@ -29,8 +29,14 @@ def test_a_script_that_works_is_not_missing(repo, body, is_seen_by_install):
         script(repo, path, f"#!/bin/sh\n{CALL}\n")
     assert heard(repo, "hook", "run", "commit-msg", "--", "file") == ["commit-msg"]
     assert not is_called_missing(repo)
+    if not is_seen_by_install:
+        assert "fires (script)" in repo.sdd("doctor").ok().out
     way = repo.sdd("install --json").ok().json["hooks"]["commit-msg"]
     assert way == ("script" if is_seen_by_install else "native")
+    if not is_seen_by_install:  # we are now called twice, which must do no harm
+        repo.sdd("start task-1").ok()
+        repo.work({"src/login.py": "x = 1\n"})
+        assert repo.trailers()["Sdd-Task"] == ["task-1"]
 
 
 def test_a_script_of_comments_alone_is_missing(repo):
