@@ -82,7 +82,8 @@ def faults(stamp: Stamp, files: Iterable[str] = ()) -> list[str]:
         orphan = stamp.fingerprint or stamp.verdicts or stamp.rulings or stamp.skip
         return ["Sdd-Task is missing"] if orphan else []
     # A record gives no base, and of the report only what the task's commits lack.
-    is_record = not stamp.base and bool(stamp.decides or stamp.head)
+    is_folded = bool(stamp.plan or stamp.scope) and not stamp.head
+    is_record = not (stamp.base or is_folded) and bool(stamp.decides or stamp.head)
     if is_record and not stamp.fingerprint:
         return ["Sdd-Diff is missing"]
     return [*_report_faults(stamp, files, is_record)] or [
