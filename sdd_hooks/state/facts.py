@@ -26,6 +26,12 @@ def unowned(branch: Branch) -> list[Unowned]:
     adopted = branch.as_next_stamped(reviews.task)
     if adopted.work and not (adopted.diff.edits or adopted.is_final_fixes):  # it was reverted
         record = steps.skip(adopted.task_id)
+    elif branch.adoptable and (
+        refusals := judge(
+            Facts(branch.policy, [work_facts.without_runs(branch, adopted)]), Gate.WIP
+        )
+    ):
+        record = refusals[0].next[0]  # no review would take them as they are
     adoptable = {commit.sha for commit in branch.adoptable}
     strays = [
         each.commit for each in branch.unowned if not ownership.exemption(each, branch.policy)

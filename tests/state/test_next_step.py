@@ -150,3 +150,9 @@ def test_the_next_tasks_file_is_not_sent_to_a_review_that_lacks_a_run(unreviewed
     unreviewed.git("add", "src")
     follow(unreviewed, unreviewed.commit().refused("out-of-scope").steps[0]).ok()
     assert unreviewed.git("status", "--porcelain") == "?? src/logout.py"
+
+
+def test_a_commit_that_is_out_of_scope_is_not_sent_to_a_review_to_be_adopted(reviewed):
+    unhooked(reviewed, {"other.py": "x = 2\n"})
+    follow(reviewed, reviewed.sdd("advance").refused("no-task").steps[0]).ok()
+    assert committed(reviewed) == ["src/login.py"]
