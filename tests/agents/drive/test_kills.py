@@ -1,6 +1,6 @@
 """`drive --jobs 3`, killed at seeded moments and resumed each time.
 
-Each seed gives five moments. `SDD_KILL_SEEDS=10` tries fifty.
+Each seed gives up to five moments. `SDD_KILL_SEEDS=11` tries over fifty.
 """
 
 import os
