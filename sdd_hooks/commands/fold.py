@@ -44,7 +44,8 @@ def fold(*, force: bool = False, as_far_as_possible: bool = False) -> Folded:
             _refuse_if_published(first)
         folded = _rewrite(branch, commits, complete, final, as_far_as_possible)[head]
         span = Range.of(branch)
-        before, after = (verify(branch.repo, span._replace(tip=tip)) for tip in (head, folded))
+        spans = (span._replace(tip=tip) for tip in (head, folded))
+        before, after = (verify(branch.repo, each, notices=False) for each in spans)
         if _summary(before) != _summary(after):
             raise _cannot_fold("the folded commits would not verify as these do")
         backup = f"refs/sdd-hooks/backup/{head[:12]}"

@@ -70,10 +70,13 @@ def proof_of(reviews: ReviewState | None, stage: str) -> str | None:
     return verdict and verdict.proof
 
 
-def verify(where: Repo, span: Range, gate: Gate = Gate.VERIFY) -> Judgement:
+def verify(
+    where: Repo, span: Range, gate: Gate = Gate.VERIFY, *, notices: bool = True
+) -> Judgement:
     found = range_facts.gather(where, span)
     tasks = [each.reviews for each in found.facts.tasks]
-    return Judgement(span, tasks, found.final, judge(found.facts, gate), list(found.notices()))
+    told = list(found.notices()) if notices else []
+    return Judgement(span, tasks, found.final, judge(found.facts, gate), told)
 
 
 def rerun(judgement: Judgement, echo: BinaryIO) -> Judgement:
