@@ -68,7 +68,9 @@ def check_delivered(facts: Facts) -> Iterator[Refusal]:
         declared = [promise.path for promise in undelivered(task)]
         declared += (each.path for each in task.additions if each.is_stated)
         declared += task.started.scope.patterns if task.started and task.is_ad_hoc else ()
-        if declared:
+        if declared or (task.stamps and not (task.work or task.current_stamps or task.started)):
             cause = f"{task.task_id} has changed nothing, though it declares {listed(declared, 5)}"
+            if not declared:
+                cause = f"{task.task_id} has only records here: its code has landed, or was dropped"
             ways = (steps.brief("implementer", task.task_id), steps.skip(task.task_id))
             yield Refusal(RULE, cause, (ways[0].after(work.take_up), ways[1]), task.head_sha)
