@@ -56,7 +56,7 @@ def _caveat(work: Work) -> str:
 
 
 def _ways_out(work: Work, paths: Collection[str], policy: Policy) -> tuple[Step, ...]:
-    take_out = _take_out(work.task, [path for path in paths if path not in work.overtaken])
+    take_out = None if work.overtaken else _take_out(work.task, paths)
     if take_out and work.is_commit_all:
         take_out = take_out.after(shell("git", "add", "-u"))
     ways = [work.hand_over, take_out, steps.add_scope(_few(paths))]
@@ -64,7 +64,7 @@ def _ways_out(work: Work, paths: Collection[str], policy: Policy) -> tuple[Step,
         ways.insert(1, steps.state_files(work.task.task_id, files))
     if not (work.task.diff.edits or policy.allows("scope-add")):  # an edit that is yet to be made
         ways.append(steps.REVISE_PLAN)
-    if work.overtaken and not (take_out or policy.allows("scope-add")):
+    if work.overtaken and not policy.allows("scope-add"):
         ways.append(shell("git", "rebase", "-i", work.task.commits[0].before[:12]))
     found = [step.after(work.take_up) for step in ways if step]
     if work.take_up:  # which may be all that is needed

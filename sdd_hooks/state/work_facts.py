@@ -118,7 +118,7 @@ def _hand_over(branch: Branch, work: Work, staged: Commit) -> Step | None:
     owner = next((each.owners[0] for each in refused if each.owners), None)
     # The next task's new test may be about this task's files too.
     has_own = any((each.allowed and each.pattern != each.path) or each.exact for each in found)
-    if not owner or has_own or any(each.path not in paths for each in refused):
+    if not owner or has_own or work.overtaken or any(each.path not in paths for each in refused):
         return None
     return _close_and_start(branch, branch.task_of(branch.started), owner)
 

@@ -136,7 +136,7 @@ def test_a_run_is_published_though_an_earlier_task_is_out_of_scope(reviewed):
 
 def test_no_line_resets_a_stray_file_that_later_work_has_changed(repo):
     repo.sdd("start 1").ok()
-    unhooked(repo, LOGIN | {"other.py": "x = 2\n"})
+    unhooked(repo, LOGIN | LOGOUT | {"other.py": "x = 2\n"})
     on_trunk(repo, {"other.py": "x = 3\n"})
     repo.git("merge", "-q", "--no-edit", "-X", "theirs", "main")
     refusal = repo.sdd("review spec --pass --as ana").refused("out-of-scope", "untested")
@@ -156,3 +156,12 @@ def test_a_commit_that_is_out_of_scope_is_not_sent_to_a_review_to_be_adopted(rev
     unhooked(reviewed, {"other.py": "x = 2\n"})
     follow(reviewed, reviewed.sdd("advance").refused("no-task").steps[0]).ok()
     assert committed(reviewed) == ["src/login.py"]
+
+
+def test_a_task_whose_code_was_dropped_cannot_be_approved_again(reviewed):
+    reviewed.sdd("stop").ok()
+    reviewed.git("rebase", "-q", "--onto", "main", "HEAD^")
+    reviewed.test().ok()
+    refusal = reviewed.sdd("review both --task 1 --pass --as ana").refused("undelivered")
+    follow(reviewed, refusal.steps[0]).ok()
+    assert reviewed.sdd("status --json").ok().json["current"] == "task-1"
