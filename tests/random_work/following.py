@@ -4,7 +4,7 @@ import re
 import shlex
 
 from random_work.model import FINAL
-from random_work.project import OWN, TEST, TOKEN
+from random_work.project import AD_HOC, OTHER, SCOPES, TEST, TOKEN
 
 # `verify` and pre-push see commits alone. Their way out can meet a dirty file or a started task.
 FROM_HISTORY = 1
@@ -24,8 +24,7 @@ def get_out(world, result, again, detours=0):
     if line.startswith("git commit"):  # it takes the command's place, and its content is judged
         follow(world, line, detours + (result.rules == {"bad-trailer"}))
         return
-    # The commit hook does not look for earlier commits of no task, which `start` then finds.
-    if not follow(world, line, detours or line == "sdd-hooks start final"):
+    if not follow(world, line, detours):
         return
     if " brief " in line or (detours and world.hint):  # that was to begin the way, not to end it
         return
@@ -50,14 +49,15 @@ def follow(world, line, detours=0):
     world.note(f"# next: {line}")
     before, task = world.tokens(), world.task
     committed = world.tokens("HEAD") if "git " in line else before
-    own = set(TOKEN.findall(world.files()[OWN[task]])) if task in OWN else set()
+    own = set(TOKEN.findall(world.files()[SCOPES[task]])) if task in SCOPES else set()
     for part in _filled(world, line).split(" && "):
         result = _run(world, part)
         if result.code and "BROKEN" in "".join(world.files().values()):
             _mend(world)
             return False
-        if result.code == 1 and result.rules and detours:
-            follow(world, first_way_out(result)[1], detours - 1)
+        # `start final` asks that all else is settled, which the gate that named it did not look at.
+        if result.code == 1 and result.rules and (detours or part == "sdd-hooks start final"):
+            follow(world, first_way_out(result)[1], max(detours - 1, 0))
             return False
         assert not result.code, f"`{line}` does not work:\n{result.text}"
     if "git " in line and (gone := before - committed - world.tokens()):
@@ -72,6 +72,8 @@ def _filled(world, line):
         "<why>": world.unique("why"),
         "<the message>": "feat: go on",
         "<what>": "more",
+        "<name>": AD_HOC,
+        "<glob>": OTHER,
         "<task>": world.task or "task-1",
     }
     for blank, value in blanks.items():
@@ -93,7 +95,7 @@ def _run(world, command):
 
 def _do_as_briefed(world, command, task):
     result = world.sdd(command.removeprefix("sdd-hooks "))
-    world.edit(OWN["task-1" if task == FINAL else task])
+    world.edit(SCOPES["task-1" if task == FINAL else task])
     return result
 
 

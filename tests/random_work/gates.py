@@ -111,7 +111,7 @@ def _compare_advance(world, verified, status):
 def _land(world, dice, verified, is_ready):
     """Finish and push. What reaches either trunk must be vouched for, and nothing may be lost."""
     line = "finish " + dice.choice(["--merge", "--merge --no-fold", "--squash", "--no-ff"])
-    tips = [world.repo.git("rev-parse", name) for name in ("main", "HEAD")]
+    tips = [world.repo.git("rev-parse", name) for name in ("main", TRUNK, "HEAD")]
     finished = world.sdd(line)
     assert world.repo.git("branch", "--show-current"), "HEAD is stranded"
     if finished.code:
@@ -121,11 +121,8 @@ def _land(world, dice, verified, is_ready):
         return
     assert not verified.code, f"`finish` merged what `verify` refuses:\n{verified.text}"
     world.tally["landed"] += 1
-    merged = world.repo.git("merge-tree", "--write-tree", *tips)
+    merged = world.repo.git("merge-tree", "--write-tree", *tips[1:])
     assert world.repo.git("rev-parse", "main^{tree}") == merged, "trunk is not the merged work"
-    world.must(f"git merge-base --is-ancestor {TRUNK} main || git merge -q --no-edit {TRUNK} || :")
-    if (world.repo.path / ".git/MERGE_HEAD").exists():
-        return
     notices = world.sdd(f"verify {TRUNK}..main --json").ok().json["notices"]
     if "--squash" in line:
         notices.append(" ".join(world.repo.git("log", "--format=%B", f"{TRUNK}..main").split()))

@@ -6,6 +6,8 @@ from harness import PLAN_TEXT as THREE_TASKS
 
 OWN = {"task-1": "src/login.py", "task-2": "src/logout.py"}
 OTHER = "other.py"  # no task's
+AD_HOC = "extra"  # a task in no plan, which a way out may ask for
+SCOPES = OWN | {AD_HOC: OTHER}
 FILES = [*OWN.values(), OTHER]
 PLAN_TEXT = THREE_TASKS.partition("### Task 3")[0].replace("Create:", "Modify:")
 

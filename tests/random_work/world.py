@@ -10,7 +10,7 @@ from collections import Counter
 from harness import BIN, PLAN, Repo
 from random_work import project
 from random_work.model import FINAL, Model
-from random_work.project import ADDED, FILES, OWN, TOKEN
+from random_work.project import ADDED, FILES, SCOPES, TOKEN
 
 TRUNK = "origin/main"
 IMPLEMENTER = "dev@example.com"
@@ -86,7 +86,7 @@ class World:
 
     @property
     def own_file(self):
-        return OWN.get(self.task, FILES[0])
+        return SCOPES.get(self.task, FILES[0])
 
     # Doing.
 
@@ -124,6 +124,8 @@ class World:
 
     def commit(self, flags):
         before = self.files()
+        if "--amend" in flags and not self.repo.sh("git rev-parse -q --verify HEAD^2").code:
+            self.model.from_merges |= self.tokens() - self.tokens("HEAD")
         result = self.sh(f"git commit -qa {flags}")
         assert self.files() == before, "a commit changed the user's files"
         if not (result.code or "--amend" in flags or "--no-verify" in flags):
