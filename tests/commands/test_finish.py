@@ -100,7 +100,7 @@ def test_a_question_blocks_through_stop_and_an_answer_rereads_the_plan(repo):
     repo.sdd("start task-1").ok()
     assert repo.tasks()["task-1"]["blocked"] == "plan-revision"
     repo.test().ok()
-    repo.sdd("review spec --pass --as ana").refused("blocked")
+    repo.sdd("review spec --pass --as ana").refused("blocked", "undelivered")
     repo.write({PLAN: PLAN_TEXT.replace("`src/login.py`", "`src/login.py`, `other.py`")})
     repo.commit("docs: revise", "-a").ok()
     repo.sdd("answer Revised.").ok()
