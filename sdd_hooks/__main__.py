@@ -7,7 +7,7 @@ import sys
 
 def main() -> None:
     _start_again_if_unfit()
-    gc.set_threshold(100_000)  # we make many small values, and next to no cycles
+    gc.set_threshold(1_000_000)  # we make many small values, and next to no cycles
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     sys.stdin.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
@@ -16,9 +16,19 @@ def main() -> None:
         from sdd_hooks.hooks.dispatch import run
     else:
         from sdd_hooks.cli.main import run
-    code = run(arguments)
-    gc.freeze()  # spares the interpreter a last collection on its way out
-    sys.exit(code)
+    _leave(run(arguments))
+
+
+def _leave(code: int) -> None:
+    """Exit without taking every module apart first, which would add 5% to a commit."""
+    if git := sys.modules.get("sdd_hooks.store.git"):
+        git.forget()
+    for stream in (sys.stdout, sys.stderr):
+        try:  # noqa: SIM105 - contextlib is an import that the guard does without
+            stream.flush()
+        except OSError:  # its reader has stopped early
+            pass
+    os._exit(code)
 
 
 def _start_again_if_unfit() -> None:

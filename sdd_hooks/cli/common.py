@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -52,11 +53,20 @@ def emit(as_json: bool, document: dict[str, Any], text: str | Callable[[], str])
     if step := document.get("next"):
         document = document | {"next": runnable(step)}
     if as_json:
-        write_line(json.dumps(document, indent=2))
+        write_line(json.dumps(document, indent=2 if sys.stdout.isatty() else None))
         return
     say(text if isinstance(text, str) else text())
     if step:
         say(f"{click.style('next:', bold=True)} {document['next']}")
+
+
+def show_next(document: dict[str, Any], text: str, as_json: bool) -> None:
+    """Say what was done, and what comes next now."""
+    from sdd_hooks.state.branch import Branch
+    from sdd_hooks.state.next_step import next_step
+    from sdd_hooks.state.task_list import TaskList
+
+    emit(as_json, document | {"next": next_step(TaskList.of(Branch.after_editing()))}, text)
 
 
 def user_file(repo: Repo, typed: str) -> str:

@@ -20,7 +20,8 @@ _COMMANDS = {
     "scope": ("scope",),
     "reviews": ("review",),
     "rulings": ("resolve", "ask", "answer"),
-    "status": ("status", "report"),
+    "status": ("status",),
+    "report": ("report",),
     "plans": ("plan",),
     "briefs": ("brief",),
     "verify": ("verify",),
@@ -90,6 +91,9 @@ def run(arguments: list[str]) -> int:
     def invoke() -> int:
         if ours[:1] and ours[0] in _MODULES and not {"demo", "-h", "--help"} & {*ours}:
             repo.look_ahead()
+            from sdd_hooks.store.ahead import look_at_history
+
+            look_at_history()
         require_filled_in([*ours, *command[:1], *(SECRET for word in command if SECRET in word)])
         try:
             return cli.main(arguments, prog_name="sdd-hooks", standalone_mode=False) or 0

@@ -11,9 +11,9 @@ from sdd_hooks.cli.common import (
     examples,
     json_option,
     read_reply,
+    show_next,
     task_option,
 )
-from sdd_hooks.cli.tasks import show_next
 from sdd_hooks.commands import review as reviewing
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import UsageError
@@ -23,7 +23,7 @@ from sdd_hooks.model.step import Step, sdd
 from sdd_hooks.state.agent_shell import require_a_person
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList, names_final
-from sdd_hooks.store import repo, reports
+from sdd_hooks.store import repo, reports, worktree
 from sdd_hooks.store.policy import read_policy
 
 Record = tuple[str, Stamp]  # its commit, and its stamp
@@ -91,6 +91,7 @@ def review(
         raise UsageError("say which review the verdict is for: spec, quality, both or final", _HELP)
     stages = stages_of(stage)
     if reply is None:
+        worktree.look_ahead()
         verdicts = reviewing.typed_verdicts(stages, passed, findings)
         record = reviewing.review(stages, lambda *_: verdicts, name, actor)
     else:

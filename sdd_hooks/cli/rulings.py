@@ -8,9 +8,9 @@ from sdd_hooks.cli.common import (
     examples,
     json_option,
     reason_option,
+    show_next,
     task_option,
 )
-from sdd_hooks.cli.tasks import show_next
 from sdd_hooks.commands import amend as amending
 from sdd_hooks.commands import resolve as rulings
 from sdd_hooks.model.text import listed

@@ -1,7 +1,5 @@
 """`scope show`, `scope add` and `scope explain`."""
 
-from typing import Any
-
 import click
 
 from sdd_hooks.cli.common import (
@@ -13,44 +11,15 @@ from sdd_hooks.cli.common import (
     repo_path,
     task_option,
 )
+from sdd_hooks.cli.scope_view import scope_document, scope_lines
 from sdd_hooks.commands import amend as amending
 from sdd_hooks.commands import explain as explaining
 from sdd_hooks.model.scope import Addition
-from sdd_hooks.model.task import Task
-from sdd_hooks.model.text import cut, plural, shown
-from sdd_hooks.rules.scope import granted, may_state_files, scope_of
+from sdd_hooks.model.text import shown
 from sdd_hooks.rules.scope_check import why_refused
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import require_started
 from sdd_hooks.store import repo
-
-
-def scope_document(branch: Branch, task: Task) -> dict[str, Any]:
-    found = scope_of(task, branch.policy)
-    return {
-        "task_id": task.task_id,
-        "plan": task.plan or None,
-        "files": list(found.patterns),
-        "always": list(found.always),
-        "added": [addition._asdict() for addition in found.additions],
-    }
-
-
-def scope_lines(branch: Branch, task: Task) -> list[str]:
-    found = scope_of(task, branch.policy)
-    marks = dict.fromkeys(found.additions, "denied by the policy")
-    marks |= dict.fromkeys(granted(task, branch.policy).additions, "added")
-    entries = [
-        *map(shown, found.patterns),
-        *(f"{shown(path)} (always)" for path in found.always),
-        *(f"{shown(path)} ({mark}: {reason})" for (path, reason), mark in marks.items()),
-    ]
-    if found.designed:
-        entries.append(f"the {plural(len(found.designed), 'file')} that the plan's design names")
-    if may_state_files(task):
-        entries.append("the task names no file: state its files, once, with `start --files`")
-    entries = cut(entries, 50) or ["no files are named: add them with `scope add`"]
-    return [f"  {'' if number else 'scope':7}{entry}" for number, entry in enumerate(entries)]
 
 
 def _show(as_json: bool) -> None:

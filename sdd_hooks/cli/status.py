@@ -1,12 +1,10 @@
-"""`status` and `report`."""
+"""`status`."""
 
-import json
 from typing import Any
 
 import click
 
-from sdd_hooks.cli.common import complete_task, emit, examples, json_option, read_input, read_reply
-from sdd_hooks.cli.markdown import report_markdown, tests_phrase
+from sdd_hooks.cli.common import emit, examples, json_option
 from sdd_hooks.cli.tables import (
     clipped,
     final_cell,
@@ -15,17 +13,12 @@ from sdd_hooks.cli.tables import (
     status_cell,
     table,
 )
-from sdd_hooks.cli.tasks import show_next
-from sdd_hooks.commands import report as reporting
 from sdd_hooks.commands import status as state_of_work
 from sdd_hooks.commands.status import recap, who_must_act
-from sdd_hooks.model import steps
-from sdd_hooks.model.errors import Refusal, RefusedError, UsageError
-from sdd_hooks.model.signal import Signal
-from sdd_hooks.model.step import Blank, sdd
-from sdd_hooks.model.text import listed, one_line, shown
+from sdd_hooks.model.text import shown
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.task_list import TaskList, require_started
+from sdd_hooks.state.task_list import TaskList
+from sdd_hooks.store import worktree
 
 
 @click.command(epilog=examples("sdd-hooks status", "sdd-hooks status --short"))
@@ -33,6 +26,7 @@ from sdd_hooks.state.task_list import TaskList, require_started
 @json_option
 def status(short: bool, as_json: bool) -> None:
     """Show every task, and the one command to run next."""
+    worktree.look_ahead()
     task_list = TaskList.of(Branch.open())
     document = state_of_work.document(task_list)
     view = recap if short else _overview
@@ -63,95 +57,3 @@ def _overview(task_list: TaskList, document: dict[str, Any]) -> list[str]:
     if document["final_review"] != "missing":
         lines.append(f"final review: {final_cell(document)}")
     return [*lines, *who_must_act(task_list), *(f"warning: {each}" for each in document["notices"])]
-
-
-@click.command(
-    epilog=examples("sdd-hooks report task-3 --json", "sdd-hooks report --check report.json")
-)
-@click.argument("task", required=False, shell_complete=complete_task)
-@click.option("--check", metavar="FILE", help="Hold this JSON report against git and the runs.")
-@click.option(
-    "--from",
-    "reply",
-    metavar="FILE",
-    help="Take an implementer's reply: its status, concerns and question. - is stdin.",
-)
-@click.option(
-    "--format",
-    "layout",
-    type=click.Choice(["text", "markdown", "json"]),
-    default="text",
-    help="Default: text.",
-)
-@json_option
-def report(
-    task: str | None, check: str | None, reply: str | None, layout: str, as_json: bool
-) -> None:
-    """Show one task's report, or take or check one that an implementer wrote."""
-    as_json = as_json or layout == "json"
-    task_list = TaskList.of(Branch.open())
-    if reply is not None:
-        if check:
-            raise UsageError("give only one of --from and --check", sdd("report", "--help"))
-        _take_reply(task_list, task, read_reply(task_list.branch.repo, reply), as_json)
-        return
-    if check:
-        try:
-            claimed = json.loads(read_input(task_list.branch.repo, check))
-        except (ValueError, RecursionError) as error:
-            cause = f"{check} is not valid JSON: {error}"
-            raise RefusedError(
-                [Refusal("bad-report", cause, (sdd("report", "--json"),))]
-            ) from error
-        task_id = reporting.check_report(task_list, claimed, task)["task_id"]
-        text = f"The report of {task_id} agrees with git and the recorded runs."
-        emit(as_json, {"ok": True, "task_id": task_id}, text)
-        return
-    document = reporting.report(task_list.branch, task_list.in_hand(task).task)
-    emit(as_json, document, (report_markdown if layout == "markdown" else _report_text)(document))
-
-
-def _take_reply(task_list: TaskList, name: str | None, text: str, as_json: bool) -> None:
-    from sdd_hooks.agents.replies.implementer import read_status
-    from sdd_hooks.agents.work_reports import take_report
-
-    started = require_started(task_list.branch)
-    if name and task_list.in_hand(name).task.uid != started.uid:
-        cause = f"a reply is taken for the started task, which is {started.task_id}"
-        raise UsageError(cause, steps.start(name))
-    if not (said := read_status(text)).status:
-        cause = (
-            "the reply gives no one status: it needs a line such as `Status: DONE`, with DONE, "
-            "DONE_WITH_CONCERNS, NEEDS_CONTEXT or BLOCKED"
-        )
-        again = sdd("report", "--from", Blank("file with a new reply"))
-        raise RefusedError([Refusal("bad-report", cause, (again,))])
-    turned_down = take_report(said, "implementer")
-    detail = "" if said.status == "DONE" else said.detail
-    document = {"task_id": started.task_id, "status": said.status, "detail": detail}
-    lines = (f"{started.task_id}: {said.status}", detail and f"  {detail}", turned_down)
-    show_next(document, "\n".join(filter(None, lines)), as_json)
-
-
-def _report_text(report: dict[str, Any]) -> str:
-    scope = report["scope"]
-    signals = [str(Signal(**each)) for each in report["signals"]]
-    fields = {
-        **({"signals": signals} if signals else {}),
-        "base": [report["base_sha"]],
-        "head": [report["head_sha"] or "no commit yet"],
-        "commands": report["commands"],
-        "tests": [tests_phrase(report["tests"])],
-        "files": [listed([path]) for path in report["files_changed"]],
-        "scope": [
-            "confirmed" if scope["confirmed"] else "not confirmed",
-            *(f"added {shown(each['path'])}: {each['reason']}" for each in scope["added"]),
-        ],
-        "reviews": [
-            "{stage} {verdict} by {reviewer} ({proof})".format(**each) for each in report["reviews"]
-        ],
-    }
-    lines = [click.style(f"{report['task_id']}: {one_line(report['title'])}", bold=True)]
-    for name, values in fields.items():
-        lines += (f"  {'' if n else name:10}{value}" for n, value in enumerate(values or ["none"]))
-    return "\n".join(lines)

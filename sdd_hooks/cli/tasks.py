@@ -15,9 +15,9 @@ from sdd_hooks.cli.common import (
     reason_option,
     repo_path,
     say,
+    show_next,
 )
-from sdd_hooks.cli.scope import scope_document, scope_lines
-from sdd_hooks.commands import skip as skipping
+from sdd_hooks.cli.scope_view import scope_document, scope_lines
 from sdd_hooks.commands import start as starting
 from sdd_hooks.commands.status import elsewhere_notices, set_up_notices
 from sdd_hooks.model import steps
@@ -32,7 +32,7 @@ from sdd_hooks.state.next_step import next_step
 from sdd_hooks.state.program import runnable
 from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.state.tested import working_content
-from sdd_hooks.store import repo
+from sdd_hooks.store import repo, worktree
 
 
 @click.command(
@@ -71,17 +71,17 @@ def start(
     as_json: bool,
 ) -> None:
     """Start or resume a task, and record its base and scope."""
-    where = repo.enter()
+    worktree.look_ahead()
     starting.start(
         task.strip(),
-        plan_path=plan_path(where, plan),
-        files=[repo_path(where, each) for each in files],
+        plan_path=plan and plan_path(repo.as_last_entered(), plan),
+        files=[repo_path(repo.as_last_entered(), each) for each in files],
         title=title,
         base=base,
         onto=onto,
         actor=actor,
     )
-    _show_started(TaskList.of(Branch.open()), {}, "", as_json)
+    _show_started(TaskList.of(Branch.after_editing()), {}, "", as_json)
 
 
 def _show_started(task_list: TaskList, document: dict[str, Any], lead: str, as_json: bool) -> None:
@@ -140,11 +140,6 @@ def _left_behind(task_list: TaskList, task: Task, completed: str | None) -> list
     ]
 
 
-def show_next(document: dict[str, Any], text: str, as_json: bool) -> None:
-    """Say what was done, and what comes next now."""
-    emit(as_json, document | {"next": next_step(TaskList.of(Branch.open()))}, text)
-
-
 @click.command(epilog=examples("sdd-hooks stop"))
 @json_option
 def stop(as_json: bool) -> None:
@@ -160,8 +155,9 @@ def stop(as_json: bool) -> None:
 @json_option
 def advance(actor: str | None, as_json: bool) -> None:
     """Start the next task, if this one has passed both reviews."""
+    worktree.look_ahead()
     closed = starting.advance(actor)
-    task_list = TaskList.of(Branch.open())
+    task_list = TaskList.of(Branch.after_editing())
     lead = f"{closed} is complete.\n" if closed else ""
     if task_list.branch.started:
         _show_started(task_list, {"completed": closed}, lead, as_json)
@@ -178,5 +174,7 @@ def advance(actor: str | None, as_json: bool) -> None:
 @json_option
 def skip(tasks: tuple[str, ...], reason: str, actor: str | None, as_json: bool) -> None:
     """Record that tasks are dropped, or were done elsewhere."""
+    from sdd_hooks.commands import skip as skipping
+
     skipped = skipping.skip(tasks, reason, actor)
     show_next({"skipped": skipped}, f"Skipped {', '.join(skipped)}.", as_json)

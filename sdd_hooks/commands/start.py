@@ -90,7 +90,7 @@ def _take_up(
     target: Target, *, files: Sequence[str] = (), base: str | None = None, actor: str | None = None
 ) -> None:
     branch, state = target.task_list.branch, _state_with(target, files, base, actor)
-    branch.save(state, _less_deleted_branches(_stopped_on_trunk(branch, target.uid)))
+    branch.save(state, _less_deleted_branches(branch, _stopped_on_trunk(branch, target.uid)))
 
 
 def _state_with(
@@ -136,9 +136,10 @@ def _with_files(branch: Branch, started: StartedTask, files: Sequence[str]) -> S
     return started._replace(scope=scope._replace(additions=(*scope.additions, *extra)))
 
 
-def _less_deleted_branches(whole: Ledger) -> Ledger:
+def _less_deleted_branches(branch: Branch, whole: Ledger) -> Ledger:
     """Drop branches that are gone. Every hook reads the ledger, so it must not grow."""
-    alive = {DETACHED, *repo.local_branches()}
+    alive = {DETACHED, branch.name}
+    alive.update(repo.local_branches() if whole.branches.keys() - alive else ())
     return whole._replace(branches={k: state for k, state in whole.branches.items() if k in alive})
 
 

@@ -8,8 +8,9 @@ import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from sdd_hooks.agents.session import events, guard
+from sdd_hooks.agents.session import events
 from sdd_hooks.agents.session.events import Answer, Event
+from sdd_hooks.agents.session.place import enter_session
 from sdd_hooks.hooks.agent_protocols import PROTOCOLS, Json
 
 if TYPE_CHECKING:
@@ -27,12 +28,17 @@ def answer(program: str, raw: Json) -> str:
 
 
 def _answer(event: Event) -> Answer:
+    is_driven = os.environ.get("SDD_ROLE")  # `drive` is the controller
+    if event.kind == events.DISPATCH and not is_driven:
+        return _dispatch(event)
+    from sdd_hooks.agents.session import guard
+
     if event.kind == events.COMMAND:
         refusal = guard.check_command(event.cwd, event.text)
         if refusal:
             return _denial([refusal])
         return Answer(ask=guard.for_the_person(event.cwd, event.text))
-    if not event.kind or os.environ.get("SDD_ROLE"):  # `drive` is the controller
+    if not event.kind or is_driven:
         return Answer()
     if event.kind == events.EDIT:
         return _denial(filter(None, (guard.check_edit(event, each) for each in event.paths)))
@@ -41,8 +47,6 @@ def _answer(event: Event) -> Answer:
     git.run_no_hooks()
     if event.kind == events.SESSION:
         return Answer(context=guard.reminder(event.cwd))
-    if event.kind == events.DISPATCH:
-        return _dispatch(event)
     return _follow(event)
 
 
@@ -51,9 +55,11 @@ def _dispatch(event: Event) -> Answer:
         return Answer()
     from sdd_hooks.agents.session import subagents
     from sdd_hooks.model.errors import StopError
+    from sdd_hooks.store import git
 
+    git.run_no_hooks()
     try:
-        guard.enter_session(event.cwd)
+        enter_session(event.cwd)
         return subagents.dispatch(event, found[1].strip())
     except StopError as error:
         return _denial(error.refusals)
@@ -62,10 +68,10 @@ def _dispatch(event: Event) -> Answer:
 
 
 def _follow(event: Event) -> Answer:
-    from sdd_hooks.agents.session import subagents
+    from sdd_hooks.agents.session import guard, subagents
     from sdd_hooks.store import dispatches
 
-    if not (where := guard.enter_session(event.cwd)):
+    if not (where := enter_session(event.cwd)):
         return Answer()
     answer = subagents.follow(event, where)
     if event.kind != events.STOP or event.is_repeat:

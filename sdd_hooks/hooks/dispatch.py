@@ -58,6 +58,9 @@ def _run_git_hook(stage: str, arguments: list[str]) -> int | None:
 
             return pre_commit(where)
         case "commit-msg":
+            from sdd_hooks.store.ahead import look_at_history
+
+            look_at_history()
             from sdd_hooks.hooks.commit import commit_msg
 
             return commit_msg(arguments[0] if arguments else None)

@@ -29,27 +29,23 @@ _SHAPES = re.compile(
     | -----BEGIN[A-Z ]*PRIVATE\ KEY-----.*?(?:-----END[A-Z ]*-----|\Z)""",
     re.VERBOSE | re.DOTALL,
 )
-_IN_CONTEXT = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        r"://[^\s:/]{0,200}:(?!\d+/)([^\s]{1,500})@(?=[\w.\[$/-])",
-        r"https?://([\w.~%+-]+)(?::(?:x-oauth-basic)?)?@",
-        r"hooks\.slack\.com/services/([\w/]+)",
-        r"\bauthorization[\"']?: *+[\"']?+(?:bearer|basic|token) +([^\s\"']+)",
-        r"\bbearer +((?=[a-z_.-]{0,40}\d)[\w.~+/=-]{8,})",
-    )
-]
-_NAME = re.compile(
-    r"""(?<![\w.-])(?:
+# These are compiled when a text first needs them: a task's title or a name seldom does.
+_MAY_HAVE_CONTEXT = r"(?i)[:=/$]|bearer"
+_IN_CONTEXT = (
+    r"://[^\s:/]{0,200}:(?!\d+/)([^\s]{1,500})@(?=[\w.\[$/-])",
+    r"https?://([\w.~%+-]+)(?::(?:x-oauth-basic)?)?@",
+    r"hooks\.slack\.com/services/([\w/]+)",
+    r"\bauthorization[\"']?: *+[\"']?+(?:bearer|basic|token) +([^\s\"']+)",
+    r"\bbearer +((?=[a-z_.-]{0,40}\d)[\w.~+/=-]{8,})",
+)
+_NAME = r"""(?x)(?<![\w.-])(?:
         ([\w.-]++)=(?!=)
       | (?<=["'])([\w.-]++)["']\s*:\s*(?=["'])  # JSON
       | ((?i:x-[\w-]++|private-token|api-key)): \ *+  # headers; :user-auth:test is a Gradle task
       | ([A-Za-z]++(?:-[A-Za-z]++)++|Cookie|Authorization): \ ++(?!(?i:bearer|basic|token)\ )
-    )""",
-    re.VERBOSE,
-)
-_VALUE = re.compile(r""""([^"]*)"|'([^']*)'|([^\s&;"']+)""")
-_DEFAULT_VALUE = re.compile(r"\$\{(\w+):?[-=]([^${}]+)\}")
+    )"""
+_VALUE = r""""([^"]*)"|'([^']*)'|([^\s&;"']+)"""
+_DEFAULT_VALUE = r"\$\{(\w+):?[-=]([^${}]+)\}"
 
 
 @cache
@@ -102,15 +98,17 @@ def by_shape(text: str, known: list[re.Pattern[str]]) -> Iterator[Span]:
 
 def by_context(text: str) -> Iterator[Span]:
     """Yield values in URLs, headers, JSON and `name=value` pairs. They may be mere references."""
+    if not re.search(_MAY_HAVE_CONTEXT, text):
+        return
     for pattern in _IN_CONTEXT:
-        yield from (found.span(1) for found in pattern.finditer(text))
+        yield from (found.span(1) for found in re.finditer(pattern, text, re.IGNORECASE))
     yield from (
-        found.span(2) for found in _DEFAULT_VALUE.finditer(text) if is_secret_name(found[1])
+        found.span(2) for found in re.finditer(_DEFAULT_VALUE, text) if is_secret_name(found[1])
     )
-    position = 0
-    while name := _NAME.search(text, position):
+    position, names, values = 0, re.compile(_NAME), re.compile(_VALUE)
+    while name := names.search(text, position):
         position = name.end()
-        if is_secret_name(name[name.lastindex or 0]) and (value := _VALUE.match(text, position)):
+        if is_secret_name(name[name.lastindex or 0]) and (value := values.match(text, position)):
             position = value.end()
             if not is_setting(value[value.lastindex or 0]):
                 yield value.span(value.lastindex or 0)

@@ -68,9 +68,14 @@ class Branch:
     @classmethod
     @contextmanager
     def editing(cls) -> Iterator["Branch"]:
-        """Yield the branch, with other writers held off. HEAD is read once the lock is ours."""
-        with ledger.locked(repo.as_last_entered()):
-            yield cls.open()
+        """Yield the branch as it is once other writers are held off."""
+        with ledger.locked(where := repo.enter()) as has_waited:
+            yield cls.open() if has_waited else cls(repo.with_new_head(where))
+
+    @classmethod
+    def after_editing(cls) -> "Branch":
+        """Open it again, when only the ledger and HEAD have changed since it was last opened."""
+        return cls(repo.with_new_head(repo.as_last_entered()))
 
     def save(self, state: BranchState | None = None, whole: Ledger | None = None) -> None:
         whole = whole or self.ledger

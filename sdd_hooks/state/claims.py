@@ -12,7 +12,7 @@ from sdd_hooks.rules.review_state import FINISHED, TaskReviews
 from sdd_hooks.rules.scope import owners
 from sdd_hooks.state import plan_files
 from sdd_hooks.state.task_history import TaskHistory
-from sdd_hooks.store import repo
+from sdd_hooks.store import objects, repo
 
 _MOST_FILES = 200
 
@@ -26,7 +26,7 @@ def with_claims(
         return unowned
     mentioning = repo.files_with(tree, sorted(names)[:_MOST_FILES], ["*.md", "*.markdown"])
     paths = [p for p in mentioning if p in history.plans or is_plan_path(p, history.policy.plans)]
-    contents = repo.read_objects([f"{tree}:{path}" for path in paths]) if paths else []
+    contents = objects.read_blobs([f"{tree}:{path}" for path in paths])
     plans = {plan.path: plan for plan in [*map(plan_files.parsed, paths, contents), in_use] if plan}
     under_way = [(plan, ids) for plan in plans.values() if (ids := _open_tasks(history, plan))]
     return [

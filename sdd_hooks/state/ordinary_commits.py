@@ -8,7 +8,7 @@ from sdd_hooks.model.history import Commit
 from sdd_hooks.model.text import listed
 from sdd_hooks.rules import releases
 from sdd_hooks.state.diffing import diffs_of
-from sdd_hooks.store import diffs, history, repo
+from sdd_hooks.store import diffs, history, objects, repo
 from sdd_hooks.store.repo import Repo
 
 _MOST_READ = 50  # files of one release
@@ -46,7 +46,7 @@ def _is_release(changes: Mapping[str, Change]) -> bool:
     blobs = [state[7:] for state in states]
     if any(state.startswith("160000") for state in states) or diffs.large_blobs(blobs):
         return False
-    texts = iter(repo.read_objects(blobs) if blobs else ())
+    texts = iter(objects.read_blobs(blobs))
     contents = {path: (next(texts) or b"", next(texts) or b"") for path in read}
     return releases.is_release(list(changes), contents)
 

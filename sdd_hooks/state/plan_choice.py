@@ -18,7 +18,7 @@ from sdd_hooks.rules import scope
 from sdd_hooks.rules.identity import PlanOutline
 from sdd_hooks.state import plan_revisions
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.store import git, ledger, repo, worktree
+from sdd_hooks.store import git, ledger, objects, repo, worktree
 from sdd_hooks.store.repo import Repo
 
 _MOST_LISTED = 10
@@ -185,7 +185,7 @@ def plan_at_outset(branch: Branch, plan: Plan) -> Plan | None:
     names = plan_revisions.earlier_names(branch.history, branch.base, plan.path)
     if branch.state.plan not in ("", plan.path) and not os.path.exists(branch.state.plan):  # moved
         names += plan_revisions.earlier_names(branch.history, branch.base, branch.state.plan)
-    versions = repo.read_objects(names)
+    versions = objects.read_blobs(names)
     moved = not versions[0] and plan_revisions.moved_from(branch.history, branch.base, None, plan)
     if moved:
         return moved
@@ -223,7 +223,7 @@ def designed_files(branch: Branch, plan: Plan) -> tuple[str, ...]:
         from sdd_hooks.plans import design  # slow, and few plans have one
 
         commits = filter(None, (branch.base, branch.history.start_of_plan(plan.path)))
-        content = next(filter(None, repo.read_objects([f"{c}:{path}" for c in commits])), b"")
+        content = next(filter(None, objects.read_blobs([f"{c}:{path}" for c in commits])), b"")
         if not content and (folder := folder_of(branch.repo, path)):
             with open(os.path.join(folder, path), "rb") as file:
                 content = file.read(MAX_PLAN_BYTES)

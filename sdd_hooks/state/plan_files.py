@@ -9,7 +9,7 @@ from sdd_hooks.model.diff import Change
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.plan import Plan
 from sdd_hooks.plans.places import is_plan_path, is_spec_path
-from sdd_hooks.store import ledger, repo
+from sdd_hooks.store import ledger, objects
 
 _NOTE = (
     r"(?i)(?<![a-z])(?:readme|index|design|notes?|spec(?:ification)?s?|requirements|research|adr"
@@ -45,7 +45,7 @@ def sort_out(
                 plans.add(path)
             else:
                 doubtful.append((plans, notes, path, (change.new or change.old)[7:]))
-    contents = repo.read_objects([blob for *_, blob in doubtful]) if doubtful else []
+    contents = objects.read_blobs([blob for *_, blob in doubtful])
     for (plans, notes, path, _), content in zip(doubtful, contents, strict=True):
         if (title := _title_if_no_plan(path, content or b"")) is None:
             plans.add(path)

@@ -16,7 +16,7 @@ from sdd_hooks.rules.identity import PlanOutline
 from sdd_hooks.state import plan_files
 from sdd_hooks.state.diffing import plans_of
 from sdd_hooks.state.task_history import TaskHistory
-from sdd_hooks.store import diffs, repo
+from sdd_hooks.store import diffs, objects, repo
 
 _PLAN_FILES = (":(icase)*.md", ":(icase)*.markdown", "*tasks.json")
 
@@ -55,7 +55,7 @@ def _plans_among(
     """Yield the plans among these files that are in a plan's place, or have this one's name."""
     name, globs = os.path.basename(like), history.policy.plans
     paths = [path for path in paths if os.path.basename(path) == name or is_plan_path(path, globs)]
-    contents = repo.read_objects([f"{commit}:{path}" for path in paths]) if paths else []
+    contents = objects.read_blobs([f"{commit}:{path}" for path in paths])
     return filter(None, map(plan_files.parsed, paths, contents))
 
 
@@ -86,11 +86,10 @@ def unless_skipped(history: TaskHistory, removed: Iterable[RemovedTask]) -> list
 def in_range(history: TaskHistory, base: str, tip: str) -> list[Revision]:
     """Return what these commits did to the committed plans on which they work."""
     paths = sorted(plans_of(history.open))
-    changed = diffs.changed_among(base, tip, paths) if paths else []
+    before, after = (objects.describe([f"{end}:{path}" for path in paths]) for end in (base, tip))
+    changed = [path for path, old, new in zip(paths, before, after, strict=True) if old != new]
     wanted = [[f"{tip}:{path}", *earlier_names(history, base, path)] for path in changed]
-    contents = iter(
-        repo.read_objects([name for names in wanted for name in names]) if wanted else ()
-    )
+    contents = iter(objects.read_blobs([name for names in wanted for name in names]))
     found = []
     for path, names in zip(changed, wanted, strict=True):
         last, *earlier = (next(contents) for _ in names)
@@ -120,7 +119,7 @@ def way_back(history: TaskHistory, base: str, revisions: Iterable[Revision]) -> 
 def _put_back(history: TaskHistory, base: str, revision: Revision) -> Step:
     old, new = revision
     names = earlier_names(history, base, old.path)
-    versions = (plan_files.parsed(old.path, content) for content in repo.read_objects(names))
+    versions = (plan_files.parsed(old.path, content) for content in objects.read_blobs(names))
     source = next((name for name, v in zip(names, versions, strict=True) if v == old), None)
     if new:  # a checkout must overwrite nothing that git does not have
         is_safe = new.path == old.path and new.path not in repo.uncommitted_paths()

@@ -57,7 +57,7 @@ def parse_range(where: Repo, typed: str | None) -> Range:
     if len(first) >= 40 and not first.strip("0"):
         return _since_trunk(where, tip)
     base = _commit(first)
-    if base != tip and history.merge_base(tip, [base]) == tip:
+    if base != tip and all(each.landed for each in history.read_history(where, tip, (base,))):
         cause = f"the range {typed!r} is reversed: {last or 'HEAD'} comes before {first}"
         raise UsageError(cause, sdd("verify", f"{last or 'HEAD'}..{first}"))
     return Range((base,), tip)

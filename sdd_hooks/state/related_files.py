@@ -10,7 +10,7 @@ from sdd_hooks.model.scope import Scope
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.rules.file_kinds import is_litter
 from sdd_hooks.rules.related import File, Relations, is_read
-from sdd_hooks.store import git, repo
+from sdd_hooks.store import git, objects, repo
 from sdd_hooks.store.repo import Repo
 
 _MOST_FILES = 300  # of each kind: the task's own, those that it declares, and the others
@@ -91,7 +91,7 @@ def _as_in(tree: str, paths: Sequence[str]) -> list[File]:
 
 
 def _texts(names: Sequence[str]) -> Iterator[str | None]:
-    starts = repo.read_starts(names, _MOST_BYTES)
+    starts = objects.read_starts(names, _MOST_BYTES)
     return (None if start is None else start.decode(errors="replace") for start in starts)
 
 

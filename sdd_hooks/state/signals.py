@@ -13,7 +13,7 @@ from sdd_hooks.model.text import MOST_LISTED
 from sdd_hooks.rules import delivery
 from sdd_hooks.rules.signals import in_files, in_runs
 from sdd_hooks.state.task_history import TaskHistory
-from sdd_hooks.store.repo import read_starts
+from sdd_hooks.store.objects import read_starts
 
 _MOST_BYTES = 1 << 20  # a larger file was not written by hand
 _MOST_TASK_BYTES = 16 << 20  # a task's files are held in memory together

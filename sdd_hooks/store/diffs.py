@@ -10,7 +10,7 @@ from itertools import groupby
 from sdd_hooks.model.diff import Change, Edit
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.step import shell
-from sdd_hooks.store import git
+from sdd_hooks.store import git, objects
 
 TreePair = tuple[str, str]
 
@@ -20,12 +20,16 @@ FINGERPRINT_VERSION = 1
 # Git holds both sides of a file in memory to diff it. Past this size, its blob ids stand for it.
 LARGE_FILE_BYTES = 8 << 20
 _CHUNK = 1 << 16
+_WHITE_SPACE = b" \t\r\n\f\v"
 _PATHS_PER_CALL = 500
+_PAIRS_AT_ONCE = 30  # such a request fits any pipe, so git never waits for us while we wait for it
 _DIFF_TREE = ("diff-tree", "-r", "--no-renames", "--ignore-submodules=none")
+_CHANGES = (*_DIFF_TREE, "--stdin", "-z")
 _PATCH = (
     *("--literal-pathspecs", "-c", "core.quotePath=true", "-c", "diff.suppressBlankEmpty=false"),
     *(*_DIFF_TREE, "-p", "--no-ext-diff", "--no-textconv", "--no-color"),
     *("--diff-algorithm=patience", "--indent-heuristic"),
+    "--full-index",  # we drop those ids, and shortening them takes time
 )
 _FOR_FINGERPRINT = ("-U1", "--text")
 # Content is always prefixed with a sign or a space, so it cannot pass for one of these.
@@ -38,19 +42,31 @@ _known_changes: dict[TreePair, dict[str, Change]] = {}  # trees never change, so
 _known_fingerprints: dict[tuple[Edit, ...], str] = {}
 
 
+def look_ahead() -> None:
+    git.kept(*_CHANGES)
+
+
 def changes(pairs: Iterable[TreePair]) -> dict[TreePair, dict[str, Change]]:
     """Return the files that differ in each pair of trees. A pair with a pruned tree is left out."""
     wanted = dict.fromkeys(pairs)
     _known_changes.update((pair, {}) for pair in wanted if pair[0] == pair[1])
-    if unknown := [pair for pair in wanted if pair not in _known_changes]:
-        _known_changes.update(_read_changes(unknown))
+    unknown = [pair for pair in wanted if pair not in _known_changes]
+    for at in range(0, len(unknown), _PAIRS_AT_ONCE):
+        _known_changes.update(_read_changes(unknown[at : at + _PAIRS_AT_ONCE]))
     return {pair: _known_changes[pair] for pair in wanted if pair in _known_changes}
 
 
 def _read_changes(pairs: Sequence[TreePair]) -> dict[TreePair, dict[str, Change]]:
     found: dict[TreePair, dict[str, Change]] = {}
-    request = "".join(f"{old} {new}\n" for old, new in pairs)
-    fields = iter(git.Call(*_DIFF_TREE, "--stdin", "-z", stdin=request).finish()[1].split("\0"))
+    # Git echoes a line that names no object, and so shows where its answer ends.
+    end, answer = f"end {os.urandom(8).hex()}\n", bytearray()
+    request = "".join(f"{old} {new}\n" for old, new in pairs) + end
+    with git.kept(*_CHANGES).answering(request) as output:
+        while not answer.endswith(end.encode()):
+            if not (more := output.read1()):
+                raise EOFError
+            answer += more
+    fields = iter(os.fsdecode(bytes(answer)).removesuffix(end).split("\0"))
     for field in fields:
         *headers, entry = field.split("\n")
         for header in headers:
@@ -92,14 +108,10 @@ def large_edits(edits: Iterable[Edit]) -> set[Edit]:
 
 
 def large_blobs(blobs: Collection[str]) -> set[str]:
-    if not blobs:
-        return set()
-    layout = "--batch-check=%(objectname) %(objectsize)"
-    sizes = git.run("cat-file", layout, "--buffer", stdin="\n".join(blobs)).split("\n")
-    found = dict(line.split() for line in sizes)
-    if lost := [blob for blob, size in found.items() if size == "missing"]:
+    found = dict(zip(blobs, objects.describe([*blobs]), strict=True))
+    if lost := [blob for blob, each in found.items() if not each]:
         raise CannotRunError(f"the repository lacks the object {lost[0]}", shell("git", "fsck"))
-    return {blob for blob, size in found.items() if int(size) > LARGE_FILE_BYTES}
+    return {blob for blob, each in found.items() if each and each.size > LARGE_FILE_BYTES}
 
 
 def fingerprints(diffs: Sequence[Sequence[Edit]]) -> list[str]:
@@ -188,12 +200,9 @@ def whitespace_only(edits: Iterable[Edit]) -> list[Edit]:
     """Return the edits that change nothing but white space."""
     candidates = [edit for edit in edits if len(set(_blobs(edit))) == 2]
     large = large_edits(candidates)
-    if not (candidates := [edit for edit in candidates if edit not in large]):
-        return []
-    request = "".join(f"{blob}\n" for edit in candidates for blob in _blobs(edit))
-    with git.stream("cat-file", "--batch=%(objectsize)", stdin=request) as output:
 
-        def squeezed() -> bytes:
-            return output.read(int(output.readline()) + 1).translate(None, b" \t\r\n\f\v")
+    def is_alike(edit: Edit) -> bool:
+        old, new = (each or b"" for each in objects.read_blobs(_blobs(edit)))
+        return old.translate(None, _WHITE_SPACE) == new.translate(None, _WHITE_SPACE)
 
-        return [edit for edit in candidates if squeezed() == squeezed()]
+    return [edit for edit in candidates if edit not in large and is_alike(edit)]

@@ -5,6 +5,7 @@ import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
+from io import BufferedReader
 from typing import IO
 
 from sdd_hooks.model.errors import CannotRunError
@@ -12,7 +13,11 @@ from sdd_hooks.model.errors import CannotRunError
 # Replace refs would show other history here than in a clone; optional locks would write the index.
 _GIT = ("git", "--no-replace-objects", "--no-optional-locks")
 
+OBJECT_FOLDER = "GIT_OBJECT_DIRECTORY"
+
 _NO_HOOKS: list[str] = []
+_early: dict[tuple[str, ...], "Call"] = {}
+_kept: dict[tuple[str, ...], "Call"] = {}
 
 
 def run_no_hooks() -> None:
@@ -56,16 +61,66 @@ class Call:
             raise self.error(errors)
         return self.process.returncode, os.fsdecode(output)
 
+    @contextmanager
+    def answering(self, request: str) -> Iterator[BufferedReader]:
+        """Send a request to a process that takes many, and yield its output."""
+        assert self.process.stdin and isinstance(self.process.stdout, BufferedReader)
+        try:
+            self.process.stdin.write(os.fsencode(request))
+            self.process.stdin.flush()
+            yield self.process.stdout
+        except (EOFError, BrokenPipeError) as error:
+            raise self.error(self.end()) from error
+        except BaseException:
+            self.end()  # what is left of this answer must not pass for the next
+            raise
+
+    def end(self) -> bytes:
+        """Stop the process, and return what it complained of."""
+        self.process.terminate()
+        return self.process.communicate()[1]
+
     def error(self, stderr: bytes) -> CannotRunError:
         name = next(arg for arg in self._args if arg[0] != "-" and "=" not in arg)
         return CannotRunError(f"git {name}: {stderr.decode(errors='replace').strip()}")
+
+
+def start_early(*args: str) -> None:
+    """Have git work on a question now. The first to ask it gets that answer, until `forget`."""
+    _early[args] = _call(args)
+
+
+def _call(
+    args: tuple[str, ...],
+    stdin: str = "",
+    cwd: str | None = None,
+    env: Mapping[str, str] | None = None,
+) -> Call:
+    early = None if stdin or cwd or env else _early.pop(args, None)
+    return early or Call(*args, stdin=stdin, cwd=cwd, env=env)
+
+
+def kept(*args: str) -> Call:
+    """Return a process that takes many requests. It is the same one until `forget`."""
+    call = _kept.get(key := (os.getcwd(), os.environ.get(OBJECT_FOLDER, ""), *args))
+    if not call or call.process.poll() is not None:
+        call = _kept[key] = Call(*args)
+    return call
+
+
+def forget() -> None:
+    """End the processes that were started early or kept: what they know may be stale."""
+    for calls in (_early, _kept):
+        while calls:
+            if (call := calls.popitem()[1]).process.poll() is None:
+                call.end()
 
 
 def run(
     *args: str, stdin: str = "", cwd: str | None = None, env: Mapping[str, str] | None = None
 ) -> str:
     """Return git's output, less the final newline."""
-    return Call(*args, stdin=stdin, cwd=cwd, env=env).finish()[1].removesuffix("\n")
+    return _call(args, stdin, cwd, env).finish()[1].removesuffix("\n")
 
 
 def ask(*args: str, cwd: str | None = None) -> str | None:
@@ -76,7 +131,7 @@ def ask(*args: str, cwd: str | None = None) -> str | None:
 
 def fields(*args: str, stdin: str = "", env: Mapping[str, str] | None = None) -> list[str]:
     """Return the NUL-ended fields of a `-z` command."""
-    return Call(*args, stdin=stdin, env=env).finish()[1].split("\0")[:-1]
+    return _call(args, stdin, env=env).finish()[1].split("\0")[:-1]
 
 
 def in_its_shell(line: str, *words: str, stdin: str | None = None) -> int:

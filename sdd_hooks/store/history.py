@@ -9,7 +9,7 @@ from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.history import Commit, Mark, Stamp
 from sdd_hooks.model.step import shell
 from sdd_hooks.model.text import one_line
-from sdd_hooks.store import git, reports, stamps
+from sdd_hooks.store import git, objects, reports, stamps
 from sdd_hooks.store.repo import Repo
 
 LOOK_BACK = 1000
@@ -21,6 +21,7 @@ _ID = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 
 # Commits never change, and `drive` asks for the same ones many times over between two commits.
 _last_read: dict[tuple[str, ...], list[Commit]] = {}
+_last_looked_back: dict[tuple[str, ...], tuple[list[Commit], list[str]]] = {}
 _merge_bases: dict[tuple[str, ...], str] = {}
 
 
@@ -30,7 +31,7 @@ def read_history(
     """Return the commits up to `tip`, parents first. `floor` and its ancestors are left out."""
     if tip is None:
         return []
-    if repo.shallow or not all(map(_ID.fullmatch, filter(None, [tip, floor, *trunks]))):
+    if repo.shallow or not _are_ids(filter(None, [tip, floor, *trunks])):
         return _walk(repo, tip, trunks, floor)
     if (key := (repo.common_dir, tip, floor, *trunks)) not in _last_read:
         _last_read.clear()
@@ -38,11 +39,17 @@ def read_history(
     return [*_last_read[key]]
 
 
+def _are_ids(names: Iterable[str]) -> bool:
+    return all(map(_ID.fullmatch, names))
+
+
 def _walk(repo: Repo, tip: str, trunks: Sequence[str], floor: str) -> list[Commit]:
     below = [f"^{floor}"] if floor else []
     if trunks:
         found, edges = _read(repo, [tip, *below, *(f"^{trunk}" for trunk in trunks)])
         if tips := [edge for edge in (edges if found else [tip]) if edge != floor]:
+            if len(tips) == 1 and not (floor or repo.shallow) and _are_ids([tip, *trunks]):
+                _merge_bases.setdefault((tip, *trunks), tips[0])  # all that they share is below it
             found += _look_back(repo, [*tips, *below], found, landed=True)
     elif floor:
         found, _ = _read(repo, [tip, *below])
@@ -74,7 +81,11 @@ def _look_back(repo: Repo, revisions: list[str], later: list[Commit], landed: bo
     """Read on for as long as the commits still belong to the plan that was last worked on."""
     limit = LOOK_BACK
     while True:
-        found, edges = _read(repo, [f"--max-count={limit}", *revisions], landed)
+        key = (repo.common_dir, str((limit, landed)), *revisions)
+        if key not in _last_looked_back or repo.shallow or not _are_ids(revisions):
+            _last_looked_back.clear()
+            _last_looked_back[key] = _read(repo, [f"--max-count={limit}", *revisions], landed)
+        found, edges = _last_looked_back[key]
         if len(found) < limit or not edges:
             return found
         plan = next((each.stamp.plan for each in (*later, *found) if each.stamp.plan), None)
@@ -154,6 +165,9 @@ def not_on_remote(tip: str, remote: str, known: str | None) -> set[str]:
 
 
 def dated_message(sha: str) -> tuple[int, str]:
+    read = (commit for commits in _last_read.values() for commit in reversed(commits))
+    if known := next((commit for commit in read if commit.sha == sha), None):
+        return known.time, known.message
     options = ("--no-commit-header", "--encoding=UTF-8", "--format=%at %B")
     time, _, message = git.run("rev-list", "-1", *options, sha, "--").partition(" ")
     return int(time or 0), message
@@ -170,10 +184,11 @@ def merge_base(tip: str, others: Sequence[str]) -> str | None:
     if (key := (tip, *others)) in _merge_bases:
         return _merge_bases[key]
     code, output = git.Call("merge-base", *key).finish(1, 128)  # 128: one has been pruned
-    if not code and all(map(_ID.fullmatch, key)):
+    if not code and _are_ids(key):
         _merge_bases[key] = output.strip()
     return None if code else output.strip()
 
 
 def tree_of(revision: str) -> str:
-    return _trees.get(revision) or git.run("rev-parse", f"{revision}^{{tree}}")
+    tree = f"{revision}^{{tree}}"  # where there is none, rev-parse says why
+    return _trees.get(revision) or objects.id_of(tree) or git.run("rev-parse", tree)

@@ -49,7 +49,8 @@ def _read(git_dir: str) -> Ledger:
 
 def started_elsewhere(repo: Repo) -> Iterator[tuple[str, str, StartedTask]]:
     """Yield the folder, branch and started task of each other worktree that has one."""
-    for folder, branch in worktrees():
+    has_others = os.path.isdir(os.path.join(repo.common_dir, "worktrees"))
+    for folder, branch in worktrees() if has_others else ():
         if folder != repo.root:
             with suppress(CannotRunError):  # its troubles are its own
                 git_dir = git.run("rev-parse", "--resolve-git-dir", os.path.join(folder, ".git"))
@@ -81,10 +82,15 @@ def write_ledger(repo: Repo, ledger: Ledger) -> None:
 
 
 @contextmanager
-def locked(repo: Repo) -> Iterator[None]:
-    """Hold off other writers. The system frees the lock if we are killed."""
-    with open_lock(repo, "lock") as file, exclusive(file):
-        yield
+def locked(repo: Repo) -> Iterator[bool]:
+    """Hold off other writers, and tell whether we waited for one. A kill frees the lock."""
+    with open_lock(repo, "lock") as file:
+        try:
+            lock, has_waited = exclusive(file, wait=False), False
+        except BlockingIOError:
+            lock, has_waited = exclusive(file), True
+        with lock:
+            yield has_waited
 
 
 def open_lock(repo: Repo, *names: str) -> IO[str]:

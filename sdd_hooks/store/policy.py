@@ -6,7 +6,7 @@ from functools import cache
 
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.policy import POLICY_FILE, CheckPaths, Policy
-from sdd_hooks.store import repo, schemas
+from sdd_hooks.store import objects, schemas
 
 MAX_POLICY_BYTES = 1_000_000
 
@@ -46,7 +46,7 @@ def denies_declared(commit: str) -> bool:
 
 @cache
 def _committed(commit: str) -> bytes | None:
-    return repo.read_file(commit, POLICY_FILE)
+    return objects.read_file(commit, POLICY_FILE)
 
 
 def _parse(content: bytes, name: str) -> Policy:

@@ -7,7 +7,7 @@ from hashlib import sha1, sha256
 from sdd_hooks.model.history import Commit
 from sdd_hooks.store import git
 from sdd_hooks.store.history import tree_of
-from sdd_hooks.store.repo import Repo
+from sdd_hooks.store.repo import Repo, as_last_entered
 
 _FEW = 2
 
@@ -23,7 +23,8 @@ def write_commit(
 
 
 def _is_signed() -> bool:
-    return git.ask("config", "--type=bool", "commit.gpgsign") == "true"
+    is_set = "commit.gpgsign" in as_last_entered().config
+    return is_set and git.ask("config", "--type=bool", "commit.gpgsign") == "true"
 
 
 def copy(original: Commit, tree: str, parents: Sequence[str], text: str) -> str:

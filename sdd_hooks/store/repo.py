@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.step import Blank, shell
-from sdd_hooks.store import git
+from sdd_hooks.store import git, objects
 
 DETACHED = "HEAD"  # no branch can have this name
 PUT_BACK_LIST = "sdd-hooks/prove/list.json"  # in the git directory, while `prove` has files out
 JJ_RUNS_NO_HOOKS = "jj runs no git hooks, so commits made with it are neither checked nor stamped"
-_OBJECTS = "GIT_OBJECT_DIRECTORY"
 _EMPTY_TREES = {
     "sha1": "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
     "sha256": "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
@@ -58,6 +57,7 @@ def look_ahead() -> None:
 
 
 def _ask_where() -> tuple[git.Call, git.Call, git.Call]:
+    git.forget()
     layout = git.Call(
         *(("-c", f"core.hooksPath={os.devnull}") if has_hooks_off() else ()),
         *("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir"),
@@ -115,6 +115,10 @@ def has_hooks_off() -> bool:
 def as_last_entered() -> Repo:
     """Return the repository for the sake of its folders: its HEAD and settings may be stale."""
     return _entered.get(os.getcwd()) or enter()
+
+
+def with_new_head(repo: Repo) -> Repo:
+    return repo._replace(head=objects.id_of("HEAD"))
 
 
 def prefix() -> str:
@@ -195,51 +199,14 @@ def scratch_objects(repo: Repo) -> Iterator[None]:
     """Have git write new objects elsewhere for now, so that judging changes no repository."""
     from tempfile import TemporaryDirectory
 
-    own = os.environ.get(_OBJECTS)
+    own = os.environ.get(git.OBJECT_FOLDER)
     with TemporaryDirectory() as folder:
         os.mkdir(os.path.join(folder, "info"))
         with open(os.path.join(folder, "info", "alternates"), "wb") as file:
             file.write(os.fsencode(own or f"{repo.common_dir}/objects"))
-        os.environ[_OBJECTS] = folder
+        os.environ[git.OBJECT_FOLDER] = folder
         try:
             yield
         finally:
-            del os.environ[_OBJECTS]
-            os.environ.update({_OBJECTS: own} if own else {})
-
-
-def read_file(revision: str, path: str) -> bytes | None:
-    """Return a file as it was committed."""
-    return read_objects([f"{revision}:{path}"])[0]
-
-
-def read_objects(names: Sequence[str]) -> list[bytes | None]:
-    """Return the content of each blob, named by its id or as `COMMIT:PATH`, if there is one."""
-    found: list[bytes | None] = []
-    request = "".join(f"{name}\0" for name in names)
-    with git.stream("cat-file", "-z", "--batch=%(objecttype) %(objectsize)", stdin=request) as out:
-        for name in names:
-            kind, _, size = out.readline().rpartition(b" ")
-            if kind in (b"blob", b"tree", b"commit"):
-                content = out.read(int(size) + 1)[:-1]
-                found.append(content if kind == b"blob" else None)
-                continue
-            for _ in range(name.count("\n")):  # git repeats a name that it does not find
-                out.readline()
-            found.append(None)
-    return found
-
-
-def read_starts(names: Sequence[str], most: int) -> Iterator[bytes | None]:
-    """Yield the first bytes of each blob, if there is one. No file is ever held whole."""
-    request = "".join(f"{name}\n" for name in names)
-    with git.stream("cat-file", "--buffer", "--batch=%(objectsize)", stdin=request) as output:
-        for _ in names:
-            if not (size := output.readline().strip()).isdigit():
-                yield None
-                continue
-            start = output.read(min(int(size), most))
-            rest = int(size) + 1 - len(start)
-            for done in range(0, rest, most):
-                output.read(min(rest - done, most))
-            yield start
+            del os.environ[git.OBJECT_FOLDER]
+            os.environ.update({git.OBJECT_FOLDER: own} if own else {})

@@ -144,11 +144,20 @@ def _as_spelled(wanted: str, refs: dict[str, tuple[str, str]]) -> str:
     return wanted if wanted in alike or not alike else alike[0]
 
 
-def _refs(names: tuple[str, ...]) -> dict[str, tuple[str, str]]:
-    """Return each ref of these names, and each remote's HEAD, with its commit and its target."""
+def look_ahead() -> None:
+    """Have git list the usual trunks now, for the next `look_up`."""
+    git.start_early(*_listing(_USUAL))
+
+
+def _listing(names: tuple[str, ...]) -> tuple[str, ...]:
     patterns = [f"refs/{place}/{name}" for name in names for place in ("heads", "remotes/*")]
     layout = "--format=%(refname) %(objectname) %(symref)"
-    listing = git.run("for-each-ref", "--ignore-case", layout, "refs/remotes/*/HEAD", *patterns)
+    return "for-each-ref", "--ignore-case", layout, "refs/remotes/*/HEAD", *patterns
+
+
+def _refs(names: tuple[str, ...]) -> dict[str, tuple[str, str]]:
+    """Return each ref of these names, and each remote's HEAD, with its commit and its target."""
+    listing = git.run(*_listing(names))
     rows = (line.split(" ") for line in listing.split("\n") if line)
     return {ref: (sha, target) for ref, sha, target in rows}
 

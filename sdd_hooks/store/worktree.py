@@ -12,7 +12,10 @@ from sdd_hooks.store.diffs import LARGE_FILE_BYTES, file_state
 from sdd_hooks.store.history import tree_of
 from sdd_hooks.store.repo import Repo
 
-_STATUS = ("status", "--porcelain=v2", "-z", "-uall", "--no-renames", "--ignore-submodules=dirty")
+_STATUS = (
+    *("status", "--porcelain=v2", "-z", "-uall", "--no-renames", "--ignore-submodules=dirty"),
+    *("--branch", "--no-ahead-behind"),
+)
 # These would tie a scratch index to the real one, or hide files from it.
 PLAIN_INDEX = tuple(
     word
@@ -27,12 +30,17 @@ class Snapshot(NamedTuple):
     untracked: dict[str, int]  # when each was last written
 
 
+def look_ahead() -> None:
+    """Have git begin on the next `snapshot`. It is for commands that change no file."""
+    git.start_early(*_STATUS)
+
+
 def snapshot(repo: Repo, choose: Callable[[Sequence[str]], Sequence[str]]) -> Snapshot:
     """Return HEAD's tree and the files that differ from it. `choose` picks among the untracked."""
     head = None
     committed: dict[str, str] = {}
     present, indexed, unknown, untracked = [], [], [], {}
-    for entry in git.fields(*_STATUS, "--branch", "--no-ahead-behind"):
+    for entry in git.fields(*_STATUS):
         if entry.startswith("# branch.oid ") and not entry.endswith("(initial)"):
             head = entry.rpartition(" ")[2]
         if entry[0] == "1":

@@ -9,7 +9,7 @@ from sdd_hooks.agents.briefs import submodules
 from sdd_hooks.agents.briefs.markup import first_lines, visible, weight
 from sdd_hooks.model.diff import Edit
 from sdd_hooks.rules.file_kinds import GENERATED, LOCKFILES
-from sdd_hooks.store import diffs, git
+from sdd_hooks.store import diffs, git, objects
 
 _MOST_RESTARTS = 10  # passing over a file that does not fit costs a new git process
 _CUT = "[the rest of this file's diff is left out]\n"
@@ -56,7 +56,7 @@ def _generated(paths: list[str]) -> set[str]:
 def _read(edits: list[Edit], room: int) -> dict[str, str]:
     """Return the patches that fit."""
     whole: dict[str, str] = {}
-    growth = _growth(edits) if edits else {}
+    growth = _growth(edits)
     for _ in range(_MOST_RESTARTS):
         # The big ones go last, and are worth a try only because a binary file takes one line.
         big = {edit.path for edit in edits if growth[edit] > room}
@@ -73,8 +73,7 @@ def _growth(edits: list[Edit]) -> dict[Edit, int]:
     blobs = [
         state[7:] or "0" * len(edit.stretch.new_tree) for edit in edits for state in edit.change
     ]
-    answers = git.run("cat-file", "--batch-check=%(objectsize)", "--buffer", stdin="\n".join(blobs))
-    sizes = iter(int(answer) if answer.isdigit() else 0 for answer in answers.split("\n"))
+    sizes = (found.size if found else 0 for found in objects.describe(blobs))
     return {edit: abs(next(sizes) - next(sizes)) for edit in edits}
 
 

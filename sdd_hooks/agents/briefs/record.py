@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from difflib import unified_diff
 from textwrap import indent
 
 from sdd_hooks.agents.briefs.subject import Subject
@@ -111,6 +110,10 @@ def revision(subject: Subject) -> list[str]:
     if not subject.planned or (before := subject.text_at_base) is None:
         return []
     old, new = (_TICK.sub("[ ]", text).splitlines() for text in (before, subject.planned.text))
+    if old == new:
+        return []
+    from difflib import unified_diff
+
     return list(unified_diff(old, new, n=1, lineterm=""))[2:]
 
 

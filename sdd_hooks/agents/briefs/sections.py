@@ -13,7 +13,7 @@ from sdd_hooks.model.diff import Edit
 from sdd_hooks.model.text import listed, one_line, shown
 from sdd_hooks.rules.judge import Gate
 from sdd_hooks.rules.task_diff import stretches
-from sdd_hooks.state.test_commands import with_stamped_checks
+from sdd_hooks.state.test_commands import policy_as_run
 
 
 class Background(NamedTuple):
@@ -152,7 +152,7 @@ class Sections:
         return section("Scope", "\n".join(lines) or "(the task names no file)", lead)
 
     def _checks(self) -> str:
-        policy = with_stamped_checks(self._subject.branch.policy)
+        policy = policy_as_run(self._subject.branch)
         limits = {name: f" (if it changes {listed(paths)})" for name, paths in policy.check_paths}
         checks = {name + limits.get(name, ""): line for name, line in policy.checks.items()}
         if not checks:

@@ -19,7 +19,7 @@ from sdd_hooks.state import plan_choice, plan_files, targets, task_scope, work_f
 from sdd_hooks.state.diffing import diffs_of, plans_of
 from sdd_hooks.state.task_list import Entry, TaskList, names_final
 from sdd_hooks.state.test_commands import policy_as_run
-from sdd_hooks.store import repo
+from sdd_hooks.store import objects
 
 WORKERS = ("implementer", "fixer")
 
@@ -90,7 +90,7 @@ class Subject:
         """Return the task's text before its first commit. The plan is in no diff to show edits."""
         if not (self.plan and self.planned and self.task.commits):
             return None
-        then = plan_files.parsed(self.plan.path, repo.read_file(self.base, self.plan.path))
+        then = plan_files.parsed(self.plan.path, objects.read_file(self.base, self.plan.path))
         planned = then and plan_choice.planned_as(then, self.task)
         return planned.text if planned else None
 

@@ -1,12 +1,12 @@
 """The built-in templates, and a repository's own."""
 
+import os
 import re
 from collections.abc import Mapping
-from pathlib import Path
 
 from sdd_hooks.agents.briefs.subject import WORKERS, Subject
 from sdd_hooks.model.errors import CannotRunError
-from sdd_hooks.store import repo
+from sdd_hooks.store import objects
 
 OVERRIDES = ".sdd-hooks/templates"
 _WORDS = ("task_id", "title")  # the other placeholders stand for whole sections
@@ -16,12 +16,12 @@ _SLOT = re.compile(rf"{_PLACEHOLDER.pattern}(\n*)")
 
 def load(subject: Subject) -> tuple[str, tuple[str, ...]]:
     """Return the role's template, and a notice if the one in the working tree is passed over."""
-    built_in = (Path(__file__).parent / "templates" / f"{subject.role}.md").read_text("utf-8")
+    built_in = _read(os.path.join(os.path.dirname(__file__), "templates", f"{subject.role}.md"))
     path = f"{OVERRIDES}/{subject.role}.md"
-    own = in_tree = _text(path, Path(path).read_bytes()) if Path(path).is_file() else None
+    own = in_tree = _read(path) if os.path.isfile(path) else None
     notices: tuple[str, ...] = ()
     if subject.role not in WORKERS:  # work must not rewrite its own reviewer's instructions
-        committed = repo.read_file(subject.base, path)
+        committed = objects.read_file(subject.base, path)
         own = None if committed is None else _text(path, committed)
         if own != in_tree:
             notices = (
@@ -29,6 +29,11 @@ def load(subject: Subject) -> tuple[str, tuple[str, ...]]:
                 + (", where there was none" if own is None else ""),
             )
     return _completed(path, own, built_in) if own else built_in, notices
+
+
+def _read(path: str) -> str:
+    with open(path, "rb") as file:
+        return _text(path, file.read())
 
 
 def _text(path: str, content: bytes) -> str:

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 from sdd_hooks.agents.session import shell_guard
 from sdd_hooks.agents.session.events import TRIGGER, Event
-from sdd_hooks.model.errors import CannotRunError, Refusal
+from sdd_hooks.agents.session.place import enter_folder, enter_session, is_the_sessions
+from sdd_hooks.model.errors import Refusal
 from sdd_hooks.model.step import Blank, sdd
 
 if TYPE_CHECKING:
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 
 MAX_CONTEXT_CHARS = 10_000
 _STATUS = sdd("status", "--short")
-_PROJECT = "CLAUDE_PROJECT_DIR"  # where the session began
 _OUR_CALL = r"sdd[-_]hooks\S* hook\b"
 _ALL_OFF = r'"disableAllHooks"\s*:\s*true|"hooksConfig"[^}]*"enabled"\s*:\s*false'
 
@@ -61,7 +61,7 @@ def check_edit(edit: Event, file: str) -> Refusal | None:
     file = os.path.realpath(os.path.join(cwd, file))
     if _unhooks(edit, file) and enter_session(cwd):
         return _bypass(f"an edit of {file} could switch the hooks off")
-    where = _enter(os.path.dirname(file))
+    where = enter_folder(os.path.dirname(file))
     if not where or where.merging or where.rebasing:  # a conflict may be in any file
         return None
     state = ledger.read_ledger(where).branches.get(where.branch or "HEAD")
@@ -71,7 +71,7 @@ def check_edit(edit: Event, file: str) -> Refusal | None:
     # Most edits are settled without reading the task's commits, which can only allow more.
     if task_scope.allowed(where, started.policy, Task.from_ledger(started), [path]):
         return None
-    if not (_is_task_work(where, started, path) and _is_the_sessions(where, cwd)):
+    if not (_is_task_work(where, started, path) and is_the_sessions(where, cwd)):
         return None
     return _check_with_history(where, started, path, cwd)
 
@@ -112,7 +112,7 @@ def _check_with_history(
     work = work_facts.of_edit(branch, branch.task_of(started), path)
     if not (refusals := judge(Facts(branch.policy, [work]), Gate.STAGE)):
         return None
-    here = _enter(cwd)
+    here = enter_folder(cwd)
     go_there = None if here and here.root == where.root else shell("cd", where.root)
     cause = f"{refusals[0].message}\n    Leave the file alone unless this task needs it"
     return Refusal("out-of-scope", cause, tuple(step.after(go_there) for step in refusals[0].next))
@@ -166,29 +166,3 @@ def _task_list(cwd: str) -> "TaskList | None":
 
     where = enter_session(cwd)
     return TaskList.of(Branch(where)) if where else None
-
-
-def enter_session(cwd: str) -> "Repo | None":
-    project = os.environ.get(_PROJECT)
-    return _enter(cwd) or (_enter(project) if project else None)
-
-
-def _is_the_sessions(where: "Repo", cwd: str) -> bool:
-    """Tell whether the agent works in some worktree of this repository, or began there."""
-    folders = filter(None, [cwd, os.environ.get(_PROJECT)])
-    found = any(each and each.common_dir == where.common_dir for each in map(_enter, folders))
-    os.chdir(where.root)
-    return found
-
-
-def _enter(folder: str) -> "Repo | None":
-    """Return the worktree that holds this folder, or will once it is made."""
-    from sdd_hooks.store import repo
-
-    folder = os.path.abspath(folder)
-    while not os.path.isdir(folder):
-        folder = os.path.dirname(folder)
-    os.chdir(folder)
-    with suppress(CannotRunError):
-        return repo.enter()
-    return None

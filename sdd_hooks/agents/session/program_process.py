@@ -1,7 +1,7 @@
 """The process of the agent program that called our hook. Its subagents end with it."""
 
+import os
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
 
@@ -14,7 +14,7 @@ def ours() -> str:
     """Return a name for it that no later process will have."""
     with suppress(psutil.Error):
         for process in psutil.Process().parents():
-            if Path(process.name()).stem.lower() not in _RELAYS:
+            if os.path.splitext(process.name())[0].lower() not in _RELAYS:
                 return _name(process)
     return ""
 

@@ -7,12 +7,13 @@ import os
 import re
 import time
 from contextlib import suppress
-from pathlib import Path
+from importlib import import_module
+from threading import Thread
 
 from sdd_hooks.agents.session import events
 from sdd_hooks.agents.session.events import TRIGGER, Answer, Event
 from sdd_hooks.model.review import STAGES
-from sdd_hooks.store import dispatches, repo
+from sdd_hooks.store import ahead, dispatches, repo, worktree
 from sdd_hooks.store.dispatches import Desk, Dispatch
 
 _SECONDS_TO_START = 30  # a dispatch that the user then declined starts no subagent
@@ -25,14 +26,18 @@ _CANNOT_BRIEF = (
 
 def dispatch(event: Event, addition: str) -> Answer:
     """Swap in the brief of the role that is due, or say why no subagent is to be started."""
-    from sdd_hooks.agents.session import due, program_process, turns
-
     if event.is_sealed:
         return Answer(deny=_CANNOT_BRIEF)
     asked_in = repo.as_last_entered()
     with dispatches.held(asked_in) as desk:
         if refusal := _why_not(asked_in, desk, event):
             return Answer(deny=refusal)
+        repo.look_ahead()
+        ahead.look_at_history()
+        worktree.look_ahead()
+        from sdd_hooks.agents.session import due, turns
+
+        Thread(target=import_module, args=["psutil"]).start()  # in the time spent waiting for git
         now = due.take_up()
     where = now.task_list.branch.repo
     with dispatches.held(where) as desk:  # it may be another worktree, and time has passed
@@ -41,6 +46,8 @@ def dispatch(event: Event, addition: str) -> Answer:
         if not now.role:
             return Answer(deny=f"sdd-hooks: no subagent was started. {turns.way_on(now)}")
         brief, at_work = turns.begin(now, addition, runs_no_hooks=event.runs_no_hooks)
+        from sdd_hooks.agents.session import program_process
+
         at_work = at_work._replace(
             call=event.call, program=program_process.ours(), transcript=event.transcript
         )
@@ -164,8 +171,8 @@ def _is_over(event: Event, at_work: Dispatch) -> bool:
 
 
 def _text_of(path: str) -> str:
-    with suppress(OSError):
-        return Path(path).read_text("utf-8", errors="replace")
+    with suppress(OSError), open(path, encoding="utf-8", errors="replace") as file:
+        return file.read()
     return ""
 
 
