@@ -118,6 +118,9 @@ class Branch:
     def history(self) -> TaskHistory:
         floor = self.started.base.sha if self._narrow and self.started else ""
         commits = read_history(self.repo, self.repo.head, self.landed, floor)
+        if floor and any(not (each.stamp.task_id or each.is_empty) for each in commits):
+            # Whether such a commit needs a task can turn on what came before the base.
+            commits = read_history(self.repo, self.repo.head, self.landed)
         if not self._narrow:
             require_whole(self.repo, (each for each in commits if each.stamp.task_id))
         return TaskHistory(

@@ -8,7 +8,7 @@ from sdd_hooks.model.step import Step
 from sdd_hooks.rules import commit_graph, ownership
 from sdd_hooks.rules.facts import Facts, Progress, Unowned
 from sdd_hooks.rules.judge import Gate, judge
-from sdd_hooks.rules.review_state import FinalReview, ReviewState
+from sdd_hooks.rules.review_state import FINISHED, FinalReview, ReviewState
 from sdd_hooks.state import bases, plan_revisions, tested, work_facts
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList
@@ -19,8 +19,15 @@ from sdd_hooks.state.test_commands import policy_as_run
 def unowned(branch: Branch) -> list[Unowned]:
     """Return the branch's commits of no task, each with how the started task can adopt it."""
     onto = way_onto(branch)
-    if not (branch.started and branch.unowned):
-        return [each._replace(onto=onto) for each in branch.unowned]
+    strays = [
+        each.commit for each in branch.unowned if not ownership.exemption(each, branch.policy)
+    ]
+    if not (branch.started and strays):
+        begun = (task for task in branch.history.tasks_here if strays and task.is_open)
+        # While one task is unfinished, no other can be started.
+        due = next((task for task in begun if branch.reviews(task).status not in FINISHED), None)
+        ways = (ownership.adopt_step(strays[0], due.task_id),) if due else ()
+        return [each._replace(ways=ways, onto=onto) for each in branch.unowned]
     reviews = branch.reviews(branch.task_of(branch.started))
     record = review = tested.test_step(branch).then(reviews.review_step())
     adopted = branch.as_next_stamped(reviews.task)
@@ -33,18 +40,13 @@ def unowned(branch: Branch) -> list[Unowned]:
     ):
         record = refusals[0].next[0]  # no review would take them as they are
     adoptable = {commit.sha for commit in branch.adoptable}
-    strays = [
-        each.commit for each in branch.unowned if not ownership.exemption(each, branch.policy)
-    ]
 
     def way(stray: Unowned) -> Step:
         if stray.commit.sha in adoptable:
             return record
         return ownership.adopt_step(strays[0], reviews.task.task_id).then(review)
 
-    return (
-        [each._replace(ways=(way(each),), onto=onto) for each in branch.unowned] if strays else []
-    )
+    return [each._replace(ways=(way(each),), onto=onto) for each in branch.unowned]
 
 
 def way_onto(branch: Branch) -> Step | None:

@@ -7,6 +7,7 @@ from sdd_hooks.model import steps
 from sdd_hooks.model.history import RemovedTask
 from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.task import Task
+from sdd_hooks.model.text import listed
 from sdd_hooks.rules import commit_graph, exceptions
 from sdd_hooks.rules.facts import Facts, Progress, Tested, Unowned, Work
 from sdd_hooks.rules.file_kinds import CONFIGURATION_PLACES
@@ -40,6 +41,9 @@ class RangeFacts(NamedTuple):
         for (task, _), found in zip(tasks, signals.of_tasks(history, tasks), strict=True):
             yield from (f"{task.task_id}: {each}" for each in found)
         yield from exceptions.of_commits(facts.unowned, facts.policy)
+        for merge, paths in history.early_edited_merges:
+            why = "needs no review, since no plan was under way"
+            yield f"{merge.name} {why}. It differs from git's own merge in {listed(paths)}"
         for path in diffs.changed_among(self.base, self.range.tip, CONFIGURATION_PLACES):
             yield f"the range changes the {'policy' if path == POLICY_FILE else 'hooks'}: {path}"
         yield from exceptions.of_plan(facts.removed)

@@ -194,16 +194,19 @@ class TaskHistory:
         """Return the merges that differ from git's own, and that nobody has excused."""
         found = [each for each in self.open if each.is_merge and self._follows_plan_work(each)]
         excused = self._excused(found) if self.policy.allows("excuse") else set()
-        return [
-            EditedMerge(merge, paths)
-            for merge in found
-            if merge.sha not in excused
-            if (
-                paths := [
-                    p for p in merges.hand_edits(self.repo, merge) if not self.is_paperwork(p)
-                ]
-            )
-        ]
+        return self._with_edits([merge for merge in found if merge.sha not in excused])
+
+    @cached_property
+    def early_edited_merges(self) -> list[EditedMerge]:
+        """Return those that differ too, and need no review, since no plan was under way."""
+        return self._with_edits(
+            [each for each in self.open if each.is_merge and not self._follows_plan_work(each)]
+        )
+
+    def _with_edits(self, found: Sequence[Commit]) -> list[EditedMerge]:
+        edits = (merges.hand_edits(self.repo, merge) for merge in found)
+        work = ([path for path in paths if not self.is_paperwork(path)] for paths in edits)
+        return [EditedMerge(*each) for each in zip(found, work, strict=True) if each[1]]
 
     def evidence_for_tree(self, tree: str) -> Evidence:
         """Return the last task commit's evidence, if this is the very content that it had."""

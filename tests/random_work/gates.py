@@ -50,9 +50,11 @@ def require_vouched(world, tip, notices):
 
 def _is_openly_exempt(world, tip, token, notices):
     """Tell whether the commit that added the token needs no task, and the notices name it."""
-    found = world.repo.git("log", "-1", "--format=%H%n%B", f"-S{token}", tip)
+    merges = "remerge" if token in world.model.from_merges else "off"
+    search = ("log", "-1", f"--diff-merges={merges}", "-s", "--format=%H%n%B", f"-S{token}")
+    found = world.repo.git(*search, tip)
     if re.search(r"(?m)^Sdd-Squash", found):  # it lists the notices of the commits that it replaces
-        found = world.repo.git("log", "-1", "--format=%H%n%B", f"-S{token}", "feature")
+        found = world.repo.git(*search, "feature")
     if not found or found[:7] not in notices:
         return False
     if reason := re.search(r"(?m)^Sdd-No-Task: (.*)", found):

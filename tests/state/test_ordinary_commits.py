@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from moves import LOGIN, add_remote, from_the_start, notices, push, statuses, unhooked
+from moves import LOGIN, add_remote, from_the_start, notices, on_trunk, push, statuses, unhooked
 
 pytest_plugins = ["stages"]
 
@@ -92,3 +92,36 @@ def test_tasks_that_a_forge_squashed_are_not_to_do(concluded, tmp_path, body):
     clone = forge.clone(tmp_path / "clone")
     clone.git("switch", "-qc", "next")
     assert statuses(clone) == SHIPPED
+
+
+def test_the_hook_knows_that_a_reverted_task_has_not_landed(repo):
+    repo.complete(1, LOGIN)
+    repo.sdd("advance").ok()
+    work = repo.git("log", "-1", "--format=%H", "--", *LOGIN)
+    repo.git("-c", "core.hooksPath=/dev/null", "revert", "--no-edit", work)
+    repo.write({"src/logout.py": "x = 2\n"})
+    repo.git("add", "src/logout.py")
+    repo.test().ok()
+    assert "src/login.py: belongs to task-1" in repo.commit().refused("out-of-scope").err
+
+
+def test_an_edit_in_a_merge_is_a_notice_where_no_plan_is_under_way(repo):
+    from_the_start(repo, {".sdd-hooks.toml": 'require_task = "during-plan"\n'})
+    on_trunk(repo, {"other.py": "x = 2\n"})
+    repo.git("merge", "--no-ff", "--no-commit", "main")
+    repo.write({"hidden.py": "x = 3\n"})
+    repo.git("add", "hidden.py")
+    repo.git("commit", "--no-edit")
+    (notice,) = notices(repo)
+    assert notice.endswith("no plan was under way. It differs from git's own merge in hidden.py")
+
+
+def test_a_stray_is_offered_to_the_task_that_is_unfinished(repo):
+    repo.sdd("start task-1").ok()
+    repo.work(LOGIN)
+    repo.sdd("stop").ok()
+    unhooked(repo, {"src/login.py": "x = 9\n"})
+    refusals = repo.sdd("advance --json").json["refusals"]
+    (way, *_) = next(each["next"] for each in refusals if each["rule"] == "no-task")
+    assert way.startswith("sdd-hooks start task-1 --base ")
+    repo.follow(way).ok()
