@@ -4,7 +4,6 @@ import click
 
 from sdd_hooks.agents.briefs import DEFAULT_MAX_TOKENS, ROLES, compose
 from sdd_hooks.cli.common import complete_task, emit, examples, json_option, say
-from sdd_hooks.commands.review import under_review
 from sdd_hooks.model.review import stages_of
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList
@@ -29,7 +28,7 @@ def brief(role: str, task: str | None, max_tokens: int, as_json: bool) -> None:
     task_list, name = TaskList.of(Branch.open()), task and task.strip()
     made = compose(task_list, role, name, max_tokens=max_tokens)
     if made.token:
-        uid = under_review(task_list, stages_of(role)[0], name).task.uid
+        uid = task_list.under_review(stages_of(role)[0], name).task.uid
         briefed.note(task_list.branch.repo, uid, stages_of(role), made.token)
     emit(as_json, made._asdict(), made.text.removesuffix("\n"))
     for notice in made.notices:

@@ -5,10 +5,9 @@ import os
 import re
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
-from click.shell_completion import CompletionItem
 
 from sdd_hooks.hooks.output import even_if_unread, write_line
 from sdd_hooks.model.errors import CannotRunError, StopError, UsageError
@@ -16,6 +15,9 @@ from sdd_hooks.model.text import one_line
 from sdd_hooks.state.program import runnable
 from sdd_hooks.store.files import relative
 from sdd_hooks.store.repo import Repo, prefix
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 MAX_WORDS_CHARS = 10_000
 MAX_INPUT_BYTES = 1_000_000
@@ -66,7 +68,7 @@ def show_next(document: dict[str, Any], text: str, as_json: bool) -> None:
     from sdd_hooks.state.next_step import next_step
     from sdd_hooks.state.task_list import TaskList
 
-    emit(as_json, document | {"next": next_step(TaskList.of(Branch.after_editing()))}, text)
+    emit(as_json, document | {"next": next_step(TaskList.of(Branch.refreshed()))}, text)
 
 
 def user_file(repo: Repo, typed: str) -> str:
@@ -136,7 +138,9 @@ def read_reply(repo: Repo, typed: str) -> str:
     return envelope.text
 
 
-def complete_task(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
+def complete_task(ctx: click.Context, param: click.Parameter, typed: str) -> list["CompletionItem"]:
+    from click.shell_completion import CompletionItem
+
     from sdd_hooks.state.branch import Branch
     from sdd_hooks.state.task_list import TaskList
 

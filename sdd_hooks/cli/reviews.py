@@ -143,9 +143,9 @@ def _asked_for(
     """Return what is to be reviewed, and at which stages: the named one, or else those due."""
     if stage:
         stages = stages_of(stage)
-        return reviewing.under_review(task_list, stages[0], name).task.task_id, stages
+        return task_list.under_review(stages[0], name).task.task_id, stages
     if names_final(name):
-        reviews = reviewing.under_review(task_list, FINAL, None)
+        reviews = task_list.under_review(FINAL, None)
     else:
         reviews = task_list.to_record(task_list.in_hand(name))
         is_meant = name or (reviews.due and not reviews.task.is_skipped)

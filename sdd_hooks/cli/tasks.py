@@ -81,7 +81,7 @@ def start(
         onto=onto,
         actor=actor,
     )
-    _show_started(TaskList.of(Branch.after_editing()), {}, "", as_json)
+    _show_started(TaskList.of(Branch.refreshed()), {}, "", as_json)
 
 
 def _show_started(task_list: TaskList, document: dict[str, Any], lead: str, as_json: bool) -> None:
@@ -157,7 +157,7 @@ def advance(actor: str | None, as_json: bool) -> None:
     """Start the next task, if this one has passed both reviews."""
     worktree.look_ahead()
     closed = starting.advance(actor)
-    task_list = TaskList.of(Branch.after_editing())
+    task_list = TaskList.of(Branch.refreshed())
     lead = f"{closed} is complete.\n" if closed else ""
     if task_list.branch.started:
         _show_started(task_list, {"completed": closed}, lead, as_json)

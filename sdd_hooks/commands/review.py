@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from sdd_hooks.commands import records
 from sdd_hooks.commands.stamping import stamp_of
 from sdd_hooks.model.diff import NO_BLOBS
-from sdd_hooks.model.errors import UsageError, refuse_if_any
+from sdd_hooks.model.errors import refuse_if_any
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.ledger import Rejection
@@ -21,22 +21,12 @@ from sdd_hooks.store import briefed
 _REJECTIONS_KEPT = 50
 
 
-def under_review(task_list: TaskList, stage: str, name: str | None) -> ReviewState:
-    """Return what a review at this stage is of, as its record will have it."""
-    if stage in FinalReview.stages:
-        return task_list.final_to_record()
-    reviews = task_list.to_record(task_list.in_hand(name))
-    if isinstance(reviews, FinalReview):
-        raise UsageError("fixes for the final review need only that review", reviews.review_step())
-    return reviews
-
-
 def require_reviewable(
     task_list: TaskList, stage: str, name: str | None, *, by_hand: bool = False
 ) -> None:
     """Refuse now, before anyone spends time on it, a review whose pass could not be recorded."""
     task_list.branch.require_settled()
-    reviews = under_review(task_list, stage, name)
+    reviews = task_list.under_review(stage, name)
     known, gate = facts.for_review(task_list, reviews)
     anyone = Verdict(stage, True, "", is_witnessed=not by_hand)
     refuse_if_any(judge(known._replace(verdict=(reviews, anyone)), gate))
@@ -60,7 +50,7 @@ def review(
     with Branch.editing() as branch:
         branch.require_settled()
         task_list = TaskList.of(branch)
-        reviews = under_review(task_list, stages[0], name)
+        reviews = task_list.under_review(stages[0], name)
         known, gate = facts.for_review(task_list, reviews)
         stamp = _stamp(task_list, reviews, known.work[0])
         # The record may name implementers that no commit has named yet.

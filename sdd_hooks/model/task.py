@@ -70,11 +70,14 @@ class Task(NamedTuple):
     def evidence(self) -> Evidence:
         """Return what was last stamped about this very diff."""
         sound = (stamp for stamp in reversed(self.current_stamps) if not stamp.damage)
-        latest = next((each for each in sound if each.outcomes or each.no_tests), Stamp())
+        latest = next((each for each in sound if each.outcomes or each.no_tests), None) or Stamp()
+        proving = [stamp for stamp in self.stamps if stamp.red or stamp.trial or stamp.earlier]
+        if not proving:
+            return latest.evidence
         return latest.evidence._replace(
-            red=distinct(run for s in self.stamps for run in s.red),
-            trial=next((s.trial for s in reversed(self.stamps) if s.trial), None),
-            earlier=distinct(run for s in self.stamps for run in s.earlier),
+            red=distinct(run for s in proving for run in s.red),
+            trial=next((s.trial for s in reversed(proving) if s.trial), None),
+            earlier=distinct(run for s in proving for run in s.earlier),
         )
 
     @property

@@ -5,16 +5,20 @@ import shlex
 from collections.abc import Iterable
 
 MOST_LISTED = 20
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_CONTROL = "[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]"
+
+
+def _has_control(text: str) -> bool:
+    return not text.isprintable() and re.search(_CONTROL, text) is not None
 
 
 def one_line(text: str) -> str:
-    return " ".join(_CONTROL.sub(" ", text).split())
+    return " ".join((re.sub(_CONTROL, " ", text) if _has_control(text) else text).split())
 
 
 def shown(path: str) -> str:
     """Return the path as it is, or escaped if a terminal would act on it."""
-    return ascii(path) if _CONTROL.search(path) else path
+    return ascii(path) if _has_control(path) else path
 
 
 def cut(items: Iterable[str], most: int = MOST_LISTED) -> list[str]:
@@ -36,7 +40,7 @@ def indented(lines: Iterable[object]) -> str:
 
 def quote(word: str) -> str:
     """Return one shell word on one line, even if it holds a newline."""
-    if not _CONTROL.search(word):
+    if not _has_control(word):
         return shlex.quote(word)
     escaped = "".join(
         chr(byte) if 32 <= byte < 127 and chr(byte) not in "%'\\-" else f"\\{byte:03o}"

@@ -73,7 +73,7 @@ class Branch:
             yield cls.open() if has_waited else cls(repo.with_new_head(where))
 
     @classmethod
-    def after_editing(cls) -> "Branch":
+    def refreshed(cls) -> "Branch":
         """Open it again, when only the ledger and HEAD have changed since it was last opened."""
         return cls(repo.with_new_head(repo.as_last_entered()))
 

@@ -1,16 +1,17 @@
 """Which commits `verify` judges, and under whose policy."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sdd_hooks.model.errors import CannotRunError, UsageError
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.step import Blank, sdd, shell
-from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.task_history import TaskHistory
 from sdd_hooks.store import git, history, repo
 from sdd_hooks.store.policy import committed_policy, trunk_named_in
 from sdd_hooks.store.repo import Repo
 from sdd_hooks.store.trunk import Trunk, find_base
+
+if TYPE_CHECKING:
+    from sdd_hooks.state.branch import Branch
 
 _FETCH = shell("git", "fetch", "origin", history.ALL_BRANCHES)
 _NAME_THE_BASE = sdd("verify", Blank("base"))
@@ -21,9 +22,10 @@ class Range(NamedTuple):
     tip: str
     is_trunk: bool = False  # with no remote, so that what is finished there has landed
     onto: Trunk | None = None  # the base, if the checked-out branch gave it and nobody typed it
+    typed: tuple[str, ...] = ()  # its two ends, if somebody did
 
     @classmethod
-    def of(cls, branch: Branch) -> "Range":
+    def of(cls, branch: "Branch") -> "Range":
         """Return the branch's own work."""
         own_start = (branch.base,) if branch.base != branch.repo.empty_tree else ()
         return cls(branch.landed or own_start, branch.tip, not branch.landed, branch.trunk)
@@ -56,11 +58,16 @@ def parse_range(where: Repo, typed: str | None) -> Range:
     # A forge names the base of a new branch's first push with a row of zeros.
     if len(first) >= 40 and not first.strip("0"):
         return _since_trunk(where, tip)
-    base = _commit(first)
-    if base != tip and all(each.landed for each in history.read_history(where, tip, (base,))):
-        cause = f"the range {typed!r} is reversed: {last or 'HEAD'} comes before {first}"
-        raise UsageError(cause, sdd("verify", f"{last or 'HEAD'}..{first}"))
-    return Range((base,), tip)
+    return Range((_commit(first),), tip, typed=(first, last or "HEAD"))
+
+
+def require_forward(where: Repo, span: Range) -> None:
+    """Stop at a range that was typed with its ends reversed."""
+    if span.typed and span.bases != (span.tip,):
+        first, last = span.typed
+        if all(each.landed for each in history.read_history(where, span.tip, span.bases)):
+            cause = f"the range '{first}..{last}' is reversed: {last} comes before {first}"
+            raise UsageError(cause, sdd("verify", f"{last}..{first}"))
 
 
 def _commit(revision: str) -> str:
@@ -84,6 +91,8 @@ def _since_trunk(where: Repo, tip: str) -> Range:
 
 def since_first_task(where: Repo, tip: str) -> Range:
     """Return the work on a trunk that exists nowhere else, where trunk..HEAD would be empty."""
+    from sdd_hooks.state.task_history import TaskHistory
+
     found = TaskHistory(where, history.read_history(where, tip, ()), Policy({}, {}))
     first = next((commit for commit in found.open if commit.stamp.task_id), None)
     return Range(found.opening_of(first).parents[:1] if first else (tip,), tip, is_trunk=True)

@@ -222,6 +222,16 @@ class TaskList:
     def final_outcome(self) -> str:
         return self.final.outcome if self.final else "missing"
 
+    def under_review(self, stage: str, name: str | None) -> ReviewState:
+        """Return what a review at this stage is of, as its record will have it."""
+        if stage in FinalReview.stages:
+            return self.final_to_record()
+        reviews = self.to_record(self.in_hand(name))
+        if isinstance(reviews, FinalReview):
+            cause = "fixes for the final review need only that review"
+            raise UsageError(cause, reviews.review_step())
+        return reviews
+
     def final_to_record(self) -> FinalReview:
         """Return the final review as its next record will have it, begun or not."""
         branch, final = self.branch, self.final

@@ -24,6 +24,8 @@ _WHITE_SPACE = b" \t\r\n\f\v"
 _PATHS_PER_CALL = 500
 _PAIRS_AT_ONCE = 30  # such a request fits any pipe, so git never waits for us while we wait for it
 _DIFF_TREE = ("diff-tree", "-r", "--no-renames", "--ignore-submodules=none")
+# Given an index, git reads it whole, and opens each file on disk that it says is unchanged.
+_NO_INDEX = {"GIT_INDEX_FILE": ""}
 _CHANGES = (*_DIFF_TREE, "--stdin", "-z")
 _PATCH = (
     *("--literal-pathspecs", "-c", "core.quotePath=true", "-c", "diff.suppressBlankEmpty=false"),
@@ -43,7 +45,7 @@ _known_fingerprints: dict[tuple[Edit, ...], str] = {}
 
 
 def look_ahead() -> None:
-    git.kept(*_CHANGES)
+    git.kept(*_CHANGES, env=_NO_INDEX)
 
 
 def changes(pairs: Iterable[TreePair]) -> dict[TreePair, dict[str, Change]]:
@@ -61,7 +63,7 @@ def _read_changes(pairs: Sequence[TreePair]) -> dict[TreePair, dict[str, Change]
     # Git echoes a line that names no object, and so shows where its answer ends.
     end, answer = f"end {os.urandom(8).hex()}\n", bytearray()
     request = "".join(f"{old} {new}\n" for old, new in pairs) + end
-    with git.kept(*_CHANGES).answering(request) as output:
+    with git.kept(*_CHANGES, env=_NO_INDEX).answering(request) as output:
         while not answer.endswith(end.encode()):
             if not (more := output.read1()):
                 raise EOFError
@@ -84,7 +86,7 @@ def between(old_tree: str, new_tree: str) -> dict[str, Change]:
 
 def changed_among(old: str, new: str, places: Sequence[str] = ()) -> list[str]:
     """Return the files that differ between two commits, in the given places or anywhere."""
-    return git.fields(*_DIFF_TREE, "--name-only", "-z", old, new, "--", *places)
+    return git.fields(*_DIFF_TREE, "--name-only", "-z", old, new, "--", *places, env=_NO_INDEX)
 
 
 def deleted_since(old: str, new: str | None, places: Sequence[str]) -> list[str]:
@@ -167,7 +169,7 @@ def _sections(
     request = "".join(f"{old} {new}\n" for (old, new), _ in wanted)
     numbered = options[:2] != _FOR_FINGERPRINT
     position, path, keep, mid_line = -1, "", False, False
-    with git.stream(*_PATCH, "--stdin", *options, stdin=request) as output:
+    with git.stream(*_PATCH, "--stdin", *options, stdin=request, env=_NO_INDEX) as output:
         # A block ends with a line, unless that line is too long to be anything but content.
         while block := output.read(_CHUNK) + output.readline(_CHUNK):
             done = 0

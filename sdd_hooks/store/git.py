@@ -3,9 +3,10 @@
 import os
 import subprocess
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from io import BufferedReader
+from threading import Thread
 from typing import IO
 
 from sdd_hooks.model.errors import CannotRunError
@@ -100,20 +101,23 @@ def _call(
     return early or Call(*args, stdin=stdin, cwd=cwd, env=env)
 
 
-def kept(*args: str) -> Call:
+def kept(*args: str, env: Mapping[str, str] | None = None) -> Call:
     """Return a process that takes many requests. It is the same one until `forget`."""
     call = _kept.get(key := (os.getcwd(), os.environ.get(OBJECT_FOLDER, ""), *args))
     if not call or call.process.poll() is not None:
-        call = _kept[key] = Call(*args)
+        call = _kept[key] = Call(*args, env=env)
     return call
 
 
 def forget() -> None:
     """End the processes that were started early or kept: what they know may be stale."""
-    for calls in (_early, _kept):
-        while calls:
-            if (call := calls.popitem()[1]).process.poll() is None:
-                call.end()
+    running = [call for call in (*_early.values(), *_kept.values()) if call.process.poll() is None]
+    _early.clear()
+    _kept.clear()
+    for call in running:
+        call.process.terminate()
+    for call in running:
+        call.end()
 
 
 def run(
@@ -149,10 +153,12 @@ def wants_colour() -> bool:
 
 
 @contextmanager
-def stream(*args: str, stdin: str = "") -> Iterator[IO[bytes]]:
+def stream(
+    *args: str, stdin: str = "", env: Mapping[str, str] | None = None
+) -> Iterator[IO[bytes]]:
     """Yield output that may be too big to hold. Stopping early ends git; its failure raises."""
     with _readable(stdin) as source:
-        call = Call(*args, stdin=source)
+        call = Call(*args, stdin=source, env=env)
     with call.process as process:
         assert process.stdout and process.stderr
         try:
@@ -164,19 +170,15 @@ def stream(*args: str, stdin: str = "") -> Iterator[IO[bytes]]:
 
 
 def _readable(text: str) -> IO[bytes]:
-    """Return a file that holds the text, so that git never waits for us while we wait for it."""
-    data = os.fsencode(text)
-    if len(data) <= 4096:  # fits any pipe, and spares hooks the import below
-        read_end, write_end = os.pipe()
-        os.write(write_end, data)
-        os.close(write_end)
-        return open(read_end, "rb")
-    import tempfile
+    """Return a pipe that a thread fills, so that git never waits for us while we wait for it."""
+    read_end, write_end = os.pipe()
 
-    file = tempfile.TemporaryFile()  # noqa: SIM115 - the caller closes it
-    file.write(data)
-    file.seek(0)
-    return file
+    def fill() -> None:
+        with suppress(OSError), open(write_end, "wb") as pipe:  # git may be ended early
+            pipe.write(os.fsencode(text))
+
+    Thread(target=fill, daemon=True).start()
+    return open(read_end, "rb")
 
 
 @cache

@@ -21,7 +21,6 @@ _ID = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 
 # Commits never change, and `drive` asks for the same ones many times over between two commits.
 _last_read: dict[tuple[str, ...], list[Commit]] = {}
-_last_looked_back: dict[tuple[str, ...], tuple[list[Commit], list[str]]] = {}
 _merge_bases: dict[tuple[str, ...], str] = {}
 
 
@@ -43,23 +42,29 @@ def _are_ids(names: Iterable[str]) -> bool:
     return all(map(_ID.fullmatch, names))
 
 
-def _walk(repo: Repo, tip: str, trunks: Sequence[str], floor: str) -> list[Commit]:
-    below = [f"^{floor}"] if floor else []
+def look_ahead(tip: str, trunks: Sequence[str]) -> None:
+    """Have git begin on the commits that `read_history` is going to be asked for."""
     if trunks:
-        found, edges = _read(repo, [tip, *below, *(f"^{trunk}" for trunk in trunks)])
-        if tips := [edge for edge in (edges if found else [tip]) if edge != floor]:
-            if len(tips) == 1 and not (floor or repo.shallow) and _are_ids([tip, *trunks]):
-                _merge_bases.setdefault((tip, *trunks), tips[0])  # all that they share is below it
-            found += _look_back(repo, [*tips, *below], found, landed=True)
-    elif floor:
-        found, _ = _read(repo, [tip, *below])
-    else:
-        found = _look_back(repo, [tip], [], landed=False)
-    return _parents_first(found)
+        git.start_early(*_listing([tip, *(f"^{trunk}" for trunk in trunks)]))
+
+
+def _walk(repo: Repo, tip: str, trunks: Sequence[str], floor: str) -> list[Commit]:
+    if not (trunks or floor):
+        return _parents_first(_look_back(repo, [tip], [], landed=False))
+    below = [f"^{floor}"] if floor else []
+    rows, edges = _rows([tip, *below, *(f"^{trunk}" for trunk in trunks)])
+    tips = [edge for edge in (edges if rows else [tip]) if edge != floor] if trunks else []
+    if not tips:
+        return _parents_first(_commits(repo, rows))
+    if len(tips) == 1 and not (floor or repo.shallow) and _are_ids([tip, *trunks]):
+        _merge_bases.setdefault((tip, *trunks), tips[0])  # all that they share is below it
+    git.start_early(*_listing([f"--max-count={LOOK_BACK}", *tips, *below]))
+    found = _commits(repo, rows)
+    return _parents_first(found + _look_back(repo, [*tips, *below], found, landed=True))
 
 
 def read_commit(repo: Repo, sha: str) -> Commit:
-    return _read(repo, ["--max-count=1", sha], landed=True)[0][0]
+    return _commits(repo, _rows(["--max-count=1", sha])[0], landed=True)[0]
 
 
 def missing_history() -> CannotRunError:
@@ -81,11 +86,8 @@ def _look_back(repo: Repo, revisions: list[str], later: list[Commit], landed: bo
     """Read on for as long as the commits still belong to the plan that was last worked on."""
     limit = LOOK_BACK
     while True:
-        key = (repo.common_dir, str((limit, landed)), *revisions)
-        if key not in _last_looked_back or repo.shallow or not _are_ids(revisions):
-            _last_looked_back.clear()
-            _last_looked_back[key] = _read(repo, [f"--max-count={limit}", *revisions], landed)
-        found, edges = _last_looked_back[key]
+        rows, edges = _rows([f"--max-count={limit}", *revisions])
+        found = _commits(repo, rows, landed)
         if len(found) < limit or not edges:
             return found
         plan = next((each.stamp.plan for each in (*later, *found) if each.stamp.plan), None)
@@ -96,25 +98,30 @@ def _look_back(repo: Repo, revisions: list[str], later: list[Commit], landed: bo
         limit *= 4
 
 
-def _read(repo: Repo, revisions: list[str], landed: bool = False) -> tuple[list[Commit], list[str]]:
-    """Return the commits, newest first, and the parents at which the walk stopped."""
+def _listing(revisions: list[str]) -> tuple[str, ...]:
     options = ("--ignore-missing", "--no-commit-header", "--boundary", "--encoding=UTF-8", _FORMAT)
-    fields = git.fields("rev-list", *options, *revisions, "--")
-    trees = dict(zip(fields[1::7], fields[2::7], strict=True))
-    _trees.update(trees)
-    commits, edges = [], []
-    for side, sha, tree, listed, author, time, message in zip(*[iter(fields)] * 7, strict=True):
-        if side.endswith("-"):
-            edges.append(sha)
-            continue
+    return "rev-list", *options, *revisions, "--"
+
+
+def _rows(revisions: list[str]) -> tuple[list[tuple[str, ...]], list[str]]:
+    """Return each commit's fields, newest first, and the parents at which the walk stopped."""
+    fields = git.fields(*_listing(revisions))
+    _trees.update(zip(fields[1::7], fields[2::7], strict=True))
+    rows = list(zip(*[iter(fields)] * 7, strict=True))
+    return [r for r in rows if r[0][-1:] != "-"], [r[1] for r in rows if r[0][-1:] == "-"]
+
+
+def _commits(repo: Repo, rows: list[tuple[str, ...]], landed: bool = False) -> list[Commit]:
+    commits = []
+    for _, sha, tree, listed, author, time, message in rows:
         parents = tuple(listed.split())
-        parent_tree = trees[parents[0]] if parents else repo.empty_tree
+        parent_tree = _trees[parents[0]] if parents else repo.empty_tree
         # A merge is never a task's, whatever its message says.
         stamp = _read_stamp(sha, message, landed) if len(parents) < 2 else _UNSTAMPED
         commits.append(
             Commit(sha, tree, parents, parent_tree, author, int(time or 0), message, stamp, landed)
         )
-    return commits, edges
+    return commits
 
 
 @cache

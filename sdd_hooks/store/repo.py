@@ -1,6 +1,7 @@
 """Where we are: the repository, its branch and its HEAD."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -127,6 +128,8 @@ def prefix() -> str:
 
 
 def resolve_commit(revision: str) -> str | None:
+    if re.fullmatch(r"[\w./-]+", revision):  # a form such as `@{9}` could end the shared reader
+        return objects.id_of(f"{revision}^{{commit}}")
     return git.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
 
 

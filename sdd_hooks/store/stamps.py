@@ -246,8 +246,7 @@ def read(message: str) -> Stamp:
 def read_trailers(pairs: Iterable[Trailer]) -> Stamp:
     fields: dict[str, Any] = {}
     damage = []
-    for pair in pairs:
-        name, key, value = _read_trailer(pair)
+    for name, key, value in map(_read_trailer, pairs):
         if key is None:
             damage += value
         elif key.repeats:

@@ -14,7 +14,7 @@ _PLAIN_LINE = re.compile(r"(?m)^([A-Za-z0-9-]+): (\S.*+)(?<!\s)\n")
 _WIDTH = 80  # gitlint's limit, and so within commitlint's
 _INDENT = "  "
 _CUT = rf"(?<=\n{_INDENT}.{{{_WIDTH - len(_INDENT) - 1}}})\\\n{_INDENT}"
-_FOLDED = re.compile(r"(?<=\S)\n  (?=\S)")
+_FOLDED = re.compile(r"\n  (?<=\S\n  )(?=\S)")
 _WRITTEN_BY_GIT = ("Signed-off-by: ", "(cherry picked from commit ")
 _SCISSORS = "# ------------------------ >8 ------------------------"
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from textwrap import indent
 
 from sdd_hooks.agents.briefs.subject import Subject
 from sdd_hooks.model.evidence import Outcome
@@ -45,7 +44,8 @@ def messages(commits: Sequence[Commit]) -> Iterator[str]:
         if not commit.is_record:
             owner = f" ({commit.stamp.task_id})" if commit.stamp.task_id else ""
             message = _OUR_TRAILER.sub("", commit.message).strip()
-            yield f"commit {commit.sha[:12]}{owner}\n{indent(message, '    ')}"
+            lines = (line and f"    {line}" for line in message.splitlines())
+            yield "\n".join([f"commit {commit.sha[:12]}{owner}", *lines])
 
 
 def files(subject: Subject) -> Iterator[str]:

@@ -22,7 +22,6 @@ from sdd_hooks.agents.drive.log import Activity, Log
 from sdd_hooks.agents.drive.route import DEFAULT_SILENCE, Orders
 from sdd_hooks.agents.replies.envelopes import Envelope, News
 from sdd_hooks.agents.verdicts import FAULTS_OF_A_REPLY, record_reply
-from sdd_hooks.commands import review as reviewing
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError, refuse_if_any
 from sdd_hooks.model.review import stages_of
@@ -76,7 +75,7 @@ class Caller:
 
     def review(self, task_list: TaskList, task_id: str, stage: str) -> None:
         """Have a reviewer give its verdict at a stage, or at both."""
-        token = reviewing.under_review(task_list, stages_of(stage)[0], task_id).token
+        token = task_list.under_review(stages_of(stage)[0], task_id).token
         about = f"{stage} {token} {task_list.branch.repo.head}"
         take = partial(_record, stage, task_id, token)
         self._engage(task_list, _Part(stage, task_id, self._agents[stage], about, take))

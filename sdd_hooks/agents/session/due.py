@@ -4,7 +4,6 @@ import os
 from typing import NamedTuple
 
 from sdd_hooks.agents.briefs.subject import actor
-from sdd_hooks.commands import start as starting
 from sdd_hooks.model import steps
 from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.step import Step
@@ -26,10 +25,12 @@ class Due(NamedTuple):
 
 def take_up() -> Due:
     """Start or advance to the task that is next, and return what is due on it."""
-    due = as_it_stands()
+    due = as_it_stands(Branch.refreshed())
     for _ in range(_MOST_MOVES):
         if not (due.step and is_a_move(due)):
             break
+        from sdd_hooks.commands import start as starting
+
         _, *words = map(str, due.step.commands[0])
         if due.step == steps.ADVANCE:
             ahead = due.task_list.to_do
@@ -55,8 +56,8 @@ def is_a_move(due: Due) -> bool:
     return (is_start or due.step == steps.ADVANCE) and not due.task_list.branch.is_trunk
 
 
-def as_it_stands() -> Due:
-    branch = Branch.open()
+def as_it_stands(branch: Branch | None = None) -> Due:
+    branch = branch or Branch.open()
     branch.require_settled()
     branch.on_disk = working_content(branch)
     task_list = TaskList.of(branch)

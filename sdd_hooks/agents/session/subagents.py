@@ -32,7 +32,6 @@ def dispatch(event: Event, addition: str) -> Answer:
     with dispatches.held(asked_in) as desk:
         if refusal := _why_not(asked_in, desk, event):
             return Answer(deny=refusal)
-        repo.look_ahead()
         ahead.look_at_history()
         worktree.look_ahead()
         from sdd_hooks.agents.session import due, turns

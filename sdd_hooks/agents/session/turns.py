@@ -14,7 +14,6 @@ from sdd_hooks.agents.briefs.subject import actor
 from sdd_hooks.agents.session import due
 from sdd_hooks.agents.session.due import Due
 from sdd_hooks.agents.session.events import TRIGGER
-from sdd_hooks.commands.review import under_review
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import RefusedError, StopError
 from sdd_hooks.model.review import STAGES
@@ -67,7 +66,7 @@ def why_unreadable(at_work: Dispatch, reply: str) -> str:
     if at_work.role not in STAGES:
         return "" if read_status(reply).status else f"Your reply has no status. {STATUS_FORMAT}"
     stages = (at_work.role,)
-    reviews = under_review(TaskList.of(Branch.open()), at_work.role, at_work.task_id)
+    reviews = TaskList.of(Branch.open()).under_review(at_work.role, at_work.task_id)
     try:
         (verdict,) = read_review(reply, stages, tuple(each.stage for each in reviews.rejections))
     except RefusedError as error:
