@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal
 from sdd_hooks.model.step import Step
-from sdd_hooks.rules import commit_graph, ownership
+from sdd_hooks.rules import ownership
 from sdd_hooks.rules.facts import Facts, Progress, Unowned
 from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.rules.review_state import FINISHED, FinalReview, ReviewState
@@ -138,12 +138,7 @@ def for_review(task_list: TaskList, reviews: ReviewState) -> tuple[Facts, Gate]:
             work = work._replace(tested=tested.of_head(branch, is_required=has_merges))
         ending = for_ending(task_list)
         return ending._replace(work=[work], final=Progress(reviews)), Gate.FINAL_REVIEW
-    later = []
-    if task.commits and not branch.is_started(task):
-        # Nothing adopts them here, and they may undo or add to what is under review.
-        earlier = commit_graph.ancestors(task.commits[0].sha, branch.history.by_sha)
-        earlier |= {commit.sha for commit in branch.adoptable}
-        later = [each for each in branch.unowned if each.commit.sha not in earlier]
+    later = work_facts.unadopted_since(branch, task)
     return Facts(policy_as_run(branch), [work], [Progress(reviews)], later), Gate.REVIEW
 
 

@@ -26,8 +26,8 @@ def step_for(branch: Branch, reviews: ReviewState) -> Step:
             return step
     elif reviews.needs_fix or not task.commits:
         return steps.start(task.task_id)
-    work = work_facts.of_task(branch, task)
-    if not (refusals := judge(Facts(policy, [work]), Gate.REVIEW)):
+    work, later = work_facts.of_task(branch, task), work_facts.unadopted_since(branch, task)
+    if not (refusals := judge(Facts(policy, [work], unowned=later), Gate.REVIEW)):
         # A reviewer in another clone would have to repeat a run that only our ledger has.
         is_shared = branch.trunk.published and task.work and not branch.adoptable
         if is_shared and work_facts.lacks_a_published_run(branch, task):

@@ -10,8 +10,10 @@ from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.scope import Admission
 from sdd_hooks.model.step import Step
 from sdd_hooks.model.task import Task
-from sdd_hooks.rules.facts import Facts, Progress, Tested, Work
+from sdd_hooks.rules import commit_graph
+from sdd_hooks.rules.facts import Facts, Progress, Tested, Unowned, Work
 from sdd_hooks.rules.judge import Gate, judge
+from sdd_hooks.rules.ownership import adopt_step, exemption
 from sdd_hooks.state import task_scope
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_history import TaskHistory
@@ -67,6 +69,19 @@ def of_task(branch: Branch, task: Task) -> Work:
     from sdd_hooks.state import tested
 
     return without_runs(branch, task)._replace(tested=tested.of_task(branch, task))
+
+
+def unadopted_since(branch: Branch, task: Task) -> list[Unowned]:
+    """Return the commits of no task that may undo or add to a task which is not started."""
+    if branch.is_started(task) or not task.commits:
+        return []
+    earlier = commit_graph.ancestors(task.commits[0].sha, branch.history.by_sha)
+    earlier |= {commit.sha for commit in branch.adoptable}
+    later = [each for each in branch.unowned if each.commit.sha not in earlier]
+    first = next((each.commit for each in later if not exemption(each, branch.policy)), None)
+    stop = steps.STOP if branch.started else None
+    ways = (adopt_step(first, task.task_id).after(stop),) if first else ()
+    return [each._replace(ways=ways) for each in later]
 
 
 def lacks_a_published_run(branch: Branch, task: Task) -> bool:

@@ -124,4 +124,5 @@ def test_a_stray_is_offered_to_the_task_that_is_unfinished(repo):
     refusals = repo.sdd("advance --json").json["refusals"]
     (way, *_) = next(each["next"] for each in refusals if each["rule"] == "no-task")
     assert way.startswith("sdd-hooks start task-1 --base ")
+    assert repo.sdd("status --json").ok().json["next"] == way
     repo.follow(way).ok()
