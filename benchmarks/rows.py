@@ -79,10 +79,12 @@ def commit(settings: Settings) -> Iterator[Row]:
 
 def commands(settings: Settings) -> Iterator[Row]:
     jobs = _scene(settings, FEW_COMMITS, FEW_FILES).jobs()
-    names = (*COMMANDS, *GUARDS, "gitlint", "python")
+    names = (*COMMANDS, *GUARDS, "cold start", "gitlint", "python")
     times = medians({name: jobs[name] for name in names}, settings.rounds)
     for name, work in COMMANDS.items():
         yield timed(work, times[name], "`gitlint --msg-filename`", times["gitlint"], 1.0)
+    work = "`start`, if it is the first command to see this text of the plan"
+    yield timed(work, times["cold start"], "`gitlint --msg-filename`", times["gitlint"], 2.0)
     for name, what in GUARDS.items():
         yield timed(f"an agent's guard, on {what}", times[name], "bare Python", times["python"], 3)
 

@@ -139,8 +139,9 @@ class Scene:
                 "sdd-hooks start task-2", folder, saying("Started task-2"), self._reviewed
             ),
             "first start": Job(
-                "sdd-hooks start task-1", folder, saying("Started"), self._untouched
+                "sdd-hooks start task-1", folder, saying("Started"), self._plan_seen
             ),
+            "cold start": Job("sdd-hooks start task-1", folder, saying("Started"), self._untouched),
             "run": Job("sdd-hooks run -- true", folder, self._ledger_changed, staged),
             "guard command": Job(
                 "sdd-hooks hook claude-code",
@@ -185,6 +186,11 @@ class Scene:
 
     def _untouched(self) -> None:
         self._rewind(self.began, self.began, None)
+
+    def _plan_seen(self) -> None:
+        """Have the plan parsed, as its commit or any command does."""
+        self._untouched()
+        self.call("sdd-hooks plan check")
 
     def _rewind(self, commit: str, files: str, ledger: Path | None) -> None:
         if files != self._files:

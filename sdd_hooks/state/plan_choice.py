@@ -18,7 +18,7 @@ from sdd_hooks.rules import scope
 from sdd_hooks.rules.identity import PlanOutline
 from sdd_hooks.state import plan_revisions
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.store import git, ledger, objects, repo, worktree
+from sdd_hooks.store import git, ledger, objects, parsed_plans, repo, worktree
 from sdd_hooks.store.repo import Repo
 
 _MOST_LISTED = 10
@@ -109,7 +109,7 @@ def folder_of(where: Repo, path: str) -> str | None:
 def read(where: Repo, path: str) -> Plan:
     with chdir(folder_of(where, path) or where.root):
         text = read_text(path)
-    return ledger.plan_as_read(reading_key(path, text), lambda: parse_plan(path, text), where)
+    return parsed_plans.get(where, reading_key(path, text), lambda: parse_plan(path, text))
 
 
 def candidate_paths(branch: Branch) -> list[str]:

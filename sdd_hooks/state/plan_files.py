@@ -9,7 +9,7 @@ from sdd_hooks.model.diff import Change
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.plan import Plan
 from sdd_hooks.plans.places import is_plan_path, is_spec_path
-from sdd_hooks.store import ledger, objects
+from sdd_hooks.store import objects, parsed_plans, repo
 
 _NOTE = (
     r"(?i)(?<![a-z])(?:readme|index|design|notes?|spec(?:ification)?s?|requirements|research|adr"
@@ -89,4 +89,5 @@ def _parse(path: str, content: bytes) -> Plan:
     from sdd_hooks.plans.reader import parse_plan, reading_key
 
     text = content.decode("utf-8-sig", "replace")
-    return ledger.plan_as_read(reading_key(path, text), lambda: parse_plan(path, text))
+    where = repo.as_last_entered()
+    return parsed_plans.get(where, reading_key(path, text), lambda: parse_plan(path, text))

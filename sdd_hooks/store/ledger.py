@@ -3,7 +3,7 @@
 import json
 import os
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from types import UnionType
@@ -19,7 +19,6 @@ from sdd_hooks.store.repo import Repo, worktrees
 
 LEDGER_VERSION = 2
 _FOLDER = "sdd-hooks"
-_plans_read: dict[str, Plan] = {}  # by a key that stands for the text and the readers
 
 
 def state_path(git_dir: str, *names: str) -> str:
@@ -111,30 +110,9 @@ def open_lock(repo: Repo, *names: str) -> IO[str]:
 def write_plan_copy(repo: Repo, plan: Plan) -> str:
     """Keep the plan as it was read. It is apart from the ledger, which every hook has to parse."""
     name = plan_copy_name(plan)
-    key = next((key for key, each in _plans_read.items() if each is plan), "")
-    if not os.path.exists(path := state_path(repo.git_dir, name)) or (key and not _has(path, key)):
-        replace_file(path, json.dumps({"read_as": key} | encode(plan)).encode())
+    if not os.path.exists(path := state_path(repo.git_dir, name)):
+        replace_file(path, json.dumps(encode(plan)).encode())
     return name
-
-
-def plan_as_read(key: str, parse: Callable[[], Plan], repo: Repo | None = None) -> Plan:
-    """Return the plan that this key names: one read before, one that `repo` keeps, or a new one.
-
-    Parsing a plan takes longer than the rest of a command.
-    """
-    if key not in _plans_read:
-        folder = state_path(repo.git_dir) if repo else ""
-        names = os.listdir(folder) if os.access(folder, os.R_OK) else []
-        copies = (name for name in names if name[:5] == "plan-" and _has(f"{folder}/{name}", key))
-        kept = (read_plan_copy(repo, name) for name in copies if repo)
-        _plans_read[key] = next(filter(None, kept), None) or parse()
-    return _plans_read[key]
-
-
-def _has(path: str, key: str) -> bool:
-    with suppress(OSError), open(path, "rb") as file:
-        return key.encode() in file.read(100)
-    return False
 
 
 def plan_copy_name(plan: Plan) -> str:

@@ -130,3 +130,22 @@ def test_the_plan_is_parsed_again_only_when_it_changes(task):
     assert not is_parsed()
     task.write({PLAN: task.read(PLAN).replace("Logout", "Log out")})
     assert is_parsed() and task.tasks()["task-2"]["title"] == "Log out"
+
+
+def test_a_plan_is_parsed_once_for_each_text(repo):
+    def parses(line):
+        return "markdown_it" in repo.sh(line, PYTHONPROFILEIMPORTTIME="1").ok().err
+
+    plan = "docs/plans/2026-01-01-next.md"
+    repo.write({plan: "### Task 1: Next\n\n**Files:**\n- Create: `next.py`\n"})
+    assert parses(f"git add {plan} && git commit -m 'docs: plan'")
+    assert not parses(f"sdd-hooks start 1 --plan {plan}")
+    for number in range(10):
+        repo.write({plan: repo.read(plan) + f"- [x] step {number}\n"})
+        repo.sdd("status").ok()
+    assert not parses("sdd-hooks status")
+    kept = [*(repo.path / ".git/sdd-hooks/parsed").iterdir()]
+    assert len(kept) == 8
+    for file in kept:
+        file.write_text("{")
+    assert parses("sdd-hooks status")
