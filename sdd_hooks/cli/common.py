@@ -64,6 +64,9 @@ def emit(as_json: bool, document: dict[str, Any], text: str | Callable[[], str])
 
 def show_next(document: dict[str, Any], text: str, as_json: bool) -> None:
     """Say what was done, and what comes next now."""
+    from sdd_hooks.store import trunk
+
+    trunk.look_ahead()
     from sdd_hooks.state.branch import Branch
     from sdd_hooks.state.next_step import next_step
     from sdd_hooks.state.task_list import TaskList

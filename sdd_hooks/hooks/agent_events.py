@@ -53,12 +53,16 @@ def _answer(event: Event) -> Answer:
 def _dispatch(event: Event) -> Answer:
     if not (found := _DISPATCH.fullmatch(event.text)):
         return Answer()
-    from sdd_hooks.agents.session import subagents
     from sdd_hooks.model.errors import StopError
-    from sdd_hooks.store import git
+    from sdd_hooks.store import git, repo
 
     git.run_no_hooks()
     try:
+        if os.path.isdir(event.cwd):
+            os.chdir(event.cwd)
+            repo.look_ahead()
+        from sdd_hooks.agents.session import subagents
+
         enter_session(event.cwd)
         return subagents.dispatch(event, found[1].strip())
     except StopError as error:

@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from glob import escape, glob
 from typing import NamedTuple
 
 from sdd_hooks.store.files import exclusive, replace_file
@@ -39,6 +38,8 @@ class Desk(NamedTuple):
 
 def of_session(repo: Repo, session: str) -> list[Desk]:
     """Return the session's desks, this worktree's first: a subagent may wander to another."""
+    from glob import escape, glob
+
     linked = glob(state_path(os.path.join(escape(repo.common_dir), "worktrees", "*"), _FILE))
     paths = [state_path(repo.git_dir, _FILE), state_path(repo.common_dir, _FILE), *linked]
     desks = dict.fromkeys(map(_read, paths))

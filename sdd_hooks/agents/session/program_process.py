@@ -13,9 +13,12 @@ _RELAYS |= {"sdd-hooks", "git-sdd-hooks", "uv", "uvx"}
 def ours() -> str:
     """Return a name for it that no later process will have."""
     with suppress(psutil.Error):
-        for process in psutil.Process().parents():
+        pid = os.getppid()
+        while pid:
+            process = psutil.Process(pid)
             if os.path.splitext(process.name())[0].lower() not in _RELAYS:
                 return _name(process)
+            pid = process.ppid()
     return ""
 
 
