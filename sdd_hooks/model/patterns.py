@@ -32,7 +32,7 @@ def fixed_part(pattern: str) -> str:
 
 
 def names_exactly(pattern: str, path: str) -> bool:
-    return canonical(pattern) == canonical(path)
+    return pattern == path or canonical(pattern) == canonical(path)
 
 
 def matches(pattern: str, path: str) -> bool:

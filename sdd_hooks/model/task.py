@@ -69,8 +69,8 @@ class Task(NamedTuple):
     @property
     def evidence(self) -> Evidence:
         """Return what was last stamped about this very diff."""
-        sound = (stamp for stamp in reversed(self.current_stamps) if not stamp.damage)
-        latest = next((each for each in sound if each.outcomes or each.no_tests), None) or Stamp()
+        sound = [s for s in self.current_stamps if (s.outcomes or s.no_tests) and not s.damage]
+        latest = sound[-1] if sound else Stamp()
         proving = [stamp for stamp in self.stamps if stamp.red or stamp.trial or stamp.earlier]
         if not proving:
             return latest.evidence

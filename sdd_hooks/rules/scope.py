@@ -71,7 +71,10 @@ def scope_of(task: Task, policy: Policy) -> Scope:
 
 def granted(task: Task, policy: Policy) -> Scope:
     """Return the scope, less the additions that the policy denies."""
-    scope = scope_of(task, policy)
+    return _less_denied(scope_of(task, policy), policy)
+
+
+def _less_denied(scope: Scope, policy: Policy) -> Scope:
     if policy.allows("scope-add"):
         return scope
     return scope._replace(additions=tuple(each for each in scope.additions if each.is_stated))
@@ -86,7 +89,7 @@ def admit_all(
     task: Task, policy: Policy, paths: Iterable[str], new: Container[str]
 ) -> list[Admission]:
     """Say whether the task may touch each path. `new` are those that it would create."""
-    scope, allowed = scope_of(task, policy), granted(task, policy)
+    allowed = _less_denied(scope := scope_of(task, policy), policy)
     stamped = [pattern for pattern in task.stamped_patterns if pattern not in scope.swept]
     may_widen = policy.allows("scope-add")
     found = []

@@ -52,23 +52,29 @@ def changes(pairs: Iterable[TreePair]) -> dict[TreePair, dict[str, Change]]:
     """Return the files that differ in each pair of trees. A pair with a pruned tree is left out."""
     wanted = dict.fromkeys(pairs)
     _known_changes.update((pair, {}) for pair in wanted if pair[0] == pair[1])
-    unknown = [pair for pair in wanted if pair not in _known_changes]
-    for at in range(0, len(unknown), _PAIRS_AT_ONCE):
-        _known_changes.update(_read_changes(unknown[at : at + _PAIRS_AT_ONCE]))
+    _known_changes.update(_read_changes([pair for pair in wanted if pair not in _known_changes]))
     return {pair: _known_changes[pair] for pair in wanted if pair in _known_changes}
 
 
-def _read_changes(pairs: Sequence[TreePair]) -> dict[TreePair, dict[str, Change]]:
-    found: dict[TreePair, dict[str, Change]] = {}
+def _read_changes(pairs: Sequence[TreePair]) -> Iterator[tuple[TreePair, dict[str, Change]]]:
     # Git echoes a line that names no object, and so shows where its answer ends.
     end, answer = f"end {os.urandom(8).hex()}\n", bytearray()
-    request = "".join(f"{old} {new}\n" for old, new in pairs) + end
-    with git.kept(*_CHANGES, env=_NO_INDEX).answering(request) as output:
-        while not answer.endswith(end.encode()):
-            if not (more := output.read1()):
-                raise EOFError
-            answer += more
-    fields = iter(os.fsdecode(bytes(answer)).removesuffix(end).split("\0"))
+    for at in range(0, len(pairs), _PAIRS_AT_ONCE):
+        request = "".join(f"{old} {new}\n" for old, new in pairs[at : at + _PAIRS_AT_ONCE]) + end
+        with git.kept(*_CHANGES, env=_NO_INDEX).answering(request) as output:
+            yield from _parse_changes(answer).items()  # the last answer, while git works on this
+            answer = bytearray()
+            while not answer.endswith(end.encode()):
+                if not (more := output.read1()):
+                    raise EOFError
+                answer += more
+        del answer[-len(end) :]
+    yield from _parse_changes(answer).items()
+
+
+def _parse_changes(answer: bytearray) -> dict[TreePair, dict[str, Change]]:
+    found: dict[TreePair, dict[str, Change]] = {}
+    fields = iter(os.fsdecode(bytes(answer)).split("\0"))
     for field in fields:
         *headers, entry = field.split("\n")
         for header in headers:

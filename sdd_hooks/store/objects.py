@@ -10,7 +10,7 @@ from sdd_hooks.store import git
 
 # With --buffer, git reads the whole request before it answers, so neither side waits for the other.
 _READER = ("cat-file", "-z", "--batch-command", "--buffer")
-_HEADER = re.compile(r"(\w+) (\w+) (\d+)\n")
+_HEADER = re.compile(rb"(\w+) (\w+) (\d+)\n")
 _AT_ONCE = 32  # contents that `read_starts` holds together
 _CHUNK = 1 << 20
 
@@ -61,10 +61,10 @@ def _ask(names: Sequence[str], most: int | None) -> list[Found | None]:
 
 
 def _answer(output: IO[bytes], name: str, most: int | None) -> Found | None:
-    if not (line := os.fsdecode(output.readline())):
+    if not (line := output.readline()):
         raise EOFError
     if not (header := _HEADER.fullmatch(line)):
-        for _ in range(name.count("\n") if name.startswith(line) else 0):
+        for _ in range(name.count("\n") if os.fsencode(name).startswith(line) else 0):
             output.readline()  # git repeats a name that it does not find
         return None
     size, content = int(header[3]), None
@@ -74,5 +74,5 @@ def _answer(output: IO[bytes], name: str, most: int | None) -> Found | None:
         for done in range(0, rest, _CHUNK):
             if not output.read(min(rest - done, _CHUNK)):
                 raise EOFError
-        content = start if header[2] == "blob" else None
-    return Found(header[1], size, content)
+        content = start if header[2] == b"blob" else None
+    return Found(header[1].decode(), size, content)
