@@ -30,6 +30,7 @@ class Call:
     """A git process. It runs while the caller does other work, until its answer is asked for.
 
     The environment is inherited: under `git commit -a`, it names the index being committed.
+    A caller that reads only the output must discard the errors: git would stop at a full pipe.
     """
 
     def __init__(
@@ -38,8 +39,10 @@ class Call:
         stdin: str | IO[bytes] = "",
         cwd: str | None = None,
         env: Mapping[str, str] | None = None,
+        stdout: int = subprocess.PIPE,
+        stderr: int = subprocess.PIPE,
     ) -> None:
-        self._args = args
+        self._args, self._env = args, env
         self._input = os.fsencode(stdin) if isinstance(stdin, str) else None
         environment = {**os.environ, "GIT_FLUSH": "0", **(env or {})}  # else a write per commit
         environment.pop("GIT_DIFF_OPTS", None)  # it overrides -U
@@ -47,8 +50,8 @@ class Call:
             self.process = subprocess.Popen(
                 [*_GIT, *(() if args[0] in ("rev-parse", "config") else _NO_HOOKS), *args],
                 stdin=subprocess.PIPE if isinstance(stdin, str) else stdin,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
+                stdout=stdout,
+                stderr=stderr,
                 cwd=cwd,
                 env=environment,
             )
@@ -59,7 +62,7 @@ class Call:
         """Return the exit code and output. Any code but 0 and `accepted` is an error."""
         output, errors = self.process.communicate(self._input)
         if self.process.returncode not in (0, *accepted):
-            raise self.error(errors)
+            raise self._error(errors)
         return self.process.returncode, os.fsdecode(output)
 
     @contextmanager
@@ -71,17 +74,22 @@ class Call:
             self.process.stdin.flush()
             yield self.process.stdout
         except (EOFError, BrokenPipeError) as error:
-            raise self.error(self.end()) from error
+            self.end()
+            raise self.failure_at(request) from error
         except BaseException:
             self.end()  # what is left of this answer must not pass for the next
             raise
 
-    def end(self) -> bytes:
-        """Stop the process, and return what it complained of."""
+    def end(self) -> None:
         self.process.terminate()
-        return self.process.communicate()[1]
+        self.process.communicate()
 
-    def error(self, stderr: bytes) -> CannotRunError:
+    def failure_at(self, request: str) -> CannotRunError:
+        """Return why a process whose errors were discarded has failed, by asking another."""
+        again = Call(*self._args, env=self._env, stdout=subprocess.DEVNULL)
+        return self._error(again.process.communicate(os.fsencode(request))[1])
+
+    def _error(self, stderr: bytes) -> CannotRunError:
         name = next(arg for arg in self._args if arg[0] != "-" and "=" not in arg)
         return CannotRunError(f"git {name}: {stderr.decode(errors='replace').strip()}")
 
@@ -105,7 +113,7 @@ def kept(*args: str, env: Mapping[str, str] | None = None) -> Call:
     """Return a process that takes many requests. It is the same one until `forget`."""
     call = _kept.get(key := (os.getcwd(), os.environ.get(OBJECT_FOLDER, ""), *args))
     if not call or call.process.poll() is not None:
-        call = _kept[key] = Call(*args, env=env)
+        call = _kept[key] = Call(*args, env=env, stderr=subprocess.DEVNULL)
     return call
 
 
@@ -158,13 +166,13 @@ def stream(
 ) -> Iterator[IO[bytes]]:
     """Yield output that may be too big to hold. Stopping early ends git; its failure raises."""
     with _readable(stdin) as source:
-        call = Call(*args, stdin=source, env=env)
+        call = Call(*args, stdin=source, env=env, stderr=subprocess.DEVNULL)
     with call.process as process:
-        assert process.stdout and process.stderr
+        assert process.stdout
         try:
             yield process.stdout
             if not process.stdout.read(1) and process.wait():
-                raise call.error(process.stderr.read())
+                raise call.failure_at(stdin)
         finally:
             process.terminate()
 

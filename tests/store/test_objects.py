@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 
 import pytest
 
@@ -58,3 +59,23 @@ def test_a_process_that_has_died_is_an_error_once_at_most(inside):
     process.send_signal(signal.SIGINT)
     process.wait()
     assert objects.read_file("HEAD", "a.txt") == b"one\n"
+
+
+def test_a_git_that_warns_at_every_object_holds_up_no_commit(repo):
+    repo.sdd("start many --files 'data/**'").ok()
+    repo.write({f"data/{number}.txt": f"{number}\n" for number in range(1000)})
+    repo.git("add", "data")
+    repo.test().ok()
+    # macOS leaves such files on a drive that has no extended attributes.
+    junk = f".git/objects/pack/._pack-{'0' * 40}"
+    repo.write({f"{junk}.idx": "junk", f"{junk}.pack": "junk" * 100})
+    repo.write({"../message": "feat: many\n"})
+    command = ["sdd-hooks", "hook", "commit-msg", "../message"]
+    subprocess.run(command, cwd=repo.path, env=repo.env, timeout=20, check=True)
+    assert "Sdd-Task: many" in repo.read("../message")
+
+
+def test_a_stream_that_fails_says_why(inside):
+    failure = pytest.raises(CannotRunError, match=r"git show: .*nowhere")
+    with failure, git.stream("show", "nowhere") as output:
+        output.read()
