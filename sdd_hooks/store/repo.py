@@ -101,6 +101,7 @@ def enter() -> Repo:
         from sdd_hooks.store.put_back import recover
 
         recover(where)
+        git.forget()  # a `git status` that was started early has seen the files as they were
     return where
 
 

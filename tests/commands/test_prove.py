@@ -150,6 +150,13 @@ def test_after_a_kill_a_commit_is_stopped_and_told_how_to_restore(task, no_waiti
     assert "Restored" in task.follow(stopped.steps[0]).ok().err and files(task) == before
 
 
+def test_the_command_that_restores_the_files_sees_them_as_restored(task, no_waiting):
+    before = task.sdd("status --json").ok().json
+    task.sdd(killing(task))
+    restoring = task.sdd("status --json").ok()
+    assert "Restored" in restoring.err and restoring.json == before
+
+
 def test_after_a_kill_an_edit_stays_and_so_does_the_tasks_version(task, no_waiting):
     task.sdd(killing(task))
     task.write({"other.py": "mine = 1\n"})
