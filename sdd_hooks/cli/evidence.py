@@ -105,10 +105,8 @@ def _conclude(results: list[Finished], red: bool, is_typed: bool, as_json: bool)
 def _summary(finished: Finished) -> str:
     outcome = finished.outcome
     word = click.style("pass", fg="green") if outcome.passed else click.style("fail", fg="red")
-    counts = " ({} passed, {} failed, {} skipped)".format(*outcome.counts) if outcome.counts else ""
-    text = (
-        f"Recorded {'test run' if outcome.is_test else 'check'}: {word}{counts}: {outcome.command}"
-    )
+    kind = "test run" if outcome.is_test else "check"
+    text = f"Recorded {kind}: {word}{outcome.counts_shown}: {outcome.command}"
     if finished.edited:
         text += f"\nwarning: edited while it ran, and so not tested: {listed(finished.edited)}"
     return text

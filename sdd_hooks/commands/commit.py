@@ -9,7 +9,7 @@ from sdd_hooks.commands.stamping import masked, stamp_of
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, StopError, refuse_if_any, require_filled_in
 from sdd_hooks.model.evidence import Evidence
-from sdd_hooks.model.history import Commit, Stamp
+from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.step import Blank, Step, Word, sdd, shell
 from sdd_hooks.plans.names import task_id
 from sdd_hooks.rules.facts import Facts, Unowned, Work
@@ -31,8 +31,7 @@ class Staged:
 
     def __init__(self, branch: Branch, tree: str) -> None:
         self.branch = branch
-        head, author = branch.repo.head, os.environ.get("GIT_AUTHOR_EMAIL", "")
-        self.commit = Commit("", tree, (head,) if head else (), branch.head_tree, author)
+        self.commit = branch.next_commit(tree, os.environ.get("GIT_AUTHOR_EMAIL", ""))
 
     @cached_property
     def unowned(self) -> Unowned:

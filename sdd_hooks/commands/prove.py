@@ -11,7 +11,6 @@ from sdd_hooks.model import steps
 from sdd_hooks.model.diff import SUBMODULE, Edit
 from sdd_hooks.model.errors import CannotRunError, Refusal, UsageError
 from sdd_hooks.model.evidence import Trial
-from sdd_hooks.model.history import Commit
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import listed
 from sdd_hooks.rules import proof
@@ -62,9 +61,8 @@ def in_hand(*, uncommitted: bool = False) -> Attempt:
     task = task_list.to_record(task_list.in_hand()).task
     if not (uncommitted and branch.is_started(task) and (paths := uncommitted_work(branch, task))):
         return Attempt(branch, task)
-    tree, head = trees.photograph(branch.head_tree, paths), branch.repo.head
-    commit = Commit("", tree, (head,) if head else (), branch.head_tree)
-    return Attempt(branch, branch.as_next_stamped(task, commit), tree)
+    tree = trees.photograph(branch.head_tree, paths)
+    return Attempt(branch, branch.as_next_stamped(task, branch.next_commit(tree)), tree)
 
 
 def prove(

@@ -28,8 +28,7 @@ def shipped_tasks(judgement: Judgement) -> tuple[Shipped, ...]:
 
 def after_merge_squash(branch: Branch, staged: Commit) -> tuple[Stamp | None, list[Refusal]]:
     """Return the stamp for what `git merge --squash` has staged, or why that branch fails."""
-    head = branch.repo.head
-    if not (head and branch.repo.has("SQUASH_MSG")):
+    if not (head := branch.repo.head):
         return None, []
     with open(os.path.join(branch.repo.git_dir, "SQUASH_MSG"), "rb") as file:
         first = re.search(rb"(?m)^commit ([0-9a-f]{40,64})", file.read())

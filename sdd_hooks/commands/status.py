@@ -9,7 +9,7 @@ from sdd_hooks.model.text import cut, listed, one_line, shown
 from sdd_hooks.rules import exceptions
 from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.rules.progress import damage_in
-from sdd_hooks.rules.review_state import FINISHED, ReviewState
+from sdd_hooks.rules.review_state import FINISHED
 from sdd_hooks.rules.scope import scope_of
 from sdd_hooks.state import bases, facts, loose_ends
 from sdd_hooks.state.branch import Branch
@@ -82,13 +82,8 @@ def last_word(task_list: TaskList) -> str:
     return "Nothing is left to do."
 
 
-def _waiting(task_list: TaskList) -> list[ReviewState]:
-    found = [task_list.started, *(entry.reviews for entry in task_list.unfinished), task_list.final]
-    return list({each.task.uid: each for each in found if each}.values())
-
-
 def who_must_act(task_list: TaskList) -> Iterator[str]:
-    for reviews in _waiting(task_list):
+    for reviews in task_list.waiting:
         name = reviews.task.task_id
         if question := reviews.open_question:
             who = (
@@ -113,7 +108,7 @@ def recap(task_list: TaskList, status: dict[str, Any]) -> list[str]:
     done = sum(row["status"] in FINISHED for row in status["tasks"])
     plan = shown(status["plan"] or "no plan")
     lines = [f"{plan}: {done} of {len(status['tasks'])} tasks done, on {branch.name}"]
-    for reviews in _waiting(task_list)[:1]:
+    for reviews in task_list.waiting[:1]:
         task = reviews.task
         title = one_line(task.title)[:80]
         span = "..".join(sha[:7] for sha in (task.base_sha, task.head_sha) if sha)

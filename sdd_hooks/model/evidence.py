@@ -32,6 +32,11 @@ class Outcome(NamedTuple):
         return self.counts is not None and self.counts.passed + self.counts.failed == 0
 
     @property
+    def counts_shown(self) -> str:
+        """Return the counts, if there are any, as they follow the word for the result."""
+        return " ({} passed, {} failed, {} skipped)".format(*self.counts) if self.counts else ""
+
+    @property
     def is_failure(self) -> bool:
         return not (self.passed or self.ran_nothing)
 

@@ -72,6 +72,11 @@ def commit(paths: Iterable[str], others: Iterable[str] | None = None) -> Step:
     )
 
 
+def stash(paths: Iterable[str], others: Iterable[str] | None = None) -> Step:
+    """Return the step that sets these files aside, tracked or not."""
+    return shell("git", "stash", "push", "-qu", "--", *pathspecs(paths, others))
+
+
 def run(command: str | None, *flags: str) -> Step:
     """Return the step that runs a stamped line again or, given none, a line still to be named."""
     if command is None:

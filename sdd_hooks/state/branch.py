@@ -136,6 +136,11 @@ class Branch:
     def head_tree(self) -> str:
         return tree_of(self.repo.head) if self.repo.head else self.repo.empty_tree
 
+    def next_commit(self, tree: str, author: str = "") -> Commit:
+        """Return the commit, still without an id, that would put this tree on top of HEAD."""
+        head = self.repo.head
+        return Commit("", tree, (head,) if head else (), self.head_tree, author)
+
     @cached_property
     def base(self) -> str:
         """Return where the branch leaves trunk; on trunk, where work on the latest plan began."""

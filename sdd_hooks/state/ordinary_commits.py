@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from sdd_hooks.model.diff import Change
+from sdd_hooks.model.diff import SUBMODULE, Change
 from sdd_hooks.model.history import Commit
 from sdd_hooks.model.text import listed
 from sdd_hooks.rules import releases
@@ -44,7 +44,7 @@ def _is_release(changes: Mapping[str, Change]) -> bool:
     if len(read) > _MOST_READ or any(old[:6] != new[:6] for old, new in read.values()):
         return False
     blobs = [state[7:] for state in states]
-    if any(state.startswith("160000") for state in states) or diffs.large_blobs(blobs):
+    if any(state.startswith(SUBMODULE) for state in states) or diffs.large_blobs(blobs):
         return False
     texts = iter(objects.read_blobs(blobs))
     contents = {path: (next(texts) or b"", next(texts) or b"") for path in read}

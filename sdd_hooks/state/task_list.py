@@ -219,6 +219,12 @@ class TaskList:
         return branch.final_review(branch.with_ledger(fixes)) if fixes else None
 
     @property
+    def waiting(self) -> list[ReviewState]:
+        """Return the started task, the unfinished ones and the final review, each once."""
+        found = [self.started, *(entry.reviews for entry in self.unfinished), self.final]
+        return list({each.task.uid: each for each in found if each}.values())
+
+    @property
     def final_outcome(self) -> str:
         return self.final.outcome if self.final else "missing"
 

@@ -1,7 +1,6 @@
 """The next command for one task that is not finished."""
 
 from sdd_hooks.model import steps
-from sdd_hooks.model.history import Commit
 from sdd_hooks.model.step import Step
 from sdd_hooks.model.task import Task
 from sdd_hooks.rules.facts import Facts, Progress
@@ -64,11 +63,9 @@ def _way_to_commit(branch: Branch, task: Task) -> Step | None:
     """Return the commit of the task's work if the hooks would take it, or else what they want."""
     if not (paths := uncommitted_work(branch, task)):
         return None
-    head = branch.repo.head
     with repo.scratch_objects(branch.repo):
         tree = trees.photograph(branch.head_tree, paths)
-        commit = Commit("", tree, (head,) if head else (), branch.head_tree)
-        facts = work_facts.of_commit(branch, commit)
+        facts = work_facts.of_commit(branch, branch.next_commit(tree))
     will_test = branch.policy.evidence == "at-review" or test_commands.due(
         branch, facts.work[0].tested
     )

@@ -188,8 +188,7 @@ class _Content:
         elif own and not branch.started:
             before.append(steps.start(task.task_id if task else FINAL))
         if (others := sorted({*uncommitted} - {*own})) and branch.repo.head:
-            aside = steps.pathspecs(others, changed_besides(others))
-            before.append(shell("git", "stash", "push", "-qu", "--", *aside))
+            before.append(steps.stash(others, changed_besides(others)))
         return tested._replace(
             known=_or_detected(tested.known),
             uncommitted=uncommitted,

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from hashlib import sha256
 from itertools import groupby
 
-from sdd_hooks.model.diff import Change, Edit
+from sdd_hooks.model.diff import SUBMODULE, Change, Edit
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.step import shell
 from sdd_hooks.store import git, objects
@@ -106,7 +106,7 @@ def file_state(mode: str, blob: str) -> str:
 
 
 def _blobs(edit: Edit) -> list[str]:
-    return [state[7:] for state in edit.change if state and not state.startswith("160000")]
+    return [state[7:] for state in edit.change if state and not state.startswith(SUBMODULE)]
 
 
 def large_edits(edits: Iterable[Edit]) -> set[Edit]:

@@ -72,8 +72,7 @@ def signals(subject: Subject) -> Iterator[str]:
 
 
 def _outcome(outcome: Outcome) -> str:
-    counts = " ({} passed, {} failed, {} skipped)".format(*outcome.counts) if outcome.counts else ""
-    return f"{'succeeded' if outcome.passed else 'failed'}{counts}: {outcome.command}"
+    return f"{'succeeded' if outcome.passed else 'failed'}{outcome.counts_shown}: {outcome.command}"
 
 
 def departures(subject: Subject) -> tuple[str, ...]:

@@ -93,7 +93,7 @@ def why_unusable(line: str) -> str:
     if subprocess.run(["sh", "-nc", line], capture_output=True).returncode:
         return "it is not a valid shell command"
     with suppress(ValueError, StopIteration):
-        program = next(word for word in shlex.split(line) if not re.match(r"\w+=", word))
+        program = presets.program_of(line)
         if _SHELL_SYNTAX.search(program) or shutil.which(program):
             return ""
         lookup = ["sh", "-c", 'command -v "$0"', program]  # it may be the shell's own, as `cd` is

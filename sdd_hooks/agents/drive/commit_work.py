@@ -72,8 +72,7 @@ def spare_users_files(journal: Journal, job: Job, branch: Branch) -> None:
         raise RefusedError([_in_the_way(started, needed)])
     if seen := [path for path in suspects if bears_on_tests(path)]:
         cause = f"the tests would see your uncommitted changes in {listed(seen)}. Set them aside"
-        way = shell("git", "stash", "push", "-qu", "--", *steps.pathspecs(seen))
-        raise RefusedError([Refusal("dirty-file", cause, (way.then(steps.DRIVE),))])
+        raise RefusedError([Refusal("dirty-file", cause, (steps.stash(seen).then(steps.DRIVE),))])
 
 
 def _in_the_way(started: StartedTask, paths: list[str]) -> Refusal:
@@ -84,9 +83,7 @@ def _in_the_way(started: StartedTask, paths: list[str]) -> Refusal:
     named = steps.pathspecs(paths)
     message = ("-m", "chore: hand over my changes", "--trailer", "Sdd-Wip: for drive to go on")
     commit = shell("git", "add", "--", *named).then(shell("git", "commit", *message, "--", *named))
-    return Refusal(
-        "dirty-file", cause, (commit, shell("git", "stash", "push", "-qu", "--", *named))
-    )
+    return Refusal("dirty-file", cause, (commit, steps.stash(paths)))
 
 
 def note_outputs(journal: Journal, before: Snapshot, after: Snapshot) -> list[str]:

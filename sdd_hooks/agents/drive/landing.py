@@ -72,8 +72,7 @@ def spare_users_files(branch: Branch, tree: str, task_id: str) -> None:
             f"{task_id} has changed files in which you have uncommitted changes: {listed(paths)}. "
             "Its work is kept. Set yours aside, then drive again"
         )
-        way = shell("git", "stash", "push", "-qu", "--", *steps.pathspecs(paths))
-        raise RefusedError([Refusal("dirty-file", cause, (way.then(steps.DRIVE),))])
+        raise RefusedError([Refusal("dirty-file", cause, (steps.stash(paths).then(steps.DRIVE),))])
 
 
 def carry_out(journal: Journal, move: Move, timeout: float) -> None:

@@ -83,10 +83,15 @@ def streams(line: str) -> bool:
     return line.startswith(tuple(_HEADLESS.values()))
 
 
+def program_of(line: str) -> str:
+    """Return the first word that sets no variable, or raise ValueError or StopIteration."""
+    return next(word for word in shlex.split(line) if not re.match(r"\w+=", word))
+
+
 def warning_for(line: str) -> str:
     """Say so if the line starts a program that we know, without what its preset would add."""
     with suppress(ValueError, StopIteration):
-        program = next(word for word in shlex.split(line) if not re.match(r"\w+=", word))
+        program = program_of(line)
         if (name := os.path.basename(program)) in NAMES and not _SETS_PERMISSIONS.search(line):
             model = re.search(r"\s(?:--model|-m)[ =]+['\"]?([^\s'\"]+)", line)
             return (

@@ -62,8 +62,7 @@ def as_it_stands(branch: Branch | None = None) -> Due:
     branch.on_disk = working_content(branch)
     task_list = TaskList.of(branch)
     step = next_step(task_list)
-    waiting = (task_list.started, *(each.reviews for each in task_list.unfinished), task_list.final)
-    blocked = next((each for each in waiting if each and each.blocked_by), None)
+    blocked = next((each for each in task_list.waiting if each.blocked_by), None)
     if blocked or not step:
         return Due(task_list, step, reviews=blocked)
     first = Step(step.commands[:1])
