@@ -36,7 +36,7 @@ from sdd_hooks.model.text import listed
 def resolve(
     commits: tuple[str, ...], reason: str, name: str | None, actor: str | None, as_json: bool
 ) -> None:
-    """Record a ruling that lifts review-cap or unfixed. It approves nothing."""
+    """Record a ruling that unblocks a task, or excuses commits. It approves nothing."""
     if commits:
         record, what = rulings.excuse(commits, reason, actor), f"excused {listed(commits)}"
     else:

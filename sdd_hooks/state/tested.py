@@ -146,7 +146,8 @@ class _Content:
                 continue
             match = self._comparison.against(run, since)
             if differs := match.differs or self._named_by_code(match.left_out):
-                known = known._replace(differs=differs)
+                if not (run.trial and known.differs):  # `prove` had files out for that one
+                    known = known._replace(differs=differs)
             else:
                 matching.append(run)
                 left_out = match.left_out if run.outcome else left_out

@@ -1,4 +1,4 @@
-"""The one place that starts git."""
+"""Starting git in the user's repository."""
 
 import os
 import subprocess

@@ -200,3 +200,16 @@ def test_a_kill_before_any_write_is_undone_by_the_next_command(task, no_waiting,
         if code != -signal.SIGKILL:
             break
     assert code == 0 and damaged >= 6
+
+
+def test_later_work_is_not_compared_with_the_run_that_lacked_the_code(repo):
+    repo.sdd("start task-1").ok()
+    repo.work({"src/login.py": "x = 1\n"})
+    repo.sdd("prove")
+    repo.sdd("review both --pass --as ana").ok()
+    repo.sdd("advance").ok()
+    repo.write({"src/logout.py": "x = 2\n"})
+    repo.git("add", "src/logout.py")
+    repo.commit("feat: half", "--trailer", "Sdd-Wip: later").ok()
+    refusal = repo.sdd("review spec --pass --as ana").refused("untested")
+    assert "differs from the last run in: src/logout.py\n" in refusal.err
