@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 from sdd_hooks.model.diff import Change
 from sdd_hooks.model.evidence import Outcome, Run
+from sdd_hooks.model.patterns import fixed_part
 from sdd_hooks.rules.file_kinds import LOCKFILES, bears_on_tests
 
 _AS_IN_THE_TREE = "?"
 _CONTENTS_KEPT = 8
 _MOST_OTHER_FILES = 100  # untracked and no source: every hook reads the ledger that holds them
+_MOST_FILES_IN_SCOPE = 2000
 _FILES_OF_AN_OUTPUT_PLACE = 20
 
 
@@ -68,12 +70,20 @@ def is_named_in(code: str, path: str) -> bool:
     return re.search(f"{whole}|{imported}", code) is not None
 
 
-def worth_noting(untracked: Iterable[str], outputs: Collection[str]) -> list[str]:
-    """Return the untracked files that a run notes: all source, and the nearest of the rest."""
+def worth_noting(
+    untracked: Iterable[str], outputs: Collection[str], scope: Iterable[str] = ()
+) -> list[str]:
+    """Return the untracked files that a run notes: all source, and the nearest of the rest.
+
+    Of the rest, far more are noted where the task's `scope` may take them, or its commit would
+    need a second run.
+    """
     paths = [path for path in untracked if not is_in_one_of(outputs, path)]
     source = [path for path in paths if bears_on_tests(path)]
     others = sorted({*paths} - {*source}, key=lambda path: (path.count("/"), path))
-    return source + others[:_MOST_OTHER_FILES]
+    places = tuple(filter(None, map(fixed_part, scope)))
+    own = [path for path in others[_MOST_OTHER_FILES:] if path.startswith(places)]
+    return source + others[:_MOST_OTHER_FILES] + own[:_MOST_FILES_IN_SCOPE]
 
 
 def _places_of(path: str) -> list[str]:

@@ -118,7 +118,9 @@ def working_content(branch: Branch) -> Content:
 
 
 def noted(branch: Branch, untracked: Sequence[str]) -> list[str]:
-    return runs.worth_noting((p for p in untracked if not is_litter(p)), branch.ledger.outputs)
+    scope = branch.started.scope if branch.started else None
+    own = (*scope.patterns, *(added.path for added in scope.additions)) if scope else ()
+    return runs.worth_noting((p for p in untracked if not is_litter(p)), branch.ledger.outputs, own)
 
 
 class _Content:

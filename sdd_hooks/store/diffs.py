@@ -179,7 +179,8 @@ def _sections(
         # A block ends with a line, unless that line is too long to be anything but content.
         while block := output.read(_CHUNK) + output.readline(_CHUNK):
             done = 0
-            for found in _STRUCTURE.finditer(block, mid_line):
+            is_content = not re.search(rb"\n[^-+ ]", b"\n" + block)  # many times quicker to tell
+            for found in () if is_content else _STRUCTURE.finditer(block, mid_line):
                 if keep and found.start() > done:
                     yield position, path, block[done : found.start()]
                 done, line = found.end(), found[0]

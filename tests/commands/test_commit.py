@@ -366,3 +366,12 @@ def test_the_author_is_an_implementer(task):
     task.test().ok()
     task.commit("feat: x", "--author=Eve <eve@example.com>").ok()
     task.sdd("review spec --pass --as eve@example.com").refused("self-review")
+
+
+def test_many_new_data_files_of_the_task_cost_no_second_run(repo):
+    repo.sdd("start fixtures --files 'data/**'").ok()
+    repo.write({f"data/{number}.csv": f"{number}\n" for number in range(150)})
+    repo.test().ok()
+    repo.git("add", "data")
+    assert "running" not in repo.commit().ok().err
+    assert "pass" in repo.trailers()["Sdd-Test"][0]
