@@ -22,8 +22,10 @@ def unowned(branch: Branch) -> list[Unowned]:
     strays = [
         each.commit for each in branch.unowned if not ownership.exemption(each, branch.policy)
     ]
-    if not (branch.started and strays):
-        begun = (task for task in branch.history.tasks_here if strays and task.is_open)
+    if not strays:
+        return [each._replace(onto=onto) for each in branch.unowned]
+    if not branch.started:
+        begun = (task for task in branch.history.tasks_here if task.is_open)
         # While one task is unfinished, no other can be started.
         due = next((task for task in begun if branch.reviews(task).status not in FINISHED), None)
         ways = (ownership.adopt_step(strays[0], due.task_id),) if due else ()

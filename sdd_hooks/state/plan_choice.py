@@ -13,12 +13,12 @@ from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import listed
 from sdd_hooks.plans.names import find_task
 from sdd_hooks.plans.places import design_places, find_plans
-from sdd_hooks.plans.reader import MAX_PLAN_BYTES, parse_plan, read_text, reading_key
+from sdd_hooks.plans.reader import MAX_PLAN_BYTES, read_text
 from sdd_hooks.rules import scope
 from sdd_hooks.rules.identity import PlanOutline
-from sdd_hooks.state import plan_revisions
+from sdd_hooks.state import plan_files, plan_revisions
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.store import git, ledger, objects, parsed_plans, repo, worktree
+from sdd_hooks.store import git, ledger, objects, repo, worktree
 from sdd_hooks.store.repo import Repo
 
 _MOST_LISTED = 10
@@ -109,7 +109,7 @@ def folder_of(where: Repo, path: str) -> str | None:
 def read(where: Repo, path: str) -> Plan:
     with chdir(folder_of(where, path) or where.root):
         text = read_text(path)
-    return parsed_plans.get(where, reading_key(path, text), lambda: parse_plan(path, text))
+    return plan_files.of_text(where, path, text)
 
 
 def candidate_paths(branch: Branch) -> list[str]:

@@ -86,8 +86,11 @@ def parsed(path: str, content: bytes | None) -> Plan | None:
 
 
 def _parse(path: str, content: bytes) -> Plan:
+    return of_text(repo.as_last_entered(), path, content.decode("utf-8-sig", "replace"))
+
+
+def of_text(where: repo.Repo, path: str, text: str) -> Plan:
+    """Return the plan that this text holds. It is parsed only if no command has done so lately."""
     from sdd_hooks.plans.reader import parse_plan, reading_key
 
-    text = content.decode("utf-8-sig", "replace")
-    where = repo.as_last_entered()
     return parsed_plans.get(where, reading_key(path, text), lambda: parse_plan(path, text))

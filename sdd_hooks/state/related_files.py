@@ -85,7 +85,7 @@ def _committed(changes: dict[str, Change]) -> list[File]:
 
 
 def _as_in(tree: str, paths: Sequence[str]) -> list[File]:
-    paths = [path for path in paths if "\n" not in path]  # git is asked line by line
+    paths = [path for path in paths if "\n" not in path]  # only a pattern admits such a name
     texts = _texts([f"{tree}:{path}" for path in paths])
     return [File(p, text, is_new=text is None) for p, text in zip(paths, texts, strict=True)]
 
