@@ -8,13 +8,14 @@ from itertools import pairwise
 
 import project
 
+from sdd_hooks.git import diffs, process
 from sdd_hooks.model.diff import Edit, Stretch
 from sdd_hooks.model.evidence import Counts, Outcome
 from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.review import Verdict
+from sdd_hooks.plans.identity import PlanOutline
 from sdd_hooks.plans.reader import parse_plan
-from sdd_hooks.rules.identity import PlanOutline
-from sdd_hooks.store import diffs, git, stamps
+from sdd_hooks.store import stamps
 
 PLAN_MESSAGE = "docs: plan the shop\n\nEach price rule is a task of its own.\n"
 
@@ -24,15 +25,15 @@ def import_branch(branch: str, commits: list[tuple[str, dict[str, str]]]) -> Non
         project.commit(branch, position, text, files, "main" if position == 1 else "")
         for position, (text, files) in enumerate(commits, 1)
     )
-    git.run("fast-import", "--quiet", stdin="".join(stream))
+    process.run("fast-import", "--quiet", stdin="".join(stream))
 
 
 def draft_fingerprints(commits: list[tuple[str, dict[str, str]]]) -> list[str]:
     """Of each commit after the first. They depend on trees alone, so unstamped commits will do."""
     import_branch("draft", commits)
-    pairs = list(pairwise(git.run("log", "--reverse", "--format=%T", "main..draft").split()))
+    pairs = list(pairwise(process.run("log", "--reverse", "--format=%T", "main..draft").split()))
     changes = diffs.changes(pairs)
-    git.run("branch", "-D", "draft")
+    process.run("branch", "-D", "draft")
     return diffs.fingerprints(
         [[Edit(*each, Stretch("", *pair)) for each in changes[pair].items()] for pair in pairs]
     )
@@ -45,7 +46,7 @@ def stamped(text: str, stamp: Stamp) -> str:
 def main(count: int) -> None:
     text = project.plan(count)
     plan = parse_plan(project.PLAN, text)
-    outline, base = PlanOutline(plan), git.run("rev-parse", "main")
+    outline, base = PlanOutline(plan), process.run("rev-parse", "main")
     commits = [(PLAN_MESSAGE, {project.PLAN: text})]
     work = [(project.message(n), project.task_files(n)) for n in range(1, count + 1)]
     fingerprints = draft_fingerprints(commits + work)

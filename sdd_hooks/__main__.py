@@ -21,8 +21,8 @@ def main() -> None:
 
 def _leave(code: int) -> None:
     """Exit without taking every module apart first, which would add 5% to a commit."""
-    if git := sys.modules.get("sdd_hooks.store.git"):
-        git.forget()
+    if process := sys.modules.get("sdd_hooks.git.process"):
+        process.forget()
     for stream in (sys.stdout, sys.stderr):
         try:  # noqa: SIM105 - contextlib is an import that the guard does without
             stream.flush()

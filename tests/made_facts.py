@@ -9,7 +9,7 @@ from sdd_hooks.model.review import FINAL, Finding, Verdict
 from sdd_hooks.model.scope import Admission, Scope
 from sdd_hooks.model.task import Task
 from sdd_hooks.rules import facts as types
-from sdd_hooks.rules.review_state import FinalReview, TaskReviews
+from sdd_hooks.rules.reviews import FinalReview, TaskReviews
 
 BASE, SHA = "b" * 40, "c" * 40
 FILE = "src/login.py"

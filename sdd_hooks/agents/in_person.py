@@ -13,17 +13,17 @@ from sdd_hooks.agents.briefs.sections import Sections
 from sdd_hooks.agents.briefs.subject import Subject, find_subject
 from sdd_hooks.agents.verdicts import record_reply
 from sdd_hooks.commands import review as reviewing
+from sdd_hooks.git import disk, programs
+from sdd_hooks.git.disk import replace_file
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError
 from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.review import BOTH, Verdict, parse_finding
 from sdd_hooks.model.step import shell
 from sdd_hooks.model.text import listed, one_line
-from sdd_hooks.rules.review_state import ReviewState, same_person
-from sdd_hooks.state.program import runnable
+from sdd_hooks.next.printing import runnable
+from sdd_hooks.rules.reviews import ReviewState, same_person
 from sdd_hooks.state.task_list import TaskList
-from sdd_hooks.store import git, ledger
-from sdd_hooks.store.files import replace_file
 
 _MOST_DIFF_BYTES = 8_000_000
 _SHOWN = ("signals", "task", "questions", "findings", "deferred", "report", "exceptions")
@@ -55,15 +55,15 @@ def review(
     branch = task_list.branch
     subject = find_subject(task_list, BOTH if stages[1:] else stages[0], name)
     reviews, who = subject.reviews, branch.actor(actor)
-    editor = git.Call("var", "GIT_EDITOR").finish(1, 128)[1].strip()
+    editor = programs.editor()
     if not editor:
         way = shell("git", "config", "--global", "core.editor", "nano")
         raise CannotRunError("git knows of no editor to take the verdict in", way)
-    ledger.open_lock(branch.repo, "lock").close()  # fails now, and not after the reading
-    file = Path(ledger.state_path(branch.repo.git_dir, "REVIEW_EDITMSG"))
+    disk.open_lock(branch.repo, "lock").close()  # fails now, and not after the reading
+    file = Path(disk.state_path(branch.repo.git_dir, "REVIEW_EDITMSG"))
     _page(_page_for(subject, who))
     replace_file(str(file), _opening_text(file, subject, who).encode())
-    if git.in_its_shell(editor, str(file)):
+    if programs.in_its_shell(editor, str(file)):
         raise CannotRunError(f"the editor `{editor}` failed, and nothing was recorded")
     written = _COMMENT.sub("", _text_of(file))
     names = [one_line(each) for each in _REVIEWER.findall(written)]
@@ -166,13 +166,13 @@ def _page_for(subject: Subject, who: str) -> str:
 
 
 def _page(text: str) -> None:
-    pager = git.run("var", "GIT_PAGER")
-    if not (sys.stdout.isatty() and git.wants_colour()):
+    pager = programs.pager()
+    if not (sys.stdout.isatty() and programs.wants_colour()):
         text = click.unstyle(text)
     # Ctrl-C is the pager's, which may only be ending a search. To ignore it would be inherited.
     before = signal.signal(signal.SIGINT, lambda *_: None)
     try:
-        code = git.in_its_shell(pager, stdin=f"{text}\n")
+        code = programs.in_its_shell(pager, stdin=f"{text}\n")
     finally:
         signal.signal(signal.SIGINT, before)
     if code in (126, 127):

@@ -9,7 +9,7 @@ from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, RefusedError
 from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.review import BOTH, FINAL, Finding, Verdict
-from sdd_hooks.rules.review_state import ReviewState
+from sdd_hooks.rules.reviews import ReviewState
 from sdd_hooks.state.task_list import TaskList, names_final
 from sdd_hooks.store import briefed
 

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 from sdd_hooks.agents.replies.implementer import WorkReply
 from sdd_hooks.commands import amend as amending
+from sdd_hooks.git.disk import slashed
 from sdd_hooks.model.errors import RefusedError
 from sdd_hooks.model.patterns import canonical
 from sdd_hooks.model.scope import Addition
 from sdd_hooks.model.text import one_line
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import require_started
-from sdd_hooks.store.files import slashed
 
 _MOST_QUOTED = 1000  # characters
 _CODE = re.compile(r"(?s)```.*?(?:```|\Z)")

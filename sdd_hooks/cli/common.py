@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from sdd_hooks.git.disk import relative
+from sdd_hooks.git.repo import Repo, prefix
 from sdd_hooks.hooks.output import even_if_unread, write_line
 from sdd_hooks.model.errors import CannotRunError, StopError, UsageError
 from sdd_hooks.model.text import one_line
-from sdd_hooks.state.program import runnable
-from sdd_hooks.store.files import relative
-from sdd_hooks.store.repo import Repo, prefix
+from sdd_hooks.next.printing import runnable
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -64,11 +64,9 @@ def emit(as_json: bool, document: dict[str, Any], text: str | Callable[[], str])
 
 def show_next(document: dict[str, Any], text: str, as_json: bool) -> None:
     """Say what was done, and what comes next now."""
-    from sdd_hooks.store import trunk
 
-    trunk.look_ahead()
+    from sdd_hooks.next.due import next_step
     from sdd_hooks.state.branch import Branch
-    from sdd_hooks.state.next_step import next_step
     from sdd_hooks.state.task_list import TaskList
 
     emit(as_json, document | {"next": next_step(TaskList.of(Branch.refreshed()))}, text)

@@ -14,14 +14,14 @@ from sdd_hooks.cli import drive_summary
 from sdd_hooks.cli.common import complete_task, emit, examples, json_option, plan_path, say
 from sdd_hooks.cli.drive_console import Lines, live_if_watched
 from sdd_hooks.cli.drive_summary import listing
-from sdd_hooks.hooks.output import as_document, render
+from sdd_hooks.git.entry import enter
+from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.errors import CannotRunError, StopError
 from sdd_hooks.model.step import Step, shell
-from sdd_hooks.state.next_step import next_step
+from sdd_hooks.next.due import next_step
+from sdd_hooks.next.printing import as_document, render
 from sdd_hooks.state.task_list import TaskList
-from sdd_hooks.store import repo
 from sdd_hooks.store.policy import read_policy
-from sdd_hooks.store.repo import Repo
 
 _UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1, "": 1}
 _AMOUNT = r"(\d{1,9}(?:\.\d+)?)([dhms]?)"
@@ -93,7 +93,7 @@ class Duration(click.ParamType):  # type: ignore[type-arg]  # click 8.2 takes no
 def drive(plan: str | None, dry_run: bool, as_json: bool, **options: Any) -> int:
     """Have agents carry out a plan, up to the final review."""
     require_posix("drive")
-    where = repo.enter()
+    where = enter()
     orders = Orders(plan_path(where, plan), **options)
     return _rehearse(orders, as_json) if dry_run else _drive(where, orders, as_json)
 

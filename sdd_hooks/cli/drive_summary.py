@@ -9,7 +9,7 @@ from sdd_hooks.agents.drive.log import Activity, Log, usage_of
 from sdd_hooks.agents.replies.envelopes import Usage
 from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.text import clock, one_line, plural
-from sdd_hooks.rules.review_state import FINISHED
+from sdd_hooks.rules.reviews import FINISHED
 from sdd_hooks.state.task_list import TaskList
 
 

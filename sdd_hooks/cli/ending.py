@@ -12,16 +12,16 @@ from sdd_hooks.commands import fold as folding
 from sdd_hooks.commands import merge as merging
 from sdd_hooks.commands.merge import Manner
 from sdd_hooks.commands.squash import shipped_tasks
+from sdd_hooks.git.disk import state_path
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import UsageError
 from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.step import sdd, shell
 from sdd_hooks.model.text import one_line
+from sdd_hooks.next.printing import runnable
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.program import runnable
 from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.store import stamps
-from sdd_hooks.store.ledger import state_path
 
 _CHOICES = {
     "--merge": "merge into trunk, if the suite passes on the result",

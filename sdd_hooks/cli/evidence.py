@@ -8,12 +8,14 @@ import click
 from sdd_hooks.cli.common import Words, emit, examples, json_option, say, user_file
 from sdd_hooks.commands import run as running
 from sdd_hooks.commands.run import Finished
-from sdd_hooks.hooks.output import as_document, even_if_unread, render
+from sdd_hooks.git import repo
+from sdd_hooks.git.entry import enter
+from sdd_hooks.hooks.output import even_if_unread
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, UsageError
 from sdd_hooks.model.step import sdd
 from sdd_hooks.model.text import listed
-from sdd_hooks.store import repo
+from sdd_hooks.next.printing import as_document, render
 
 
 @click.command(
@@ -54,7 +56,7 @@ def run(
     as_json: bool,
 ) -> int:
     """Run tests or checks now, and record the result for this content."""
-    where = repo.enter()
+    where = enter()
     if alone := [each for each in (no_tests, excuse, publish) if each]:
         if command or red or junit or alone[1:]:
             cause = "--no-tests, --excuse and --publish each stand alone"

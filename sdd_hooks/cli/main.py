@@ -10,7 +10,6 @@ from sdd_hooks.hooks.output import guarded
 from sdd_hooks.model.errors import UsageError, require_filled_in
 from sdd_hooks.model.step import sdd
 from sdd_hooks.model.steps import SECRET
-from sdd_hooks.store import repo
 
 # Each module in this package, with its commands.
 _COMMANDS = {
@@ -89,11 +88,7 @@ def run(arguments: list[str]) -> int:
     command = arguments[len(ours) + 1 :]  # of `run`, whose later words are its own
 
     def invoke() -> int:
-        if ours[:1] and ours[0] in _MODULES and not {"demo", "-h", "--help"} & {*ours}:
-            repo.look_ahead()
-            from sdd_hooks.store.ahead import look_at_history
 
-            look_at_history()
         require_filled_in([*ours, *command[:1], *(SECRET for word in command if SECRET in word)])
         try:
             return cli.main(arguments, prog_name="sdd-hooks", standalone_mode=False) or 0

@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from sdd_hooks.cli.tables import final_cell, rejections_cell
-from sdd_hooks.model.signal import Signal
 from sdd_hooks.model.text import one_line, shown
+from sdd_hooks.signals.signal import Signal
 
 
 def literal(text: str) -> str:

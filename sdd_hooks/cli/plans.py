@@ -7,6 +7,7 @@ import click
 from sdd_hooks.cli.common import emit, examples, json_option, plan_path, repo_path, say
 from sdd_hooks.commands import plan_check
 from sdd_hooks.commands.amend import reload_plan
+from sdd_hooks.git.entry import enter
 from sdd_hooks.model.errors import Refusal, RefusedError, refuse_if_any
 from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.text import listed, one_line, plural, shown
@@ -14,7 +15,6 @@ from sdd_hooks.plans.places import find_plans
 from sdd_hooks.plans.reader import UnreadablePlanError
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.plan_choice import NoPlanError, choose_plan, read
-from sdd_hooks.store.repo import enter
 
 _TASK_KEYS = ("task_id", "label", "title", "files", "text", "ticked", "line")
 

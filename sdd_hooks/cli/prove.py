@@ -8,9 +8,9 @@ from sdd_hooks.cli.common import emit, examples, json_option, say
 from sdd_hooks.commands import prove as proving
 from sdd_hooks.commands.publish import publish
 from sdd_hooks.commands.run import typed_command
-from sdd_hooks.hooks.output import as_document, render
+from sdd_hooks.git import repo
 from sdd_hooks.model.text import listed
-from sdd_hooks.store import repo
+from sdd_hooks.next.printing import as_document, render
 
 
 @click.command(

@@ -18,9 +18,9 @@ from sdd_hooks.cli.markdown import report_markdown, tests_phrase
 from sdd_hooks.commands import report as reporting
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, RefusedError, UsageError
-from sdd_hooks.model.signal import Signal
 from sdd_hooks.model.step import Blank, sdd
 from sdd_hooks.model.text import listed, one_line, shown
+from sdd_hooks.signals.signal import Signal
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList, require_started
 

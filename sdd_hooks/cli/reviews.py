@@ -15,15 +15,16 @@ from sdd_hooks.cli.common import (
     task_option,
 )
 from sdd_hooks.commands import review as reviewing
+from sdd_hooks.git.entry import enter
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import UsageError
 from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.review import BOTH, FINAL, STAGES, parse_finding, stages_of
 from sdd_hooks.model.step import Step, sdd
-from sdd_hooks.state.agent_shell import require_a_person
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList, names_final
-from sdd_hooks.store import repo, reports, worktree
+from sdd_hooks.state.typist import require_a_person
+from sdd_hooks.store import reports
 from sdd_hooks.store.policy import read_policy
 
 Record = tuple[str, Stamp]  # its commit, and its stamp
@@ -91,13 +92,12 @@ def review(
         raise UsageError("say which review the verdict is for: spec, quality, both or final", _HELP)
     stages = stages_of(stage)
     if reply is None:
-        worktree.look_ahead()
         verdicts = reviewing.typed_verdicts(stages, passed, findings)
         record = reviewing.review(stages, lambda *_: verdicts, name, actor)
     else:
         from sdd_hooks.agents.verdicts import record_reply
 
-        record = record_reply(read_reply(repo.enter(), reply), stages, name, actor, more=findings)
+        record = record_reply(read_reply(enter(), reply), stages, name, actor, more=findings)
     _show([record], as_json)
 
 

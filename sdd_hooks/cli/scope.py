@@ -14,12 +14,12 @@ from sdd_hooks.cli.common import (
 from sdd_hooks.cli.scope_view import scope_document, scope_lines
 from sdd_hooks.commands import amend as amending
 from sdd_hooks.commands import explain as explaining
+from sdd_hooks.git.entry import enter
 from sdd_hooks.model.scope import Addition
 from sdd_hooks.model.text import shown
-from sdd_hooks.rules.scope_check import why_refused
+from sdd_hooks.rules.scope import why_refused
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import require_started
-from sdd_hooks.store import repo
 
 
 def _show(as_json: bool) -> None:
@@ -53,7 +53,7 @@ def show(as_json: bool) -> None:
 @json_option
 def add(paths: tuple[str, ...], reason: str, as_json: bool) -> None:
     """Add files, folders or globs to the started task's scope."""
-    where = repo.enter()
+    where = enter()
     amending.add_scope([Addition(repo_path(where, path), reason) for path in paths])
     _show(as_json)
 

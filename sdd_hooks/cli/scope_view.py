@@ -4,7 +4,7 @@ from typing import Any
 
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import cut, plural, shown
-from sdd_hooks.rules.scope import granted, may_state_files, scope_of
+from sdd_hooks.scope.admission import granted, may_state_files, scope_of
 from sdd_hooks.state.branch import Branch
 
 

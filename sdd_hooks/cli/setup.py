@@ -5,17 +5,17 @@ import os
 import click
 
 from sdd_hooks.cli.common import emit, examples, json_option, user_file
+from sdd_hooks.git.disk import slashed
+from sdd_hooks.git.entry import enter
 from sdd_hooks.model import steps
 from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.text import plural, shown
+from sdd_hooks.next.printing import runnable
 from sdd_hooks.setup import doctor as diagnosis
 from sdd_hooks.setup import install as installation
 from sdd_hooks.setup import uninstall as removal
 from sdd_hooks.setup.new_policy import DURING_PLAN, as_toml
 from sdd_hooks.setup.source import find_source
-from sdd_hooks.state.program import runnable
-from sdd_hooks.store.files import slashed
-from sdd_hooks.store.repo import enter
 
 
 @click.command(epilog=examples("sdd-hooks install", "sdd-hooks install --native --claude-code"))

@@ -18,7 +18,6 @@ from sdd_hooks.commands.status import recap, who_must_act
 from sdd_hooks.model.text import shown
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList
-from sdd_hooks.store import worktree
 
 
 @click.command(epilog=examples("sdd-hooks status", "sdd-hooks status --short"))
@@ -26,7 +25,6 @@ from sdd_hooks.store import worktree
 @json_option
 def status(short: bool, as_json: bool) -> None:
     """Show every task, and the one command to run next."""
-    worktree.look_ahead()
     task_list = TaskList.of(Branch.open())
     document = state_of_work.document(task_list)
     view = recap if short else _overview

@@ -20,19 +20,19 @@ from sdd_hooks.cli.common import (
 from sdd_hooks.cli.scope_view import scope_document, scope_lines
 from sdd_hooks.commands import start as starting
 from sdd_hooks.commands.status import elsewhere_notices, set_up_notices
+from sdd_hooks.git import repo
 from sdd_hooks.model import steps
+from sdd_hooks.model.file_kinds import CONFIGURATION
 from sdd_hooks.model.step import sdd, shell
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import listed, one_line
-from sdd_hooks.rules.file_kinds import CONFIGURATION
-from sdd_hooks.rules.scope import scope_of
+from sdd_hooks.next.due import next_step
+from sdd_hooks.next.printing import runnable
+from sdd_hooks.scope.admission import scope_of
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.facts import way_onto
-from sdd_hooks.state.next_step import next_step
-from sdd_hooks.state.program import runnable
+from sdd_hooks.state.facts.branch_facts import way_onto
+from sdd_hooks.state.facts.tested import working_content
 from sdd_hooks.state.task_list import TaskList
-from sdd_hooks.state.tested import working_content
-from sdd_hooks.store import repo, worktree
 
 
 @click.command(
@@ -71,7 +71,6 @@ def start(
     as_json: bool,
 ) -> None:
     """Start or resume a task, and record its base and scope."""
-    worktree.look_ahead()
     starting.start(
         task.strip(),
         plan_path=plan and plan_path(repo.as_last_entered(), plan),
@@ -155,7 +154,6 @@ def stop(as_json: bool) -> None:
 @json_option
 def advance(actor: str | None, as_json: bool) -> None:
     """Start the next task, if this one has passed both reviews."""
-    worktree.look_ahead()
     closed = starting.advance(actor)
     task_list = TaskList.of(Branch.refreshed())
     lead = f"{closed} is complete.\n" if closed else ""

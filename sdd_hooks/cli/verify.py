@@ -8,10 +8,10 @@ import click
 from sdd_hooks.cli.common import emit, examples, json_option, say
 from sdd_hooks.cli.markdown import tests_phrase, verify_markdown
 from sdd_hooks.cli.tables import clipped, final_cell, proof_cell, status_cell, table
-from sdd_hooks.hooks.output import as_document, render
+from sdd_hooks.git.entry import enter
 from sdd_hooks.model.text import one_line, plural
+from sdd_hooks.next.printing import as_document, render
 from sdd_hooks.state import ranges
-from sdd_hooks.store import history, repo
 
 
 @click.command(
@@ -35,9 +35,8 @@ def verify(
     span: str | None, allow_open: bool, require_final: bool, rerun: bool, layout: str, as_json: bool
 ) -> int:
     """Judge a range from its commits alone. Default: trunk..HEAD."""
-    where = repo.enter()
+    where = enter()
     commits = ranges.parse_range(where, span)
-    history.look_ahead(commits.tip, commits.bases)  # git walks while the rest is imported
     from sdd_hooks.commands import verify as verifying
     from sdd_hooks.rules.judge import Gate
 

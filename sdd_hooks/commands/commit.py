@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cached_property, partial
 
 from sdd_hooks.commands.stamping import masked, stamp_of
+from sdd_hooks.git import commits, repo
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, StopError, refuse_if_any, require_filled_in
 from sdd_hooks.model.evidence import Evidence
@@ -15,10 +16,10 @@ from sdd_hooks.plans.names import task_id
 from sdd_hooks.rules.facts import Facts, Unowned, Work
 from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.rules.ownership import exemption, exemption_by_files, is_declared
-from sdd_hooks.state import work_facts
+from sdd_hooks.runners.environment import users_environment
 from sdd_hooks.state.branch import Branch, declared_actor
-from sdd_hooks.state.program import users_environment
-from sdd_hooks.store import history, repo, reports, stamps, trailers
+from sdd_hooks.state.facts import work_facts
+from sdd_hooks.store import reports, stamps, trailers
 from sdd_hooks.store.message import Message
 from sdd_hooks.store.trailers import Trailer
 
@@ -54,7 +55,7 @@ class Staged:
         paths = self.unowned.paths
         if all(each.allowed or each.path not in paths for each in work.admissions):
             return False
-        from sdd_hooks.rules.releases import is_changelog
+        from sdd_hooks.state.history.releases import is_changelog
 
         whole = Branch(self.branch.repo).history  # ours ends at the task's base
         return not all(map(is_changelog, paths)) and bool(whole.with_kind(self.unowned).kind)
@@ -142,7 +143,7 @@ def _amended(staged: Staged, message: Message) -> list[Trailer]:
 
 def _head(sha: str | None) -> tuple[int, list[Trailer]]:
     """Return the commit's author date and `Sdd-` trailers."""
-    time, text = history.dated_message(sha) if sha else (0, "")
+    time, text = commits.dated_message(sha) if sha else (0, "")
     return time, [pair for pair in trailers.parse(trailers.join(text)) if stamps.is_ours(pair[0])]
 
 
@@ -170,7 +171,7 @@ def _outside_a_task(staged: Staged, typed: Stamp, message: Message) -> Stamp:
 def _with_claims(branch: Branch, unowned: Unowned) -> Unowned:
     if not unowned.commit.stamp.no_task:
         return unowned
-    from sdd_hooks.state.claims import with_claims
+    from sdd_hooks.state.history.claims import with_claims
     from sdd_hooks.state.plan_choice import plan_if_any
 
     in_use = None
@@ -195,7 +196,7 @@ def _refuse_as_no_task(staged: Staged, unowned: Unowned, named: str, message: Me
 def _tested_outside_a_task(staged: Staged) -> Evidence:
     """Have the commit pass the checks. Where no test command is known, `verify` tells of that."""
     from sdd_hooks.commands.due_tests import Runner
-    from sdd_hooks.state import test_commands, tested
+    from sdd_hooks.state.facts import test_commands, tested
 
     paths = [path for path in staged.unowned.paths if not staged.branch.history.is_paperwork(path)]
     look = partial(tested.of_tree, name="this commit", tree=staged.commit.tree, paths=paths)

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from sdd_hooks.commands.run import Finished, NotStartedError, record_each
 from sdd_hooks.model.errors import Refusal
 from sdd_hooks.rules.facts import Tested
-from sdd_hooks.state import test_commands
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.test_commands import Command
+from sdd_hooks.state.facts import test_commands
+from sdd_hooks.state.facts.test_commands import Command
 
 _LINES_SHOWN = 40
 

@@ -3,17 +3,16 @@
 from sdd_hooks.commands import fold
 from sdd_hooks.commands.due_tests import Runner
 from sdd_hooks.commands.verify import Judgement, verify
+from sdd_hooks.git import refs
 from sdd_hooks.model.errors import RefusedError, refuse_if_any
 from sdd_hooks.model.ledger import BranchState
 from sdd_hooks.rules.evidence import unchecked_source
 from sdd_hooks.rules.facts import Facts, Tested
 from sdd_hooks.rules.judge import Gate, judge
-from sdd_hooks.state import facts, test_commands, tested
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.ranges import Range
+from sdd_hooks.state.facts import branch_facts, test_commands, tested
+from sdd_hooks.state.facts.test_commands import Command, policy_as_run
 from sdd_hooks.state.task_list import TaskList
-from sdd_hooks.state.test_commands import Command, policy_as_run
-from sdd_hooks.store import repo
 
 _PARTLY_TESTED = (
     "the whole suite was not run, since the policy names no test command and none that we "
@@ -25,14 +24,14 @@ def check_ready(task_list: TaskList) -> Judgement:
     """Refuse unless all that is known here passes, and so would a plain clone."""
     branch = task_list.branch
     branch.require_settled()
-    refuse_if_any(judge(facts.for_finishing(task_list), Gate.FINISH))
+    refuse_if_any(judge(branch_facts.for_finishing(task_list), Gate.FINISH))
     judgement = verified(branch)
     refuse_if_any(judgement.refusals)
     return judgement
 
 
 def verified(branch: Branch) -> Judgement:
-    return verify(branch.repo, Range.of(branch), Gate.VERIFY | Gate.REQUIRE_FINAL)
+    return verify(branch.repo, branch.range, Gate.VERIFY | Gate.REQUIRE_FINAL)
 
 
 def test_whole(branch: Branch, merged_tree: str = "") -> list[str]:
@@ -52,7 +51,7 @@ def test_whole(branch: Branch, merged_tree: str = "") -> list[str]:
         ran = {each.command for each in look().evidence.outcomes}
         if due := [command for command in commands if command.line not in ran]:
             if not merged_tree:
-                refuse_if_any(facts.unless_committed(branch))
+                refuse_if_any(branch_facts.unless_committed(branch))
             runner.run(due)
         seen = {each.command: each for each in look().evidence.outcomes}
         if any(not (e.outcome.ran_nothing or e.outcome.command in seen) for e in runner.finished):
@@ -87,7 +86,7 @@ def close(name: str, *merged_into: str) -> None:
     with Branch.editing() as now:
         states = dict(now.ledger.branches)
         for each in (name, *merged_into):
-            tip = repo.resolve_commit("HEAD" if each == now.name else f"refs/heads/{each}") or ""
+            tip = refs.resolve_commit("HEAD" if each == now.name else f"refs/heads/{each}") or ""
             states[each] = states.get(each, BranchState())._replace(finished=tip)
         states[name] = states[name]._replace(started=None)
         now.save(whole=now.ledger._replace(branches=states))

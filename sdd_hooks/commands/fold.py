@@ -7,19 +7,19 @@ from typing import NamedTuple
 from sdd_hooks.commands.records import forget_rejections
 from sdd_hooks.commands.stamping import naming
 from sdd_hooks.commands.verify import Judgement, verify
+from sdd_hooks.git import refs, writing
 from sdd_hooks.model.diff import NO_BLOBS
 from sdd_hooks.model.errors import Refusal, RefusedError
 from sdd_hooks.model.history import Commit, Stamp
 from sdd_hooks.model.review import TASK_STAGES, Verdict
 from sdd_hooks.model.step import sdd
 from sdd_hooks.model.task import Task, distinct
-from sdd_hooks.rules.delivery import undelivered
 from sdd_hooks.rules.progress import damage_in
-from sdd_hooks.rules.review_state import FinalReview, ReviewState
+from sdd_hooks.rules.reviews import FinalReview, ReviewState
+from sdd_hooks.scope.delivery import undelivered
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.final_review import begun_fixes
-from sdd_hooks.state.ranges import Range
-from sdd_hooks.store import git, message, records, stamps
+from sdd_hooks.state.history.final_review import begun_fixes
+from sdd_hooks.store import message, stamps
 
 _TELLING = (r"\w+(\(.*\))?!:", r"feat\b", r"(?i)(?!(tests?|wip)\b)")
 
@@ -43,21 +43,21 @@ def fold(*, force: bool = False, as_far_as_possible: bool = False) -> Folded:
         if not force:
             _refuse_if_published(first)
         folded = _rewrite(branch, commits, complete, final, as_far_as_possible)[head]
-        span = Range.of(branch)
+        span = branch.range
         spans = (span._replace(tip=tip) for tip in (head, folded))
         before, after = (verify(branch.repo, each, notices=False) for each in spans)
         if _summary(before) != _summary(after):
             raise _cannot_fold("the folded commits would not verify as these do")
         backup = f"refs/sdd-hooks/backup/{head[:12]}"
-        git.run("update-ref", backup, head)
-        records.move_head(branch.repo, folded, "fold")
+        refs.point(backup, head)
+        writing.move_head(branch.repo, folded, "fold")
         forget_rejections(branch, {each.task.uid for each in (*complete, final) if each})
         return Folded([each.task.task_id for each in complete], folded, backup)
 
 
 def _refuse_if_published(commit: Commit) -> None:
-    for refs, how in (("refs/remotes", "pushed"), ("refs/tags", "tagged")):
-        if git.run("for-each-ref", "--count=1", "--contains", commit.sha, refs):
+    for folder, how in (("refs/remotes", "pushed"), ("refs/tags", "tagged")):
+        if refs.any_in(folder, commit.sha):
             cause = f"commit {commit.sha[:7]} has been {how}, and folding would rewrite it"
             raise RefusedError([Refusal("pushed", cause, (sdd("fold", "--force"),), commit.sha)])
 
@@ -139,7 +139,7 @@ def _rewrite(
         ends[span[-1].sha] = each, _work_in(span, each.task, as_far_as_possible)
     last = _last_task(branch, commits, complete)
     new: dict[str, str] = {}
-    batch = records.Batch(branch.repo, len(commits), commits)
+    batch = writing.Batch(branch.repo, len(commits), commits)
     for commit in commits:
         parents = [found for parent in commit.parents if (found := new.get(parent, parent))]
         if commit.sha in ends:

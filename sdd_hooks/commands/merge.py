@@ -6,22 +6,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from sdd_hooks.commands import finish, records, squash
-from sdd_hooks.commands.stamping import conventional_subject, masked
+from sdd_hooks.commands import finish, records
+from sdd_hooks.commands.squash import message_for
 from sdd_hooks.commands.verify import verify
+from sdd_hooks.git import commits, diffs, merges, process, refs, trees, worktree
+from sdd_hooks.git.trunk import onto_key, own_copy
+from sdd_hooks.git.worktree import changed_besides
+from sdd_hooks.git.writing import write_commit
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError, UsageError, refuse_if_any
-from sdd_hooks.model.history import Commit
 from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.step import sdd, shell
-from sdd_hooks.model.text import cut, listed, one_line
-from sdd_hooks.state import facts, tested
+from sdd_hooks.model.text import listed
 from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.facts import branch_facts, tested
 from sdd_hooks.state.ranges import Range
-from sdd_hooks.store import diffs, git, history, merges, repo, stamps, trailers, trees
-from sdd_hooks.store.records import write_commit
-from sdd_hooks.store.trunk import onto_key, own_copy
-from sdd_hooks.store.worktree import changed_besides
 
 
 class Manner(NamedTuple):
@@ -37,7 +36,7 @@ def merge(branch: Branch, title: str, manner: Manner) -> tuple[str, list[str]]:
     if not (target and name):
         cause = "--merge needs a branch, and a trunk to merge it into"
         raise UsageError(cause, sdd("finish", "--keep"))
-    has_moved = history.merge_base(branch.tip, [target]) != target
+    has_moved = commits.merge_base(branch.tip, [target]) != target
     _refuse_uncommitted(branch, has_moved)
     _refuse_what_comes_along(branch)
     tree, notices = (
@@ -47,7 +46,7 @@ def merge(branch: Branch, title: str, manner: Manner) -> tuple[str, list[str]]:
         notices += finish.fold_if_possible()
     merged = (branch := branch.reopened()).tip
     if manner.squash:
-        merged = write_commit(tree, [target], _squash_message(branch, title, target, tree))
+        merged = write_commit(tree, [target], message_for(branch, title, target, tree))
     elif has_moved or manner.no_ff:
         message = "\n\n".join([f"Merge branch '{name}'", *records.sign_off(branch)])
         merged = write_commit(tree, [target, merged], f"{message}\n")
@@ -61,7 +60,7 @@ def _target(branch: Branch) -> str | None:
     trunk = branch.trunk
     if not (trunk.local and trunk.published):
         return trunk.local or trunk.published
-    is_behind = history.merge_base(trunk.published, [trunk.local]) == trunk.local
+    is_behind = commits.merge_base(trunk.published, [trunk.local]) == trunk.local
     return trunk.published if is_behind and not own_copy(branch.repo, trunk) else trunk.local
 
 
@@ -74,7 +73,7 @@ def _refuse_what_comes_along(branch: Branch) -> None:
 
 
 def _refuse_uncommitted(branch: Branch, has_moved: bool) -> None:
-    paths = repo.uncommitted_paths()
+    paths = worktree.uncommitted_paths()
     if not has_moved:  # no file changes, so a ticked plan or a tracker's file comes along
         paths = [path for path in paths if not branch.history.is_paperwork(path)]
     if not paths:
@@ -100,7 +99,7 @@ def _test(branch: Branch, target: str) -> tuple[str, list[str]]:
         raise RefusedError([Refusal("merge-conflict", cause, (catch_up,))])
     if tree == branch.head_tree:
         return tree, finish.test_whole(branch)
-    refuse_if_any(facts.unless_committed(branch))
+    refuse_if_any(branch_facts.unless_committed(branch))
     try:
         with _merged_in(branch, target, tree):
             return tree, finish.test_whole(branch, tree)
@@ -117,47 +116,31 @@ def _merged_in(branch: Branch, target: str, tree: str) -> Iterator[None]:
     if in_the_way := [path for path in added if os.path.isfile(path) or os.path.islink(path)]:
         cause = f"{branch.trunk.name} would overwrite your untracked {listed(in_the_way)}"
         raise CannotRunError(cause, shell("git", "status", "--ignored"))
-    git.run("merge", "-q", "--no-commit", "--no-ff", "--strategy=ours", "-m", merges.TRIAL, target)
+    process.run(
+        "merge", "-q", "--no-commit", "--no-ff", "--strategy=ours", "-m", merges.TRIAL, target
+    )
     try:
-        git.run("read-tree", "-m", "-u", "HEAD", tree)
+        process.run("read-tree", "-m", "-u", "HEAD", tree)
     except CannotRunError:
-        git.run("merge", "--abort")
+        process.run("merge", "--abort")
         raise
     try:
         yield
     finally:
-        if changed := repo.uncommitted_paths(tree):  # by a check, or by the user meanwhile
+        if changed := worktree.uncommitted_paths(tree):  # by a check, or by the user meanwhile
             kept = trees.set_aside(
-                trees.photograph(tree, changed), branch.tip, "Set aside by finish"
+                trees.tree_with(tree, changed), branch.tip, "Set aside by finish"
             )
             print(f"{listed(changed)} changed meanwhile, and is kept as {kept}", file=sys.stderr)
-        git.run("reset", "-q", "--hard")
-
-
-def _squash_message(branch: Branch, title: str, target: str, tree: str) -> str:
-    """Return a message that keeps what the records said: the tasks, exceptions and findings."""
-    judgement = finish.verified(branch)
-    stamp = squash.stamp_for(Commit("", tree, (target,), history.tree_of(target)), judgement)
-    sections = {
-        "Tasks:": [f"{each.name} ({each.status}): {each.task.title}" for each in judgement.tasks],
-        "Exceptions:": cut(judgement.notices),
-        "Deferred findings:": cut(judgement.minor_findings),
-    }
-    body = [
-        "\n".join([heading, *(trailers.fold(f"- {masked(one_line(line))}") for line in lines)])
-        for heading, lines in sections.items()
-        if lines
-    ]
-    last = "\n".join([*records.sign_off(branch), *stamps.render(stamp)])
-    return "\n\n".join([conventional_subject("feat", masked(title)), *body, last]) + "\n"
+        process.run("reset", "-q", "--hard")
 
 
 def _move_trunk(branch: Branch, expected: str | None, merged: str) -> None:
     name = branch.trunk.name
-    if folder := next((f for f, held in repo.worktrees() if held == name), None):
+    if folder := next((f for f, held in refs.worktrees() if held == name), None):
         # Another worktree has trunk checked out, and its files must move with it.
-        git.run("merge", "-q", "--ff-only", "--no-overwrite-ignore", merged, cwd=folder)
-    elif repo.resolve_commit(f"refs/heads/{name}") != expected:
+        process.run("merge", "-q", "--ff-only", "--no-overwrite-ignore", merged, cwd=folder)
+    elif refs.resolve_commit(f"refs/heads/{name}") != expected:
         raise CannotRunError(f"{name} has moved meanwhile", sdd("finish", "--merge"))
     else:  # one command, which moves trunk only once the checkout has followed
-        git.run("switch", "-q", "--no-overwrite-ignore", "-C", name, merged)
+        process.run("switch", "-q", "--no-overwrite-ignore", "-C", name, merged)

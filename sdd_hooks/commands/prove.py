@@ -7,20 +7,21 @@ from typing import BinaryIO, NamedTuple
 
 from sdd_hooks.commands import run as running
 from sdd_hooks.commands.run import Finished
+from sdd_hooks.git import diffs, trees, user_files
 from sdd_hooks.model import steps
-from sdd_hooks.model.diff import SUBMODULE, Edit
+from sdd_hooks.model.diff import Edit, is_submodule
 from sdd_hooks.model.errors import CannotRunError, Refusal, UsageError
 from sdd_hooks.model.evidence import Trial
+from sdd_hooks.model.file_kinds import GENERATED, LOCKFILES
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import listed
-from sdd_hooks.rules import proof
-from sdd_hooks.rules.file_kinds import GENERATED, LOCKFILES
-from sdd_hooks.state import signals, test_commands, tested
+from sdd_hooks.signals import settings
 from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.facts import test_commands, tested
+from sdd_hooks.state.facts.task_step import uncommitted_work
+from sdd_hooks.state.facts.test_commands import Command
+from sdd_hooks.state.history import signals
 from sdd_hooks.state.task_list import TaskList
-from sdd_hooks.state.task_step import uncommitted_work
-from sdd_hooks.state.test_commands import Command
-from sdd_hooks.store import diffs, put_back, trees
 
 
 class Proof(NamedTuple):
@@ -51,7 +52,7 @@ class Attempt(NamedTuple):
 
     @property
     def changes_code_and_tests(self) -> bool:
-        return proof.changes_code_and_tests(self.task.diff.paths)
+        return settings.changes_code_and_tests(self.task.diff.paths)
 
 
 def in_hand(*, uncommitted: bool = False) -> Attempt:
@@ -61,7 +62,7 @@ def in_hand(*, uncommitted: bool = False) -> Attempt:
     task = task_list.to_record(task_list.in_hand()).task
     if not (uncommitted and branch.is_started(task) and (paths := uncommitted_work(branch, task))):
         return Attempt(branch, task)
-    tree = trees.photograph(branch.head_tree, paths)
+    tree = trees.tree_with(branch.head_tree, paths)
     return Attempt(branch, branch.as_next_stamped(task, branch.next_commit(tree)), tree)
 
 
@@ -75,7 +76,7 @@ def prove(
     branch, task, _ = attempt
     origins = _origins(attempt)
     commands = _passing_commands(attempt, typed, echo, timeout)
-    with put_back.as_they_were(branch.repo, origins, lambda p: p in LOCKFILES or p in GENERATED):
+    with user_files.as_they_were(branch.repo, origins, lambda p: p in LOCKFILES or p in GENERATED):
         for finished in running.record_each(commands, echo, timeout=timeout):
             if not finished.outcome.passed:
                 break
@@ -87,7 +88,7 @@ def prove(
 def _origins(attempt: Attempt) -> dict[str, str]:
     """Return each file to put back, with the tree that has it as the task found it."""
     branch, task, tree = attempt
-    edits = [edit for edit in task.diff.edits if proof.is_put_back(edit.path)]
+    edits = [edit for edit in task.diff.edits if settings.is_put_back(edit.path)]
     dirty = tested.working_content(branch).files
     mine = {*task.diff.paths, *(uncommitted_work(branch, task) if branch.is_started(task) else ())}
     if not tree and (edited := sorted(mine.intersection(dirty))):
@@ -104,7 +105,7 @@ def _origins(attempt: Attempt) -> dict[str, str]:
 
 def _obstacle(edits: Sequence[Edit], tree: str) -> str | None:
     """Return why the files cannot be put back, if they cannot."""
-    if moved := [e.path for e in edits if any(state.startswith(SUBMODULE) for state in e.change)]:
+    if moved := [e.path for e in edits if any(map(is_submodule, e.change))]:
         return f"{listed(moved)} is a submodule, and `prove` checks out no other commit there"
     times = Counter(edit.path for edit in edits)
     folders = {str(folder) for path in times for folder in PurePosixPath(path).parents}

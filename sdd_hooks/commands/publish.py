@@ -9,9 +9,9 @@ from sdd_hooks.model.errors import refuse_if_any
 from sdd_hooks.model.task import Task
 from sdd_hooks.rules.facts import Facts
 from sdd_hooks.rules.judge import Gate, judge
-from sdd_hooks.state import tested, work_facts
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.test_commands import policy_as_run
+from sdd_hooks.state.facts import tested, work_facts
+from sdd_hooks.state.facts.test_commands import policy_as_run
 
 
 def publish() -> list[str]:

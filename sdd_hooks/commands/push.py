@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+from sdd_hooks.git import commits, refs
+from sdd_hooks.git.repo import Repo
+from sdd_hooks.git.trunk import look_up
 from sdd_hooks.model.errors import Refusal
 from sdd_hooks.model.step import shell
 from sdd_hooks.model.task import distinct
@@ -9,14 +12,12 @@ from sdd_hooks.rules.evidence import checks_for
 from sdd_hooks.rules.facts import Facts
 from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.rules.ownership import exemption_by_files
-from sdd_hooks.state import range_facts, ranges, tested
+from sdd_hooks.state import ranges
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.ranges import Range
-from sdd_hooks.state.test_commands import policy_as_run
-from sdd_hooks.store import history, repo
+from sdd_hooks.state.facts import range_facts, tested
+from sdd_hooks.state.facts.test_commands import policy_as_run
+from sdd_hooks.state.ranges import Range, find_base, find_trunk
 from sdd_hooks.store.policy import trunk_named_in
-from sdd_hooks.store.repo import Repo
-from sdd_hooks.store.trunk import find_base, find_trunk, look_up
 
 
 class Update(NamedTuple):
@@ -27,12 +28,12 @@ class Update(NamedTuple):
 
 
 def check(where: Repo, remote: str, update: Update) -> list[Refusal]:
-    tip = repo.resolve_commit(update.commit)  # a deletion has none
+    tip = refs.resolve_commit(update.commit)  # a deletion has none
     if not (tip and update.target.startswith("refs/heads/")):
         return []
     source = where.branch if update.source == "HEAD" else update.source.removeprefix("refs/heads/")
     target, named = update.target.removeprefix("refs/heads/"), trunk_named_in(tip) or ""
-    known = repo.resolve_commit(update.before) if update.before.strip("0") else None
+    known = refs.resolve_commit(update.before) if update.before.strip("0") else None
     trunk = find_trunk(where, source, named, remote)
     is_only_remote = sum(k.startswith("remote.") and k.endswith(".url") for k in where.config) < 2
     base = find_base(where, source, named, trunk if is_only_remote else None)
@@ -45,7 +46,7 @@ def check(where: Repo, remote: str, update: Update) -> list[Refusal]:
     span = Range(tips, tip) if tips else ranges.since_first_task(where, tip)
     if not (refusals := judge(range_facts.gather(where, span).facts, Gate.PUSH)):
         return []
-    new = history.not_on_remote(tip, remote, known)
+    new = commits.not_on_remote(tip, remote, known)
     return [each for each in refusals if new and (not each.commit or each.commit in new)]
 
 
@@ -68,7 +69,7 @@ def _check_landing(
     pushed = where  # the repository as if that work were checked out
     if tip != where.head:
         pushed = where._replace(
-            head=tip, branch=source if source in repo.local_branches() else None
+            head=tip, branch=source if source in refs.local_branches() else None
         )
     branch, is_owed = Branch(pushed), bool(unseen and checks_for(unseen, facts.policy))
     has_failed = any(run.outcome and run.outcome.is_failure for run in branch.ledger.runs)

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from typing import TypeVar
 
 from sdd_hooks.commands.stamping import SUBJECT_CHARS, masked
+from sdd_hooks.git import writing
 from sdd_hooks.model.errors import Refusal, refuse_if_any
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import Stamp
@@ -13,7 +14,7 @@ from sdd_hooks.model.review import Finding, Verdict
 from sdd_hooks.model.step import sdd
 from sdd_hooks.model.task import Task
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.store import records, reports, stamps
+from sdd_hooks.store import reports, stamps
 
 _T = TypeVar("_T")
 
@@ -25,7 +26,7 @@ def append(branch: Branch, decisions: Sequence[tuple[str, Stamp]]) -> list[str]:
     for stamp in map(stamps.read, messages):
         faults = [*stamp.damage, *reports.faults(stamp)]
         refuse_if_any(Refusal("bad-trailer", fault, (sdd("report"),)) for fault in faults)
-    return records.append_records(branch.repo, messages)
+    return writing.append_records(branch.repo, messages)
 
 
 def _message(subject: str, stamp: Stamp, signed: Sequence[str]) -> str:

@@ -9,10 +9,11 @@ from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import listed
 from sdd_hooks.rules.facts import Facts
 from sdd_hooks.rules.judge import Gate, judge
-from sdd_hooks.state import signals, work_facts
 from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.facts import work_facts
+from sdd_hooks.state.facts.test_commands import stamped_form
+from sdd_hooks.state.history import signals
 from sdd_hooks.state.task_list import TaskList
-from sdd_hooks.state.test_commands import stamped_form
 from sdd_hooks.store import reports, schemas
 
 Document = dict[str, Any]

@@ -4,19 +4,20 @@ from collections.abc import Sequence
 
 from sdd_hooks.commands import records
 from sdd_hooks.commands.stamping import naming
+from sdd_hooks.git import refs
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import UsageError
 from sdd_hooks.model.history import Commit, Excuse, Stamp
 from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.text import plural
-from sdd_hooks.rules import commit_graph, ownership
+from sdd_hooks.rules import ownership
 from sdd_hooks.rules.exceptions import require_allowed
 from sdd_hooks.rules.progress import damage_in
-from sdd_hooks.rules.review_state import ReviewState
+from sdd_hooks.rules.reviews import ReviewState
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.diffing import diffs_of
+from sdd_hooks.state.history import commit_graph
+from sdd_hooks.state.history.diffing import diffs_of
 from sdd_hooks.state.task_list import TaskList
-from sdd_hooks.store import repo
 
 
 def resolve(reason: str, name: str | None = None, actor: str | None = None) -> str:
@@ -65,10 +66,10 @@ def _named(branch: Branch, revision: str) -> list[Commit]:
     """Return one commit or, for `A..B`, those in that range which need an excuse."""
     history = branch.history
     first, dots, last = revision.rpartition("..")
-    commit = history.by_sha.get(repo.resolve_commit(last) or "")
+    commit = history.by_sha.get(refs.resolve_commit(last) or "")
     if commit and not dots:
         return [commit]
-    if commit and (base := repo.resolve_commit(first)):
+    if commit and (base := refs.resolve_commit(first)):
         inside = commit_graph.ancestors(commit.sha, history.by_sha)
         inside -= commit_graph.ancestors(base, history.by_sha)
         strays = (e.commit for e in branch.unowned if not ownership.exemption(e, branch.policy))

@@ -12,9 +12,9 @@ from sdd_hooks.model.ledger import Rejection
 from sdd_hooks.model.review import Finding, Verdict
 from sdd_hooks.rules.facts import Work
 from sdd_hooks.rules.judge import Gate, judge
-from sdd_hooks.rules.review_state import FinalReview, ReviewState, same_person
-from sdd_hooks.state import facts
+from sdd_hooks.rules.reviews import FinalReview, ReviewState, same_person
 from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.facts import branch_facts
 from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.store import briefed
 
@@ -27,7 +27,7 @@ def require_reviewable(
     """Refuse now, before anyone spends time on it, a review whose pass could not be recorded."""
     task_list.branch.require_settled()
     reviews = task_list.under_review(stage, name)
-    known, gate = facts.for_review(task_list, reviews)
+    known, gate = branch_facts.for_review(task_list, reviews)
     anyone = Verdict(stage, True, "", is_witnessed=not by_hand)
     refuse_if_any(judge(known._replace(verdict=(reviews, anyone)), gate))
 
@@ -51,7 +51,7 @@ def review(
         branch.require_settled()
         task_list = TaskList.of(branch)
         reviews = task_list.under_review(stages[0], name)
-        known, gate = facts.for_review(task_list, reviews)
+        known, gate = branch_facts.for_review(task_list, reviews)
         stamp = _stamp(task_list, reviews, known.work[0])
         # The record may name implementers that no commit has named yet.
         task = reviews.task

@@ -8,25 +8,25 @@ from contextlib import suppress
 from typing import BinaryIO, NamedTuple
 
 from sdd_hooks.commands.stamping import masked
+from sdd_hooks.git import diffs, programs, worktree
+from sdd_hooks.git.disk import relative
+from sdd_hooks.git.worktree import Snapshot, tracked_paths
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, UsageError
 from sdd_hooks.model.evidence import Outcome, Run, Trial
+from sdd_hooks.model.file_kinds import without_litter
 from sdd_hooks.model.ledger import KnownCommand
 from sdd_hooks.model.policy import POLICY_FILE, Policy
 from sdd_hooks.model.text import command_line, one_line, quote
-from sdd_hooks.rules import evidence, runs
+from sdd_hooks.rules import evidence
 from sdd_hooks.rules.exceptions import require_allowed
-from sdd_hooks.rules.file_kinds import without_litter
 from sdd_hooks.runners.cause import why_failed
+from sdd_hooks.runners.environment import locate
 from sdd_hooks.runners.masking import mask
 from sdd_hooks.runners.process import execute
-from sdd_hooks.state import test_commands, tested
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.program import locate
-from sdd_hooks.state.test_commands import Command, stamped_form
-from sdd_hooks.store import diffs, git, worktree
-from sdd_hooks.store.files import relative
-from sdd_hooks.store.worktree import Snapshot, tracked_paths
+from sdd_hooks.state.facts import runs, test_commands, tested
+from sdd_hooks.state.facts.test_commands import Command, stamped_form
 
 _COMMANDS_KEPT = 30
 _CAUSE_CHARS = 200
@@ -83,7 +83,7 @@ def perform(
 ) -> Finished:
     """Run a command in the working tree, and record nothing."""
     folder = os.path.abspath(command.folder)
-    env = {**(env or git.environment_for_children()), "PWD": folder}
+    env = {**(env or programs.environment_for_children()), "PWD": folder}
     junit = [os.path.abspath(path) for path in command.junit]
     argv = (locate(command.argv[0], env), *command.argv[1:])
     done = execute(argv, cwd=folder, env=env, timeout=timeout, echo=echo, junit=junit)

@@ -9,12 +9,12 @@ from sdd_hooks.model.errors import Refusal, refuse_if_any
 from sdd_hooks.model.history import Stamp, task_uid
 from sdd_hooks.model.step import shell
 from sdd_hooks.model.task import Task
+from sdd_hooks.plans.identity import plain_key
 from sdd_hooks.rules.exceptions import name_for_skipping
-from sdd_hooks.rules.identity import plain_key
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.diffing import diffs_of
+from sdd_hooks.state.facts.task_step import step_for
+from sdd_hooks.state.history.diffing import diffs_of
 from sdd_hooks.state.task_list import TaskList, names_final
-from sdd_hooks.state.task_step import step_for
 
 
 def skip(names: Sequence[str], reason: str, actor: str | None = None) -> list[str]:

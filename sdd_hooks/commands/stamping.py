@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from sdd_hooks.model.history import Commit, Stamp
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import one_line
-from sdd_hooks.rules.delivery import undelivered
+from sdd_hooks.plans.identity import TITLE_CHARS
 from sdd_hooks.rules.facts import Work
-from sdd_hooks.rules.identity import TITLE_CHARS
+from sdd_hooks.scope.delivery import undelivered
 from sdd_hooks.state.branch import Branch
 
 SUBJECT_CHARS = 72  # gitlint's limit

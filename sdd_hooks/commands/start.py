@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from sdd_hooks.commands.stamping import masked
+from sdd_hooks.git import commits, refs, trunk
+from sdd_hooks.git.refs import DETACHED
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import StopError, UsageError, refuse_if_any
 from sdd_hooks.model.history import Mark
@@ -13,12 +15,12 @@ from sdd_hooks.model.step import shell
 from sdd_hooks.model.text import one_line
 from sdd_hooks.rules.exceptions import require_allowed
 from sdd_hooks.rules.judge import Gate, judge
-from sdd_hooks.state import facts, targets
+from sdd_hooks.state import ranges, targets
 from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.facts import branch_facts
 from sdd_hooks.state.targets import Target
 from sdd_hooks.state.task_list import TaskList, names_final, no_task
-from sdd_hooks.store import git, history, ledger, repo, trunk
-from sdd_hooks.store.repo import DETACHED
+from sdd_hooks.store import ledger
 
 
 def start(
@@ -37,9 +39,9 @@ def start(
             _assume_base(branch, onto)
         target = targets.find(branch, name, plan_path, files, one_line(title))
         if names_final(name):
-            refuse_if_any(judge(facts.for_ending(target.task_list), Gate.FINAL_REVIEW))
+            refuse_if_any(judge(branch_facts.for_ending(target.task_list), Gate.FINAL_REVIEW))
         else:
-            known = facts.for_starting(target.task_list, target.uid, adopts=bool(base))
+            known = branch_facts.for_starting(target.task_list, target.uid, adopts=bool(base))
             refuse_if_any(judge(known, Gate.START))
         _take_up(target, files=files, base=base, actor=actor)
         _keep_base(branch, onto)
@@ -53,7 +55,7 @@ def hand_out(name: str, plan_path: str, actor: str) -> tuple[Branch, BranchState
     with Branch.editing() as branch:
         branch.require_settled()
         target = targets.find(branch, name, plan_path, (), "")
-        known = facts.for_starting(target.task_list, target.uid, adopts=False)
+        known = branch_facts.for_starting(target.task_list, target.uid, adopts=False)
         refuse_if_any(judge(known, Gate.START))
         state = _state_with(target, actor=actor)
         branch.save(state._replace(started=None))
@@ -75,15 +77,15 @@ def _keep_base(branch: Branch, onto: str | None) -> None:
     upstream = where.config.get(f"branch.{branch.name}.merge", "").removeprefix("refs/heads/")
     if not onto and key not in where.config and upstream == branch.trunk.name != branch.name:
         base = branch.trunk
-        if base != trunk.find_trunk(where, where.branch, branch.policy.trunk):
+        if base != ranges.find_trunk(where, where.branch, branch.policy.trunk):
             onto = str(base)
     if not onto:
         return
-    git.run("config", key, onto)
+    refs.set_setting(key, onto)
     # Work is merged into it, so it is not to be judged against trunk once it is checked out.
     name = branch.trunk.name
     if trunk.is_long_lived(name) and trunk.onto_key(name) not in where.config:
-        git.run("config", trunk.onto_key(name), name)
+        refs.set_setting(trunk.onto_key(name), name)
 
 
 def _take_up(
@@ -139,7 +141,7 @@ def _with_files(branch: Branch, started: StartedTask, files: Sequence[str]) -> S
 def _less_deleted_branches(branch: Branch, whole: Ledger) -> Ledger:
     """Drop branches that are gone. Every hook reads the ledger, so it must not grow."""
     alive = {DETACHED, branch.name}
-    alive.update(repo.local_branches() if whole.branches.keys() - alive else ())
+    alive.update(refs.local_branches() if whole.branches.keys() - alive else ())
     return whole._replace(branches={k: state for k, state in whole.branches.items() if k in alive})
 
 
@@ -160,15 +162,15 @@ def _earlier_base(branch: Branch, started: StartedTask, revision: str) -> Mark:
     """Return the base that was asked for, or the present one if that comes first."""
     if branch.repo.empty_tree.startswith(revision) and len(revision) >= 7:
         return Mark()
-    commit = repo.resolve_commit(revision)
+    commit = refs.resolve_commit(revision)
     if not commit:
         raise UsageError(f"--base {revision} is not a commit", steps.LOG)
-    if not branch.repo.head or history.merge_base(branch.repo.head, [commit]) != commit:
+    if not branch.repo.head or commits.merge_base(branch.repo.head, [commit]) != commit:
         raise UsageError(f"--base {revision} is not an ancestor of HEAD", steps.LOG)
     present = started.base.sha
-    if not present or history.merge_base(commit, [present]) == present:
+    if not present or commits.merge_base(commit, [present]) == present:
         return started.base
-    return history.mark(commit)
+    return commits.mark(commit)
 
 
 def stop() -> str | None:
@@ -188,7 +190,7 @@ def advance(actor: str | None = None) -> str | None:
     with Branch.editing() as branch:
         branch.require_settled()
         task_list = TaskList.of(branch)
-        refuse_if_any(judge(facts.for_advancing(task_list), Gate.ADVANCE))
+        refuse_if_any(judge(branch_facts.for_advancing(task_list), Gate.ADVANCE))
         if task_list.to_do:
             _take_up(targets.planned(task_list, task_list.to_do[0].task_id), actor=actor)
             _keep_base(branch, None)

@@ -3,20 +3,23 @@
 from collections.abc import Iterator
 from typing import Any
 
+from sdd_hooks.git import repo
 from sdd_hooks.model import steps
 from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.text import cut, listed, one_line, shown
-from sdd_hooks.rules import exceptions
+from sdd_hooks.next import plan_warnings
+from sdd_hooks.next.due import next_step
+from sdd_hooks.next.printing import runnable
 from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.rules.progress import damage_in
-from sdd_hooks.rules.review_state import FINISHED
-from sdd_hooks.rules.scope import scope_of
-from sdd_hooks.state import bases, facts, loose_ends
+from sdd_hooks.rules.reviews import FINISHED
+from sdd_hooks.scope.admission import scope_of
+from sdd_hooks.state import ranges
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.next_step import next_step
-from sdd_hooks.state.program import runnable
+from sdd_hooks.state.facts import branch_facts
 from sdd_hooks.state.task_list import TaskList
-from sdd_hooks.store import hook_detection, repo
+from sdd_hooks.store import hook_detection
+from sdd_hooks.summary import notices
 
 _MOST_LISTED = 5
 
@@ -50,34 +53,38 @@ def set_up_notices(branch: Branch) -> list[str]:
     if branch.policy_has_changed():
         reload = runnable(steps.RELOAD)
         notices.append(f"the policy has changed since the task started: `{reload}` applies it")
-    return notices + bases.policy_caveats(branch.trunk, branch.landed, branch.policy)
+    return notices + ranges.policy_caveats(branch.trunk, branch.landed, branch.policy)
 
 
 def _notices(task_list: TaskList) -> Iterator[str]:
     branch = task_list.branch
     if branch.trunk.is_missing:
         yield f"the policy's trunk, {branch.trunk.name}, is no branch here"
-    yield from bases.caveats(branch.repo, branch.trunk, branch.policy)
+    yield from ranges.caveats(branch.repo, branch.trunk, branch.policy)
     for entry in task_list.unfinished:
         if entry.task and entry not in task_list.shown:
             plan = entry.task.plan or "no plan"
             yield f"{entry.task_id} of {plan} is unfinished ({entry.status})"
         yield from (refusal.message for refusal in (damage_in(entry.task) if entry.task else ()))
-    yield from cut((each.message for each in facts.strays(branch)), _MOST_LISTED)
-    yield from (each.message for each in judge(facts.about_last_task(task_list), Gate.ADVANCE))
-    yield from cut(exceptions.of_plan(task_list.removed), _MOST_LISTED)
+    yield from cut((each.message for each in branch_facts.strays(branch)), _MOST_LISTED)
+    yield from (
+        each.message for each in judge(branch_facts.about_last_task(task_list), Gate.ADVANCE)
+    )
+    yield from cut(notices.of_plan(task_list.removed), _MOST_LISTED)
     yield from elsewhere_notices(task_list)
-    yield from loose_ends.left_undone(task_list)
+    yield from plan_warnings.left_undone(task_list)
 
 
 def elsewhere_notices(task_list: TaskList) -> list[str]:
-    places = loose_ends.places_of_this_plan(task_list) + loose_ends.places_of_other_plans(task_list)
-    return cut(loose_ends.under_way(places), _MOST_LISTED)
+    places = plan_warnings.places_of_this_plan(task_list) + plan_warnings.places_of_other_plans(
+        task_list
+    )
+    return cut(plan_warnings.under_way(places), _MOST_LISTED)
 
 
 def last_word(task_list: TaskList) -> str:
     """Return what to say where no command comes next."""
-    if any(loose_ends.left_undone(task_list)) or elsewhere_notices(task_list):
+    if any(plan_warnings.left_undone(task_list)) or elsewhere_notices(task_list):
         return "No task is left here, but see the warnings."
     return "Nothing is left to do."
 

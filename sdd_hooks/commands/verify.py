@@ -2,17 +2,18 @@
 
 from typing import Any, BinaryIO, NamedTuple
 
+from sdd_hooks.git.repo import Repo
+from sdd_hooks.git.worktree import uncommitted_paths
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal
 from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.review import FINAL, TASK_STAGES
 from sdd_hooks.model.step import Blank, shell
 from sdd_hooks.rules.judge import Gate, judge
-from sdd_hooks.rules.review_state import FinalReview, ReviewState
-from sdd_hooks.state import range_facts, test_commands
+from sdd_hooks.rules.reviews import FinalReview, ReviewState
+from sdd_hooks.state.facts import range_facts, test_commands
 from sdd_hooks.state.ranges import Range
 from sdd_hooks.store import reports
-from sdd_hooks.store.repo import Repo, uncommitted_paths
 
 
 class Judgement(NamedTuple):

@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from sdd_hooks.agents.session import events
-from sdd_hooks.agents.session.events import Answer, Event
-from sdd_hooks.agents.session.place import enter_session
+from sdd_hooks.agents.guard.place import enter_session
+from sdd_hooks.agents.programs import events
+from sdd_hooks.agents.programs.events import Answer, Event
 from sdd_hooks.hooks.agent_protocols import PROTOCOLS, Json
 
 if TYPE_CHECKING:
@@ -31,36 +31,35 @@ def _answer(event: Event) -> Answer:
     is_driven = os.environ.get("SDD_ROLE")  # `drive` is the controller
     if event.kind == events.DISPATCH and not is_driven:
         return _dispatch(event)
-    from sdd_hooks.agents.session import guard
+    from sdd_hooks.agents.guard import checks
 
     if event.kind == events.COMMAND:
-        refusal = guard.check_command(event.cwd, event.text)
+        refusal = checks.check_command(event.cwd, event.text)
         if refusal:
             return _denial([refusal])
-        return Answer(ask=guard.for_the_person(event.cwd, event.text))
+        return Answer(ask=checks.for_the_person(event.cwd, event.text))
     if not event.kind or is_driven:
         return Answer()
     if event.kind == events.EDIT:
-        return _denial(filter(None, (guard.check_edit(event, each) for each in event.paths)))
-    from sdd_hooks.store import git
+        return _denial(filter(None, (checks.check_edit(event, each) for each in event.paths)))
+    from sdd_hooks.git import process
 
-    git.run_no_hooks()
+    process.run_no_hooks()
     if event.kind == events.SESSION:
-        return Answer(context=guard.reminder(event.cwd))
+        return Answer(context=checks.reminder(event.cwd))
     return _follow(event)
 
 
 def _dispatch(event: Event) -> Answer:
     if not (found := _DISPATCH.fullmatch(event.text)):
         return Answer()
+    from sdd_hooks.git import process
     from sdd_hooks.model.errors import StopError
-    from sdd_hooks.store import git, repo
 
-    git.run_no_hooks()
+    process.run_no_hooks()
     try:
         if os.path.isdir(event.cwd):
             os.chdir(event.cwd)
-            repo.look_ahead()
         from sdd_hooks.agents.session import subagents
 
         enter_session(event.cwd)
@@ -72,7 +71,8 @@ def _dispatch(event: Event) -> Answer:
 
 
 def _follow(event: Event) -> Answer:
-    from sdd_hooks.agents.session import guard, subagents
+    from sdd_hooks.agents.guard import checks
+    from sdd_hooks.agents.session import subagents
     from sdd_hooks.store import dispatches
 
     if not (where := enter_session(event.cwd)):
@@ -82,12 +82,12 @@ def _follow(event: Event) -> Answer:
         return answer
     if any(desk.at_work for desk in dispatches.of_session(where, event.session)):
         return answer
-    return _denial(filter(None, [guard.check_stop(event.cwd)]))
+    return _denial(filter(None, [checks.check_stop(event.cwd)]))
 
 
 def _denial(refusals: Iterable["Refusal"]) -> Answer:
     if not (found := list(refusals)):
         return Answer()
-    from sdd_hooks.hooks.output import render
+    from sdd_hooks.next.printing import render
 
     return Answer(deny=render(found))

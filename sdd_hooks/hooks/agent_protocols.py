@@ -6,8 +6,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from sdd_hooks.agents.session import events
-from sdd_hooks.agents.session.events import Answer, Event
+from sdd_hooks.agents.programs import events
+from sdd_hooks.agents.programs.events import Answer, Event
 from sdd_hooks.hooks.quick_pass import patched_paths
 
 Json = dict[str, Any]

@@ -5,13 +5,15 @@ import re
 
 from sdd_hooks.commands import commit
 from sdd_hooks.commands.commit import Staged
+from sdd_hooks.git import trees
+from sdd_hooks.git.entry import enter
+from sdd_hooks.git.repo import Repo
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, RefusedError
 from sdd_hooks.model.step import shell
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.store import git, message, repo
+from sdd_hooks.store import message
 from sdd_hooks.store.message import Message
-from sdd_hooks.store.repo import Repo
 
 _WITH_A_SUBJECT = shell("git", "commit", "-m", steps.MESSAGE)
 
@@ -23,13 +25,12 @@ def pre_commit(where: Repo) -> int:
 
 
 def _staged(where: Repo) -> Staged:
-    tree = git.Call("write-tree")
-    return Staged(Branch(where, narrow=True), tree.finish()[1].strip())
+    return Staged(Branch(where, narrow=True), trees.staged_tree())
 
 
 def commit_msg(path: str | None) -> int:
     path = path and os.path.abspath(path)
-    where = repo.enter()
+    where = enter()
     if where.merging:  # a merge is never a task's, whatever its message says
         return 0
     # pre-commit passes no file if the config's own `files` or `exclude` filters it out.

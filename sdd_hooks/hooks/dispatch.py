@@ -45,22 +45,18 @@ def _read(path: str) -> bytes:
 
 
 def _run_git_hook(stage: str, arguments: list[str]) -> int | None:
-    from sdd_hooks.store import repo
+    from sdd_hooks.git.entry import enter
 
-    repo.look_ahead()
     match stage:
         case "pre-commit":
             from sdd_hooks.store.hook_detection import is_left_to_commit_msg
 
-            if is_left_to_commit_msg(where := repo.enter()):
+            if is_left_to_commit_msg(where := enter()):
                 return 0
             from sdd_hooks.hooks.commit import pre_commit
 
             return pre_commit(where)
         case "commit-msg":
-            from sdd_hooks.store.ahead import look_at_history
-
-            look_at_history()
             from sdd_hooks.hooks.commit import commit_msg
 
             return commit_msg(arguments[0] if arguments else None)

@@ -2,42 +2,11 @@
 
 import os
 import sys
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from sdd_hooks.model.errors import CannotRunError, Refusal, StopError
-from sdd_hooks.state.program import runnable
-
-_MOST_OF_A_RULE = 10
-_EXCEPTIONS = "  or, as an exception that reviewers and `verify` will show:"
-
-
-def render(refusals: Iterable[Refusal]) -> str:
-    lines, counts = [], Counter[str]()
-    for refusal in refusals:
-        counts[refusal.rule] += 1
-        if counts[refusal.rule] <= _MOST_OF_A_RULE:
-            lines += [f"error[{refusal.rule}]: {refusal.message}", *_ways_out(refusal)]
-    lines += (
-        f"and {count - _MOST_OF_A_RULE:,} more of {rule}"
-        for rule, count in counts.items()
-        if count > _MOST_OF_A_RULE
-    )
-    return "\n".join(lines)
-
-
-def _ways_out(refusal: Refusal) -> Iterator[str]:
-    yield from (f"  next: {runnable(step)}" for step in refusal.next if not step.exception)
-    if exceptions := [step for step in refusal.next if step.exception]:
-        yield (
-            _EXCEPTIONS if len(exceptions) < len(refusal.next) else _EXCEPTIONS.replace("or, ", "")
-        )
-        yield from (f"  next: {runnable(step)}" for step in exceptions)
-
-
-def as_document(refusal: Refusal) -> dict[str, object]:
-    return refusal._asdict() | {"next": [runnable(step) for step in refusal.next]}
+from sdd_hooks.model.errors import CannotRunError, StopError
+from sdd_hooks.next.printing import as_document, render
 
 
 @contextmanager

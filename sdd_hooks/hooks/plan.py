@@ -2,13 +2,14 @@
 
 import os
 
+from sdd_hooks.git import repo
+from sdd_hooks.git.disk import relative
+from sdd_hooks.git.entry import enter
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import refuse_if_any
 from sdd_hooks.model.step import Shell, sdd, shell
+from sdd_hooks.next.printing import runnable
 from sdd_hooks.plans.places import is_plan_path
-from sdd_hooks.state.program import runnable
-from sdd_hooks.store import repo
-from sdd_hooks.store.files import relative
 from sdd_hooks.store.policy import read_policy
 
 _MOST_LINES = 10
@@ -16,7 +17,7 @@ _SKIP = shell(Shell("SKIP=sdd-plan"), "git", "commit")
 
 
 def check_plans(paths: list[str]) -> int:
-    repo.enter()
+    enter()
     globs = read_policy().plans
     from_top = (relative(os.path.join(repo.prefix(), path)) for path in paths)
     plans = [path for path in from_top if is_plan_path(path, globs) and os.path.isfile(path)]

@@ -6,17 +6,17 @@ from collections.abc import Iterator
 
 from sdd_hooks.commands import push
 from sdd_hooks.commands.push import Update
+from sdd_hooks.git.entry import enter
+from sdd_hooks.git.repo import Repo
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, refuse_if_any
-from sdd_hooks.store import repo
+from sdd_hooks.state.ranges import find_trunk
 from sdd_hooks.store.hook_detection import calls_us, hooks_at
 from sdd_hooks.store.policy import read_policy
-from sdd_hooks.store.repo import Repo
-from sdd_hooks.store.trunk import find_trunk
 
 
 def pre_push(arguments: list[str]) -> int:
-    where = repo.enter()
+    where = enter()
     named = arguments[0] if arguments else os.environ.get("PRE_COMMIT_REMOTE_NAME", "")
     urls = {url: key[7:-4] for key, url in where.config.items() if key.endswith(".url")}
     remote = named if f"remote.{named}.url" in where.config else urls.get(named, named)

@@ -64,3 +64,12 @@ class Diff(NamedTuple):
         if changed_since or any(then != now and then[:4] == now[:4] for then, now in pairs):
             return f"{fingerprint} with {blobs}"
         return fingerprint
+
+
+def object_of(state: str) -> str:
+    """Return the id in a file's "mode blob"."""
+    return state.partition(" ")[2]
+
+
+def is_submodule(state: str) -> bool:
+    return state.startswith(SUBMODULE)

@@ -1,5 +1,6 @@
 """Test runs, and what a commit says about them."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 MASK = "REDACTED"  # stands for a secret. Asterisks would glob when the command is pasted
@@ -76,3 +77,13 @@ class Run(NamedTuple):
     no_tests: str = ""
     excuse: str = ""
     trial: Trial | None = None
+
+
+def fuller_runs(now: Iterable[Outcome], before: Iterable[Outcome]) -> tuple[Outcome, ...]:
+    """Return for each command the earlier run with the most tests, if it now has fewer."""
+    most = {each.command: each.counts.ran for each in now if each.counts and each.passed}
+    found = {}
+    for each in before:
+        if each.counts and each.counts.ran > most.get(each.command, each.counts.ran):
+            most[each.command], found[each.command] = each.counts.ran, each
+    return tuple(found.values())

@@ -5,14 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal
 from sdd_hooks.model.evidence import Evidence, Outcome, Run
+from sdd_hooks.model.file_kinds import is_source, is_test
 from sdd_hooks.model.patterns import matches
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.step import Blank, Step, sdd
 from sdd_hooks.model.task import distinct
 from sdd_hooks.model.text import listed
-from sdd_hooks.rules.companions import is_test
 from sdd_hooks.rules.facts import Facts, Tested, Work
-from sdd_hooks.rules.file_kinds import is_source
 
 _PROSE = (".md", ".rst")
 
@@ -227,7 +226,7 @@ def check_red(facts: Facts) -> Iterator[Refusal]:
 
 
 def _ways_to_prove(work: Work) -> list[Step]:
-    from sdd_hooks.rules.proof import changes_code_and_tests  # a passing hook need not load it
+    from sdd_hooks.signals.settings import changes_code_and_tests  # a passing hook need not load it
 
     if work.take_up or work.tested.evidence.trial or not changes_code_and_tests(work.tested.paths):
         return []

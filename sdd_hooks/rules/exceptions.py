@@ -1,18 +1,15 @@
 """Departures from the default path: which the policy allows, and each in words for reviewers."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, RefusedError
-from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import RemovedTask
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.step import Step
-from sdd_hooks.model.task import Task, distinct
-from sdd_hooks.model.text import listed, one_line, shown
-from sdd_hooks.rules.facts import Facts, Unowned
-from sdd_hooks.rules.file_kinds import is_source
-from sdd_hooks.rules.ownership import exemption, is_declared
+from sdd_hooks.model.task import distinct
+from sdd_hooks.model.text import listed
+from sdd_hooks.rules.facts import Facts
 
 
 def as_offered(refusal: Refusal, policy: Policy) -> Refusal:
@@ -43,79 +40,3 @@ def check_removed(facts: Facts) -> Iterator[Refusal]:
         skip = steps.skip(*map(name_for_skipping, facts.removed))
         refusal = _denied("scope-add", what, put_back, skip)
         yield refusal._replace(message=f"{refusal.message}. Put that back, or say why it goes")
-
-
-def of_plan(removed: Iterable[RemovedTask]) -> list[str]:
-    return [
-        f"{name} ({one_line(title)}) was taken out of the plan, undone" for name, title in removed
-    ]
-
-
-def of_task(task: Task, evidence: Evidence) -> list[str]:
-    widened = (each for each in task.additions if not each.is_stated)
-    lines = [f"scope widened to {shown(path)}: {reason}" for path, reason in widened]
-    if stated := [shown(each.path) for each in task.additions if each.is_stated]:
-        lines.append(f"names no file, and stated its own scope: {', '.join(stated)}")
-    if task.is_ad_hoc and (wide := _patterns_that_are_no_files(task)):
-        lines.append(f"is in no plan, and chose its own scope: {listed(wide)}")
-    if task.commits and not (task.diff.edits or task.is_final_fixes or task.is_skipped):
-        lines.append("changes no file")
-    lines += _of_evidence(evidence)
-    if apart := task.diff.bookkeeping:
-        lines.append(
-            f"changes bookkeeping, which no review covers: {listed(e.path for e in apart)}"
-        )
-    for commit in task.commits:
-        if commit.stamp.wip:
-            lines.append(f"{commit.name} went in as work in progress: {commit.stamp.wip}")
-        if commit.stamp.skip:
-            lines.append(f"skipped{_by(*commit.stamp.by[:1])}: {commit.stamp.skip}")
-    lines += (f"ruling{_by(by)}: {reason}" for reason, by in task.rulings)
-    lines += (
-        f"adopted commit {mark.sha[:7]} ({mark.subject}), made without the hooks"
-        for mark in task.adoptions
-    )
-    return list(distinct(lines))
-
-
-def _of_evidence(evidence: Evidence) -> Iterator[str]:
-    if evidence.no_tests:
-        yield f"declared to need no tests: {evidence.no_tests}"
-    if evidence.excuse:
-        yield f"failing runs excused: {evidence.excuse}"
-    if evidence.left_out:
-        yield f"was tested beside files that are not committed: {evidence.left_out}"
-
-
-def _patterns_that_are_no_files(task: Task) -> list[str]:
-    files = set(task.diff.paths)
-    return [pattern for pattern in task.stamped_patterns if pattern not in files] if files else []
-
-
-def of_commits(unowned: Iterable[Unowned], policy: Policy) -> list[str]:
-    """Return a line for each commit that needed no task, and for each excuse."""
-    lines = []
-    for each in unowned:
-        stamp = each.commit.stamp
-        if each.paths and not each.is_excused and (why := exemption(each, policy)):
-            lines.append(f"{each.commit.name} {why}. It changes {listed(each.paths)}")
-        if is_declared(each, policy):
-            lines += (f"commit {each.commit.sha[:7]} {line}" for line in _of_declared(each))
-        lines += (
-            f"commit {sha[:7]} was excused{_by(*stamp.by[:1])}: {reason}"
-            for sha, _, reason in stamp.excused
-        )
-    return lines
-
-
-def _of_declared(unowned: Unowned) -> Iterator[str]:
-    evidence = unowned.commit.stamp.evidence
-    if claims := [f"{claim.path} ({claim.task_id} of {claim.plan})" for claim in unowned.claims]:
-        yield f"changes what a task declares: {listed(claims)}"
-    if not (evidence.outcomes or evidence.no_tests) and any(map(is_source, unowned.paths)):
-        yield "has no test run on record"
-    yield from _of_evidence(evidence)
-
-
-def _by(name: str = "") -> str:
-    return f" by {name}" if name else ""

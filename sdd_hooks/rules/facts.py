@@ -10,7 +10,7 @@ from sdd_hooks.model.review import Verdict
 from sdd_hooks.model.scope import Admission
 from sdd_hooks.model.step import Step
 from sdd_hooks.model.task import Task
-from sdd_hooks.rules.review_state import ReviewState
+from sdd_hooks.rules.reviews import ReviewState
 
 
 class Tested(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from enum import Flag, auto
 
 from sdd_hooks.model.errors import Refusal
-from sdd_hooks.rules import delivery, evidence, exceptions, ownership, progress, scope_check
+from sdd_hooks.rules import evidence, exceptions, ownership, progress, scope
 from sdd_hooks.rules.facts import Facts
 
 
@@ -35,9 +35,9 @@ RULES: dict[Callable[[Facts], Iterable[Refusal]], Gate] = {
     progress.check_undamaged: _CLOSING | Gate.PUSH | Gate.VERIFY,
     progress.check_unblocked: Gate.WIP | Gate.COMMIT | _VERDICTS | _CLOSING,
     progress.check_one_at_a_time: Gate.START,
-    scope_check.check_scope: Gate.STAGE | _STAMPED,
-    scope_check.check_format: Gate.STAGE | _STAMPED,
-    delivery.check_delivered: Gate.REVIEW,
+    scope.check_scope: Gate.STAGE | _STAMPED,
+    scope.check_format: Gate.STAGE | _STAMPED,
+    scope.check_delivered: Gate.REVIEW,
     evidence.check_failures: _TESTED,
     evidence.check_tested: _TESTED,
     evidence.check_checks: _TESTED,

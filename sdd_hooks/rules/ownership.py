@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal
+from sdd_hooks.model.file_kinds import SET_UP
 from sdd_hooks.model.history import Commit
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.review import FINAL
@@ -12,7 +13,6 @@ from sdd_hooks.model.step import Step, sdd
 from sdd_hooks.model.text import MOST_LISTED, listed
 from sdd_hooks.rules.evidence import test_step
 from sdd_hooks.rules.facts import Facts, Unowned
-from sdd_hooks.rules.file_kinds import SET_UP
 
 
 def exemption(unowned: Unowned, policy: Policy) -> str:

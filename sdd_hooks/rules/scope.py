@@ -1,194 +1,136 @@
-"""The scope rule: which paths a task may touch, and why."""
+"""A task's diff, held against its scope."""
 
-import re
-from collections.abc import Collection, Container, Iterable, Sequence
-from functools import lru_cache
-from typing import TYPE_CHECKING
+import posixpath
+from collections.abc import Collection, Iterator
 
-from sdd_hooks.model.patterns import canonical, is_absolute, is_glob, matches, names_exactly
-from sdd_hooks.model.plan import Plan, PlanTask
-from sdd_hooks.model.policy import POLICY_FILE, PRE_COMMIT_CONFIG, Policy
-from sdd_hooks.model.scope import Admission, Scope
+from sdd_hooks.model import steps
+from sdd_hooks.model.errors import Refusal
+from sdd_hooks.model.file_kinds import is_litter
+from sdd_hooks.model.policy import Policy
+from sdd_hooks.model.scope import Admission
+from sdd_hooks.model.step import Step, shell
 from sdd_hooks.model.task import Task, distinct
-from sdd_hooks.rules.companions import companionship, is_runner_config, is_test
-from sdd_hooks.rules.file_kinds import is_bookkeeping
+from sdd_hooks.model.text import MOST_LISTED, indented, listed, shown
+from sdd_hooks.rules.facts import Facts, Work
+from sdd_hooks.rules.ownership import excuse_step
+from sdd_hooks.scope.admission import PROTECTED, may_state_files
+from sdd_hooks.scope.delivery import undelivered
 
-if TYPE_CHECKING:
-    from sdd_hooks.rules.subprojects import Layout
-
-PROTECTED = (POLICY_FILE, PRE_COMMIT_CONFIG)
-
-_NAMED = "named by the task"
-_MAX_ALTERNATIVES = 64
-_PLACEHOLDER = (
-    r"<[^<>/]+>|\{\{?[\w -]+\}\}?"
-    r"|(?<![A-Za-z])(?:YYYY[-_MDHmS]*[MDHS]|X{3,}|x{4,}|N{3,})(?![A-Za-z])"
-)
+_TAKES_OUT = ("-m", "chore: keep to the scope", "--trailer", "Sdd-Wip: takes files out")
+RULE = "undelivered"
 
 
-def task_patterns(task: PlanTask, tracked: Collection[str]) -> tuple[str, ...]:
-    """Return what the task's own text allows, given the files that the repository has."""
-    layout = _layout(tuple(tracked))
-    written = [*task.files, *task.mentioned, *task.staged]
-    absolute = list(filter(is_absolute, written))
-    written = [path for path in written if not is_absolute(path)]
-    patterns = [pattern for path in written for pattern in spelled_out(path)]
-    elsewhere = layout.elsewhere(patterns, task.created, task.text)
-    elsewhere += layout.from_checkout(absolute)
-    return tuple(dict.fromkeys([*patterns, *elsewhere]))
+def check_scope(facts: Facts) -> Iterator[Refusal]:
+    for work in facts.work:
+        if strays := [each for each in work.admissions if not each.allowed]:
+            lines = (f"{shown(each.path)}: {why_refused(each)}" for each in strays)
+            cause = f"{work.task.task_id} changes files outside its scope:{indented(lines)}"
+            ways = _ways_out(work, [each.path for each in strays], facts.policy)
+            yield Refusal("out-of-scope", cause + _caveat(work), ways, work.task.head_sha)
 
 
-def swept_folders(task: PlanTask) -> tuple[str, ...]:
-    """Return the folders that the task's `git add` lines name as short for its declared files."""
-    declared = set(map(canonical, task.files))
-    return tuple(
-        folder
-        for folder in task.staged
-        if canonical(folder) not in declared and any(matches(folder, path) for path in declared)
+def check_format(facts: Facts) -> Iterator[Refusal]:
+    for work in facts.work:
+        if paths := work.reformatted:
+            cause = f"only white space changes in files that {work.task.task_id} does not name:"
+            cause += indented(map(shown, paths))
+            ways = _ways_out(work, paths, facts.policy)
+            yield Refusal("format-only", cause + _caveat(work), ways, work.task.head_sha)
+
+
+def why_refused(admission: Admission) -> str:
+    if is_litter(admission.path):
+        return "a tool's output, which git should ignore"
+    return f"belongs to {listed(admission.owners, 5)}" if admission.owners else admission.why
+
+
+def _caveat(work: Work) -> str:
+    if may_state_files(work.task):
+        return "\n    (the task names no file, and may state its files once: give all of them)"
+    if work.overtaken:
+        later = listed(work.overtaken, 5)
+        return f"\n    (later work has changed {later} again, so only a rebase can take that out)"
+    if work.is_commit_all and not work.hand_over:
+        return "\n    (unstage them, and commit without -a, which would stage them again)"
+    return (
+        "\n    (by what its commits have stamped: the plan may allow more)" if work.take_up else ""
     )
 
 
-def designed_files(written: Iterable[str], tracked: Collection[str]) -> tuple[str, ...]:
-    """Return where the files of a design are. One that is not there yet stays as written."""
-    layout = _layout(tuple(tracked))
-    paths = (path for each in written for path in spelled_out(each) if not is_glob(path))
-    return distinct(path if layout.has(path) else layout.only_fit(path) or path for path in paths)
+def _ways_out(work: Work, paths: Collection[str], policy: Policy) -> tuple[Step, ...]:
+    take_out = None if work.overtaken else _take_out(work.task, paths)
+    if take_out and work.is_commit_all:
+        take_out = take_out.after(shell("git", "add", "-u"))
+    ways = [work.hand_over, take_out, steps.add_scope(_few(paths))]
+    if may_state_files(work.task) and (files := fit_to_state(paths)):
+        ways.insert(1, steps.state_files(work.task.task_id, files))
+    if not (work.task.diff.edits or policy.allows("scope-add")):  # an edit that is yet to be made
+        ways.append(steps.REVISE_PLAN)
+    if work.overtaken and not policy.allows("scope-add"):
+        ways.append(shell("git", "rebase", "-i", work.task.commits[0].before[:12]))
+    found = [step.after(work.take_up) for step in ways if step]
+    if work.take_up:  # which may be all that is needed
+        found.insert(1, work.take_up)
+    if work.adopts:  # the files may have come with a commit that need not be adopted
+        found.append(excuse_step(work.adopts))
+    return tuple(found)
 
 
-@lru_cache(maxsize=1)  # the final fixes ask about every task, with the same files
-def _layout(tracked: tuple[str, ...]) -> "Layout":
-    from sdd_hooks.rules.subprojects import Layout  # hooks read no plan, and need not load it
-
-    return Layout(tracked)
+def fit_to_state(paths: Collection[str]) -> list[str]:
+    files = [path for path in paths if not (is_litter(path) or path in PROTECTED)]
+    return files if len(files) <= 5 * MOST_LISTED else []
 
 
-def scope_of(task: Task, policy: Policy) -> Scope:
-    """Return the scope as read at `start` or, with no ledger, as the commits tell it."""
-    if task.started:
-        return task.started.scope._replace(additions=task.additions)
-    return Scope(task.plan, task.stamped_patterns, policy.always, task.additions)
+def _few(paths: Collection[str]) -> Collection[str]:
+    """Return the paths or, if they are too many for one line, their folders."""
+    if len(paths) <= MOST_LISTED:
+        return paths
+    return distinct(
+        f"{folder}/" if (folder := posixpath.dirname(path)) else path for path in paths
+    )[: 5 * MOST_LISTED]
 
 
-def granted(task: Task, policy: Policy) -> Scope:
-    """Return the scope, less the additions that the policy denies."""
-    return _less_denied(scope_of(task, policy), policy)
-
-
-def _less_denied(scope: Scope, policy: Policy) -> Scope:
-    if policy.allows("scope-add"):
-        return scope
-    return scope._replace(additions=tuple(each for each in scope.additions if each.is_stated))
-
-
-def may_state_files(task: Task) -> bool:
-    """Tell whether the task names no file, and has not yet been given any."""
-    return bool(task.started and task.started.scope.names_no_file) and not task.additions
-
-
-def admit_all(
-    task: Task, policy: Policy, paths: Iterable[str], new: Container[str]
-) -> list[Admission]:
-    """Say whether the task may touch each path. `new` are those that it would create."""
-    allowed = _less_denied(scope := scope_of(task, policy), policy)
-    stamped = [pattern for pattern in task.stamped_patterns if pattern not in scope.swept]
-    may_widen = policy.allows("scope-add")
-    found = []
-    for path in paths:
-        admission = admit(allowed, path, is_new=path in new)
-        # What the task has already committed stays in, though the plan has since changed.
-        if not admission.allowed and (pattern := _covering(stamped, path)):
-            is_named = names_exactly(pattern, path)
-            admission = Admission(path, True, "the task has changed it", pattern, exact=is_named)
-        if not admission.allowed and path in new and _is_the_plan_moved(task, path):
-            admission = Admission(path, True, "the plan, moved", path, exact=True)
-        if not admission.allowed and is_bookkeeping(path, [task.plan], policy.bookkeeping):
-            admission = Admission(path, True, "bookkeeping, which needs no scope", path)
-        if not may_widen and _is_widening(task, scope, admission):
-            admission = Admission(path, False, "only a wider scope covers it, which is denied")
-        found.append(admission)
-    return found
-
-
-def _covering(patterns: Sequence[str], path: str) -> str | None:
-    covers = names_exactly if path in PROTECTED else matches
-    return next((pattern for pattern in patterns if covers(pattern, path)), None)
-
-
-def _is_the_plan_moved(task: Task, path: str) -> bool:
-    return task.diff.plan_deleted and path.rpartition("/")[2] == task.plan.rpartition("/")[2]
-
-
-def _is_widening(task: Task, scope: Scope, admission: Admission) -> bool:
-    """Tell whether only an addition, or a pattern that an ad hoc task chose, covers the path."""
-    if not admission.allowed:
-        return bool(_covering([added.path for added in scope.additions], admission.path))
-    return task.is_ad_hoc and admission.pattern not in (admission.path, *scope.always)
-
-
-def admit(scope: Scope, path: str, *, is_new: bool) -> Admission:
-    """Hold one path against the patterns alone. Everything else asks `admit_all`."""
-    if scope.plan and names_exactly(scope.plan, path):
-        return Admission(path, True, "the plan file", scope.plan, exact=True)
-    sources = [
-        *((pattern, _NAMED) for pattern in scope.patterns),
-        *((pattern, "in the policy's scope.always") for pattern in scope.always),
-        *((added.path, f"added to the scope ({added.reason})") for added in scope.additions),
+def _take_out(task: Task, paths: Collection[str]) -> Step | None:
+    """Return the step that takes the files out of the diff, and keeps them in the working tree."""
+    wanted = set(paths)
+    last_edits = {edit.path: edit for edit in task.diff.edits if edit.path in wanted}
+    by_origin: dict[str, list[str]] = {}
+    for path, (_, _, stretch) in last_edits.items():
+        # Git knows the empty tree by its full name only.
+        origin = stretch.before if stretch.before == stretch.old_tree else stretch.before[:12]
+        by_origin.setdefault(origin, []).append(path)
+    if not by_origin:
+        return None
+    resets = [
+        shell("git", "reset", "-q", origin, "--", *_pathspecs(task, some))
+        for origin, some in by_origin.items()
     ]
-    for pattern, why in sources:
-        if names_exactly(pattern, path):
-            return Admission(path, True, why, pattern, exact=True)
-    if path in PROTECTED:
-        return Admission(path, False, "it configures these checks, so no folder or glob covers it")
-    if is_new and scope.swept and is_test(path):  # `git add tests` does not ask for any test
-        sources = [each for each in sources if each[0] not in scope.swept or each[1] != _NAMED]
-    for pattern, why in sources:
-        if matches(pattern, path):
-            return Admission(path, True, f"matches {pattern}, {why}", pattern)
-    if reason := companionship(path, [pattern for pattern, _ in sources], is_new=is_new):
-        return Admission(path, True, reason, path)
-    return Admission(path, False, _why_not(path, is_new=is_new))
+    if task.commits[-1].sha:  # they are committed already
+        resets.append(shell("git", "commit", *_TAKES_OUT))
+    return steps.in_turn(resets)
 
 
-def _why_not(path: str, *, is_new: bool) -> str:
-    if is_test(path):
-        kind = "a new" if is_new else "an existing"
-        return f"{kind} test of none of the task's files"
-    if is_runner_config(path) and not path.rpartition("/")[2].startswith("."):
-        return "configuration that the task does not name"
-    return "the task does not name it"
+def _pathspecs(task: Task, paths: list[str]) -> list[str]:
+    """Name the paths to git: if they are many, as their top folders less what else changed."""
+    is_unbroken = len({edit.stretch for edit in task.diff.edits}) == 1
+    if not is_unbroken or task.commits[-1].sha:
+        return steps.pathspecs(paths)
+    return steps.pathspecs(paths, {*task.diff.paths, task.plan} - {*paths, ""})
 
 
-def owners(plan: Plan, path: str) -> list[str]:
-    """Return the ids of the tasks that declare the path."""
-    return [
-        task.task_id
-        for task in plan.tasks
-        if any(
-            matches(pattern, path)
-            for written in task.files or task.mentioned
-            for pattern in spelled_out(written)
-        )
-    ]
-
-
-def each_file(path: str) -> list[str]:
-    """Return the paths that are written as one: `{a,b}.py`, or `View.xaml(.cs)`."""
-    spellings = [re.sub(r"(?<=\w)\((\.\w+)\)$", r"{,\1}", path)]
-    while choice := re.search(r"\{([^{}]*,[^{}]*)\}", spellings[0]):
-        options = [option.strip() for option in choice[1].split(",")]
-        if len(spellings) * len(options) > _MAX_ALTERNATIVES:
-            break
-        spellings = [text.replace(choice[0], option, 1) for text in spellings for option in options]
-    return spellings
-
-
-def spelled_out(path: str) -> list[str]:
-    """Return patterns for a plan's shorthand: `{a,b}.py`, `<date>_users.sql`, `a/.../B.java`."""
-    spellings = each_file(path)
-    globs = (
-        re.sub(r"(?<![^/])(?:\.\.\.|…)(?=/|$)", "**", re.sub(_PLACEHOLDER, "*", spelling))
-        for spelling in spellings
-    )
-    # A placeholder for the first folder, as in `<repo>/a.py`, could stand for anywhere.
-    anchored = (glob for glob in globs if not glob.startswith("*/") and glob != "*")
-    return list(dict.fromkeys([*spellings, *anchored]))
+def check_delivered(facts: Facts) -> Iterator[Refusal]:
+    for work in facts.work:
+        task = work.task
+        if task.diff.edits or task.is_final_fixes or task.is_skipped:
+            continue
+        if work.tested.after:  # the work is written, and another rule says how to commit it
+            continue
+        declared = [promise.path for promise in undelivered(task)]
+        declared += (each.path for each in task.additions if each.is_stated)
+        declared += task.started.scope.patterns if task.started and task.is_ad_hoc else ()
+        if declared or (task.stamps and not (task.work or task.current_stamps or task.started)):
+            cause = f"{task.task_id} has changed nothing, though it declares {listed(declared, 5)}"
+            if not declared:
+                cause = f"{task.task_id} has only records here: its code has landed, or was dropped"
+            ways = (steps.brief("implementer", task.task_id), steps.skip(task.task_id))
+            yield Refusal(RULE, cause, (ways[0].after(work.take_up), ways[1]), task.head_sha)

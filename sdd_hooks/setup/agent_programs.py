@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.step import PROGRAM, sdd
-from sdd_hooks.setup import files, json_text
-from sdd_hooks.setup.files import Edits
-from sdd_hooks.state.program import program
+from sdd_hooks.runners.environment import program
+from sdd_hooks.setup.editing import files, json_text
+from sdd_hooks.setup.editing.files import Edits
 
 
 class Program(NamedTuple):

@@ -7,13 +7,13 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from sdd_hooks.git.disk import slashed
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.text import command_line
-from sdd_hooks.setup import files
+from sdd_hooks.runners.environment import absolute_command, locate
 from sdd_hooks.setup.demo_story import PROJECT, Command, Scene
-from sdd_hooks.state.agent_shell import AGENT_MARKS
-from sdd_hooks.state.program import absolute_command, locate
-from sdd_hooks.store.files import slashed
+from sdd_hooks.setup.editing import files
+from sdd_hooks.state.typist import AGENT_MARKS
 
 _PREPARATION = (
     "git init -q -b main",

@@ -8,18 +8,21 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
+from sdd_hooks.git import process
+from sdd_hooks.git.disk import state_path
+from sdd_hooks.git.refs import worktrees
+from sdd_hooks.git.repo import JJ_RUNS_NO_HOOKS, Repo
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.step import Blank, Step, sdd, shell
 from sdd_hooks.model.text import listed, one_line, shown
+from sdd_hooks.runners.environment import locate
 from sdd_hooks.setup import agent_programs, probe, scripts
 from sdd_hooks.setup.routes import Route, find_route
-from sdd_hooks.state.program import locate
-from sdd_hooks.store import git, hook_detection
-from sdd_hooks.store.ledger import read_ledger, state_path
+from sdd_hooks.store import hook_detection
+from sdd_hooks.store.ledger import read_ledger
 from sdd_hooks.store.policy import read_policy
-from sdd_hooks.store.repo import JJ_RUNS_NO_HOOKS, Repo, worktrees
 
 _OLDEST_GIT = (2, 39)
 # After one of these, what the shell finds can only be known by running it.
@@ -66,7 +69,7 @@ def _finding(name: str, test: Callable[[], str]) -> Finding:
 
 
 def _check_git_version() -> str:
-    version = git.run("version").removeprefix("git version ")
+    version = process.run("version").removeprefix("git version ")
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
         raise CannotRunError(
             f"git {version} is too old: install 2.39 or later", shell("git", "version")
@@ -76,8 +79,8 @@ def _check_git_version() -> str:
 
 def _check_identity() -> str:
     """Return the user's address. Git can guess one, but we name actors by `user.email`."""
-    known = git.Call("var", "GIT_COMMITTER_IDENT").finish(128)[0] == 0
-    email = git.ask("config", "--get", "user.email") or os.environ.get("GIT_AUTHOR_EMAIL")
+    known = process.Call("var", "GIT_COMMITTER_IDENT").finish(128)[0] == 0
+    email = process.ask("config", "--get", "user.email") or os.environ.get("GIT_AUTHOR_EMAIL")
     if not known or not email:
         raise CannotRunError(
             "git does not know who you are",

@@ -4,8 +4,8 @@ import json
 import re
 from collections.abc import Iterator
 
-from sdd_hooks.setup import files
-from sdd_hooks.setup.files import Edits, Keep
+from sdd_hooks.setup.editing import files
+from sdd_hooks.setup.editing.files import Edits, Keep
 from sdd_hooks.setup.source import Source
 
 WORKFLOW = ".github/workflows/sdd-hooks.yml"

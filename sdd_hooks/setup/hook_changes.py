@@ -5,16 +5,18 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
+from sdd_hooks.git.refs import DETACHED
+from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.errors import CannotRunError
-from sdd_hooks.setup import files, hook_config, lefthook, native, scripts
-from sdd_hooks.setup.files import Edits
+from sdd_hooks.setup import hook_config, lefthook, native, scripts
+from sdd_hooks.setup.editing import files
+from sdd_hooks.setup.editing.files import Edits
+from sdd_hooks.setup.editing.yaml_text import LayoutError
 from sdd_hooks.setup.managers import Manager, find_manager
 from sdd_hooks.setup.routes import find_route
 from sdd_hooks.setup.source import Source
-from sdd_hooks.setup.yaml_text import LayoutError
 from sdd_hooks.store.hook_detection import COMMIT_STAGES, STAGES
 from sdd_hooks.store.ledger import read_ledger
-from sdd_hooks.store.repo import DETACHED, Repo
 
 
 class HookChanges:

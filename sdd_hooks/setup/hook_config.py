@@ -6,10 +6,11 @@ from contextlib import suppress
 from typing import Any
 
 from sdd_hooks.model.errors import CannotRunError
-from sdd_hooks.setup import files, shared_call, toml_text, yaml_text
-from sdd_hooks.setup.files import MARK, KeyPath
+from sdd_hooks.setup import shared_call
+from sdd_hooks.setup.editing import files, toml_text, yaml_text
+from sdd_hooks.setup.editing.files import MARK, KeyPath
+from sdd_hooks.setup.editing.yaml_text import LayoutError
 from sdd_hooks.setup.source import Source
-from sdd_hooks.setup.yaml_text import LayoutError
 from sdd_hooks.store.hook_detection import COMMIT_STAGES, HOOK_IDS, SIGNATURE, STAGES, calls_us
 
 Entry = dict[str, Any]  # an item of `repos`

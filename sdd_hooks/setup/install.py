@@ -4,24 +4,25 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from sdd_hooks.git import process
+from sdd_hooks.git.disk import relative, state_path
+from sdd_hooks.git.entry import enter
+from sdd_hooks.git.repo import JJ_RUNS_NO_HOOKS, Repo
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, RefusedError
+from sdd_hooks.model.file_kinds import SET_UP
 from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.step import Step, shell
 from sdd_hooks.model.text import shown
-from sdd_hooks.rules.file_kinds import SET_UP
 from sdd_hooks.runners.detection import propose
-from sdd_hooks.setup import agent_programs, files, github, scripts, shared_call
+from sdd_hooks.setup import agent_programs, github, scripts, shared_call
+from sdd_hooks.setup.editing import files
 from sdd_hooks.setup.hook_changes import HookChanges
 from sdd_hooks.setup.new_policy import new_policy
 from sdd_hooks.setup.routes import find_route
 from sdd_hooks.setup.scripts import SET_UP_HUSKY
 from sdd_hooks.setup.source import Source
-from sdd_hooks.store import git
-from sdd_hooks.store.files import relative
 from sdd_hooks.store.hook_detection import ALIAS, STAGES
-from sdd_hooks.store.ledger import state_path
-from sdd_hooks.store.repo import JJ_RUNS_NO_HOOKS, Repo, enter
 
 
 class Outcome(NamedTuple):
@@ -49,7 +50,7 @@ def install(
         work.edits[POLICY_FILE] = new_policy(proposal)
     files.check_writable(repo, work.edits)
 
-    git.run("config", "--replace-all", ALIAS, shared_call.alias())
+    process.run("config", "--replace-all", ALIAS, shared_call.alias())
     changed = files.apply(work.edits)
     work.notices.extend(files.notices(work.edits))
     for action in work.actions:
@@ -80,7 +81,7 @@ def commit_step(paths: list[str], subject: str) -> Step | None:
         return None
     listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--")
     real = [relative(os.path.realpath(path)) for path in paths]
-    if not (known := sorted(set(git.fields("--literal-pathspecs", *listing, *real)))):
+    if not (known := sorted(set(process.fields("--literal-pathspecs", *listing, *real)))):
         return None
     words = ["git", "commit", "-m", subject, "-m", "Git now checks scope, tests and reviews."]
     if not all(path in SET_UP for path in known):

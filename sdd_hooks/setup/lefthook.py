@@ -4,12 +4,13 @@ import os
 from contextlib import suppress
 from typing import Any
 
+from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.text import quote
-from sdd_hooks.setup import files, shared_call, yaml_text
+from sdd_hooks.setup import shared_call
+from sdd_hooks.setup.editing import files, yaml_text
 from sdd_hooks.setup.source import Source
 from sdd_hooks.store.hook_detection import STAGES, calls_us, manager_of, read_code
-from sdd_hooks.store.repo import Repo
 
 _CONFIGS = tuple(
     f"{name}{local}.{extension}"

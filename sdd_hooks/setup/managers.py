@@ -10,12 +10,14 @@ import tempfile
 from collections.abc import Collection
 from typing import NamedTuple
 
+from sdd_hooks.git import process
+from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.step import sdd
 from sdd_hooks.model.text import one_line
-from sdd_hooks.setup import files, hook_config, native
-from sdd_hooks.store import git, hook_detection
-from sdd_hooks.store.repo import Repo
+from sdd_hooks.setup import hook_config, native
+from sdd_hooks.setup.editing import files
+from sdd_hooks.store import hook_detection
 
 _ADDED = "sdd-hooks.added"  # in git's config: the stages whose hooks were installed for our sake
 _OLD_PYTHON = re.compile(r"(python ?)?(2|3\.(\d|10))\b", re.I)
@@ -81,7 +83,7 @@ class Manager(NamedTuple):
         if not self.hooks or "--skip-on-missing-config" in self._code:
             options.append("--allow-missing-config")  # older branches have none
         for stage in missing:
-            git.run("config", "--replace-all", _ADDED, stage, f"^{stage}$")
+            process.run("config", "--replace-all", _ADDED, stage, f"^{stage}$")
             if self.name == "pre-commit":
                 native.wrap_existing_hook(repo, stage)
         self._run("install", missing, *options)
@@ -97,7 +99,7 @@ class Manager(NamedTuple):
         needed = hook_config.stages_of_others(self.config, files.read(self.config) or "")
         self.uninstall([stage for stage in ours if stage in self.hooks and stage not in needed])
         for stage in ours:
-            git.Call("config", "--unset-all", _ADDED, f"^{stage}$").finish(5)
+            process.Call("config", "--unset-all", _ADDED, f"^{stage}$").finish(5)
 
     def _run(self, verb: str, stages: list[str], *options: str) -> None:
         types = [f"--hook-type={stage}" for stage in stages]
@@ -129,9 +131,9 @@ def find_manager(repo: Repo) -> Manager:
             if name and re.search(rf"--hook-type[= ]{re.escape(stage)}\b", code):
                 found.setdefault(name, {}).setdefault(stage, code)
     default = "prek" if os.path.exists("prek.toml") else "pre-commit"
-    added = (git.ask("config", "--local", "--get-all", _ADDED) or "").split()
+    added = (process.ask("config", "--local", "--get-all", _ADDED) or "").split()
     return Manager(*next(iter(found.items()), (default, {})), added)
 
 
 def forget_stages_added() -> None:
-    git.Call("config", "--unset-all", _ADDED).finish(5)
+    process.Call("config", "--unset-all", _ADDED).finish(5)

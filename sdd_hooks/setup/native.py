@@ -11,10 +11,11 @@ import re
 import shutil
 from itertools import count
 
+from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.text import command_line, quote
-from sdd_hooks.setup import files
+from sdd_hooks.runners.environment import absolute_command
+from sdd_hooks.setup.editing import files
 from sdd_hooks.setup.shared_call import say_gone
-from sdd_hooks.state.program import absolute_command
 from sdd_hooks.store.hook_detection import (
     SIGNATURE,
     STAGES,
@@ -23,7 +24,6 @@ from sdd_hooks.store.hook_detection import (
     read_code,
     read_text,
 )
-from sdd_hooks.store.repo import Repo
 
 _HEADER = f"#!/bin/sh\n# {SIGNATURE}. `sdd-hooks uninstall` removes it.\n"
 _EARLIER_SUFFIX = ".before-sdd"

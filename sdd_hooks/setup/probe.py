@@ -10,14 +10,15 @@ import subprocess
 import tempfile
 from contextlib import suppress
 
+from sdd_hooks.git import process
+from sdd_hooks.git.disk import slashed
+from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.text import command_line, one_line, quote
-from sdd_hooks.setup import files, hook_config, lefthook
+from sdd_hooks.setup import hook_config, lefthook
+from sdd_hooks.setup.editing import files
 from sdd_hooks.setup.managers import find_manager
 from sdd_hooks.setup.routes import Route
-from sdd_hooks.store import git
-from sdd_hooks.store.files import slashed
 from sdd_hooks.store.hook_detection import config_hooks, read_text
-from sdd_hooks.store.repo import Repo
 
 _TIME_LIMIT = 600  # seconds: pre-commit may first have to build our environment
 _ROOT_COMMIT = "tree {}\nauthor p <p> 0 +0000\ncommitter p <p> 0 +0000\n\nchore: probe\n"
@@ -70,7 +71,7 @@ def _scratch_storage(repo: Repo, scratch: str) -> dict[str, str]:
         shutil.copy2(os.path.join(repo.git_dir, "index"), index)
     files.write(os.path.join(objects, "info", "alternates"), f"{repo.common_dir}/objects\n")
     env = {"GIT_INDEX_FILE": index, "GIT_OBJECT_DIRECTORY": objects}
-    git.run("-c", "core.safecrlf=false", "-c", "core.splitIndex=false", "add", "-u", env=env)
+    process.run("-c", "core.safecrlf=false", "-c", "core.splitIndex=false", "add", "-u", env=env)
     return env
 
 
@@ -99,9 +100,9 @@ def _git_arguments(repo: Repo, stage: str, scratch: str, env: dict[str, str]) ->
     if stage != "pre-push":
         files.write(message, "chore: probe the hooks\n")
         return ["hook", "run", stage, "--", *([message] if stage == "commit-msg" else [])]
-    object_format = git.run("rev-parse", "--show-object-format")
-    git.run("init", "--bare", "--template=", f"--object-format={object_format}", remote)
+    object_format = process.run("rev-parse", "--show-object-format")
+    process.run("init", "--bare", "--template=", f"--object-format={object_format}", remote)
     content = _ROOT_COMMIT.format(repo.empty_tree)
-    commit = git.run("hash-object", "-w", "-t", "commit", "--stdin", stdin=content, env=env)
+    commit = process.run("hash-object", "-w", "-t", "commit", "--stdin", stdin=content, env=env)
     options = ("--dry-run", "--quiet", "--no-signed", "--recurse-submodules=no")
     return ["push", *options, remote, f"{commit}:refs/heads/probe"]

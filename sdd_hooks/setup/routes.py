@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from sdd_hooks.git.repo import Repo
 from sdd_hooks.setup import hook_config, lefthook, native, scripts
 from sdd_hooks.store.hook_detection import (
     ALIAS,
@@ -16,7 +17,6 @@ from sdd_hooks.store.hook_detection import (
     manager_of,
     read_code,
 )
-from sdd_hooks.store.repo import Repo
 
 
 class Route(NamedTuple):

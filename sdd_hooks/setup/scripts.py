@@ -3,14 +3,15 @@
 import os
 import re
 
+from sdd_hooks.git.disk import relative
+from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.step import shell
-from sdd_hooks.setup import files, shared_call
-from sdd_hooks.setup.files import MARK, Edits
+from sdd_hooks.setup import shared_call
+from sdd_hooks.setup.editing import files
+from sdd_hooks.setup.editing.files import MARK, Edits
 from sdd_hooks.setup.native import READ_TWICE
 from sdd_hooks.setup.source import Source
-from sdd_hooks.store.files import relative
 from sdd_hooks.store.hook_detection import ALIAS, STAGES
-from sdd_hooks.store.repo import Repo
 
 SET_UP_HUSKY = shell("npx", "husky")
 _NEW_SCRIPT = "#!/bin/sh\n"

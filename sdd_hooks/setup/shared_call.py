@@ -3,8 +3,8 @@
 import re
 
 from sdd_hooks.model.text import command_line, quote
+from sdd_hooks.runners.environment import absolute_command
 from sdd_hooks.setup.source import Source
-from sdd_hooks.state.program import absolute_command
 from sdd_hooks.store.hook_detection import ALIAS
 
 

@@ -7,10 +7,10 @@ from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
+from sdd_hooks.git import process
 from sdd_hooks.model.errors import CannotRunError, UsageError
 from sdd_hooks.model.step import Blank, sdd
 from sdd_hooks.model.text import one_line
-from sdd_hooks.store import git
 
 
 class Source(NamedTuple):
@@ -79,7 +79,7 @@ def _head_of(url: str, public: str) -> str:
     """Return the commit at the remote's HEAD. Errors show only the `public` URL."""
     step = sdd("install", "--repo", public, "--rev", Blank("tag or commit"))
     try:
-        listing = git.run("ls-remote", "--", url, "HEAD")
+        listing = process.run("ls-remote", "--", url, "HEAD")
     except CannotRunError as error:
         cause = one_line(str(error).replace(url, public))
         raise CannotRunError(f"cannot read {public}: {cause}", step) from error

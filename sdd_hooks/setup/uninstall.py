@@ -5,21 +5,23 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
+from sdd_hooks.git import process
+from sdd_hooks.git.disk import relative
+from sdd_hooks.git.entry import enter
+from sdd_hooks.git.repo import Repo
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError
 from sdd_hooks.model.policy import PRE_COMMIT_CONFIG
 from sdd_hooks.model.step import sdd
 from sdd_hooks.model.text import shown
-from sdd_hooks.setup import agent_programs, files, github, hook_config, lefthook, native, scripts
-from sdd_hooks.setup.files import Edits
+from sdd_hooks.setup import agent_programs, github, hook_config, lefthook, native, scripts
+from sdd_hooks.setup.editing import files
+from sdd_hooks.setup.editing.files import Edits
+from sdd_hooks.setup.editing.yaml_text import LayoutError
 from sdd_hooks.setup.install import Outcome
 from sdd_hooks.setup.managers import Manager, find_manager, forget_stages_added
 from sdd_hooks.setup.routes import find_route
-from sdd_hooks.setup.yaml_text import LayoutError
-from sdd_hooks.store import git
-from sdd_hooks.store.files import relative
 from sdd_hooks.store.hook_detection import ALIAS, STAGES
-from sdd_hooks.store.repo import Repo, enter
 
 
 def uninstall(repo: Repo) -> Outcome:
@@ -83,31 +85,31 @@ def _stage_removal(manager: Manager) -> bool:
     None of the user's own edits is staged.
     """
     path = relative(os.path.realpath(manager.config))
-    if not (entry := git.run("--literal-pathspecs", "ls-files", "--stage", "--", path)):
+    if not (entry := process.run("--literal-pathspecs", "ls-files", "--stage", "--", path)):
         return False
     mode, blob = entry.split()[:2]
-    staged = git.Call("cat-file", "blob", blob).finish()[1]
+    staged = process.Call("cat-file", "blob", blob).finish()[1]
     try:
         text = hook_config.without_our_hooks(path, staged, manager.own_stages)
     except (LayoutError, CannotRunError):
         return False
     if text is None or text == staged:
         return False
-    blob = git.run("hash-object", "-w", "--stdin", stdin=text)
-    git.run("update-index", "--cacheinfo", f"{mode},{blob},{path}")
+    blob = process.run("hash-object", "-w", "--stdin", stdin=text)
+    process.run("update-index", "--cacheinfo", f"{mode},{blob},{path}")
     return True
 
 
 def _remove_alias() -> None:
     """Remove the git alias. Refuse if a file that we cannot edit still needs it to call us."""
-    alias = git.ask("config", "--local", "--get", ALIAS)
-    git.Call("config", "--unset-all", ALIAS).finish(5)
+    alias = process.ask("config", "--local", "--get", ALIAS)
+    process.Call("config", "--unset-all", ALIAS).finish(5)
     repo = enter()  # git's config has changed
     routes = filter(None, (find_route(repo, stage) for stage in STAGES))
     if not (callers := sorted({route.file for route in routes})):
         return
     if alias:
-        git.run("config", ALIAS, alias)
+        process.run("config", ALIAS, alias)
     raise RefusedError(
         Refusal(
             "hook-remains",

@@ -5,6 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 
+from sdd_hooks.git import merges, refs, repo
+from sdd_hooks.git.commits import merge_base, require_whole, tree_of
+from sdd_hooks.git.entry import enter
+from sdd_hooks.git.refs import DETACHED
+from sdd_hooks.git.repo import Repo
+from sdd_hooks.git.trunk import Trunk
 from sdd_hooks.model.diff import Diff
 from sdd_hooks.model.errors import CannotRunError, require_filled_in
 from sdd_hooks.model.evidence import Content
@@ -14,18 +20,16 @@ from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.step import Blank, shell
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import one_line
-from sdd_hooks.rules import commit_graph
 from sdd_hooks.rules.facts import Unowned
 from sdd_hooks.rules.ownership import exemption
-from sdd_hooks.rules.review_state import FinalReview, ReviewState, TaskReviews
-from sdd_hooks.state import final_review
-from sdd_hooks.state.diffing import with_commits
-from sdd_hooks.state.task_history import TaskHistory
-from sdd_hooks.store import ledger, merges, repo
-from sdd_hooks.store.history import merge_base, read_history, require_whole, tree_of
+from sdd_hooks.rules.reviews import FinalReview, ReviewState, TaskReviews
+from sdd_hooks.state.history import commit_graph, final_review
+from sdd_hooks.state.history.diffing import with_commits
+from sdd_hooks.state.history.tasks import TaskHistory
+from sdd_hooks.state.ranges import Range, find_base
+from sdd_hooks.store import ledger
+from sdd_hooks.store.history import read_history
 from sdd_hooks.store.policy import denies_declared, read_policy
-from sdd_hooks.store.repo import DETACHED, Repo
-from sdd_hooks.store.trunk import Trunk, find_base
 
 
 def declared_actor(typed: str | None = None) -> str:
@@ -53,23 +57,23 @@ class Branch:
         states = dict(self.ledger.branches)
         is_new = self.repo.head and self.repo.branch and self.name not in states
         if is_new and any(state.started for state in states.values()):
-            former = (name for name in repo.former_names(self.name) if name in states)
-            if (name := next(former, None)) and not repo.resolve_commit(f"refs/heads/{name}"):
+            former = (name for name in refs.former_names(self.name) if name in states)
+            if (name := next(former, None)) and not refs.resolve_commit(f"refs/heads/{name}"):
                 states[self.name] = states.pop(name)
                 self.ledger = self.ledger._replace(branches=states)
 
     @classmethod
     def open(cls) -> "Branch":
-        return cls(repo.enter())
+        return cls(enter())
 
     def reopened(self) -> "Branch":
-        return Branch(repo.enter(), narrow=self._narrow)
+        return Branch(enter(), narrow=self._narrow)
 
     @classmethod
     @contextmanager
     def editing(cls) -> Iterator["Branch"]:
         """Yield the branch as it is once other writers are held off."""
-        with ledger.locked(where := repo.enter()) as has_waited:
+        with ledger.locked(where := enter()) as has_waited:
             yield cls.open() if has_waited else cls(repo.with_new_head(where))
 
     @classmethod
@@ -147,6 +151,12 @@ class Branch:
         if self.repo.head and self.landed:
             return merge_base(self.repo.head, self.landed) or self.repo.empty_tree
         return self.history.start_of_plan() or self.tip
+
+    @property
+    def range(self) -> Range:
+        """Return the branch's own work."""
+        own_start = (self.base,) if self.base != self.repo.empty_tree else ()
+        return Range(self.landed or own_start, self.tip, not self.landed, self.trunk)
 
     @cached_property
     def whole_diff(self) -> Diff:
@@ -256,7 +266,7 @@ class Branch:
         both = (*self.history.describe(commits), *self._since_start)
         found = list({each.commit.sha: each for each in both}.values())
         if any(each.commit.stamp.no_task for each in found):
-            from sdd_hooks.state.claims import with_claims
+            from sdd_hooks.state.history.claims import with_claims
 
             return with_claims(self.history, found, self.tip)
         return found

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from sdd_hooks.git import refs
 from sdd_hooks.model import steps
 from sdd_hooks.model.ledger import StartedTask
 from sdd_hooks.model.step import Blank, Step, sdd, shell
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.state import task_scope
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.store import history, ledger, repo
+from sdd_hooks.store import history, ledger
 
 
 class Place(NamedTuple):
@@ -30,7 +31,7 @@ class Place(NamedTuple):
 def started_tasks(branch: Branch) -> Iterator[tuple[Place, StartedTask]]:
     """Yield each task that is started on another branch of this worktree, or in another one."""
     for name, state in branch.ledger.branches.items():
-        if state.started and name != branch.name and repo.resolve_commit(f"refs/heads/{name}"):
+        if state.started and name != branch.name and refs.resolve_commit(f"refs/heads/{name}"):
             yield Place(name), state.started
     for folder, name, started in ledger.started_elsewhere(branch.repo):
         yield Place(name, folder), started
@@ -41,7 +42,7 @@ def tasks_of(branch: Branch, plan: str = "") -> dict[Place, list[Task]]:
     found: dict[Place, list[Task]] = {}
     here = [*filter(None, [branch.repo.head]), *branch.landed]
     commits = history.stamped_elsewhere(plan, here)
-    folders = {name: folder for folder, name in repo.worktrees()} if commits else {}
+    folders = {name: folder for folder, name in refs.worktrees()} if commits else {}
     for ref, stamp in commits:
         name = ref.split("/", 2)[2]
         place = Place(name, folders.get(name, ""), ref.startswith("refs/heads/"))

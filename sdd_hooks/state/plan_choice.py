@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import chdir, suppress
 
+from sdd_hooks.git import objects, trees, worktree
+from sdd_hooks.git.repo import Repo
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, UsageError
 from sdd_hooks.model.ledger import StartedTask
@@ -11,15 +13,15 @@ from sdd_hooks.model.plan import Plan, PlanTask
 from sdd_hooks.model.step import Blank, Step, sdd
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import listed
+from sdd_hooks.plans.identity import PlanOutline
 from sdd_hooks.plans.names import find_task
 from sdd_hooks.plans.places import design_places, find_plans
 from sdd_hooks.plans.reader import MAX_PLAN_BYTES, read_text
-from sdd_hooks.rules import scope
-from sdd_hooks.rules.identity import PlanOutline
-from sdd_hooks.state import plan_files, plan_revisions
+from sdd_hooks.rules.reviews import FINISHED
+from sdd_hooks.scope import admission
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.store import git, ledger, objects, repo, worktree
-from sdd_hooks.store.repo import Repo
+from sdd_hooks.state.history import plan_files, plan_revisions
+from sdd_hooks.store import ledger
 
 _MOST_LISTED = 10
 _AD_HOC = sdd("start", steps.TASK, "--files", Blank("glob"))
@@ -91,18 +93,14 @@ def plan_if_any(branch: Branch) -> Plan | None:
         return None
 
 
-def _untracked_there(folder: str, paths: Sequence[str]) -> list[str]:
-    index = {"GIT_INDEX_FILE": os.path.join(folder, ".git", "index")}
-    tracked = git.fields("--literal-pathspecs", "ls-files", "-z", "--", *paths, env=index)
-    return [path for path in paths if path not in tracked]
-
-
 def folder_of(where: Repo, path: str) -> str | None:
     """Return the worktree that has this plan: ours or, if git does not track it, the main one."""
     if os.path.isfile(path):
         return where.root
     main = where.main_worktree
-    is_there = main and os.path.isfile(os.path.join(main, path)) and _untracked_there(main, [path])
+    is_there = (
+        main and os.path.isfile(os.path.join(main, path)) and worktree.untracked_in(main, [path])
+    )
     return main if is_there else None
 
 
@@ -118,7 +116,7 @@ def candidate_paths(branch: Branch) -> list[str]:
     if main := branch.repo.main_worktree:
         with chdir(main):
             others = [path for path in find_plans(branch.policy.plans) if path not in found]
-        found += _untracked_there(main, others) if others else []
+        found += worktree.untracked_in(main, others) if others else []
     return found
 
 
@@ -130,7 +128,7 @@ def _readable(where: Repo, paths: Sequence[str]) -> Iterator[Plan]:
 
 def _added(branch: Branch, candidates: list[str]) -> list[str]:
     """Return the candidates that the branch adds, committed or not."""
-    known = repo.files_among(branch.base, candidates)
+    known = trees.files_among(branch.base, candidates)
     return [path for path in candidates if path not in known]
 
 
@@ -168,7 +166,7 @@ def follow(branch: Branch, path: str, key: str) -> Plan | None:
     if folder_of(branch.repo, path):
         return read(branch.repo, path)
     name = os.path.basename(path)
-    paths = [*candidate_paths(branch), *git.fields("ls-files", "-z", "--", f"*/{name}", name)]
+    paths = [*candidate_paths(branch), *worktree.tracked_paths(f"*/{name}", name)]
     paths.sort(key=lambda each: os.path.basename(each) != name)
     if not PlanOutline.has_titles(key):
         paths = [each for each in paths if os.path.basename(each) == name]
@@ -228,9 +226,35 @@ def designed_files(branch: Branch, plan: Plan) -> tuple[str, ...]:
             with open(os.path.join(folder, path), "rb") as file:
                 content = file.read(MAX_PLAN_BYTES)
         written += design.files_in(content[:MAX_PLAN_BYTES].decode(errors="replace"))
-    return scope.designed_files(written, worktree.tracked_paths()) if written else ()
+    return admission.designed_files(written, worktree.tracked_paths()) if written else ()
 
 
 def patterns_of(*tasks: PlanTask) -> tuple[str, ...]:
     tracked = worktree.tracked_paths()
-    return distinct(pattern for task in tasks for pattern in scope.task_patterns(task, tracked))
+    return distinct(pattern for task in tasks for pattern in admission.task_patterns(task, tracked))
+
+
+def begun_uids(branch: Branch, plan: Plan, outline: PlanOutline) -> dict[str, str]:
+    """Return the uid under which each planned task was begun, if it was. The latest wins."""
+    state, history = branch.state, branch.history
+    known = [*history.shipped_tasks, *map(Task.from_ledger, state.stopped)]
+    known += map(history.named, history.logs)
+    if state.started:
+        known.append(Task.from_ledger(state.started))
+    found = [(_planned_as(branch, plan, outline, t), t) for t in known if not t.is_final_fixes]
+    # A task that has kept its title has the better claim than one that has kept its label.
+    found.sort(key=lambda pair: bool(pair[0] and pair[0].title.startswith(pair[1].title)))
+    return {planned.task_id: task.uid for planned, task in found if planned}
+
+
+def _planned_as(branch: Branch, plan: Plan, outline: PlanOutline, task: Task) -> PlanTask | None:
+    is_same_file = task.plan == plan.path
+    if not is_same_file and (not task.plan or folder_of(branch.repo, task.plan)):
+        return None  # its own plan, if it has one, has not moved
+    if outline.recognises(task.uid.rpartition(" ")[2]) and (planned := outline.task_for(task)):
+        return planned
+    # However much the plan is revised in mid-task, the task in hand stays its task.
+    if is_same_file and task.started and branch.is_started(task):
+        is_in_hand = branch.reviews(branch.task_of(task.started)).status not in FINISHED
+        return planned_as(plan, task) if is_in_hand else None
+    return None

@@ -1,20 +1,27 @@
-"""Which commits `verify` judges, and under whose policy."""
+"""Which commits are judged: the base of a branch, a typed range, and whose policy holds."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
+from sdd_hooks.git import commits, refs, trunk
+from sdd_hooks.git.repo import Repo
+from sdd_hooks.git.trunk import Trunk, look_up, onto_key, upstream_base
+from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, UsageError
 from sdd_hooks.model.policy import Policy
-from sdd_hooks.model.step import Blank, sdd, shell
-from sdd_hooks.store import git, history, repo
+from sdd_hooks.model.step import Blank, Step, Word, sdd, shell
+from sdd_hooks.model.text import listed
+from sdd_hooks.rules.facts import Unowned
+from sdd_hooks.rules.ownership import exemption
+from sdd_hooks.store import history
 from sdd_hooks.store.policy import committed_policy, trunk_named_in
-from sdd_hooks.store.repo import Repo
-from sdd_hooks.store.trunk import Trunk, find_base
 
-if TYPE_CHECKING:
-    from sdd_hooks.state.branch import Branch
-
-_FETCH = shell("git", "fetch", "origin", history.ALL_BRANCHES)
+_FETCH = shell("git", "fetch", "origin", commits.ALL_BRANCHES)
 _NAME_THE_BASE = sdd("verify", Blank("base"))
+_BINDING = (
+    *("deny", "require_task", "require_red", "allow_self_review"),
+    *("exempt_authors", "bookkeeping", "max_review_cycles"),
+)
 
 
 class Range(NamedTuple):
@@ -23,12 +30,6 @@ class Range(NamedTuple):
     is_trunk: bool = False  # with no remote, so that what is finished there has landed
     onto: Trunk | None = None  # the base, if the checked-out branch gave it and nobody typed it
     typed: tuple[str, ...] = ()  # its two ends, if somebody did
-
-    @classmethod
-    def of(cls, branch: "Branch") -> "Range":
-        """Return the branch's own work."""
-        own_start = (branch.base,) if branch.base != branch.repo.empty_tree else ()
-        return cls(branch.landed or own_start, branch.tip, not branch.landed, branch.trunk)
 
     def __str__(self) -> str:
         return f"{self.bases[0][:7]}..{self.tip[:7]}" if self.bases else self.tip[:7]
@@ -46,7 +47,7 @@ class Range(NamedTuple):
 def parse_range(where: Repo, typed: str | None) -> Range:
     """Read `A..B`, `A...B`, `A` for `A..HEAD`, or nothing for trunk..HEAD."""
     if where.shallow:
-        raise history.missing_history()
+        raise commits.missing_history()
     if typed is None:
         if not where.head:
             raise CannotRunError("there are no commits to verify")
@@ -73,7 +74,7 @@ def require_forward(where: Repo, span: Range) -> None:
 def _commit(revision: str) -> str:
     if revision.startswith("-"):
         raise UsageError(f"{revision!r} is not a range", sdd("verify", "--help"))
-    if commit := repo.resolve_commit(revision):
+    if commit := refs.resolve_commit(revision):
         return commit
     raise CannotRunError(f"this clone has no commit named {revision!r}", _FETCH)
 
@@ -82,7 +83,7 @@ def _since_trunk(where: Repo, tip: str) -> Range:
     trunk = find_base(where, where.branch, trunk_named_in(tip) or "")
     if bases := trunk.landed(where.branch):
         return Range(bases, tip, onto=trunk)
-    elsewhere = trunk.is_missing or git.run("for-each-ref", "--count=1", "refs/remotes")
+    elsewhere = trunk.is_missing or refs.any_in("refs/remotes")
     if where.branch != trunk.name and elsewhere:
         cause = f"this clone has no trunk ({trunk.name or 'main or master'}) to compare with"
         raise CannotRunError(cause, _FETCH, _NAME_THE_BASE)
@@ -91,8 +92,66 @@ def _since_trunk(where: Repo, tip: str) -> Range:
 
 def since_first_task(where: Repo, tip: str) -> Range:
     """Return the work on a trunk that exists nowhere else, where trunk..HEAD would be empty."""
-    from sdd_hooks.state.task_history import TaskHistory
+    from sdd_hooks.state.history.tasks import TaskHistory
 
     found = TaskHistory(where, history.read_history(where, tip, ()), Policy({}, {}))
     first = next((commit for commit in found.open if commit.stamp.task_id), None)
     return Range(found.opening_of(first).parents[:1] if first else (tip,), tip, is_trunk=True)
+
+
+def caveats(where: Repo, base: Trunk, policy: Policy) -> list[str]:
+    """Say so if the base has commits that trunk lacks, and is no long-lived branch of our own."""
+    if trunk.is_long_lived(base.name) or base.name in ("", policy.trunk):
+        ours = trunk.own_copy(where, base)
+    else:
+        usual = find_trunk(where, where.branch, policy.trunk)
+        ours = usual if usual.name and trunk.lacks_some(usual, base) else None
+    said = f"the base is {base}, whose commits are not judged, though {ours} lacks some"
+    return [said] if ours else []
+
+
+def policy_caveats(base: Trunk, tips: Sequence[str], policy: Policy) -> list[str]:
+    """Say so if the hooks would admit what `verify`, which reads the base's policy, refuses."""
+    try:
+        theirs = committed_policy(tips[0]) if tips else None
+    except CannotRunError:  # then `verify` reads the branch's too
+        return []
+    keys = [key for key in _BINDING if theirs and getattr(theirs, key) != getattr(policy, key)]
+    said = f"`verify` goes by the policy of {base}, which differs from ours in {listed(keys)}"
+    return [said] if keys else []
+
+
+def way_onto(
+    where: Repo, base: Trunk, policy: Policy, unowned: Sequence[Unowned], task_id: Word
+) -> Step | None:
+    """Return the step that names another base, if the first commit of no task came from one."""
+    first = next((each.commit for each in unowned if not exemption(each, policy)), None)
+    if not (first and where.branch) or trunk.is_long_lived(where.branch):
+        return None
+    found = trunk.long_lived_with(first.sha, base.remote)
+    other = next((name for name in found if name != base.name), None)
+    return steps.start(task_id).with_words("--onto", other) if other else None
+
+
+def find_base(repo: Repo, branch: str | None, named: str, trunk: Trunk | None = None) -> Trunk:
+    """Return what the branch is based on: the one given with --onto, its upstream, or trunk."""
+    if onto := repo.config.get(onto_key(branch or "")):
+        base = look_up(repo, onto, branch)
+        if not base.is_missing:
+            return base
+    trunk = trunk or find_trunk(repo, branch, named)
+    return upstream_base(repo, branch, trunk) or trunk
+
+
+def find_trunk(repo: Repo, branch: str | None, named: str, remote: str = "") -> Trunk:
+    """Return trunk. `named` is what the branch's own policy says, and `remote` is pushed to."""
+    usual = look_up(repo, "", branch, remote)
+    tip = usual.published or usual.local
+    settled = trunk_named_in(tip) if tip else None
+    if (settled or named) in ("", usual.name):
+        return usual
+    claimed = look_up(repo, settled or named, branch, remote)
+    if settled == "" and claimed.name == branch and branch != usual.name:
+        # A branch that names itself would have nothing left to judge, unless that is published.
+        return claimed if claimed.published and trunk_named_in(claimed.published) else usual
+    return claimed

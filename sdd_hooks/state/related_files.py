@@ -3,15 +3,15 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from sdd_hooks.model.diff import SUBMODULE, Change
+from sdd_hooks.git import objects, trees, worktree
+from sdd_hooks.git.repo import Repo
+from sdd_hooks.model.diff import Change, is_submodule, object_of
+from sdd_hooks.model.file_kinds import is_litter
 from sdd_hooks.model.patterns import fixed_part
 from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.scope import Scope
 from sdd_hooks.model.task import Task, distinct
-from sdd_hooks.rules.file_kinds import is_litter
-from sdd_hooks.rules.related import File, Relations, is_read
-from sdd_hooks.store import git, objects, repo
-from sdd_hooks.store.repo import Repo
+from sdd_hooks.scope.related import File, Relations, is_read
 
 _MOST_FILES = 300  # of each kind: the task's own, those that it declares, and the others
 _MOST_BYTES = 1 << 17  # of each file
@@ -71,14 +71,14 @@ def _changes(task: Task) -> dict[str, Change]:
 
 
 def _committed(changes: dict[str, Change]) -> list[File]:
-    wanted = {p: (c.new or c.old)[7:] for p, c in changes.items() if is_read(p)}
+    wanted = {p: object_of(c.new or c.old) for p, c in changes.items() if is_read(p)}
     texts = dict(zip(wanted, _texts(list(wanted.values())), strict=True))
     return [
         File(
             path,
             texts.get(path) or "",
             is_new=not old,
-            is_submodule=SUBMODULE in (old[:6], new[:6]),
+            is_submodule=is_submodule(old) or is_submodule(new),
         )
         for path, (old, new) in changes.items()
     ]
@@ -96,13 +96,13 @@ def _texts(names: Sequence[str]) -> Iterator[str | None]:
 
 
 def _uncommitted(where: Repo) -> list[str]:
-    untracked = git.fields("ls-files", "-zo", "--exclude-standard")
-    changed = repo.uncommitted_paths(where.head or where.empty_tree)
+    untracked = worktree.untracked_paths()
+    changed = worktree.uncommitted_paths(where.head or where.empty_tree)
     return [path for path in (*changed, *untracked) if not is_litter(path)]
 
 
 def _on_disk(where: Repo, changes: dict[str, Change], paths: Sequence[str]) -> list[File]:
-    old = repo.files_among(where.head, paths) if where.head else set()
+    old = trees.files_among(where.head, paths) if where.head else set()
     return [
         File(
             path,

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from sdd_hooks.git import commits
 from sdd_hooks.model.errors import CannotRunError, UsageError
 from sdd_hooks.model.history import task_uid
 from sdd_hooks.model.ledger import StartedTask
@@ -14,15 +15,14 @@ from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.scope import STATED, Addition, Scope
 from sdd_hooks.model.task import Task, distinct
+from sdd_hooks.plans.identity import plain_key, revised
 from sdd_hooks.plans.names import find_task
-from sdd_hooks.rules.delivery import promises
-from sdd_hooks.rules.identity import plain_key
-from sdd_hooks.rules.plan_changes import revised
-from sdd_hooks.rules.scope import PROTECTED, may_state_files, swept_folders
+from sdd_hooks.scope.admission import PROTECTED, may_state_files, swept_folders
+from sdd_hooks.scope.delivery import promises
 from sdd_hooks.state import plan_choice
 from sdd_hooks.state.branch import Branch, declared_actor
 from sdd_hooks.state.task_list import TaskList, names_final
-from sdd_hooks.store import history, ledger
+from sdd_hooks.store import ledger
 from sdd_hooks.store.policy import committed_policy, read_policy
 
 
@@ -130,8 +130,8 @@ def as_started(target: Target, actor: str | None = None) -> StartedTask:
     known = branch.in_ledger(target.uid)
     if known and known is branch.started:
         return known._replace(actor=actor or known.actor)
-    here, begun = history.mark(branch.repo.head), branch.history.tasks([target.uid])
-    base = history.mark(next(iter(begun[0].commits[0].parents), None)) if begun else here
+    here, begun = commits.mark(branch.repo.head), branch.history.tasks([target.uid])
+    base = commits.mark(next(iter(begun[0].commits[0].parents), None)) if begun else here
     if known and begun:  # leaving a task and coming back must not reread its scope
         scope = known.scope._replace(plan=target.scope.plan)
         return known._replace(base=base, started_at=here, actor=actor or known.actor, scope=scope)

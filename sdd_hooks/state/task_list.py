@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from sdd_hooks.git import trees
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, RefusedError, UsageError
 from sdd_hooks.model.history import RemovedTask, task_uid
@@ -11,17 +12,17 @@ from sdd_hooks.model.ledger import StartedTask
 from sdd_hooks.model.plan import Plan, PlanTask
 from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.task import Task
+from sdd_hooks.plans import identity
+from sdd_hooks.plans.identity import PlanOutline
 from sdd_hooks.plans.names import find_task, task_id
-from sdd_hooks.rules import plan_changes
-from sdd_hooks.rules.identity import PlanOutline
 from sdd_hooks.rules.progress import damage_in
-from sdd_hooks.rules.review_state import FINISHED, FinalReview, ReviewState
-from sdd_hooks.rules.scope import owners
-from sdd_hooks.state import elsewhere, final_review, plan_choice, plan_revisions
+from sdd_hooks.rules.reviews import FINISHED, FinalReview, ReviewState
+from sdd_hooks.scope.admission import owners
+from sdd_hooks.state import elsewhere, plan_choice
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.plan_matching import begun_uids
-from sdd_hooks.state.plan_revisions import Revision
-from sdd_hooks.store import repo
+from sdd_hooks.state.history import final_review, plan_revisions
+from sdd_hooks.state.history.plan_revisions import Revision
+from sdd_hooks.state.plan_choice import begun_uids
 
 
 class Entry(NamedTuple):
@@ -140,7 +141,7 @@ class TaskList:
         """Return each task as the plan had it then, by its present id. A later one is left out."""
         assert self.plan
         outset = self.outset or self.plan
-        now = plan_changes.successors(outset, self.plan)
+        now = identity.successors(outset, self.plan)
         return {now[old.task_id].task_id: old for old in outset.tasks if old.task_id in now}
 
     @cached_property
@@ -182,7 +183,7 @@ class TaskList:
         """Return the tasks due before the end. A branch of ad hoc tasks owes trunk's plan none."""
         branch, here = self.branch, self.branch.history.tasks_here
         is_ad_hoc = here and branch.landed and not any(task.plan for task in here)
-        if is_ad_hoc and self.plan and repo.files_among(branch.base, [self.plan.path]):
+        if is_ad_hoc and self.plan and trees.files_among(branch.base, [self.plan.path]):
             return []
         return self.to_do
 

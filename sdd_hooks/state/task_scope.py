@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 
+from sdd_hooks.git.repo import Repo
+from sdd_hooks.git.trees import files_among
 from sdd_hooks.model.history import Mark
 from sdd_hooks.model.ledger import StartedTask
 from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.scope import Admission, Scope
 from sdd_hooks.model.task import Task
-from sdd_hooks.rules.scope import PROTECTED, admit_all, granted, owners
+from sdd_hooks.scope.admission import PROTECTED, admit_all, granted, owners
 from sdd_hooks.store import ledger
-from sdd_hooks.store.repo import Repo, files_among
 
 
 def admissions(

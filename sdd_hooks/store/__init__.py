@@ -1,1 +1,1 @@
-"""Everything that is read from or written to git and the disk."""
+"""Our own formats: stamps, the ledger, the policy and the schemas."""

@@ -7,9 +7,8 @@ import json
 from collections.abc import Iterable
 from contextlib import suppress
 
-from sdd_hooks.store.files import replace_file
-from sdd_hooks.store.ledger import state_path
-from sdd_hooks.store.repo import Repo
+from sdd_hooks.git.disk import replace_file, state_path
+from sdd_hooks.git.repo import Repo
 
 _MOST_KEPT = 50
 

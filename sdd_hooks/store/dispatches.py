@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from sdd_hooks.store.files import exclusive, replace_file
-from sdd_hooks.store.ledger import decode, encode, open_lock, state_path
-from sdd_hooks.store.repo import Repo
+from sdd_hooks.git.disk import exclusive, open_lock, replace_file, state_path
+from sdd_hooks.git.repo import Repo
+from sdd_hooks.store.ledger import decode, encode
 
 _FILE = "dispatch.json"
 

@@ -9,9 +9,9 @@ import re
 import shlex
 from typing import NamedTuple
 
+from sdd_hooks.git import programs
+from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.policy import PRE_COMMIT_CONFIG
-from sdd_hooks.store import git
-from sdd_hooks.store.repo import Repo
 
 HOOK_IDS = {"pre-commit": "sdd-scope", "commit-msg": "sdd-report", "pre-push": "sdd-verify"}
 STAGES = tuple(HOOK_IDS)
@@ -79,7 +79,7 @@ def config_hooks(repo: Repo, stage: str) -> dict[str, str]:
         if key.startswith("hook.") and key.endswith(".command")
     }
     # Older gits ignore such hooks, and have no `hook list`.
-    active = git.Call("hook", "list", stage).finish(1, 129)[1].split("\n") if named else []
+    active = programs.hooks_in_config(stage) if named else []
     return {name: command for name, command in named.items() if name in active}
 
 

@@ -7,22 +7,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from types import UnionType
-from typing import IO, Any, get_args, get_origin
+from typing import Any, get_args, get_origin
 
+from sdd_hooks.git.disk import exclusive, open_lock, replace_file, state_path
+from sdd_hooks.git.refs import git_dir_of, worktrees
+from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.ledger import Ledger, StartedTask
 from sdd_hooks.model.plan import Plan
-from sdd_hooks.model.step import Blank, shell
-from sdd_hooks.store import git
-from sdd_hooks.store.files import exclusive, replace_file
-from sdd_hooks.store.repo import Repo, worktrees
+from sdd_hooks.model.step import shell
 
 LEDGER_VERSION = 2
-_FOLDER = "sdd-hooks"
-
-
-def state_path(git_dir: str, *names: str) -> str:
-    return "/".join([git_dir, _FOLDER, *names])
 
 
 def read_ledger(repo: Repo) -> Ledger:
@@ -52,7 +47,7 @@ def started_elsewhere(repo: Repo) -> Iterator[tuple[str, str, StartedTask]]:
     for folder, branch in worktrees() if has_others else ():
         if folder != repo.root:
             with suppress(CannotRunError):  # its troubles are its own
-                git_dir = git.run("rev-parse", "--resolve-git-dir", os.path.join(folder, ".git"))
+                git_dir = git_dir_of(folder)
                 state = _read(git_dir).branches.get(branch)
                 if state and state.started:
                     yield folder, branch, state.started
@@ -90,21 +85,6 @@ def locked(repo: Repo) -> Iterator[bool]:
             lock, has_waited = exclusive(file), True
         with lock:
             yield has_waited
-
-
-def open_lock(repo: Repo, *names: str) -> IO[str]:
-    """Open a lock file among our own. Whatever writes does this first, so it fails early."""
-    path = state_path(repo.git_dir, *names)
-    try:
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        return open(path, "a+", encoding="utf-8")
-    except OSError as error:
-        raise CannotRunError(
-            f"cannot write in {repo.git_dir} ({error.strerror}), where this command keeps its "
-            "result. Nothing was run or changed. Run it outside any sandbox, as a user who may "
-            "write there, or work in a clone of your own",
-            shell("git", "clone", repo.root, Blank("a new folder")),
-        ) from error
 
 
 def write_plan_copy(repo: Repo, plan: Plan) -> str:

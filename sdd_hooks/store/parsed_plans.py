@@ -5,11 +5,11 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 
+from sdd_hooks.git.disk import replace_file, state_path
+from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.plan import Plan
-from sdd_hooks.store.files import replace_file
-from sdd_hooks.store.ledger import encode, read_plan_copy, state_path
-from sdd_hooks.store.repo import Repo
+from sdd_hooks.store.ledger import encode, read_plan_copy
 
 _FOLDER = "parsed"
 _MOST_KEPT = 8

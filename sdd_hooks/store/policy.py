@@ -4,9 +4,10 @@ import tomllib
 from contextlib import suppress
 from functools import cache
 
+from sdd_hooks.git import objects
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.policy import POLICY_FILE, CheckPaths, Policy
-from sdd_hooks.store import objects, schemas
+from sdd_hooks.store import schemas
 
 MAX_POLICY_BYTES = 1_000_000
 

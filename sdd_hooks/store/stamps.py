@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
+from sdd_hooks.git.diffs import FINGERPRINT_VERSION
 from sdd_hooks.model.evidence import Counts, Outcome, Trial
 from sdd_hooks.model.history import Excuse, Mark, RemovedTask, Shipped, Stamp
 from sdd_hooks.model.review import SEVERITIES, STAGES, Verdict, parse_finding
 from sdd_hooks.model.scope import Addition, Promise
 from sdd_hooks.model.text import one_line
 from sdd_hooks.store import trailers
-from sdd_hooks.store.diffs import FINGERPRINT_VERSION
 from sdd_hooks.store.trailers import Trailer
 
 _FINDINGS = re.compile(r"\n(?:(Spec|Quality|Final) review|Review) findings:\n((?:.+\n)*)")

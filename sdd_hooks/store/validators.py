@@ -53,7 +53,7 @@ def generate(schema: bytes) -> str:
 
 def _keep(name: str, source: str) -> None:
     """Save the module for later runs, unless the installation is read-only."""
-    from sdd_hooks.store.files import replace_file
+    from sdd_hooks.git.disk import replace_file
 
     package = os.path.dirname(os.path.dirname(__file__))
     with suppress(CannotRunError):

@@ -9,7 +9,7 @@ import pytest
 
 from harness import PLAN, PLAN_TEXT, TEST, Repo
 from moves import approve, from_the_start, notices
-from sdd_hooks.store import put_back
+from sdd_hooks.git import user_files
 
 CHECKS = "checks/test_login.py"
 FILES = "- Create: `src/login.py`\n- Modify: `other.py`\n- Delete: `old.py`"
@@ -60,7 +60,7 @@ def task(done, tmp_path, env):
 
 @pytest.fixture
 def no_waiting(monkeypatch):
-    monkeypatch.setattr(put_back.time, "sleep", lambda seconds: None)
+    monkeypatch.setattr(user_files.time, "sleep", lambda seconds: None)
 
 
 def killing(repo, first=":"):

@@ -9,7 +9,7 @@ from sdd_hooks.agents.briefs.reply_form import STATUS_FORMAT, reply_form
 from sdd_hooks.agents.briefs.sections import Sections
 from sdd_hooks.agents.briefs.subject import WORKERS, find_subject
 from sdd_hooks.model.review import BOTH, STAGES
-from sdd_hooks.rules import delivery
+from sdd_hooks.rules import scope
 from sdd_hooks.rules.judge import Gate
 from sdd_hooks.state.task_list import TaskList
 
@@ -45,7 +45,7 @@ def compose(
     layout, notices = template.load(subject)
     sections = Sections(subject, problems, driven, lessons)
     if subject.role not in WORKERS and not subject.diff.edits:
-        refusals = (each for each in subject.refusals(Gate.REVIEW) if each.rule == delivery.RULE)
+        refusals = (each for each in subject.refusals(Gate.REVIEW) if each.rule == scope.RULE)
         notices += tuple(f"{each.message}, so no review can pass it" for each in refusals)
     token = "" if subject.role in WORKERS else subject.reviews.token
     reply = reply_form(subject.stages, token) if token else STATUS_FORMAT

@@ -10,7 +10,7 @@ from sdd_hooks.model.diff import Edit
 from sdd_hooks.model.step import Step, shell
 from sdd_hooks.model.task import distinct
 from sdd_hooks.model.text import shown
-from sdd_hooks.state.program import runnable
+from sdd_hooks.next.printing import runnable
 
 _MOST_LISTED = 20
 _MOST_TRIES = 6

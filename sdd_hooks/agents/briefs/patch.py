@@ -5,11 +5,10 @@ from itertools import groupby
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
-from sdd_hooks.agents.briefs import submodules
 from sdd_hooks.agents.briefs.markup import first_lines, visible, weight
-from sdd_hooks.model.diff import Edit
-from sdd_hooks.rules.file_kinds import GENERATED, LOCKFILES
-from sdd_hooks.store import diffs, git, objects
+from sdd_hooks.git import diffs, objects, worktree
+from sdd_hooks.model.diff import Edit, object_of
+from sdd_hooks.model.file_kinds import GENERATED, LOCKFILES
 
 _MOST_RESTARTS = 10  # passing over a file that does not fit costs a new git process
 _CUT = "[the rest of this file's diff is left out]\n"
@@ -46,10 +45,7 @@ def fit_patch(edits: Sequence[Edit], room: int) -> Patch:
 def _generated(paths: list[str]) -> set[str]:
     if not paths:
         return set()
-    request = "".join(f"{path}\0" for path in paths)
-    fields = git.fields("check-attr", "-z", "--stdin", "linguist-generated", stdin=request)
-    marks = dict(zip(fields[::3], fields[2::3], strict=True))
-    marked = {path for path in paths if marks.get(path) in ("set", "true")}
+    marked = worktree.marked_generated(paths)
     return marked | {path for path in paths if path in GENERATED or path in LOCKFILES}
 
 
@@ -71,7 +67,9 @@ def _read(edits: list[Edit], room: int) -> dict[str, str]:
 def _growth(edits: list[Edit]) -> dict[Edit, int]:
     """Return by how many bytes each file grew or shrank: no patch of text is shorter."""
     blobs = [
-        state[7:] or "0" * len(edit.stretch.new_tree) for edit in edits for state in edit.change
+        object_of(state) or "0" * len(edit.stretch.new_tree)
+        for edit in edits
+        for state in edit.change
     ]
     sizes = (found.size if found else 0 for found in objects.describe(blobs))
     return {edit: abs(next(sizes) - next(sizes)) for edit in edits}
@@ -105,4 +103,4 @@ def _pieces(edits: list[Edit]) -> Iterator[tuple[str, bytes]]:
     for path, pieces in groupby(diffs.patches(edits, "-U5", "--text"), itemgetter(0)):
         yield from pieces
         for edit in by_path[path]:
-            yield from ((path, piece) for piece in submodules.own_diff(edit))
+            yield from ((path, piece) for piece in diffs.inside_submodule(edit))

@@ -4,10 +4,10 @@ from sdd_hooks.agents.briefs.markup import fenced, paragraphs
 from sdd_hooks.agents.briefs.subject import Subject
 from sdd_hooks.model import steps
 from sdd_hooks.model.step import Blank, Step, sdd, shell
-from sdd_hooks.rules.scope import may_state_files
-from sdd_hooks.state.program import runnable
-from sdd_hooks.state.test_commands import for_tests
-from sdd_hooks.state.tested import test_step
+from sdd_hooks.next.printing import runnable
+from sdd_hooks.scope.admission import may_state_files
+from sdd_hooks.state.facts.test_commands import for_tests
+from sdd_hooks.state.facts.tested import test_step
 
 
 def procedure(subject: Subject, driven: bool) -> str:

@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 
 from sdd_hooks.agents.briefs.subject import Subject
+from sdd_hooks.git import merges
 from sdd_hooks.model.evidence import Outcome
 from sdd_hooks.model.history import Commit
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import cut, listed, one_line, shown
-from sdd_hooks.rules import exceptions
+from sdd_hooks.next import plan_warnings
 from sdd_hooks.rules.ownership import exemption
-from sdd_hooks.state import loose_ends
-from sdd_hooks.state.signals import of_tasks
-from sdd_hooks.store import merges
+from sdd_hooks.state.history.signals import of_tasks
+from sdd_hooks.summary import notices
 
 _MOST_FILES = 12
 _NEIGHBOURS = 20
@@ -80,12 +80,12 @@ def departures(subject: Subject) -> tuple[str, ...]:
     branch, lines = subject.branch, list[str]()
     for task in subject.tasks:
         evidence = subject.evidence if task is subject.task else task.evidence
-        lines += (whose(subject, task) + each for each in exceptions.of_task(task, evidence))
-    lines += exceptions.of_plan(subject.task_list.removed)
-    lines += loose_ends.left_undone(subject.task_list)
+        lines += (whose(subject, task) + each for each in notices.of_task(task, evidence))
+    lines += notices.of_plan(subject.task_list.removed)
+    lines += plan_warnings.left_undone(subject.task_list)
     since = {commit.sha for commit in subject.since_base}
     unowned = [each for each in branch.unowned if each.commit.sha in since]
-    lines += exceptions.of_commits(unowned, branch.policy)
+    lines += notices.of_commits(unowned, branch.policy)
     lines += (
         f"{each.commit.name} was made without the hooks"
         for each in unowned

@@ -12,8 +12,8 @@ from sdd_hooks.model import steps
 from sdd_hooks.model.diff import Edit
 from sdd_hooks.model.text import listed, one_line, shown
 from sdd_hooks.rules.judge import Gate
-from sdd_hooks.rules.task_diff import stretches
-from sdd_hooks.state.test_commands import policy_as_run
+from sdd_hooks.state.facts.test_commands import policy_as_run
+from sdd_hooks.state.history.diffing import stretches
 
 
 class Background(NamedTuple):

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from sdd_hooks.git import objects
 from sdd_hooks.model.diff import Diff
 from sdd_hooks.model.errors import Refusal, UsageError
 from sdd_hooks.model.evidence import Evidence
@@ -13,13 +14,14 @@ from sdd_hooks.model.step import sdd
 from sdd_hooks.model.task import Task
 from sdd_hooks.rules.facts import Facts, Work
 from sdd_hooks.rules.judge import Gate, judge
-from sdd_hooks.rules.review_state import FinalReview, ReviewState, TaskReviews
-from sdd_hooks.rules.scope import PROTECTED, scope_of
-from sdd_hooks.state import plan_choice, plan_files, targets, task_scope, work_facts
-from sdd_hooks.state.diffing import diffs_of, plans_of
+from sdd_hooks.rules.reviews import FinalReview, ReviewState, TaskReviews
+from sdd_hooks.scope.admission import PROTECTED, scope_of
+from sdd_hooks.state import plan_choice, targets, task_scope
+from sdd_hooks.state.facts import work_facts
+from sdd_hooks.state.facts.test_commands import policy_as_run
+from sdd_hooks.state.history import plan_files
+from sdd_hooks.state.history.diffing import diffs_of, plans_of
 from sdd_hooks.state.task_list import Entry, TaskList, names_final
-from sdd_hooks.state.test_commands import policy_as_run
-from sdd_hooks.store import objects
 
 WORKERS = ("implementer", "fixer")
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping
 
 from sdd_hooks.agents.briefs.subject import WORKERS, Subject
+from sdd_hooks.git import objects
 from sdd_hooks.model.errors import CannotRunError
-from sdd_hooks.store import objects
 
 OVERRIDES = ".sdd-hooks/templates"
 _WORDS = ("task_id", "title")  # the other placeholders stand for whole sections

@@ -8,15 +8,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from sdd_hooks.agents.briefs.subject import WORKERS
-from sdd_hooks.agents.drive import presets
+from sdd_hooks.agents.programs import presets
+from sdd_hooks.git.refs import resolve_commit
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import UsageError
 from sdd_hooks.model.policy import POLICY_FILE, Policy
 from sdd_hooks.model.review import stages_of
 from sdd_hooks.model.step import Blank, sdd
-from sdd_hooks.state.agent_shell import agent_at_the_keys, require_a_person
+from sdd_hooks.state.typist import agent_at_the_keys, require_a_person
 from sdd_hooks.store.policy import committed_policy
-from sdd_hooks.store.repo import resolve_commit
 
 _PRESET = re.compile(rf"({'|'.join(presets.NAMES)})(?::\s*(.*))?", re.DOTALL)
 _SHELL_SYNTAX = re.compile(r"[|&;<>()$`*?\[~#{\n]|^\s*\w+=")

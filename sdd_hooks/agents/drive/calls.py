@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sdd_hooks.agents.briefs import compose
 from sdd_hooks.agents.briefs.subject import WORKERS, actor
-from sdd_hooks.agents.drive import agent_commands, agent_process, presets, undo, work_reply
+from sdd_hooks.agents.drive import agent_commands, agent_process, undo, work_reply
 from sdd_hooks.agents.drive.agent_process import Launch, Listener
 from sdd_hooks.agents.drive.failures import (
     Failure,
@@ -20,18 +20,19 @@ from sdd_hooks.agents.drive.failures import (
 from sdd_hooks.agents.drive.journal import Heard, Journal
 from sdd_hooks.agents.drive.log import Activity, Log
 from sdd_hooks.agents.drive.route import DEFAULT_SILENCE, Orders
+from sdd_hooks.agents.programs import presets
 from sdd_hooks.agents.replies.envelopes import Envelope, News
 from sdd_hooks.agents.verdicts import FAULTS_OF_A_REPLY, record_reply
+from sdd_hooks.git import programs
+from sdd_hooks.git.disk import replace_file
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError, refuse_if_any
 from sdd_hooks.model.review import stages_of
 from sdd_hooks.model.step import Step, shell
 from sdd_hooks.model.text import clock, one_line, plural
-from sdd_hooks.rules.review_state import ReviewState
+from sdd_hooks.rules.reviews import ReviewState
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList
-from sdd_hooks.store import git
-from sdd_hooks.store.files import replace_file
 
 _TRIES = 2
 _FIRST_PAUSE, _LONGEST_PAUSE = 1.0, 600.0  # seconds
@@ -157,7 +158,7 @@ class Caller:
             "See that yours does not.\n"
             for each in faults
         )
-        env = git.environment_for_children() | {"PWD": os.getcwd(), "SDD_ROLE": role}
+        env = programs.environment_for_children() | {"PWD": os.getcwd(), "SDD_ROLE": role}
         env |= {"SDD_TASK": task_id, "SDD_ACTOR": actor(role, task_id)}
         if presets.SCHEMA_VARIABLE in part.line and role not in WORKERS:
             env[presets.SCHEMA_VARIABLE] = path = self._journal.file("reply.schema.json")

@@ -10,10 +10,10 @@ from tempfile import TemporaryFile
 from typing import IO, NamedTuple
 
 from sdd_hooks.agents.drive.journal import Journal
+from sdd_hooks.git.disk import state_path
+from sdd_hooks.git.repo import Repo
 from sdd_hooks.runners import group as groups
 from sdd_hooks.runners.group import Group
-from sdd_hooks.store.ledger import state_path
-from sdd_hooks.store.repo import Repo
 
 END_GROUP = 'kill -s TERM -- "-$group" && sleep 1 && kill -s KILL -- "-$group"'
 _WATCH_CHECKS = f'while read -r line; do group=$line; done; test "$group" -gt 0 && {END_GROUP}'

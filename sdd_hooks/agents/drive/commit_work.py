@@ -17,18 +17,18 @@ from sdd_hooks.agents.drive.undo import is_tasks_own, written_at
 from sdd_hooks.commands import run as running
 from sdd_hooks.commands.run import Finished
 from sdd_hooks.commands.stamping import conventional_subject, masked
+from sdd_hooks.git import process, trees, worktree
+from sdd_hooks.git.worktree import Snapshot
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError
+from sdd_hooks.model.file_kinds import bears_on_tests, without_litter
 from sdd_hooks.model.ledger import StartedTask
 from sdd_hooks.model.step import Step, shell
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import indented, listed, one_line
-from sdd_hooks.rules.file_kinds import bears_on_tests, without_litter
 from sdd_hooks.state import task_scope
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import require_started
-from sdd_hooks.store import git, trees, worktree
-from sdd_hooks.store.worktree import Snapshot
 
 _MOST_QUOTED = 8000  # characters of a command's output that a fixer is shown
 
@@ -224,7 +224,7 @@ class WorkCommitter:
         with suppress(FileNotFoundError):
             os.remove(f"{copy}.lock")  # of a git that was killed together with us
         env = {"GIT_INDEX_FILE": copy, "SDD_ACTOR": name}
-        staged = git.fields("diff-index", "--cached", "--name-only", "-z", "HEAD", "--")
+        staged = process.fields("diff-index", "--cached", "--name-only", "-z", "HEAD", "--")
         trees.restore_index("HEAD", set(staged) - work.keys(), env)
         argv = ("git", "commit", "-m", subject, "-m", f"Written by {name}.")
         with children.shared_turn(branch.repo):

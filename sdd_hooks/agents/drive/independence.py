@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from sdd_hooks.agents.drive.route import Orders, tasks_ahead
+from sdd_hooks.git import worktree
 from sdd_hooks.model.patterns import fixed_part, is_glob, matches
 from sdd_hooks.plans.order import prerequisites
-from sdd_hooks.rules.scope import task_patterns
+from sdd_hooks.scope.admission import task_patterns
 from sdd_hooks.state.task_list import Entry, TaskList
-from sdd_hooks.store import worktree
 
 
 def ready(task_list: TaskList, ahead: Sequence[Entry]) -> Iterator[Entry]:

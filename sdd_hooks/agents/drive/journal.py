@@ -7,15 +7,15 @@ from contextlib import contextmanager
 from fcntl import LOCK_EX, LOCK_NB, flock  # type: ignore[attr-defined, unused-ignore]
 from typing import Any, NamedTuple
 
+from sdd_hooks.git.disk import open_lock, replace_file, state_path
+from sdd_hooks.git.repo import Repo
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError
 from sdd_hooks.model.ledger import Ledger
 from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.step import shell
 from sdd_hooks.model.task import Task
-from sdd_hooks.store.files import replace_file
-from sdd_hooks.store.ledger import decode, encode, open_lock, state_path
-from sdd_hooks.store.repo import Repo
+from sdd_hooks.store.ledger import decode, encode
 
 OWED, RETURNED, LANDED = "owed", "returned", "landed"
 

@@ -5,14 +5,15 @@ from typing import NamedTuple
 from sdd_hooks.agents.drive import children
 from sdd_hooks.agents.drive.journal import Journal, Move
 from sdd_hooks.agents.drive.lanes import FINISHED, Lane
+from sdd_hooks.git import commits, merges, process, programs, trees, worktree, writing
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError
+from sdd_hooks.model.file_kinds import without_litter
 from sdd_hooks.model.step import shell
 from sdd_hooks.model.text import listed, one_line
-from sdd_hooks.rules.file_kinds import without_litter
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList
-from sdd_hooks.store import git, history, merges, records, trees, worktree
+from sdd_hooks.store import history
 
 # One process for the files and the ref, which no interrupt parts. The first step can be repeated.
 _MOVE = """
@@ -34,12 +35,12 @@ class Replayed(NamedTuple):
 def replay(task_list: TaskList, lane: Lane, onto: str) -> Replayed:
     """Return copies of the lane's commits on top of `onto`. No ref and no file changes."""
     where, base, parked = task_list.branch.repo, lane.record.base, lane.parked
-    onto_tree = history.tree_of(onto)
+    onto_tree = commits.tree_of(onto)
     if not parked:
         return Replayed(onto, onto_tree)
-    *commits, files = history.read_history(where, parked, [], base)
+    *made, files = history.read_history(where, parked, [], base)
     # Its only parent is the lane's base, which makes that the base of each merge.
-    ours = git.run("commit-tree", "--no-gpg-sign", "-p", base, "-m", "ours", onto_tree)
+    ours = process.run("commit-tree", "--no-gpg-sign", "-p", base, "-m", "ours", onto_tree)
 
     def merged(commit: str) -> str:
         tree, conflicts = merges.automatic_merge(ours, commit)
@@ -49,10 +50,10 @@ def replay(task_list: TaskList, lane: Lane, onto: str) -> Replayed:
         return trees.with_paths_of(onto_tree, tree, conflicts)
 
     tip, tree = onto, onto_tree
-    for commit in commits:
+    for commit in made:
         tree = tree if commit.is_empty else merged(commit.sha)
         is_in_place = commit.parents == (tip,)
-        tip = commit.sha if is_in_place else records.copy(commit, tree, [tip], commit.message)
+        tip = commit.sha if is_in_place else writing.copy(commit, tree, [tip], commit.message)
     if lane.record.outcome == FINISHED:
         there = TaskList(Branch(where._replace(head=tip)), task_list.plan)
         reviews = (e.reviews for e in there.entries if e.task and e.task.uid == lane.record.uid)
@@ -78,7 +79,7 @@ def spare_users_files(branch: Branch, tree: str, task_id: str) -> None:
 def carry_out(journal: Journal, move: Move, timeout: float) -> None:
     """Move the branch and its files. The user's uncommitted changes stay, or else nothing moves."""
     argv = ["sh", "-c", _MOVE, "sh", move.old, move.new, move.tree]
-    ending = children.see_through(journal, argv, git.environment_for_children(), timeout)
+    ending = children.see_through(journal, argv, programs.environment_for_children(), timeout)
     if ending.code:
         cause = f"git could not move the branch to {move.new[:12]}: {one_line(ending.said)}"
         raise CannotRunError(cause, shell("git", "status"), steps.DRIVE)

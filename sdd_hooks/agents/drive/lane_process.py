@@ -19,14 +19,15 @@ from sdd_hooks.agents.drive.log import Activity, Log
 from sdd_hooks.agents.drive.pool import Assignment
 from sdd_hooks.agents.replies.envelopes import News
 from sdd_hooks.commands import run as running
+from sdd_hooks.git import worktree
+from sdd_hooks.git.entry import enter
 from sdd_hooks.model.errors import CannotRunError, StopError
+from sdd_hooks.model.file_kinds import without_litter
 from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.text import one_line
-from sdd_hooks.rules.file_kinds import without_litter
 from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.facts.test_commands import Command
 from sdd_hooks.state.task_list import TaskList
-from sdd_hooks.state.test_commands import Command
-from sdd_hooks.store import repo, worktree
 
 _INTERRUPTS = (signal.SIGINT, signal.SIGTERM, signal.Signals["SIGHUP"])
 _CHARS_QUOTED = 300
@@ -106,7 +107,7 @@ class _Worker:
     def _prepare(self) -> None:
         if not (line := self._given.prepare):
             return
-        where, timeout = repo.enter(), self._given.orders.timeout
+        where, timeout = enter(), self._given.orders.timeout
         env = os.environ | {"SDD_CHECKOUT": self._lane.where.root}
         before = worktree.snapshot(where, without_litter)
         with self.log.step("prepare") as step, step.open("output.log") as output:

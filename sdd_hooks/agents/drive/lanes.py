@@ -14,15 +14,18 @@ from hashlib import sha256
 from typing import IO, Any, NamedTuple
 
 from sdd_hooks.agents.drive import children
+from sdd_hooks.git import commits, process, refs, trees, trunk, worktree
+from sdd_hooks.git.disk import replace_file, state_path
+from sdd_hooks.git.entry import enter
+from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.model.file_kinds import without_litter
 from sdd_hooks.model.ledger import BranchState, Ledger, StartedTask
 from sdd_hooks.model.step import shell
-from sdd_hooks.rules.file_kinds import without_litter
+from sdd_hooks.state import ranges
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.store import git, history, ledger, repo, trees, trunk, worktree
-from sdd_hooks.store.files import replace_file
-from sdd_hooks.store.ledger import decode, encode, state_path
-from sdd_hooks.store.repo import Repo
+from sdd_hooks.store import ledger
+from sdd_hooks.store.ledger import decode, encode
 
 # Not under .git, where agents may not write, and not elsewhere, where they do not trust the folder.
 WORKTREES = ".sdd-worktrees"
@@ -61,13 +64,13 @@ class Lane:
         """Return a new lane of the user's branch, with this state in its ledger."""
         where, started, base = branch.repo, state.started, branch.trunk
         assert started and where.head
-        is_stacked = base != trunk.find_trunk(where, where.branch, branch.policy.trunk)
+        is_stacked = base != ranges.find_trunk(where, where.branch, branch.policy.trunk)
         onto = str(base) if is_stacked else ""
         key = sha256(os.fsencode(f"{where.git_dir} {branch.name} {started.uid}")).hexdigest()[:6]
         name = f"{re.sub(r'[^A-Za-z0-9]+', '-', started.task_id)[:40]}-{key}"
         lane = cls(where, name, Record(started.task_id, started.uid, branch.name, where.head, onto))
         shutil.rmtree(lane.home, ignore_errors=True)  # of a drive that was killed right here
-        git.run("update-ref", "-d", lane.ref)
+        process.run("update-ref", "-d", lane.ref)
         for copy in {started.plan_copy, state.plan_copy}:
             if plan := ledger.read_plan_copy(where, copy):
                 ledger.write_plan_copy(lane.state, plan)
@@ -103,7 +106,7 @@ class Lane:
     @property
     def parked(self) -> str | None:
         """Return the commit that holds its uncommitted files. Its parent is the last real one."""
-        return repo.resolve_commit(self.ref)
+        return refs.resolve_commit(self.ref)
 
     def make_worktree(self) -> None:
         self._remove_worktree()
@@ -111,23 +114,23 @@ class Lane:
             # Anchored, lest a tool that reads the folders above it take a lane's files for ignored.
             replace_file(os.path.join(self.where.root, WORKTREES, ".gitignore"), b"/*\n")
             tip = f"{self.ref}^" if self.parked else self.record.base
-            git.run(*_NO_HOOKS, "worktree", "add", "-q", "-B", self.branch, self.folder, tip)
+            process.run(*_NO_HOOKS, "worktree", "add", "-q", "-B", self.branch, self.folder, tip)
             if self.record.onto:
-                git.run("config", trunk.onto_key(self.branch), self.record.onto)
-        git_dir = git.run("rev-parse", "--absolute-git-dir", cwd=self.folder)
+                process.run("config", trunk.onto_key(self.branch), self.record.onto)
+        git_dir = process.run("rev-parse", "--absolute-git-dir", cwd=self.folder)
         os.symlink(state_path(self.home), state_path(git_dir))
 
     def unpark(self, paths: Collection[str]) -> None:
         """Put these files back as they were parked. Call it in the worktree."""
         if parked := self.parked:
-            tree = history.tree_of(parked)
-            changes = trees.between(tree, history.tree_of("HEAD"))
+            tree = commits.tree_of(parked)
+            changes = trees.between(tree, commits.tree_of("HEAD"))
             trees.restore_files(tree, {p: each for p, each in changes.items() if p in paths})
         replace_file(self._file("open"), b"")
 
     def unlock(self) -> None:
         """Remove the locks of a git that was killed in the worktree."""
-        git_dir = git.run("rev-parse", "--absolute-git-dir", cwd=self.folder)
+        git_dir = process.run("rev-parse", "--absolute-git-dir", cwd=self.folder)
         for name in (f"{git_dir}/index", f"{git_dir}/HEAD", *self._ref_files()):
             with suppress(OSError):
                 os.remove(f"{name}.lock")
@@ -140,12 +143,12 @@ class Lane:
         if self.is_open:
             self.unlock()
             with chdir(self.folder):
-                here = repo.enter()
+                here = enter()
                 dirty = worktree.snapshot(here, without_litter)
-                tree = trees.photograph(dirty.content.tree, dirty.committed)
+                tree = trees.tree_with(dirty.content.tree, dirty.committed)
                 subject = f"What {self.record.task_id} left uncommitted"
                 options = ("--no-gpg-sign", "-p", here.head or self.record.base, "-m", subject)
-                git.run("update-ref", self.ref, git.run("commit-tree", *options, tree))
+                process.run("update-ref", self.ref, process.run("commit-tree", *options, tree))
         self.save(**changes)
         self._remove_worktree()
 
@@ -153,12 +156,12 @@ class Lane:
         for name in (self._file("open"), *(f"{each}.lock" for each in self._ref_files())):
             with suppress(OSError):
                 os.remove(name)
-        if not (os.path.lexists(self.folder) or repo.resolve_commit(f"refs/heads/{self.branch}")):
+        if not (os.path.lexists(self.folder) or refs.resolve_commit(f"refs/heads/{self.branch}")):
             return
         shutil.rmtree(self.folder, ignore_errors=True)
         with self._turn():
-            git.Call("worktree", "remove", "--force", "--force", self.folder).finish(128, 255)
-            git.Call("branch", "-q", "-D", self.branch).finish(1)
+            process.Call("worktree", "remove", "--force", "--force", self.folder).finish(128, 255)
+            process.Call("branch", "-q", "-D", self.branch).finish(1)
             with suppress(OSError):
                 if os.listdir(parent := os.path.dirname(self.folder)) == [".gitignore"]:
                     shutil.rmtree(parent)
@@ -170,7 +173,7 @@ class Lane:
         """Keep its work under a ref that outlasts it. Return that, or nothing if there is none."""
         self.park()
         parked, base = self.parked, self.record.base
-        if not parked or history.tree_of(parked) == history.tree_of(base):
+        if not parked or commits.tree_of(parked) == commits.tree_of(base):
             return ""
         return trees.hold(parked)
 
@@ -178,7 +181,7 @@ class Lane:
         self.save(outcome=_GONE)
         self._remove_worktree()
         with self._turn():
-            git.run("update-ref", "-d", self.ref)
+            process.run("update-ref", "-d", self.ref)
         shutil.rmtree(self.home, ignore_errors=True)
 
 

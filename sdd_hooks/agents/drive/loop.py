@@ -16,14 +16,14 @@ from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, RefusedError, refuse_if_any
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import indented, one_line, plural
-from sdd_hooks.rules import delivery
+from sdd_hooks.rules import scope
 from sdd_hooks.rules.exceptions import as_offered
 from sdd_hooks.rules.facts import Facts, Progress
 from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.rules.progress import damage_in
-from sdd_hooks.rules.review_state import FinalReview, ReviewState
-from sdd_hooks.state import facts
+from sdd_hooks.rules.reviews import FinalReview, ReviewState
 from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.facts import branch_facts
 from sdd_hooks.state.task_list import Entry, TaskList, require_started
 
 
@@ -44,7 +44,7 @@ def drive(orders: Orders, journal: Journal, log: Log) -> None:
             task_list = route.open_task_list(orders)
     if task_list.branch.started and not orders.task:
         start.advance()
-    refuse_if_any(facts.strays(task_list.branch))
+    refuse_if_any(branch_facts.strays(task_list.branch))
 
 
 @contextmanager
@@ -96,7 +96,7 @@ class Driver:
             return True
         if not (ahead or route.is_final_review_ahead(task_list, self._orders)):
             return False
-        refuse_if_any(facts.strays(task_list.branch, but_adoptable=True))
+        refuse_if_any(branch_facts.strays(task_list.branch, but_adoptable=True))
         if ahead:
             self._step_in_task(task_list, ahead[0])
         elif task_list.started and not (task_list.started is task_list.final or self._orders.task):
@@ -136,7 +136,7 @@ class Driver:
         plan = task_list.plan.path if task_list.plan and entry.planned else None
         start.start(entry.task_id, plan_path=plan, actor=name)
         if Branch.open().started == branch.started:  # two plans each have a task of this name
-            raise RefusedError(judge(facts.for_ending(task_list), Gate.FINAL_REVIEW))
+            raise RefusedError(judge(branch_facts.for_ending(task_list), Gate.FINAL_REVIEW))
 
     def _get_answer(self, reviews: ReviewState, blocks: list[Refusal]) -> None:
         if reviews.capped or not (answer := one_line(self._log.console.ask(blocks[0].message))):
@@ -167,7 +167,7 @@ class Driver:
     def _review_if_fit(
         self, task_list: TaskList, reviews: ReviewState, job: Job | None, fresh: Job
     ) -> None:
-        known, gate = facts.for_review(task_list, reviews)
+        known, gate = branch_facts.for_review(task_list, reviews)
         if not (refusals := judge(known, gate)):
             self._review(task_list, reviews)
         elif not (of_work := judge(Facts(known.policy, known.work), gate)):
@@ -175,8 +175,8 @@ class Driver:
         elif job:
             messages = tuple(each.message for each in of_work)
             setback = Setback("\n".join(messages), messages, of_work[0].next)
-            if of_work[0].rule == delivery.RULE:
-                setback = setback._replace(rule=delivery.RULE)
+            if of_work[0].rule == scope.RULE:
+                setback = setback._replace(rule=scope.RULE)
             self._send_to_fixer(setback, reviews.task)
         elif not task_list.branch.is_started(reviews.task):
             _start_fixes(reviews.task)
@@ -238,7 +238,7 @@ class Driver:
             take_up = None if task_list.branch.is_started(task) else steps.start(task.task_id)
             ways = (steps.brief("fixer", task.task_id).after(take_up), steps.resolve(task.task_id))
             raise RefusedError([Refusal("unfixed", cause + _rejection(reviews), ways)])
-        refuse_if_any(judge(*facts.for_review(task_list, reviews)))
+        refuse_if_any(judge(*branch_facts.for_review(task_list, reviews)))
         self._review(task_list, reviews)
 
 

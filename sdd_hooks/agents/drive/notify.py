@@ -3,10 +3,10 @@
 import os
 from collections.abc import Callable
 
+from sdd_hooks.git import programs
 from sdd_hooks.model.errors import RefusedError, StopError
 from sdd_hooks.model.text import one_line
 from sdd_hooks.runners.group import process_group
-from sdd_hooks.store import git
 
 _TIMEOUT = 60.0
 _MOST_CHARS = 2000
@@ -34,7 +34,7 @@ class Notifier:
         if not self._line:
             return
         message = one_line(message)[:_MOST_CHARS]
-        env = git.environment_for_children() | {"SDD_EVENT": event, "SDD_MESSAGE": message}
+        env = programs.environment_for_children() | {"SDD_EVENT": event, "SDD_MESSAGE": message}
         stdin, said = f"{message}\n".encode(), b""
         argv = ["sh", "-c", self._line]
         with process_group(argv, cwd=os.getcwd(), env=env, timeout=_TIMEOUT, stdin=stdin) as group:

@@ -11,18 +11,19 @@ from sdd_hooks.agents.drive.log import Log
 from sdd_hooks.agents.drive.pool import Assignment, Pool
 from sdd_hooks.agents.drive.route import Orders
 from sdd_hooks.commands import start
+from sdd_hooks.git import commits, refs, trees, worktree
+from sdd_hooks.git.entry import enter
+from sdd_hooks.git.refs import DETACHED
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, refuse_if_any
+from sdd_hooks.model.file_kinds import without_litter
 from sdd_hooks.model.step import shell
 from sdd_hooks.model.text import one_line
-from sdd_hooks.rules.file_kinds import without_litter
 from sdd_hooks.rules.judge import Gate, judge
-from sdd_hooks.state import facts
 from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.facts import branch_facts
 from sdd_hooks.state.task_list import Entry, TaskList, require_started
-from sdd_hooks.store import history, repo, trees, worktree
 from sdd_hooks.store.policy import read_policy
-from sdd_hooks.store.repo import DETACHED
 
 
 class Crew:
@@ -37,9 +38,9 @@ class Crew:
         """Finish a landing that was cut short, and tell whether there was one."""
         if not (move := self._journal.notes.move):
             return False
-        if repo.resolve_commit("HEAD") == move.old:
+        if refs.resolve_commit("HEAD") == move.old:
             landing.carry_out(self._journal, move, self._orders.timeout)
-        if repo.resolve_commit("HEAD") == move.new:
+        if refs.resolve_commit("HEAD") == move.new:
             self._settle(task_list, move)
         else:  # a person has moved on since
             self._journal.save(move=None)
@@ -141,7 +142,7 @@ class Crew:
             landed.append(lane)
             if lane.record.outcome != FINISHED:
                 break
-        refuse_if_any(judge(facts.for_advancing(task_list), Gate.ADVANCE))
+        refuse_if_any(judge(branch_facts.for_advancing(task_list), Gate.ADVANCE))
         with Branch.editing() as now:
             now.save(now.state._replace(started=None))
         uids = tuple(lane.record.uid for lane in landed)
@@ -160,7 +161,7 @@ class Crew:
             self._is_singly = True
             if not lanes[1:]:
                 lanes[0].save(outcome=FAILED, why=why)
-            self._journal.save(move=Move(move.new, move.old, history.tree_of(move.old)))
+            self._journal.save(move=Move(move.new, move.old, commits.tree_of(move.old)))
             self.resume(task_list)
             return
         for lane in lanes:
@@ -227,6 +228,6 @@ def _hand_out(task_list: TaskList, entry: Entry) -> Lane:
 
 
 def _require_same_branch(task_list: TaskList) -> None:
-    if (now := repo.enter().branch or DETACHED) != (then := task_list.branch.name):
+    if (now := enter().branch or DETACHED) != (then := task_list.branch.name):
         cause = f"the checkout has moved from {then} to {now}. The tasks' work is kept for {then}"
         raise CannotRunError(cause, shell("git", "switch", then).then(steps.DRIVE))

@@ -14,9 +14,9 @@ from sdd_hooks.agents.drive.failures import PauseError
 from sdd_hooks.agents.drive.lanes import Lane
 from sdd_hooks.agents.drive.log import Activity, Log
 from sdd_hooks.agents.drive.route import Orders
+from sdd_hooks.git import programs
+from sdd_hooks.git.disk import replace_file
 from sdd_hooks.model.plan import Plan
-from sdd_hooks.store import git
-from sdd_hooks.store.files import replace_file
 
 _PROGRAM = (sys.executable, "-P", "-X", "utf8", "-m", "sdd_hooks.agents.drive.lane_process")
 
@@ -68,7 +68,7 @@ class Pool:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,
-                env=git.environment_for_children(),
+                env=programs.environment_for_children(),
                 pass_fds=[lock.fileno()],
                 start_new_session=True,
             )

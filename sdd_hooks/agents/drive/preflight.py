@@ -1,23 +1,25 @@
 """What must hold before any agent is started. All that is wrong is said at once."""
 
 from sdd_hooks.agents.briefs.subject import WORKERS
-from sdd_hooks.agents.drive import agent_commands, children, commit_work, presets
+from sdd_hooks.agents.drive import agent_commands, children, commit_work
 from sdd_hooks.agents.drive.journal import Journal
 from sdd_hooks.agents.drive.log import Log
 from sdd_hooks.agents.drive.route import Orders, require_plan
+from sdd_hooks.agents.programs import presets
 from sdd_hooks.commands import run as running
+from sdd_hooks.git import worktree
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal, refuse_if_any
+from sdd_hooks.model.file_kinds import without_litter
 from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.review import BOTH, STAGES
 from sdd_hooks.model.step import Blank, Shell, sdd, shell
 from sdd_hooks.rules.facts import Facts
-from sdd_hooks.rules.file_kinds import without_litter
 from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.facts.test_commands import of_policy
 from sdd_hooks.state.task_list import TaskList, require_started
-from sdd_hooks.state.test_commands import of_policy
-from sdd_hooks.store import hook_detection, worktree
+from sdd_hooks.store import hook_detection
 from sdd_hooks.store.policy import read_policy
 
 _LINES_QUOTED = 15

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from sdd_hooks.model import steps
 from sdd_hooks.model.review import BOTH, TASK_STAGES
-from sdd_hooks.rules.review_state import FINISHED, ReviewState
+from sdd_hooks.rules.reviews import FINISHED, ReviewState
 from sdd_hooks.state import plan_choice
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import Entry, TaskList, names_final

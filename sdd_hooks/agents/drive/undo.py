@@ -8,21 +8,24 @@ from typing import NamedTuple
 from sdd_hooks.agents.briefs.subject import WORKERS
 from sdd_hooks.agents.drive import agent_process
 from sdd_hooks.agents.drive.journal import Journal, Turn, mark_of
+from sdd_hooks.git import commits, disk, process, refs, trees, worktree
+from sdd_hooks.git.entry import enter
+from sdd_hooks.git.refs import DETACHED
+from sdd_hooks.git.repo import Repo
 from sdd_hooks.model import steps
 from sdd_hooks.model.diff import Change
 from sdd_hooks.model.errors import CannotRunError, Refusal
+from sdd_hooks.model.file_kinds import without_litter
 from sdd_hooks.model.history import Commit, task_uid
 from sdd_hooks.model.ledger import BranchState, StartedTask
 from sdd_hooks.model.step import shell
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import listed
-from sdd_hooks.rules import commit_graph
-from sdd_hooks.rules.file_kinds import without_litter
 from sdd_hooks.state import plan_choice, task_scope
 from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.history import commit_graph
 from sdd_hooks.state.task_list import require_started
-from sdd_hooks.store import git, history, ledger, repo, trees, worktree
-from sdd_hooks.store.repo import DETACHED, Repo
+from sdd_hooks.store import history, ledger
 
 # The git commands that can stop halfway, by the file that says so.
 _OPERATIONS = {
@@ -50,7 +53,7 @@ def begin(journal: Journal, branch: Branch, role: str, task_id: str) -> None:
     agent_process.forget_span(journal)
     turn = Turn(
         *(role, task_id, where.branch or "", where.head),
-        tree=trees.photograph(branch.head_tree, dirty),
+        tree=trees.tree_with(branch.head_tree, dirty),
         staged=index,
         theirs=tuple(path for path in dirty if path not in ours),
         ledger=branch.ledger,
@@ -71,7 +74,7 @@ def close(journal: Journal) -> Aftermath:
     if not (turn and span):
         journal.save(turn=None)
         return Aftermath()
-    where = repo.enter()
+    where = enter()
     ref = f"refs/heads/{where.branch}" if where.branch else DETACHED
     position, operation = span.position, _half_done(where)
     if turn.left_at:
@@ -137,9 +140,9 @@ def _is_fair(turn: Turn, commit: Commit) -> bool:
 def _after_a_person(turn: Turn, where: Repo, tip: str) -> Aftermath:
     """Undo nothing: HEAD has moved since the agent ended, and that is somebody's work."""
     fair = _last_fair_commit(turn, where, tip)
-    if fair == tip or history.merge_base(tip, [fair]) == tip:
+    if fair == tip or commits.merge_base(tip, [fair]) == tip:
         return Aftermath()
-    if not where.head or history.merge_base(where.head, [tip]) != tip:
+    if not where.head or commits.merge_base(where.head, [tip]) != tip:
         return Aftermath()
     cause = (
         f"the {turn.role} agent of an interrupted drive made commits that are not its to make "
@@ -156,7 +159,7 @@ class _Scene:
         self._journal, self._turn, self._span, self._where = journal, turn, span, where
         snapshot = worktree.snapshot(where, without_litter)
         # The user's files are named, since the agent may have had git ignore them.
-        self._tree = trees.photograph(snapshot.content.tree, {*snapshot.committed, *turn.theirs})
+        self._tree = trees.tree_with(snapshot.content.tree, {*snapshot.committed, *turn.theirs})
         changes = trees.between(turn.tree, self._tree)
         self._unveiled: set[str] = set()
         if any(os.path.basename(path) == ".gitignore" for path in changes):
@@ -197,7 +200,7 @@ class _Scene:
         assert job
         self._restore_ledger()
         fair = _last_fair_commit(turn, self._where, self._where.head)
-        job = job._replace(work=self._work(trees.between(history.tree_of(fair), self._tree)))
+        job = job._replace(work=self._work(trees.between(commits.tree_of(fair), self._tree)))
         self._journal.save(job=job)
         trees.restore_index(turn.staged, self._staged & set(turn.theirs))
         if self._has_left(fair):
@@ -248,9 +251,9 @@ class _Scene:
         turn = self._turn
         subject = f"What the {turn.role} agent of {turn.task_id} left"
         parent = self._where.head or turn.head
-        tree, tip = trees.photograph(history.tree_of(parent), self._changes), self._branch_tip()
+        tree, tip = trees.tree_with(commits.tree_of(parent), self._changes), self._branch_tip()
         kept = trees.set_aside(tree, parent, subject)
-        is_held = tip == turn.head or history.merge_base(parent, [tip]) == tip
+        is_held = tip == turn.head or commits.merge_base(parent, [tip]) == tip
         return kept if is_held else f"{kept} and {trees.hold(tip)}"
 
     def _branch_tip(self) -> str:
@@ -258,23 +261,23 @@ class _Scene:
         turn = self._turn
         detached = "ORIG_HEAD" if self._where.rebasing else "HEAD"
         ref = f"refs/heads/{turn.branch}" if turn.branch else detached
-        return repo.resolve_commit(ref) or turn.head
+        return refs.resolve_commit(ref) or turn.head
 
     def _return_to(self, commit: str) -> None:
         """Move HEAD, and nothing else."""
         branch, why = self._turn.branch, ("-m", f"sdd-hooks: undo the {self._turn.role} agent")
-        git.run(
+        process.run(
             "update-ref", *why, "--no-deref", f"refs/heads/{branch}" if branch else "HEAD", commit
         )
         if branch and branch != self._where.branch:
-            git.run("symbolic-ref", *why, "HEAD", f"refs/heads/{branch}")
+            process.run("symbolic-ref", *why, "HEAD", f"refs/heads/{branch}")
 
     def _restore_ledger(self) -> None:
         """Put the ledger back, but for a worker's runs, questions and requests for scope."""
         turn, where = self._turn, self._where
         with ledger.locked(where):
             now, before = ledger.read_ledger(where), turn.ledger
-            path = ledger.state_path(where.git_dir, "ledger.toml")
+            path = disk.state_path(where.git_dir, "ledger.toml")
             if now == before or written_at(path) > self._span.ended:
                 return
             if turn.role in WORKERS:

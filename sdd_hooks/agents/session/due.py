@@ -7,11 +7,11 @@ from sdd_hooks.agents.briefs.subject import actor
 from sdd_hooks.model import steps
 from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.step import Step
-from sdd_hooks.rules.review_state import ReviewState
+from sdd_hooks.next.due import next_step
+from sdd_hooks.rules.reviews import ReviewState
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.next_step import next_step
+from sdd_hooks.state.facts.tested import working_content
 from sdd_hooks.state.task_list import TaskList
-from sdd_hooks.state.tested import working_content
 
 _MOST_MOVES = 5
 

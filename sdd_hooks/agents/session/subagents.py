@@ -7,13 +7,13 @@ import os
 import re
 import time
 from contextlib import suppress
-from importlib import import_module
-from threading import Thread
 
-from sdd_hooks.agents.session import events
-from sdd_hooks.agents.session.events import TRIGGER, Answer, Event
+from sdd_hooks.agents.programs import events
+from sdd_hooks.agents.programs.events import TRIGGER, Answer, Event
+from sdd_hooks.git import repo
+from sdd_hooks.git.entry import enter
 from sdd_hooks.model.review import STAGES
-from sdd_hooks.store import ahead, dispatches, repo, worktree
+from sdd_hooks.store import dispatches
 from sdd_hooks.store.dispatches import Desk, Dispatch
 
 _SECONDS_TO_START = 30  # a dispatch that the user then declined starts no subagent
@@ -32,11 +32,8 @@ def dispatch(event: Event, addition: str) -> Answer:
     with dispatches.held(asked_in) as desk:
         if refusal := _why_not(asked_in, desk, event):
             return Answer(deny=refusal)
-        ahead.look_at_history()
-        worktree.look_ahead()
         from sdd_hooks.agents.session import due, turns
 
-        Thread(target=import_module, args=["psutil"]).start()  # in the time spent waiting for git
         now = due.take_up()
     where = now.task_list.branch.repo
     with dispatches.held(where) as desk:  # it may be another worktree, and time has passed
@@ -104,7 +101,7 @@ def follow(event: Event, where: repo.Repo) -> Answer:
 def _follow_in(folder: str, event: Event) -> Answer | None:
     """Return the answer, or None if the event has no bearing on this worktree."""
     os.chdir(folder)
-    where = repo.enter()
+    where = enter()
     with dispatches.held(where) as before:
         desk, answer = before, Answer()
         if desk.at_work and desk.session == event.session:

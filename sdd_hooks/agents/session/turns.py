@@ -11,16 +11,16 @@ from sdd_hooks.agents.briefs import compose
 from sdd_hooks.agents.briefs.markup import paragraphs, section
 from sdd_hooks.agents.briefs.reply_form import STATUS_FORMAT, reply_form
 from sdd_hooks.agents.briefs.subject import actor
+from sdd_hooks.agents.programs.events import TRIGGER
 from sdd_hooks.agents.session import due
 from sdd_hooks.agents.session.due import Due
-from sdd_hooks.agents.session.events import TRIGGER
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import RefusedError, StopError
 from sdd_hooks.model.review import STAGES
 from sdd_hooks.model.text import one_line, plural, shown
-from sdd_hooks.state import tested
+from sdd_hooks.next.printing import runnable
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.program import runnable
+from sdd_hooks.state.facts import tested
 from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.store.dispatches import Dispatch
 

@@ -1,0 +1,1 @@
+"""What an interactive agent is kept from, before git's hooks get their turn."""

@@ -1,0 +1,1 @@
+"""How we talk to each agent program."""

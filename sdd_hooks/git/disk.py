@@ -1,0 +1,86 @@
+"""Writing, locking and naming files, and where our own lie in the git directory."""
+
+import os
+import stat
+from contextlib import AbstractContextManager, nullcontext, suppress
+from typing import IO
+
+from sdd_hooks.git.repo import Repo
+from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.model.step import Blank, shell
+
+_FOLDER = "sdd-hooks"
+
+
+def replace_file(path: str, content: bytes, *, new_mode: int = 0o666) -> None:
+    """Write the file in one step: a reader, or a crash, finds all of it or the old one.
+
+    Its folder is created if need be. An existing file keeps its mode. A new one gets `new_mode`,
+    less the umask. A symbolic link is replaced, not followed.
+    """
+    draft = f"{path}.{os.getpid()}.sdd-new"  # writers that hold no lock must not share a draft
+    try:
+        os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, new_mode), "wb") as file:
+            with suppress(FileNotFoundError):
+                os.chmod(draft, stat.S_IMODE(os.stat(path).st_mode))
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, path)
+    except OSError as error:
+        raise CannotRunError(f"cannot write {path}, which is unchanged: {error}") from error
+    finally:
+        with suppress(OSError):
+            os.remove(draft)
+
+
+def exclusive(file: IO[str], *, wait: bool = True) -> AbstractContextManager[object]:
+    """Take the lock that this open file stands for, and return a context to hold it in.
+
+    Unless told to wait, raise BlockingIOError if another process has it.
+    """
+    try:
+        from fcntl import LOCK_EX, LOCK_NB, flock  # type: ignore[attr-defined, unused-ignore]
+    except ImportError:
+        # Only where it is needed: importing it takes as long as a whole command does.
+        from filelock import FileLock, Timeout
+
+        try:
+            return FileLock(f"{file.name}.held").acquire(blocking=wait)
+        except Timeout as error:
+            raise BlockingIOError from error
+    flock(file, LOCK_EX if wait else LOCK_EX | LOCK_NB)
+    return nullcontext()
+
+
+def slashed(path: str) -> str:
+    """Return the path as git and its shell spell it, which on Windows is without backslashes."""
+    return path.replace(os.sep, "/")
+
+
+def relative(path: str, start: str = os.curdir) -> str:
+    """Return the path from `start`, as git spells it. One on another drive starts with `..`."""
+    try:
+        return slashed(os.path.relpath(path, start))
+    except ValueError:
+        return f"../{slashed(path)}"
+
+
+def state_path(git_dir: str, *names: str) -> str:
+    return "/".join([git_dir, _FOLDER, *names])
+
+
+def open_lock(repo: Repo, *names: str) -> IO[str]:
+    """Open a lock file among our own. Whatever writes does this first, so it fails early."""
+    path = state_path(repo.git_dir, *names)
+    try:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        return open(path, "a+", encoding="utf-8")
+    except OSError as error:
+        raise CannotRunError(
+            f"cannot write in {repo.git_dir} ({error.strerror}), where this command keeps its "
+            "result. Nothing was run or changed. Run it outside any sandbox, as a user who may "
+            "write there, or work in a clone of your own",
+            shell("git", "clone", repo.root, Blank("a new folder")),
+        ) from error

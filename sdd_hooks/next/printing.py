@@ -1,0 +1,70 @@
+"""Refusals and next steps as they are printed: lines that work where the reader is."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from sdd_hooks.model.errors import Refusal, StopError
+from sdd_hooks.model.review import STAGES
+from sdd_hooks.model.step import PROGRAM, Blank, Step, Word
+from sdd_hooks.runners.environment import program
+
+_MOST_OF_A_RULE = 10
+_EXCEPTIONS = "  or, as an exception that reviewers and `verify` will show:"
+
+
+def runnable(step: Step) -> str:
+    """Return the step as the user can paste it, from where they are."""
+    if any(words[:2] == (PROGRAM, "review") for words in step.commands):
+        step = _with_a_reviewer(step)
+    return step.render(program(), in_subdirectory=bool(os.environ.get("GIT_PREFIX")))
+
+
+def _with_a_reviewer(step: Step) -> Step:
+    """Have a fresh reviewer give each review for which an editor would not do."""
+    from sdd_hooks.state.typist import agent_at_the_keys
+    from sdd_hooks.store.policy import read_policy
+
+    agent: Word = agent_at_the_keys()
+    with suppress(StopError):
+        policy = read_policy()
+        if {"reviewer", *STAGES} & policy.agents.keys():
+            return step
+        if not (agent or policy.allows("declared")):
+            agent = Blank("agent")
+    if not agent:
+        return step
+    flags = {"--agent", "--from", "--fail", "--help"}
+    commands = (
+        (*words, "--agent", agent) if words[1:2] == ("review",) and not flags & {*words} else words
+        for words in step.commands
+    )
+    return step._replace(commands=tuple(commands))
+
+
+def render(refusals: Iterable[Refusal]) -> str:
+    lines, counts = [], Counter[str]()
+    for refusal in refusals:
+        counts[refusal.rule] += 1
+        if counts[refusal.rule] <= _MOST_OF_A_RULE:
+            lines += [f"error[{refusal.rule}]: {refusal.message}", *_ways_out(refusal)]
+    lines += (
+        f"and {count - _MOST_OF_A_RULE:,} more of {rule}"
+        for rule, count in counts.items()
+        if count > _MOST_OF_A_RULE
+    )
+    return "\n".join(lines)
+
+
+def _ways_out(refusal: Refusal) -> Iterator[str]:
+    yield from (f"  next: {runnable(step)}" for step in refusal.next if not step.exception)
+    if exceptions := [step for step in refusal.next if step.exception]:
+        yield (
+            _EXCEPTIONS if len(exceptions) < len(refusal.next) else _EXCEPTIONS.replace("or, ", "")
+        )
+        yield from (f"  next: {runnable(step)}" for step in exceptions)
+
+
+def as_document(refusal: Refusal) -> dict[str, object]:
+    return refusal._asdict() | {"next": [runnable(step) for step in refusal.next]}

@@ -1,1 +1,0 @@
-"""What a task's work holds, as against whether its steps were taken."""

@@ -1,0 +1,1 @@
+"""Which paths a task may touch, and why."""

@@ -1,0 +1,129 @@
+"""Which files a source file uses, as far as its text says without a compiler or a search path.
+
+A use and a file meet in a key. `/src/cart` is a place in the repository, `shop/cart` the end of
+one, `:Cart` a name that needs no import, and `"cart.css` a file that is only mentioned.
+"""
+
+import posixpath
+import re
+import sys
+from collections.abc import Iterator
+
+from sdd_hooks.model.file_kinds import language
+
+# Here a file's type can be used with no import that names the file.
+_BY_TYPE_NAME = frozenset({"java", "cs", "swift", "php", "rb", "ex", "gd"})
+_STANDS_FOR_ITS_FOLDER = frozenset({"index", "__init__", "mod", "init"})
+_QUOTED_IMPORT = (
+    r"\b(?:from|import|export|part|require(?:_relative|_once)?|include(?:_once)?|use|mock|load)"
+    r"""[ (]{0,2}\s*["'<]([^"'<>\s]{1,300})["'>]"""
+)
+_ALIAS = r"^(?:package:\w+/|[@~#$]\w*/|[@~#$])"
+_PYTHON_IMPORT = r"(?m)^[ \t]*(?:from +([\w.]+) +)?import +(\([^()]*\)|.*)"
+_COMMENT = r"(?m)^[ \t]*(?://|/?\*|# ).*"
+_NAMESPACE = r"(?m)^[ \t]*(?:using|namespace|package|open) .*"
+_GO_DECLARATION = r"(?m)^(?:func|type|var|const) (\w{4,})"
+_GO_METHOD = r"(?m)^func \([^()]*\) (\w{4,})"
+_FILE_NAME = r"(?<![\w./-])[\w./-]{3,300}+(?<=\w)"
+
+
+def uses(path: str, text: str) -> set[str]:
+    """Return the keys of the files that this one imports."""
+    folder, code, family = posixpath.dirname(path), re.sub(_COMMENT, "", text), language(path)
+    if family == "py":
+        return set(_python_imports(folder, code))
+    if family == "rs":
+        return set(_rust_imports(path, code))
+    if family == "go":
+        return set(_go_uses(folder, code))
+    keys = {key for name in re.findall(_QUOTED_IMPORT, code) for key in _quoted(path, name)}
+    if family in _BY_TYPE_NAME:
+        names = re.findall(r"\b[A-Z]\w+", re.sub(_NAMESPACE, "", code))
+        keys.update(f"{family}:{name}" for name in names)
+    return keys
+
+
+def mentions(path: str, text: str) -> set[str]:
+    """Return the keys of the files whose names it holds, such as a script that it runs."""
+    words = set(re.findall(_FILE_NAME, re.sub(_COMMENT, "", text)))
+    return {'"' + re.sub(r"^[./]+", "", word) for word in words if "." in word or "/" in word}
+
+
+def keys_of(path: str, text: str = "") -> set[str]:
+    """Return the keys by which another file may import this one."""
+    folder, name = posixpath.split(path)
+    module, family = _without_extension(path), language(path)
+    if family == "go":
+        places = (f"/{folder}", *_tails(folder))
+        names = re.findall(_GO_DECLARATION, text)
+        if not path.endswith("_test.go"):  # a fake's methods have the names of the real ones
+            names += re.findall(_GO_METHOD, text)
+        return {f"{place}:{each}" for each in names for place in places}
+    modules = [path, module]
+    if folder and posixpath.basename(module) in _STANDS_FOR_ITS_FOLDER:
+        modules.append(folder)
+    keys = {f"/{each}" for each in modules}
+    keys.update(f"{family or 'js'}:{tail}" for each in modules for tail in _tails(each))
+    if family in _BY_TYPE_NAME:
+        words = name.partition(".")[0].split("_")
+        keys.add(f"{family}:{''.join(word[:1].upper() + word[1:] for word in words)}")
+    return keys
+
+
+def mentioned_as(path: str) -> set[str]:
+    """Return the keys by which another file may mention this one."""
+    return {f'"{tail}' for tail in _tails(path)}
+
+
+def _tails(path: str) -> list[str]:
+    parts = path.split("/")
+    return ["/".join(parts[start:]) for start in range(len(parts))]
+
+
+def _without_extension(path: str) -> str:
+    return posixpath.splitext(path)[0] if language(path) else path
+
+
+def _place(folder: str, relative: str) -> str:
+    return "/" + posixpath.normpath(posixpath.join(folder, relative))
+
+
+def _quoted(importer: str, name: str) -> Iterator[str]:
+    folder, family = posixpath.dirname(importer), language(importer) or "js"
+    # TypeScript imports `a.ts` as `a.js`, and C uses `a.c` through `a.h`.
+    module = name.replace(".", "/") if family == "lua" else _without_extension(name)
+    if name.startswith(".") or family != "js":
+        yield _place(folder, module)
+    # In JavaScript, one word is a dependency.
+    if not name.startswith(".") and (family != "js" or re.search("[/@~#$]", name)):
+        yield f"{family}:{re.sub(_ALIAS, '', module)}"
+
+
+def _python_imports(folder: str, code: str) -> Iterator[str]:
+    for package, listed in re.findall(_PYTHON_IMPORT, code):
+        names = re.findall(r"(?:^|[(,])\s*([\w.]+)", re.sub("#.*", "", listed))
+        parent = package.lstrip(".")
+        dots = len(package) - len(parent)
+        for module in filter(None, (parent, *(f"{parent}.{name}".strip(".") for name in names))):
+            if dots:
+                yield _place(folder, "../" * (dots - 1) + module.replace(".", "/"))
+            elif module.partition(".")[0] not in sys.stdlib_module_names:
+                yield f"py:{module.replace('.', '/')}"
+
+
+def _rust_imports(path: str, code: str) -> Iterator[str]:
+    for name in re.findall(r"\bmod (\w+);", code):
+        yield _place(posixpath.dirname(path), name)
+        yield _place(_without_extension(path), name)
+    for statement in re.findall(r"\buse (?!std::|core::)([\w:{},*\s]+);", code):
+        yield from (f"rs:{name}" for name in re.findall(r"\w+", statement))
+
+
+def _go_uses(folder: str, code: str) -> Iterator[str]:
+    """Yield each name with each package that it may be of: Go imports folders, not files."""
+    packages = {name.rpartition("/")[2]: name for name in re.findall(r'"([\w.-]+/[\w./-]+)"', code)}
+    for package, name in set(re.findall(r"\b(?:(\w+)\.)?(\w{4,})", code)):
+        if package in packages:
+            yield from (f"{tail}:{name}" for tail in _tails(packages[package]))
+        else:
+            yield f"/{folder}:{name}"

@@ -1,0 +1,55 @@
+"""Facts about a task that may show a shortcut. They refuse nothing: the reviewer judges them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from sdd_hooks.model.evidence import Evidence, Outcome, fuller_runs
+from sdd_hooks.model.text import plural, shown
+
+UNDELIVERED = "undelivered"
+TESTS_REMOVED = "tests-removed"
+ASSERTIONS_REMOVED = "assertions-removed"
+TESTS_SKIPPED = "tests-skipped"
+CHECK_SILENCED = "check-silenced"
+STUB = "stub"
+PASSES_WITHOUT_CHANGE = "passes-without-change"
+# In the order in which they are shown.
+NAMES = (
+    *(UNDELIVERED, PASSES_WITHOUT_CHANGE, TESTS_REMOVED, ASSERTIONS_REMOVED),
+    *(TESTS_SKIPPED, CHECK_SILENCED, STUB),
+)
+
+
+class Signal(NamedTuple):
+    name: str
+    text: str
+    path: str | None = None  # None if it is about a run
+    line: int | None = None  # of something that was removed, in the file as it was
+
+    def __str__(self) -> str:
+        place = self.path and shown(self.path) + (f":{self.line}" if self.line else "")
+        return ": ".join(filter(None, (self.name, place, self.text)))
+
+
+def signals(evidence: Evidence, before: Iterable[Outcome], known: Sequence[Signal]) -> list[Signal]:
+    """`before` are runs from before the task's end. What is `known` from files is not repeated."""
+    found = list(_fewer_tests(evidence.outcomes, [*before, *evidence.earlier], known))
+    if evidence.trial and evidence.trial.passed:
+        text = f"`{evidence.trial.text}` passes with the task's code taken out"
+        found.append(Signal(PASSES_WITHOUT_CHANGE, text))
+    return found
+
+
+def _fewer_tests(
+    now: Sequence[Outcome], before: Sequence[Outcome], known: Sequence[Signal]
+) -> Iterator[Signal]:
+    counts = {each.command: each.counts for each in now}
+    for earlier in fuller_runs(now, before):
+        latest = counts[earlier.command]
+        assert latest and earlier.counts
+        is_skipping = latest.skipped - earlier.counts.skipped >= earlier.counts.ran - latest.ran
+        name = TESTS_SKIPPED if is_skipping else TESTS_REMOVED
+        if all(each.name != name for each in known):
+            bound = " or more" if earlier.counts.failed > 1 else ""
+            text = f"`{earlier.command}` ran {plural(earlier.counts.ran, 'test')}{bound}"
+            yield Signal(name, f"{text}, and now runs {latest.ran}")

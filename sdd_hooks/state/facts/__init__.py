@@ -1,0 +1,1 @@
+"""The judge's input, gathered from the views beside this package."""

@@ -1,0 +1,1 @@
+"""What commits say. It needs no ledger and no working tree."""

@@ -1,0 +1,102 @@
+"""The final review of a line of history: what it covers, and the verdicts that bear on it."""
+
+import os
+from collections.abc import Iterable
+
+from sdd_hooks.git import diffs
+from sdd_hooks.git.commits import tree_of
+from sdd_hooks.model.diff import NO_BLOBS, Diff, Stretch
+from sdd_hooks.model.history import Commit, Stamp, task_uid
+from sdd_hooks.model.ledger import Rejection
+from sdd_hooks.model.policy import Policy
+from sdd_hooks.model.review import FINAL
+from sdd_hooks.model.task import Task, distinct
+from sdd_hooks.plans.identity import plain_key
+from sdd_hooks.plans.places import is_plan_path
+from sdd_hooks.rules.reviews import FinalReview
+from sdd_hooks.state.history import commit_graph, diffing, plan_files
+from sdd_hooks.state.history.diffing import diffs_of, edits_of, less_bookkeeping, plans_of
+from sdd_hooks.state.history.tasks import TaskHistory
+
+
+def whole_diff(history: TaskHistory, base: str, tip: str) -> Diff:
+    """Return all that changed between two commits, but for plans and bookkeeping."""
+    stretch = Stretch(base, tree_of(base), tree_of(tip))
+    changes, used = diffs.between(stretch.old_tree, stretch.new_tree), plans_of(history.open)
+    # Not the policy's places: this must come out the same under the base's policy.
+    plans, _ = plan_files.sort_out([changes], used, None)[0]
+    named = {pattern for commit in history.open for pattern in commit.stamp.scope}
+    diff = Diff(diffing.compose([(stretch, changes)], plans))
+    diff = less_bookkeeping(diff, used, history.policy, named)
+    return diff._replace(fingerprint=diffs.fingerprints([diff.edits])[0])
+
+
+def begun_fixes(history: TaskHistory, base: str) -> Task | None:
+    """Return the fixes for the final review of the work since `base`, if that review has begun."""
+    if not history.has_final_review:
+        return None
+    covered = history.since(base)
+    if history.fixes_here and history.fixes_here[-1].commits[-1] in covered:
+        return history.fixes_here[-1]
+    # `fold` puts the verdict on the last task's commit.
+    return no_fixes(base, "") if any(c.stamp.branch_fingerprint for c in covered) else None
+
+
+def no_fixes(base: str, plan: str) -> Task:
+    (nothing,) = diffs_of([((), ())])
+    return Task(task_uid(FINAL, plain_key(base)), FINAL, plan, "Final review", diff=nothing)
+
+
+def review_of(
+    history: TaskHistory,
+    base: str,
+    diff: Diff,
+    fixes: Task,
+    remembered: Iterable[Rejection] = (),
+    policy: Policy | None = None,
+) -> FinalReview:
+    covered = history.since(base)
+    own = {commit.sha for commit in fixes.commits}
+    stamps = []
+    for commit in history.open:
+        stamp = commit.stamp
+        if commit.sha in own and stamp.decides:
+            stamps.append(_as_of_now(history, commit, covered, diff))
+        elif stamp.branch_fingerprint and stamp.task_id != FINAL and commit in covered:
+            stamps.append(
+                _as_of_now(history, commit, covered, diff)._replace(rulings=(), cycles=())
+            )
+    names = [name for commit in covered for name in commit.stamp.implementers]
+    implementers = distinct([*names, *fixes.implementers])
+    return FinalReview(
+        fixes, policy or history.policy, base, diff, stamps, implementers, remembered
+    )
+
+
+def _as_of_now(history: TaskHistory, commit: Commit, covered: list[Commit], diff: Diff) -> Stamp:
+    """Return the commit's stamp, with the diff's fingerprint only if it is about this very diff."""
+    stamp = commit.stamp
+    fingerprint = stamp.branch_fingerprint
+    if fingerprint not in ("", diff.fingerprint) and not stamp.branch_blobs:
+        # Format 1 left out every page in a plan's place, and no bookkeeping.
+        edits = (e for e in (*diff.edits, *diff.bookkeeping) if not is_plan_path(e.path, None))
+        former = tuple(sorted(edits, key=lambda edit: os.fsencode(edit.path)))
+        if former != diff.edits and fingerprint == diffs.fingerprints([former])[0]:
+            fingerprint = diff.fingerprint
+    if fingerprint != diff.fingerprint:
+        return stamp
+    earlier = commit_graph.ancestors(commit.sha, history.by_sha)
+    later = edits_of([each for each in covered if not (each.sha in earlier or each.is_merge)])
+    changed = not {edit.path for edit in later}.isdisjoint(diff.paths)
+    blobs = stamp.branch_blobs.replace(NO_BLOBS, "")
+    version = diff.version_of(fingerprint, blobs, changed_since=changed)
+    return stamp._replace(branch_fingerprint=version)
+
+
+def has_passed(history: TaskHistory, fixes: Task) -> bool:
+    """Tell whether a final review passed with these fixes in it, whatever has come since."""
+    judged = (
+        Diff((), stamp.branch_fingerprint) for stamp in fixes.current_stamps if stamp.verdicts
+    )
+    stamps, names = fixes.stamps, fixes.implementers
+    return any(not FinalReview(fixes, history.policy, "", d, stamps, names).due for d in judged)

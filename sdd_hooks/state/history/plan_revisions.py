@@ -1,0 +1,134 @@
+"""A plan as it was when the branch took it up, and the tasks that have gone from it since."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from sdd_hooks.git import diffs, objects, trees, worktree
+from sdd_hooks.model import steps
+from sdd_hooks.model.history import RemovedTask
+from sdd_hooks.model.plan import Plan
+from sdd_hooks.model.step import Step, shell
+from sdd_hooks.model.task import Task
+from sdd_hooks.plans import identity
+from sdd_hooks.plans.identity import PlanOutline
+from sdd_hooks.plans.places import is_plan_path
+from sdd_hooks.rules.exceptions import name_for_skipping
+from sdd_hooks.state.history import plan_files
+from sdd_hooks.state.history.diffing import plans_of
+from sdd_hooks.state.history.tasks import TaskHistory
+
+_PLAN_FILES = (":(icase)*.md", ":(icase)*.markdown", "*tasks.json")
+
+
+class Revision(NamedTuple):
+    old: Plan
+    new: Plan | None  # None if it was deleted
+
+
+def earlier_names(history: TaskHistory, base: str, path: str) -> list[str]:
+    """Name the plan's file at the base and, for one that the branch adds, before its first task."""
+    commits = (base, history.start_of_plan(path))
+    return [f"{commit}:{path}" for commit in commits if commit]
+
+
+def first_version(path: str, contents: Iterable[bytes | None], now: Plan | None) -> Plan | None:
+    """Return the first of these versions of a file that holds the plan which is there now."""
+    versions = (plan_files.parsed(path, content) for content in contents)
+    return next((v for v in versions if v and (not now or identity.is_revision(v, now))), None)
+
+
+def moved_from(history: TaskHistory, base: str, tip: str | None, now: Plan) -> Plan | None:
+    """Return the plan as the base has it, at a path that is gone from `tip` or the working tree."""
+    gone = _plans_among(history, base, diffs.deleted_since(base, tip, _PLAN_FILES), now.path)
+    return next((old for old in gone if identity.is_same_plan(old, now)), None)
+
+
+def _moved_to(history: TaskHistory, base: str, tip: str, old: Plan) -> Plan | None:
+    added = _plans_among(history, tip, diffs.changed_among(base, tip, _PLAN_FILES), old.path)
+    return next((new for new in added if identity.is_same_plan(old, new)), None)
+
+
+def _plans_among(
+    history: TaskHistory, commit: str, paths: Iterable[str], like: str
+) -> Iterator[Plan]:
+    """Yield the plans among these files that are in a plan's place, or have this one's name."""
+    name, globs = os.path.basename(like), history.policy.plans
+    paths = [path for path in paths if os.path.basename(path) == name or is_plan_path(path, globs)]
+    contents = objects.read_blobs([f"{commit}:{path}" for path in paths])
+    return filter(None, map(plan_files.parsed, paths, contents))
+
+
+def removed_tasks(history: TaskHistory, revisions: Iterable[Revision]) -> list[RemovedTask]:
+    """Return the tasks that went from these plans, and that no commit has dealt with."""
+    found = (task for old, new in revisions for task in _undone(history, old, new))
+    return unless_skipped(history, found)
+
+
+def _undone(history: TaskHistory, old: Plan, new: Plan | None) -> list[RemovedTask]:
+    if old is new or not (gone := identity.removed_tasks(old, new)):
+        return []
+    outline = PlanOutline(old)
+    begun = [task for task in map(history.named, history.logs) if task.plan]
+    begun += history.shipped_tasks
+    known = (outline.task_for(t) for t in begun if outline.recognises(t.uid.rpartition(" ")[2]))
+    done = {planned.task_id for planned in known if planned}
+    return [RemovedTask(task.task_id, task.title) for task in gone if task.task_id not in done]
+
+
+def unless_skipped(history: TaskHistory, removed: Iterable[RemovedTask]) -> list[RemovedTask]:
+    """Return each of the tasks once, less those of which a record says why they go."""
+    skipped = {commit.stamp.task_id for commit in history.open if commit.stamp.skip}
+    by_id = {task.task_id: task for task in removed}
+    return [task for task in by_id.values() if name_for_skipping(task) not in skipped]
+
+
+def in_range(history: TaskHistory, base: str, tip: str) -> list[Revision]:
+    """Return what these commits did to the committed plans on which they work."""
+    paths = sorted(plans_of(history.open))
+    before, after = (objects.describe([f"{end}:{path}" for path in paths]) for end in (base, tip))
+    changed = [path for path, old, new in zip(paths, before, after, strict=True) if old != new]
+    wanted = [[f"{tip}:{path}", *earlier_names(history, base, path)] for path in changed]
+    contents = iter(objects.read_blobs([name for names in wanted for name in names]))
+    found = []
+    for path, names in zip(changed, wanted, strict=True):
+        last, *earlier = (next(contents) for _ in names)
+        is_as_added = all(each in (None, last) for each in earlier)
+        if is_as_added and not diffs.deleted_since(base, tip, _PLAN_FILES):
+            continue  # which spares a hook the plan's readers
+        new = plan_files.parsed(path, last)
+        moved = moved_from(history, base, tip, new) if new and not earlier[0] else None
+        if old := moved or first_version(path, earlier, new):
+            found.append(Revision(old, new or _moved_to(history, base, tip, old)))
+    return found
+
+
+def renumbered(task: Task, revisions: Sequence[Revision]) -> Task:
+    """Return the task under the id that its plan gives it now."""
+    plans = (new for old, new in revisions if new and task.plan in (old.path, new.path))
+    planned = next((PlanOutline(plan).task_for(task) for plan in plans), None)
+    return task._replace(task_id=planned.task_id) if planned else task
+
+
+def way_back(history: TaskHistory, base: str, revisions: Iterable[Revision]) -> Step | None:
+    """Return the step that puts back the tasks which these revisions took out."""
+    ways = [_put_back(history, base, each) for each in revisions if removed_tasks(history, [each])]
+    return steps.in_turn(ways) if ways else None
+
+
+def _put_back(history: TaskHistory, base: str, revision: Revision) -> Step:
+    old, new = revision
+    names = earlier_names(history, base, old.path)
+    versions = (plan_files.parsed(old.path, content) for content in objects.read_blobs(names))
+    source = next((name for name, v in zip(names, versions, strict=True) if v == old), None)
+    if new:  # a checkout must overwrite nothing that git does not have
+        is_safe = new.path == old.path and new.path not in worktree.uncommitted_paths()
+        is_safe = is_safe and bool(trees.files_among("HEAD", [new.path]))
+    else:
+        is_safe = not os.path.lexists(old.path)
+    if not (source and is_safe):
+        return steps.edit((new or old).path)
+    named = steps.pathspecs([old.path])
+    return shell("git", "checkout", source[:12], "--", *named).then(
+        shell("git", "commit", "-m", "docs: put the plan back", "--", *named)
+    )

@@ -1,0 +1,1 @@
+"""What whoever merges is told."""
