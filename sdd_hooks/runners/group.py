@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -160,10 +159,7 @@ def process_group(
             for number in _INTERRUPTS:
                 if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
                     stack.callback(signal.signal, number, signal.signal(number, pass_on))
-        # A file, unlike a pipe, cannot block us when the command does not read it.
-        source = stack.enter_context(tempfile.TemporaryFile())
-        source.write(stdin)
-        source.seek(0)
+        source = stack.enter_context(_file_of(stdin)) if stdin else subprocess.DEVNULL
         try:
             process = subprocess.Popen(
                 argv,
@@ -191,6 +187,17 @@ def process_group(
             group.wait()
     if interrupts:
         raise KeyboardInterrupt
+
+
+@contextmanager
+def _file_of(content: bytes) -> Iterator[int]:
+    """Yield a file: unlike a pipe, it cannot block us when the command does not read it."""
+    from tempfile import TemporaryFile  # slow to load, and a hook's tests get no input
+
+    with TemporaryFile() as file:
+        file.write(content)
+        file.seek(0)
+        yield file.fileno()
 
 
 def _why_not_started(program: str, error: OSError) -> str:

@@ -7,9 +7,8 @@ from typing import BinaryIO, NamedTuple
 
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.evidence import Counts
-from sdd_hooks.runners.build_reports import counts_left_by_build
 from sdd_hooks.runners.group import process_group
-from sdd_hooks.runners.junit import ExpectedReports
+from sdd_hooks.runners.reports import ExpectedReports, counts_left_by_build
 from sdd_hooks.runners.transcript import Transcript
 
 _NOT_STARTED = (126, 127)  # the shell's codes for a program that it cannot run, or find
@@ -50,9 +49,9 @@ def execute(
     Raises KeyboardInterrupt if the run was interrupted, whatever the command made of that.
     """
     expected = ExpectedReports(junit)
-    transcript = Transcript()
     started_ns = time.time_ns()
     with process_group(argv, cwd=cwd, env=env, timeout=timeout) as group:
+        transcript = Transcript()  # its patterns are compiled while the command starts
         echoing = True
         for chunk in group.output():
             echoing = echoing and _show(chunk, echo)

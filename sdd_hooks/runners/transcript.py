@@ -6,21 +6,15 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from sdd_hooks.runners import (
-    ctest,
-    dart,
-    dotnet,
-    elixir,
-    go,
+from sdd_hooks.runners.parsers import (
+    Parser,
+    Stream,
+    Tally,
+    build_tools,
+    frameworks,
     javascript,
-    jvm,
-    php,
     python,
-    ruby,
-    rust,
-    tap,
 )
-from sdd_hooks.runners.parser import Parser, Stream, Tally
 
 PARSERS: tuple[type[Parser], ...] = (
     python.Pytest,
@@ -30,27 +24,27 @@ PARSERS: tuple[type[Parser], ...] = (
     javascript.Bun,
     javascript.Deno,
     javascript.Playwright,
-    tap.Tap,
-    tap.Bats,
-    go.Go,
-    rust.Cargo,
-    rust.Nextest,
-    jvm.Maven,
-    jvm.Gradle,
-    dotnet.Dotnet,
-    ruby.Rspec,
-    ruby.Minitest,
-    elixir.Mix,
-    ctest.Ctest,
-    php.Phpunit,
-    dart.Dart,
+    frameworks.Tap,
+    frameworks.Bats,
+    build_tools.Go,
+    build_tools.Cargo,
+    build_tools.Nextest,
+    build_tools.Maven,
+    build_tools.Gradle,
+    build_tools.Dotnet,
+    frameworks.Rspec,
+    frameworks.Minitest,
+    frameworks.Mix,
+    build_tools.Ctest,
+    frameworks.Phpunit,
+    frameworks.Dart,
 )
 TAIL = 6000
 _LONGEST_LINE = 4096  # of a line that spans chunks, only this much of its start is kept
 _MAX_STREAMS = 2000
 _FEWER_DIGITS = bytes.maketrans(b"23456789", b"1" * 8)  # patterns spell out only 0 and 1
 
-_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\(B)")
+_ESCAPE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\(B)"
 # What tools that run several commands at once put before each line.
 _LABEL = (
     r"[@A-Za-z.][\w@./-]{0,100}+"
@@ -70,19 +64,23 @@ class _Rule(NamedTuple):
 @functools.cache
 def _join_patterns() -> tuple[re.Pattern[str], dict[int, _Rule]]:
     """Join all patterns into one. An empty last group tells which rule matched."""
-    patterns, rules, group = [], {}, 1
-    for parser in PARSERS:
-        for handler in vars(parser).values():
-            for pattern in getattr(handler, "patterns", ()):
-                first, group = group + 1, group + re.compile(pattern).groups + 1
-                rules[group] = _Rule(parser, handler, first)
-                patterns.append(f"(?:{pattern})()")
-    return re.compile(rf"\n(?:({_LABEL}) )??(?:{'|'.join(patterns)})", re.MULTILINE), rules
+    marked = [
+        (parser, handler, pattern)
+        for parser in PARSERS
+        for handler in vars(parser).values()
+        for pattern in getattr(handler, "patterns", ())
+    ]
+    choices = "|".join(f"(?:{pattern})(?P<_{n}>)" for n, (_, _, pattern) in enumerate(marked))
+    joined = re.compile(rf"\n(?:({_LABEL}) )??(?:{choices})", re.MULTILINE)
+    ends = [1, *joined.groupindex.values()]
+    rules = {ends[n + 1]: _Rule(*each[:2], ends[n] + 1) for n, each in enumerate(marked)}
+    return joined, rules
 
 
 class Transcript:
     def __init__(self) -> None:
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        self._patterns = _join_patterns()
         self._partial = ""
         self._end = ""
         self._streams = {"": Stream()}
@@ -110,7 +108,7 @@ class Transcript:
     def _read(self, lines: str) -> None:
         if not any(mark in lines for mark in " \tK.{"):
             return  # every line that we read has one: a gap, "OK", "1..3" or JSON
-        pattern, rules = _join_patterns()
+        pattern, rules = self._patterns
         lines = _plain(lines)
         # A flood is the same few lines with other numbers, so try each shape once first.
         shapes = set(lines.encode().translate(_FEWER_DIGITS).split(b"\n"))
@@ -135,5 +133,5 @@ class Transcript:
 
 def _plain(text: str) -> str:
     if "\x1b" in text:
-        text = _ESCAPE.sub("", text)
+        text = re.sub(_ESCAPE, "", text)
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from sdd_hooks.model.evidence import Counts
-from sdd_hooks.runners.junit import read_report
-from sdd_hooks.runners.parser import total
+from sdd_hooks.runners.parsers import total
+from sdd_hooks.runners.reports import read_report
 from sdd_hooks.runners.transcript import Transcript
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "runners"

@@ -1,7 +1,7 @@
 """pytest and unittest."""
 
 from sdd_hooks.model.evidence import Counts
-from sdd_hooks.runners.parser import (
+from sdd_hooks.runners.parsers import (
     N,
     Parser,
     Stream,

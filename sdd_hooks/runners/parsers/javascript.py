@@ -1,7 +1,7 @@
 """Jest, Vitest, Mocha, Bun, Deno and Playwright Test. `node --test` is read with TAP."""
 
 from sdd_hooks.model.evidence import Counts
-from sdd_hooks.runners.parser import N, Parser, Stream, numbers, on, pick, total
+from sdd_hooks.runners.parsers import N, Parser, Stream, numbers, on, pick, total
 
 
 class Jest(Parser):
