@@ -1,18 +1,39 @@
-"""The agent programs that we know. Each has a row here, and a module in `agents/programs/`."""
+"""The agent programs that we know. Each has a row here, and a module in `agents/programs/`.
 
-from typing import NamedTuple
+The guard reads this before every tool call, so it does without `typing`.
+"""
+
+import re
 
 
-class Program(NamedTuple):
-    name: str  # of its command, of its preset and of its module
-    hook: str  # as in `sdd-hooks hook NAME` and `install --NAME`
-    variable: str  # what it sets in its shell
-    settings: str  # the project's file that holds its hooks
-    skills: str  # the folder in which it looks for skills
+class Program:
+    def __init__(
+        self, name: str, hook: str, variable: str, settings: str, skills: str, project: str = ""
+    ) -> None:
+        self.name = name  # of its command, of its preset and of its module
+        self.hook = hook  # as in `sdd-hooks hook NAME` and `install --NAME`
+        self.variable = variable  # what it sets in its shell
+        self.settings = settings  # the project's file that holds its hooks
+        self.skills = skills  # the folder in which it looks for skills
+        self.project = project  # the variable that tells a hook where the session began
+        self.folder = settings.partition("/")[0]
 
 
 PROGRAMS = (
-    Program("claude", "claude-code", "CLAUDECODE", ".claude/settings.json", ".claude/skills"),
+    Program(
+        "claude",
+        "claude-code",
+        "CLAUDECODE",
+        ".claude/settings.json",
+        ".claude/skills",
+        project="CLAUDE_PROJECT_DIR",
+    ),
     Program("codex", "codex", "CODEX_THREAD_ID", ".codex/hooks.json", ".agents/skills"),
     Program("gemini", "gemini", "GEMINI_CLI", ".gemini/settings.json", ".agents/skills"),
 )
+BY_HOOK = {each.hook: each for each in PROGRAMS}
+
+
+def patched_paths(patch: str) -> list[str]:
+    """Return the files that a call of the tool `apply_patch` changes."""
+    return re.findall(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$", patch)

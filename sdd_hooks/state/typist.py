@@ -4,30 +4,25 @@ import os
 
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, RefusedError
+from sdd_hooks.model.programs import PROGRAMS
 from sdd_hooks.model.step import Step
 
-# What each program sets in its shell. Others than Claude Code set AI_AGENT too.
-AGENT_MARKS = {
-    "CLAUDECODE": "claude",
-    "CODEX_THREAD_ID": "codex",
-    "GEMINI_CLI": "gemini",
-    "AI_AGENT": "claude",
-}
+# Many programs set AI_AGENT. One that we do not know is offered the first preset as its reviewer.
+AGENT_MARKS = {each.variable: each.name for each in PROGRAMS} | {"AI_AGENT": PROGRAMS[0].name}
 
 
 def agent_at_the_keys() -> str:
     """Return the preset of the agent whose shell this is, or nothing for a person's.
 
-    A terminal that was opened from an agent has its variables, and a person at it.
+    A terminal tells nothing: some programs give their commands one.
     """
-    marked = (preset for name, preset in AGENT_MARKS.items() if os.environ.get(name))
-    return "" if os.isatty(0) else next(marked, "")
+    return next((preset for name, preset in AGENT_MARKS.items() if os.environ.get(name)), "")
 
 
 def require_a_person(what: str, instead: Step = steps.REVIEW) -> None:
     if agent_at_the_keys():
         cause = (
-            f"this is an agent's shell, and an agent may not {what}: a pass must come from a "
-            "fresh reviewer that sdd-hooks sees, or from a person"
+            f"this shell was started from an agent program, and an agent may not {what}: that is "
+            "for a fresh reviewer that sdd-hooks sees, or for a person in a terminal of their own"
         )
         raise RefusedError([Refusal("unwitnessed", cause, (instead,))])

@@ -92,9 +92,12 @@ def test_an_agents_shell_cannot_give_itself_a_pass(committed, mark, agent):
     assert proofs(committed) == ["declared"]
 
 
-def test_a_terminal_opened_from_an_agent_is_a_persons(committed):
+def test_a_terminal_does_not_make_a_person(committed):
     typed = "import pty; pty.spawn('sdd-hooks review spec --pass --as ana'.split())"
-    committed.sh([sys.executable, "-c", typed], CLAUDECODE="1").ok()
+    said = committed.sh([sys.executable, "-c", typed], GEMINI_CLI="1").out
+    assert "error[unwitnessed]" in said and "terminal of their own" in said
+    assert "GEMINI_CLI" not in said
+    committed.sh([sys.executable, "-c", typed]).ok()
     assert proofs(committed) == ["declared"]
 
 

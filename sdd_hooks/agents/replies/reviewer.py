@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sdd_hooks.agents.replies.document import as_prose
 from sdd_hooks.agents.replies.doubts import RESERVES, RETRACTS, UNREAD, affirms
 from sdd_hooks.agents.replies.findings import earlier_status, make_finding, read_findings
-from sdd_hooks.agents.replies.grades import COUNT, SEVERITY
+from sdd_hooks.agents.replies.grades import COUNT, SEVERITY, split_grade
 from sdd_hooks.agents.replies.lines import Line, UnreadableError, read_lines, unwrapped
 from sdd_hooks.agents.replies.outline import Entry, read_outline
 from sdd_hooks.agents.replies.statements import Statement
@@ -57,6 +57,7 @@ def _read(text: str) -> _Reply:
     root = read_outline(unwrapped(lines))
     entries, findings = list(root.below()), list(read_findings(root))
     said = [each for entry in entries for each in entry.said]
+    said = said or [Statement("fail", e.text) for e, _ in findings if _is_a_crossed_gap(e)]
     if Line("unclosed") in lines and all(each.outcome == "pass" for each in said):
         raise UnreadableError("the reply ends inside a code fence, so it may be cut short")
     if any(line.finding and line.finding.blocks for line in lines):  # the prose only repeats them
@@ -64,6 +65,12 @@ def _read(text: str) -> _Reply:
     found = {entry for entry, _ in findings}
     remarks = [e for e in entries if found.isdisjoint((e, *e.above))]
     return _Reply(entries, said, findings, remarks)
+
+
+def _is_a_crossed_gap(entry: Entry) -> bool:
+    """Tell whether it is as `❌ Missing: ...`, which rejects unless it is part of a checklist."""
+    is_crossed = entry.text.startswith("❌") and entry.line.kind != "item"
+    return is_crossed and split_grade(entry.text)[0] == "gap"
 
 
 def _verdict_of_each_stage(

@@ -119,6 +119,8 @@ def test_a_clean_pass(reply):
             "important: src/a.py:3: no logout (src/a.py:3)",
         ),
         ("❌ Issues found:\n- a.py:3: no logout", "important: a.py:3: no logout"),
+        ("❌ Missing: the length check", "important: ❌ Missing: the length check"),
+        ("读完了。\n\n❌ 缺失：密码强度验证", "important: ❌ 缺失：密码强度验证"),
         ("Quality: ❌ Logout is missing", "important: Logout is missing"),
         (
             "## Critical bugs\n**Magic number**\nFile: a.py:3\n\nFAIL",
@@ -191,6 +193,7 @@ def test_a_rejection(reply, finding):
         ("FAIL: it leaks\n✅ Approved", "both"),
         ('Verdict: FAIL\n{"verdict": "pass"}', "both"),
         ("Spec: ❌ no logout\nVerdict: PASS", "both"),
+        ("- ✅ login\n- ❌ Missing: logout", "no verdict"),
         ("✅ Spec compliant", "none for quality"),
         ('{"verdict": "pass", "stage": "spec"}', "none for quality"),
         ("FAIL", "no reason"),
