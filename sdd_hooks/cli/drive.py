@@ -17,6 +17,7 @@ from sdd_hooks.cli.drive_summary import listing
 from sdd_hooks.git.entry import enter
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.errors import CannotRunError, StopError
+from sdd_hooks.model.programs import PROGRAMS
 from sdd_hooks.model.step import Step, shell
 from sdd_hooks.next.due import next_step
 from sdd_hooks.next.printing import as_document, render
@@ -54,8 +55,8 @@ class Duration(click.ParamType):  # type: ignore[type-arg]  # click 8.2 takes no
 @click.option(
     "--agent",
     metavar="AGENT",
-    help="For every role: claude, codex or gemini, each with :MODEL if you like, or a command "
-    "line. Default: the policy's [agents].",
+    help=f"For every role: {', '.join(each.name for each in PROGRAMS)}, each with :MODEL if you "
+    "like, or a command line. Default: the policy's [agents].",
 )
 @click.option("--task", metavar="TASK", shell_complete=complete_task, help="Do only this task.")
 @click.option(

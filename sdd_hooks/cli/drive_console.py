@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import click
 
 from sdd_hooks.agents.drive.log import Activity, Console
-from sdd_hooks.agents.replies.envelopes import News
+from sdd_hooks.agents.programs.runs import News
 from sdd_hooks.cli.common import say
 from sdd_hooks.cli.drive_summary import usage_phrase
 from sdd_hooks.model.text import clock, cut, one_line

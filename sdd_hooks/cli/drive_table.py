@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from sdd_hooks.agents.drive.log import Activity, usage_of
-from sdd_hooks.agents.replies.envelopes import News
+from sdd_hooks.agents.programs.runs import News
 from sdd_hooks.cli.drive_console import details_of, role_of
 from sdd_hooks.model.text import clock, one_line
 

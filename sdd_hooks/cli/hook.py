@@ -4,12 +4,11 @@ import click
 
 from sdd_hooks.cli.common import examples
 from sdd_hooks.hooks import dispatch
-
-STAGES = ("pre-commit", "commit-msg", "pre-push", "plan", *dispatch.AGENT_PROGRAMS)
+from sdd_hooks.model.programs import BY_HOOK
 
 
 @click.command(epilog=examples('sdd-hooks hook commit-msg "$1"'))
-@click.argument("stage", type=click.Choice(STAGES))
+@click.argument("stage", type=click.Choice([*dispatch.OWN_STAGES, *BY_HOOK]))
 @click.argument("arguments", nargs=-1)
 def hook(stage: str, arguments: tuple[str, ...]) -> int:
     """Run one hook. Git, pre-commit and the agent programs call this."""

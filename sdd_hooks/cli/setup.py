@@ -1,6 +1,7 @@
 """`install`, `uninstall` and `doctor`."""
 
 import os
+from collections.abc import Callable
 
 import click
 
@@ -9,13 +10,22 @@ from sdd_hooks.git.disk import slashed
 from sdd_hooks.git.entry import enter
 from sdd_hooks.model import steps
 from sdd_hooks.model.policy import POLICY_FILE
+from sdd_hooks.model.programs import PROGRAMS
 from sdd_hooks.model.text import plural, shown
 from sdd_hooks.next.printing import runnable
 from sdd_hooks.setup import doctor as diagnosis
 from sdd_hooks.setup import install as installation
 from sdd_hooks.setup import uninstall as removal
+from sdd_hooks.setup.agent_programs import hooks_of
 from sdd_hooks.setup.new_policy import DURING_PLAN, as_toml
 from sdd_hooks.setup.source import find_source
+
+
+def _program_options(command: Callable[..., None]) -> Callable[..., None]:
+    for each in reversed(PROGRAMS):
+        purpose = f"Add hooks and a skill for {hooks_of(each).title}."
+        command = click.option(f"--{each.hook}", each.name, is_flag=True, help=purpose)(command)
+    return command
 
 
 @click.command(epilog=examples("sdd-hooks install", "sdd-hooks install --native --claude-code"))
@@ -23,9 +33,7 @@ from sdd_hooks.setup.source import find_source
 @click.option("--repo", "url", metavar="URL", help="Where pre-commit and CI fetch sdd-hooks.")
 @click.option("--rev", metavar="REV", help="The tag or commit to fetch. Default: the latest.")
 @click.option("--github", is_flag=True, help="Add a workflow that verifies pull requests.")
-@click.option("--claude-code", is_flag=True, help="Add hooks and a skill for Claude Code.")
-@click.option("--codex", is_flag=True, help="The same for Codex.")
-@click.option("--gemini", is_flag=True, help="The same for Gemini CLI.")
+@_program_options
 @json_option
 def install(
     native: bool, url: str | None, rev: str | None, github: bool, as_json: bool, **programs: bool
@@ -38,7 +46,7 @@ def install(
     repo = enter()
     if url and os.path.isdir(folder := user_file(repo, url)):
         url = slashed(folder)
-    agents = [name.replace("_", "-") for name, is_asked in programs.items() if is_asked]
+    agents = [each for each in PROGRAMS if programs[each.name]]
     outcome = installation.install(
         repo, find_source(url, rev), plain=native, with_github=github, agents=agents
     )

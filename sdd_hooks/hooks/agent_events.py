@@ -1,4 +1,4 @@
-"""`hook claude-code`, `hook codex` and `hook gemini`: an event on stdin, an answer on stdout.
+"""The answer to an agent program's event.
 
 This runs before every tool call, so each branch imports only what it has come to need.
 """
@@ -9,9 +9,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from sdd_hooks.agents.guard.place import enter_session
-from sdd_hooks.agents.programs import events
-from sdd_hooks.agents.programs.events import Answer, Event
-from sdd_hooks.hooks.agent_protocols import PROTOCOLS, Json
+from sdd_hooks.agents.programs import events, module_of
+from sdd_hooks.agents.programs.events import Answer, Event, Json
 
 if TYPE_CHECKING:
     from sdd_hooks.model.errors import Refusal
@@ -19,12 +18,12 @@ if TYPE_CHECKING:
 _DISPATCH = re.compile(rf"(?is)\W*{events.TRIGGER.replace(' ', ' *')}\b[`'\"*.]*(.*)")
 
 
-def answer(program: str, raw: Json) -> str:
+def answer(name: str, raw: Json) -> str:
     """Return what to print. To pass, it is nothing: "allow" would skip the user's own prompt."""
-    read, write = PROTOCOLS[program]
+    program = module_of(name)
     cwd, session = raw.get("cwd") or os.getcwd(), str(raw.get("session_id", ""))
-    said = _answer(read(raw)._replace(cwd=cwd, session=session))
-    return f"{write(raw, said)}\n" if any(said) else ""
+    said = _answer(program.read_event(raw)._replace(cwd=cwd, session=session))
+    return f"{program.write_answer(raw, said)}\n" if any(said) else ""
 
 
 def _answer(event: Event) -> Answer:

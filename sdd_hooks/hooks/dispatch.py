@@ -3,15 +3,16 @@
 import os
 import sys
 
-AGENT_PROGRAMS = ("claude-code", "codex", "gemini")
+OWN_STAGES = ("pre-commit", "commit-msg", "pre-push", "plan")  # any other is an agent program's
 
 
 def run(arguments: list[str]) -> int:
     _, stage, *rest = arguments
-    if stage in AGENT_PROGRAMS:  # each is answered in its own protocol, faults included
-        from sdd_hooks.hooks.quick_pass import answer_event
+    if stage not in OWN_STAGES:
+        from sdd_hooks.model.programs import BY_HOOK
 
-        return answer_event(stage)
+        if stage in BY_HOOK:
+            return _answer_event(BY_HOOK[stage].name)
     if probe := os.environ.get("SDD_PROBE"):  # `doctor` is finding out whether git calls us
         is_told = stage != "pre-push" or "PRE_COMMIT" in os.environ or sys.stdin.read()
         with open(probe, "a", encoding="utf-8") as file:
@@ -22,6 +23,23 @@ def run(arguments: list[str]) -> int:
     from sdd_hooks.hooks.output import guarded
 
     return guarded(lambda: _run_git_hook(stage, rest))
+
+
+def _answer_event(program: str) -> int:
+    """Read the event on stdin, and have it answered on stdout unless it plainly passes."""
+    import json
+
+    from sdd_hooks.hooks.quick_pass import passes
+
+    try:
+        raw = json.loads(sys.stdin.buffer.read())
+        if not passes(raw.get("tool_name"), raw.get("tool_input", {}), raw.get("cwd") or ""):
+            from sdd_hooks.hooks.agent_events import answer
+
+            sys.stdout.buffer.write(answer(program, raw).encode(errors="backslashreplace"))
+    except Exception as error:  # a fault of ours must not lock the user out: git's hooks remain
+        print(f"sdd-hooks did not check this event: {error}", file=sys.stderr)
+    return 0
 
 
 def _is_the_usual_commit_under_pre_commit() -> bool:

@@ -3,37 +3,19 @@
 An agent makes hundreds of them. This never refuses: whatever it is unsure of goes to the guard.
 """
 
-import json
 import os
-import re
-import sys
 
+from sdd_hooks.model.programs import PROGRAMS, patched_paths
+
+_WIRING = (".git", ".husky", *(each.folder for each in PROGRAMS))
 # Every line that the guard objects to has one of these. Quotes could hide it, but not by accident.
 _SUSPECT = (
     *("commit", "push", "merge", "pull", " am", "config", "install", "review", "drive", "sdd"),
-    *("resolve", "skip", "hook", "husky", ".git", ".claude", ".codex", ".gemini"),
+    *("resolve", "skip", "hook", "husky", *_WIRING),
 )
 
 
-def answer_event(program: str) -> int:
-    """Read the event on stdin, and have it answered unless it plainly passes."""
-    try:
-        raw = json.loads(sys.stdin.buffer.read())
-        if not _passes(raw.get("tool_name"), raw.get("tool_input", {}), raw.get("cwd") or ""):
-            from sdd_hooks.hooks.agent_events import answer
-
-            sys.stdout.buffer.write(answer(program, raw).encode(errors="backslashreplace"))
-    except Exception as error:  # a fault of ours must not lock the user out: git's hooks remain
-        print(f"sdd-hooks did not check this event: {error}", file=sys.stderr)
-    return 0
-
-
-def patched_paths(patch: str) -> list[str]:
-    """Return the files that a patch in Codex's format changes."""
-    return re.findall(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$", patch)
-
-
-def _passes(tool: str | None, given: dict[str, str], cwd: str) -> bool:
+def passes(tool: str | None, given: dict[str, str], cwd: str) -> bool:
     if tool == "apply_patch":
         return all(_is_open(os.path.join(cwd, path)) for path in patched_paths(given["command"]))
     if "file_path" in given:
@@ -48,7 +30,7 @@ def _is_open(file: str) -> bool:
         if root == (root := os.path.dirname(root)):
             return True
     path = os.path.relpath(file, root).replace(os.sep, "/")
-    if path.startswith((".git", ".husky", ".claude", ".codex", ".gemini")):
+    if path.startswith(_WIRING):
         return False
     if os.path.isfile(git_dir):
         git_dir = os.path.join(root, _text(git_dir).removeprefix("gitdir:").strip())

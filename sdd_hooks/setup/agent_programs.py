@@ -4,87 +4,43 @@ import json
 import os
 import re
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
+from sdd_hooks.agents.programs import module_of
+from sdd_hooks.agents.programs.events import HookSettings
 from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.model.programs import BY_HOOK, PROGRAMS, Program
 from sdd_hooks.model.step import PROGRAM, sdd
 from sdd_hooks.runners.environment import program
 from sdd_hooks.setup.editing import files, json_text
 from sdd_hooks.setup.editing.files import Edits
 
-
-class Program(NamedTuple):
-    settings: str
-    skill: str
-    events: dict[str, str]  # each with its matcher
-    timeout: int = 60
-    notice: str = ""
-    has_comments: bool = False  # its settings may have them
+_SKILL = "sdd-hooks/SKILL.md"
 
 
-_SHARED_SKILL = ".agents/skills/sdd-hooks/SKILL.md"
-_OF_SUBAGENTS = dict.fromkeys(
-    ("SubagentStart", "SubagentStop", "UserPromptSubmit", "SessionStart", "Stop"), ""
-)
-PROGRAMS = {
-    "claude-code": Program(
-        ".claude/settings.json",
-        ".claude/skills/sdd-hooks/SKILL.md",
-        {
-            "PreToolUse": "Bash|PowerShell|Edit|Write|MultiEdit|NotebookEdit"
-            "|Agent|Task|SendMessage",
-            "PostToolUse": "Agent|Task|TaskStop",
-            "PostToolUseFailure": "Agent|Task",
-            **_OF_SUBAGENTS,
-            "SessionEnd": "",
-        },
-    ),
-    "codex": Program(
-        ".codex/hooks.json",
-        _SHARED_SKILL,
-        {
-            "PreToolUse": "^Bash$|apply_patch|spawn_agent|send_input",
-            "PostToolUse": "(spawn|wait|close)_agent",
-            **_OF_SUBAGENTS,
-        },
-        notice="Codex skips new hooks until you trust them: type /hooks there. Most of its models "
-        "let no hook brief a subagent: with those, use `sdd-hooks drive --agent codex`",
-    ),
-    "gemini": Program(
-        ".gemini/settings.json",
-        _SHARED_SKILL,
-        {
-            "BeforeTool": "^(run_shell_command|write_file|replace|invoke_agent|complete_task)$",
-            "AfterTool": "^invoke_agent$",
-            **dict.fromkeys(("AfterAgent", "SessionStart", "SessionEnd"), ""),
-        },
-        timeout=60_000,  # it counts milliseconds
-        notice="Gemini CLI runs a project's hooks only in a folder that you have trusted",
-        has_comments=True,
-    ),
-}
+def hooks_of(owner: Program) -> HookSettings:
+    return module_of(owner.name).HOOKS
 
 
-def install_edits(names: Iterable[str]) -> Edits:
+def install_edits(programs: Iterable[Program]) -> Edits:
     """Return the edits that add our hooks to these programs' settings, and write the skill."""
     edits: Edits = {}
-    for name in names:
-        each = PROGRAMS[name]
+    for each in programs:
         text = files.read(each.settings) or ""
         settings = _load(each, text)
-        for event, matcher in each.events.items():
-            _add(settings.setdefault("hooks", {}).setdefault(event, []), name, matcher)
+        for event, matcher in hooks_of(each).events.items():
+            _add(settings.setdefault("hooks", {}).setdefault(event, []), each, matcher)
         edits[each.settings] = _dump(each, settings, text)
-        edits |= files.write_own(each.skill, _skill())
+        edits |= files.write_own(f"{each.skills}/{_SKILL}", _skill())
     return edits
 
 
-def _add(groups: list[dict[str, Any]], name: str, matcher: str) -> None:
+def _add(groups: list[dict[str, Any]], owner: Program, matcher: str) -> None:
     """See that one of an event's groups calls us, for at least the tools that we match."""
     # The file is shared, so it has no path of this machine: git's alias knows that.
-    command = f"{PROGRAM if program() == PROGRAM else f'git {PROGRAM}'} hook {name}"
+    command = f"{PROGRAM if program() == PROGRAM else f'git {PROGRAM}'} hook {owner.hook}"
     holder = next((each for each in groups if any(map(_is_ours, each.get("hooks", [])))), None)
-    handler = {"type": "command", "command": command, "timeout": PROGRAMS[name].timeout}
+    handler = {"type": "command", "command": command, "timeout": hooks_of(owner).timeout}
     if holder:
         handler = next(filter(_is_ours, holder["hooks"]))
         if os.path.isabs(str(handler["command"]).lstrip("'")):  # as 0.1.0 could write it
@@ -107,9 +63,9 @@ def _skill() -> str:
 def uninstall_edits() -> Edits:
     """Return the edits that take our hooks out of each program's settings, with the skill."""
     edits: Edits = {}
-    for each in PROGRAMS.values():
-        edits |= files.remove_own(each.skill, _skill())
-    for each in (PROGRAMS[name] for name in set_up()):
+    for each in PROGRAMS:
+        edits |= files.remove_own(f"{each.skills}/{_SKILL}", _skill())
+    for each in set_up():
         text = files.read(each.settings) or ""
         rest = _dump(each, _without_ours(_load(each, text)), text)
         edits[each.settings] = rest if rest.strip(f"{{}} \t\r\n{files.BOM}") else None
@@ -131,31 +87,32 @@ def _without_ours(settings: dict[str, Any]) -> dict[str, Any]:
     return settings
 
 
-def set_up() -> list[str]:
+def set_up() -> list[Program]:
     """Return the programs whose settings call us."""
-    texts = {name: files.read(each.settings) or "" for name, each in PROGRAMS.items()}
-    return [name for name, text in texts.items() if f"hook {name}" in text]
+    return [each for each in PROGRAMS if f"hook {each.hook}" in (files.read(each.settings) or "")]
 
 
-def check(name: str) -> str:
+def check(owner: Program) -> str:
     """Say that the program's settings call us on every event that we need, or raise."""
-    path = PROGRAMS[name].settings
-    events = _load(PROGRAMS[name], files.read(path) or "").get("hooks", {})
-    needed = PROGRAMS[name].events
-    if missing := [each for each in needed if f"hook {name}" not in json.dumps(events.get(each))]:
+    path, call = owner.settings, f"hook {owner.hook}"
+    events = _load(owner, files.read(path) or "").get("hooks", {})
+    if missing := [
+        each for each in hooks_of(owner).events if call not in json.dumps(events.get(each))
+    ]:
         cause = f"{path} does not call sdd-hooks on {', '.join(missing)}"
-        raise CannotRunError(cause, sdd("install", f"--{name}"))
+        raise CannotRunError(cause, sdd("install", f"--{owner.hook}"))
     return f"{path} calls sdd-hooks"
 
 
 def _is_ours(handler: dict[str, Any]) -> bool:
-    ours = rf"sdd[-_]hooks\S* hook (?:{'|'.join(PROGRAMS)})"
+    ours = rf"sdd[-_]hooks\S* hook (?:{'|'.join(BY_HOOK)})"
     return bool(re.search(ours, str(handler.get("command"))))
 
 
 def _load(owner: Program, text: str) -> dict[str, Any]:
     """Return the settings. Raise CannotRunError if their hooks have a shape that we cannot edit."""
-    path, plain = owner.settings, json_text.without_comments(text) if owner.has_comments else text
+    path = owner.settings
+    plain = json_text.without_comments(text) if hooks_of(owner).has_comments else text
     try:
         settings = json.loads(plain.removeprefix(files.BOM).rstrip() or "{}")
     except ValueError as error:

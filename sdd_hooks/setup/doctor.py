@@ -48,7 +48,7 @@ def examine(repo: Repo) -> list[Finding]:
     }
     if "core.hookspath" in repo.config and worktrees()[1:]:
         tests["worktrees"] = partial(_check_worktrees, repo)
-    tests |= {name: partial(agent_programs.check, name) for name in agent_programs.set_up()}
+    tests |= {each.hook: partial(agent_programs.check, each) for each in agent_programs.set_up()}
     if os.path.isdir(".jj"):
         tests["jj"] = _check_jj
     findings = [_finding(name, test) for name, test in tests.items()]

@@ -12,6 +12,7 @@ from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, RefusedError
 from sdd_hooks.model.file_kinds import SET_UP
 from sdd_hooks.model.policy import POLICY_FILE
+from sdd_hooks.model.programs import Program
 from sdd_hooks.model.step import Step, shell
 from sdd_hooks.model.text import shown
 from sdd_hooks.runners.detection import propose
@@ -34,7 +35,7 @@ class Outcome(NamedTuple):
 
 
 def install(
-    repo: Repo, source: Source | None, *, plain: bool, with_github: bool, agents: Sequence[str]
+    repo: Repo, source: Source | None, *, plain: bool, with_github: bool, agents: Sequence[Program]
 ) -> Outcome:
     """Set up the hooks and the extras that were asked for, and return what changed."""
     if problem := scripts.why_husky_is_off(repo):
@@ -62,7 +63,7 @@ def install(
     work.notices.extend(f"{route.file}: {route.flaw}" for route in routes if route.flaw)
     if with_github:
         work.notices.extend(github.notices(source))
-    work.notices.extend(filter(None, (agent_programs.PROGRAMS[name].notice for name in agents)))
+    work.notices.extend(filter(None, (agent_programs.hooks_of(each).notice for each in agents)))
     if os.path.isdir(".jj"):
         work.notices.append(JJ_RUNS_NO_HOOKS)
     step = commit_step(changed, "chore: set up sdd-hooks") or steps.STATUS

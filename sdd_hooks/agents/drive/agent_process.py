@@ -12,7 +12,9 @@ from typing import BinaryIO, NamedTuple
 
 from sdd_hooks.agents.drive import children
 from sdd_hooks.agents.drive.journal import Journal
-from sdd_hooks.agents.replies.envelopes import Envelope, News, Reader
+from sdd_hooks.agents.programs import presets
+from sdd_hooks.agents.programs.runs import Envelope, News
+from sdd_hooks.agents.replies.envelopes import Reader
 from sdd_hooks.model.text import one_line
 from sdd_hooks.runners.group import Group, process_group
 
@@ -27,7 +29,7 @@ git rev-parse HEAD --symbolic-full-name HEAD >"$0/ended"
 """
 _TAIL_BYTES = 20_000
 _POLL = 0.25
-_RETRYING = re.compile(rb"(?m)^Attempt \d+ failed.{0,200}?(?=\.\.\.|$)")  # Gemini's only word of it
+_RETRYING = re.compile(f"(?m)^(?:{presets.WORDING.retrying})".encode())
 
 
 class Launch(NamedTuple):

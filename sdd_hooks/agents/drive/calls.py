@@ -21,7 +21,7 @@ from sdd_hooks.agents.drive.journal import Heard, Journal
 from sdd_hooks.agents.drive.log import Activity, Log
 from sdd_hooks.agents.drive.route import DEFAULT_SILENCE, Orders
 from sdd_hooks.agents.programs import presets
-from sdd_hooks.agents.replies.envelopes import Envelope, News
+from sdd_hooks.agents.programs.runs import SCHEMA_VARIABLE, Envelope, News
 from sdd_hooks.agents.verdicts import FAULTS_OF_A_REPLY, record_reply
 from sdd_hooks.git import programs
 from sdd_hooks.git.disk import replace_file
@@ -160,8 +160,8 @@ class Caller:
         )
         env = programs.environment_for_children() | {"PWD": os.getcwd(), "SDD_ROLE": role}
         env |= {"SDD_TASK": task_id, "SDD_ACTOR": actor(role, task_id)}
-        if presets.SCHEMA_VARIABLE in part.line and role not in WORKERS:
-            env[presets.SCHEMA_VARIABLE] = path = self._journal.file("reply.schema.json")
+        if SCHEMA_VARIABLE in part.line and role not in WORKERS:
+            env[SCHEMA_VARIABLE] = path = self._journal.file("reply.schema.json")
             replace_file(path, presets.strict_schema(role).encode())
         silence = self._orders.silence or (DEFAULT_SILENCE if presets.streams(part.line) else None)
         argv = agent_commands.arguments(part.line)

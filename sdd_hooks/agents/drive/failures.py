@@ -5,6 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from sdd_hooks.agents.drive.agent_process import Reply
+from sdd_hooks.agents.programs.presets import WORDING
 from sdd_hooks.agents.replies.envelopes import opened
 from sdd_hooks.model.errors import Refusal, StopError
 from sdd_hooks.model.text import one_line
@@ -13,24 +14,25 @@ _MAX_REASON_CHARS = 500
 _LINES_QUOTED = 3
 _COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 # A stack's frames, and the warnings that the programs print on every run.
-_NOISE = re.compile(r"(?i)\s+at |\W*$|warning\b|- To \w+ |loaded cached|\s+status: \d+$")
+_NOISE = re.compile(rf"(?i)\s+at |\W*$|warning\b|{WORDING.noise}")
 _STATUS = re.compile(r"(?i)\b(?:status|code|http|error)\W{1,3}([45]\d\d)\b")
 _LIMIT = re.compile(
     r"(?i)(?:usage|rate|session|weekly|daily|monthly|hour)[ _-]?limit(?:s|ed|_error)?\b"
     r"|(?:hit|reached|exceeded|exhausted) your .{0,40}(?:limit|quota|capacity)"
-    r"|limit\b.{0,30}\bresets?\b|quota.{0,20}(?:exceeded|exhausted)|resource.exhausted"
-    r"|too many requests|out of (?:extra )?usage|overloaded"
+    r"|limit\b.{0,30}\bresets?\b|quota.{0,20}(?:exceeded|exhausted)"
+    f"|too many requests|overloaded|{WORDING.limit}"
 )
 # The same from a program that exits 0, where it must not be a worker's account of its work.
 _ONLY_A_LIMIT = re.compile(
     r"(?i)\W*(?:error\W+)?(?:you.{1,5} (?:hit|reached) your .{0,20}limit"
-    r"|(?:claude (?:ai )?)?(?:usage|rate|session|weekly|\d+-hour) limit (?:reached|exceeded))"
+    r"|(?:usage|rate|session|weekly|\d+-hour) limit (?:reached|exceeded)"
+    f"|{WORDING.only_a_limit})"
 )
 _SET_UP = re.compile(
-    r"(?i)not (?:logged|signed) in|/login\b|\b(?:log|sign) ?in (?:again|first|required)"
-    r"|please (?:log|sign) ?in|run .{1,20} login|unauthori[sz]ed|authentication|auth method"
+    r"(?i)not (?:logged|signed) in|\b(?:log|sign) ?in (?:again|first|required)"
+    r"|please (?:log|sign) ?in|run .{1,20} login|unauthori[sz]ed|authentication"
     r"|api[ _]key|token (?:has )?expired|trusted (?:directory|folder)|untrusted|not trusted"
-    r"|credit balance|insufficient.quota"
+    f"|{WORDING.set_up}"
 )
 
 
@@ -78,7 +80,7 @@ def _remedy(reply: Reply, words: str) -> Remedy:
         was_waiting = _LIMIT.search(reply.trouble) or "429" in reply.trouble
         return Remedy.WAITING if was_waiting else Remedy.ANOTHER_TRY
     envelope = reply.envelope
-    # Gemini names the status only on stderr.
+    # Some programs name the status only on stderr.
     named = _STATUS.findall(words) or (_STATUS.findall(reply.errors) if envelope.error else [])
     status = envelope.status or int(named[-1] if named else 0)
     if status in (401, 402, 403):

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO, Protocol, cast
 
-from sdd_hooks.agents.replies.envelopes import News, Usage, total
+from sdd_hooks.agents.programs.runs import News, Usage, total
 
 DRIVES_KEPT = 20
 _KEPT_BYTES = 1_000_000  # of each end of a file

@@ -1,26 +1,24 @@
 """Which worktree an agent's session is in."""
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.model.programs import PROGRAMS
 
 if TYPE_CHECKING:
     from sdd_hooks.git.repo import Repo
 
-_PROJECT = "CLAUDE_PROJECT_DIR"  # where the session began
-
 
 def enter_session(cwd: str) -> "Repo | None":
-    project = os.environ.get(_PROJECT)
-    return enter_folder(cwd) or (enter_folder(project) if project else None)
+    return next(_worktrees(cwd), None)
 
 
 def is_the_sessions(where: "Repo", cwd: str) -> bool:
     """Tell whether the agent works in some worktree of this repository, or began there."""
-    folders = filter(None, [cwd, os.environ.get(_PROJECT)])
-    found = any(each and each.common_dir == where.common_dir for each in map(enter_folder, folders))
+    found = any(each.common_dir == where.common_dir for each in _worktrees(cwd))
     os.chdir(where.root)
     return found
 
@@ -36,3 +34,9 @@ def enter_folder(folder: str) -> "Repo | None":
     with suppress(CannotRunError):
         return enter()
     return None
+
+
+def _worktrees(cwd: str) -> Iterator["Repo"]:
+    """Enter the worktree that the agent is in, and then the one where its session began."""
+    began_in = filter(None, (os.environ.get(each.project) for each in PROGRAMS))
+    return filter(None, map(enter_folder, [cwd, *began_in]))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from sdd_hooks.agents.guard.shell_calls import Call, calls
 from sdd_hooks.agents.guard.shell_words import WRITE
+from sdd_hooks.model.programs import BY_HOOK, PROGRAMS
 
 
 class _Options(NamedTuple):
@@ -51,13 +52,14 @@ _EDITORS = ("GIT_EDITOR", "VISUAL", "EDITOR")
 _VARIABLES = re.compile("|".join([*_SWITCHES, *_EDITORS, "SDD_PROBE"]))
 # Files that decide whether hooks run, or hold what they have seen.
 _IN_GIT = r"\.git/(?:worktrees/[^/]+/)?(?:hooks|config|sdd-hooks)(?:/.*)?"
+_FOLDERS = "|".join(re.escape(each.folder) for each in PROGRAMS)
+_SETTINGS = "|".join(re.escape(each.settings.partition("/")[2]) for each in PROGRAMS)
 _IN_TREE = (
     r"\.husky(?:/(?:_(?:/.*)?|\*|pre-commit|commit-msg|pre-push)?)?"
-    r"|\.(?:claude|codex|gemini)(?:/(?:\*|settings(?:\.local)?\.json|hooks\.json)?)?"
+    rf"|(?:{_FOLDERS})(?:/(?:\*|settings\.local\.json|{_SETTINGS})?)?"
 )
 _IN_PLACE = re.compile(r"-[a-zA-Z]*i|--in-place")
-_AGENT_PROGRAMS = ("claude-code", "codex", "gemini")
-_PRESET = r"(?:claude|codex|gemini)(?::[\w.@/:\[\]-]+)?"
+_PRESET = rf"(?:{'|'.join(each.name for each in PROGRAMS)})(?::[\w.@/:\[\]-]+)?"
 _OUR_VALUES = ("--task", "--finding", "--from", "--as", "--agent", "--reason", "--plan")
 
 
@@ -77,7 +79,7 @@ def _bypass_by(call: Call) -> str | None:
         return "`SDD_PROBE` switches the hooks off"
     if removal := _hook_removal(call):
         return f"`{removal}` disables the hooks"
-    if (ours := _our_arguments(call))[:1] == ["hook"] and {*ours[1:2]} & {*_AGENT_PROGRAMS}:
+    if (ours := _our_arguments(call))[:1] == ["hook"] and {*ours[1:2]} & {*BY_HOOK}:
         return f"`sdd-hooks hook {ours[1]}` is for the agent program to call"
     if call.program != "git":
         return None
@@ -100,9 +102,8 @@ def own_verdict(command: str) -> str | None:
     for verb, options, environment in _our_commands(command):
         if verb == "review" and (flags := sorted(options.keys() & {"--pass", "--from", "--edit"})):
             return f"review {flags[0]}"
-        if verb in ("review", "drive") and not re.fullmatch(
-            _PRESET, options.get("--agent", "codex")
-        ):
+        is_own_agent = "--agent" in options and not re.fullmatch(_PRESET, options["--agent"])
+        if verb in ("review", "drive") and is_own_agent:
             return f"{verb} --agent COMMAND"
         is_in_person = verb == "review" and not options.keys() & {"--agent", "--fail"}
         if is_in_person and (editor := next(filter(environment.get, _EDITORS), "")):

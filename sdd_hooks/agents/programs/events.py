@@ -1,8 +1,12 @@
 """What an agent program tells us and what we answer, in words that all the programs share."""
 
-from typing import NamedTuple
+import json
+from typing import Any, NamedTuple
+
+Json = dict[str, Any]
 
 TRIGGER = "sdd-hooks: next"
+CANNOT_ASK = "{}. Ask the user to run it."
 
 COMMAND = "command"  # is about to be run in a shell
 EDIT = "edit"
@@ -19,6 +23,20 @@ STOP = "stop"  # the controller's turn is over
 CLOSED = "closed"  # and so is its session
 
 
+# The events that `read_common` takes, apart from those of tools.
+COMMON = ("SubagentStart", "SubagentStop", "UserPromptSubmit", "SessionStart", "Stop")
+
+
+class HookSettings(NamedTuple):
+    """What `install` puts into a program's settings."""
+
+    title: str  # the program's name in a sentence
+    events: dict[str, str]  # each with its matcher
+    timeout: int = 60
+    notice: str = ""
+    has_comments: bool = False  # its settings may have them
+
+
 class Event(NamedTuple):
     kind: str = ""
     cwd: str = ""
@@ -31,7 +49,7 @@ class Event(NamedTuple):
     prompt: str = ""  # that the subagent was given, where the program repeats it
     transcript: str = ""  # the file of the conversation that it comes from
     runs_no_hooks: bool = False  # git runs none in the program's shell
-    is_sealed: bool = False  # the program lets no hook read or swap the prompt
+    why_no_brief: str = ""  # if the program lets no hook read or swap the prompt
     is_repeat: bool = False  # the turn has been kept going by a hook already
 
 
@@ -41,3 +59,55 @@ class Answer(NamedTuple):
     prompt: str = ""  # for the subagent, in place of the controller's
     is_for_review: bool = False
     context: str = ""  # for the controller
+
+
+def read_common(raw: Json) -> Event:
+    """Return the events that several programs word alike."""
+    agent = str(raw.get("agent_id") or "")
+    match raw["hook_event_name"]:
+        case "PreToolUse" if raw["tool_name"] in ("Bash", "PowerShell"):
+            return Event(COMMAND, text=raw["tool_input"]["command"])
+        case "PreToolUse" if raw["tool_name"].endswith(("SendMessage", "send_input")):
+            return Event(MESSAGE, text=json.dumps(raw["tool_input"]))
+        case "SubagentStart":
+            return Event(STARTED, agent=agent)
+        case "SubagentStop":
+            text, transcript = raw.get("last_assistant_message"), raw.get("agent_transcript_path")
+            return Event(REPLY, agent=agent, text=text or "", transcript=transcript or "")
+        case "UserPromptSubmit" if not agent:
+            return Event(NOTICE, text=raw["prompt"])
+        case "Stop":
+            is_repeat = raw.get("stop_hook_active") or raw.get("background_tasks")
+            return Event(STOP, is_repeat=bool(is_repeat))
+    return read_session(raw)
+
+
+def read_session(raw: Json) -> Event:
+    kinds = {"SessionStart": SESSION, "SessionEnd": CLOSED}
+    return Event(kinds.get(raw["hook_event_name"], ""))
+
+
+def dispatch(raw: Json, prompt: Any) -> Event:
+    call, transcript = raw.get("tool_use_id", ""), raw.get("transcript_path") or ""
+    return Event(DISPATCH, call=call, text=str(prompt or ""), transcript=transcript)
+
+
+def edit(given: Json) -> Event:
+    edit = Event(EDIT, paths=(given.get("file_path") or given["notebook_path"],))
+    if "content" in given:
+        return edit._replace(text=given["content"], replaced=None)
+    parts = given.get("edits") or [given]
+    old, new = ("".join(p.get(key, "") for p in parts) for key in ("old_string", "new_string"))
+    return edit._replace(text=new, replaced=old)
+
+
+def specific(raw: Json, **fields: Any) -> str:
+    return json.dumps({"hookSpecificOutput": {"hookEventName": raw["hook_event_name"], **fields}})
+
+
+def write_common(raw: Json, answer: Answer) -> str:
+    if answer.context:
+        return specific(raw, additionalContext=answer.context)
+    if raw["hook_event_name"] != "PreToolUse":
+        return json.dumps({"decision": "block", "reason": answer.deny})
+    return specific(raw, permissionDecision="deny", permissionDecisionReason=answer.deny)

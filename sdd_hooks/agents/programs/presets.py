@@ -9,36 +9,22 @@ from glob import glob
 from typing import Any
 
 from sdd_hooks.agents.briefs.subject import WORKERS
+from sdd_hooks.agents.programs import all_modules
+from sdd_hooks.agents.programs.runs import Wording
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.review import stages_of
 from sdd_hooks.model.task import distinct
 from sdd_hooks.runners.detection import propose
 from sdd_hooks.store import schemas
 
-SCHEMA_VARIABLE = "SDD_REPLY_SCHEMA"  # names a file that holds `strict_schema`
-
-# Events, rather than one document at the end, show that the agent is alive and what it is doing.
-_HEADLESS = {
-    "claude": "claude -p --output-format stream-json --verbose",
-    "codex": "codex exec --json",
-    "gemini": "gemini --output-format stream-json",
-}
-NAMES = tuple(_HEADLESS)
-# No worker needs to commit: drive does.
-_EDITS = {
-    "claude": "--permission-mode acceptEdits",
-    "codex": "--sandbox workspace-write",
-    "gemini": "--approval-mode auto_edit",
-}
-_READS = {
-    # --tools leaves MCP tools in place, and some of those write.
-    "claude": "--permission-mode dontAsk --strict-mcp-config --tools Read,Grep,Glob",
-    "codex": "--sandbox read-only",
-    # Not `plan`: when headless, it approves its own plan and goes on to edit.
-    "gemini": "--approval-mode default",
-}
-_SETS_PERMISSIONS = re.compile(
-    r"--(permission-mode|sandbox|approval-mode|allowed-?[tT]ools|tools|dangerously|yolo|full-auto)"
+_PROGRAMS = all_modules()
+NAMES = tuple(_PROGRAMS)
+# That of all the programs together: a user's own command line may start any of them.
+WORDING = Wording(
+    *(
+        "|".join(filter(None, patterns))
+        for patterns in zip(*(each.WORDING for each in _PROGRAMS.values()), strict=True)
+    )
 )
 
 # The usual ways to run some of a project's tests, by the words in a check and the files at the
@@ -64,23 +50,22 @@ _TEST_COMMANDS = {
 
 
 def command_line(name: str, model: str, role: str, policy: Policy) -> str:
-    words = [_HEADLESS[name], (_EDITS if role in WORKERS else _READS)[name]]
-    if model:
-        words.append(f"--model {shlex.quote(model)}")
-    if name == "claude" and role in WORKERS:
-        rules = (f"Bash({each})" for each in _allowed_commands(policy))
-        words.append(f"--allowedTools {shlex.join(rules)}")
-    elif name == "claude":
+    program = _PROGRAMS[name]
+    if role in WORKERS:
+        permissions, ending = (
+            program.PRESET.edits,
+            program.worker_options(_allowed_commands(policy)),
+        )
+    else:
         schema = json.dumps(_schema(role, strict=False), separators=(",", ":"))
-        words.append(f"--json-schema {shlex.quote(schema)}")
-    elif name == "codex":
-        words.append("-" if role in WORKERS else f'--output-schema "${SCHEMA_VARIABLE}" -')
-    return " ".join(words)
+        permissions, ending = program.PRESET.reads, program.reviewer_options(schema)
+    choice = model and f"--model {shlex.quote(model)}"
+    return " ".join(filter(None, [program.PRESET.headless, permissions, choice, ending]))
 
 
 def streams(line: str) -> bool:
     """Tell whether the command prints events as it works, so that silence means trouble."""
-    return line.startswith(tuple(_HEADLESS.values()))
+    return line.startswith(tuple(each.PRESET.headless for each in _PROGRAMS.values()))
 
 
 def program_of(line: str) -> str:
@@ -91,8 +76,8 @@ def program_of(line: str) -> str:
 def warning_for(line: str) -> str:
     """Say so if the line starts a program that we know, without what its preset would add."""
     with suppress(ValueError, StopIteration):
-        program = program_of(line)
-        if (name := os.path.basename(program)) in NAMES and not _SETS_PERMISSIONS.search(line):
+        name = os.path.basename(program_of(line))
+        if name in NAMES and not re.search(_PROGRAMS[name].PRESET.permissions, line):
             model = re.search(r"\s(?:--model|-m)[ =]+['\"]?([^\s'\"]+)", line)
             return (
                 f"`{line}` runs as typed, without the flags of the {name} preset that make it "
@@ -103,7 +88,7 @@ def warning_for(line: str) -> str:
 
 
 def _allowed_commands(policy: Policy) -> list[str]:
-    """Return the patterns of the commands that a Claude Code worker may run."""
+    """Return the patterns of the commands that a worker needs, for a program that asks."""
     checks = [*policy.checks.values(), *propose().values()]
     tests = [
         command
@@ -111,7 +96,7 @@ def _allowed_commands(policy: Policy) -> list[str]:
         if re.search(words, " ".join(checks)) or any(map(glob, files.split()))
         for command in commands
     ]
-    # Claude Code judges each command of a line by itself. A comma or a bracket would end the
+    # The program judges each command of a line by itself. A comma or a bracket would end the
     # rule early, and a star would widen it.
     parts = (part.strip() for check in checks for part in re.split(r"&&|\|\||;", check))
     fit = [each for each in parts if each and not re.search(r"[,()*\n]", each)]

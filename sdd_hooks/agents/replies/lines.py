@@ -4,10 +4,10 @@ import re
 import textwrap
 from typing import NamedTuple
 
+from sdd_hooks.agents.programs.runs import MAX_REPLY_BYTES
 from sdd_hooks.model.review import MAX_FINDING_CHARS, Finding
 from sdd_hooks.model.text import one_line
 
-MAX_REPLY_BYTES = 1_000_000
 MAX_REPLY_LINES = 5_000
 
 # Colours, invisible characters, struck-out words and comments.

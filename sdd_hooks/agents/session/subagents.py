@@ -18,16 +18,12 @@ from sdd_hooks.store.dispatches import Desk, Dispatch
 
 _SECONDS_TO_START = 30  # a dispatch that the user then declined starts no subagent
 _MOST_MISSES = 2
-_CANNOT_BRIEF = (
-    "sdd-hooks: with this model, Codex encrypts a subagent's prompt, so no hook can swap in a "
-    "brief. Stop, and ask the user to run `sdd-hooks drive --agent codex`, which does the same."
-)
 
 
 def dispatch(event: Event, addition: str) -> Answer:
     """Swap in the brief of the role that is due, or say why no subagent is to be started."""
-    if event.is_sealed:
-        return Answer(deny=_CANNOT_BRIEF)
+    if event.why_no_brief:
+        return Answer(deny=event.why_no_brief)
     asked_in = repo.as_last_entered()
     with dispatches.held(asked_in) as desk:
         if refusal := _why_not(asked_in, desk, event):
@@ -125,7 +121,7 @@ def _after(event: Event, desk: Desk, at_work: Dispatch) -> tuple[Desk, Answer]:
     elif event.kind == events.DRAFT or (event.kind == events.REPLY and _is_it(event, at_work)):
         return _take(event, desk, at_work)
     elif _is_over(event, at_work):
-        if event.kind == events.RETURNED and event.text:  # Gemini's reply comes with it
+        if event.kind == events.RETURNED and event.text:  # the reply may come with it
             return _take(event._replace(is_repeat=True), desk, at_work)
         news = f"the {_name(at_work)} ended with no reply. Dispatch `{TRIGGER}` again."
         return desk._replace(at_work=None, news=news, misses=desk.misses + 1), Answer()

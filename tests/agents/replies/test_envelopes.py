@@ -5,7 +5,8 @@ import json
 import pytest
 
 from driving import RECORDINGS
-from sdd_hooks.agents.replies.envelopes import Reader, Usage, opened, total
+from sdd_hooks.agents.programs.runs import Usage, total
+from sdd_hooks.agents.replies.envelopes import Reader, opened
 
 DONE, PASS = "Made it.\nStatus: DONE", {"verdict": "pass", "summary": "ok", "findings": []}
 DENIED = "python3 -m http.server --help"
