@@ -18,6 +18,7 @@ class Language(NamedTuple):
     directive: str
     allowance: str = ""  # what silences a check in code, and not in a comment
     function: str = ""  # what heads one. If no word does, any line that heads no other block
+    is_indented: bool = False  # its indents have a meaning
     inline_tests: str = ""  # where the tests begin in a file that has the code too
 
 
@@ -49,6 +50,7 @@ LANGUAGES = (
         r"|\bpyre-(?:ignore|fixme)",
         allowance=r"@(?:typing\.)?no_type_check\b",
         function=r"\bdef ",
+        is_indented=True,
     ),
     Language(
         "js jsx mjs cjs ts tsx mts cts vue svelte astro",

@@ -1,21 +1,17 @@
 """One version of a source file: its tests, its assertions and its marks, each with its line."""
 
 import re
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import NamedTuple
 
 from sdd_hooks.model.file_kinds import is_test_code
 from sdd_hooks.signals.languages import Language
 
 _LONGEST_LINE = 500  # of which more is never looked at
-# An assertion that cannot fail is none.
-_TRIVIAL = (
-    r"(?i)[\w.>$-]*(?:assert|expect|require)[\w.]*!?[ (]+(?:t, )?(?:true|1)"
-    r"(?:(?:,| ==|\)\.to[\w.]*\(|\)\.to \w+[ (]) *(?:true|1))?[ );]*"
-)
 
 
 class Spot(NamedTuple):
@@ -24,10 +20,24 @@ class Spot(NamedTuple):
     mark: str = ""  # what matched in it
 
 
-class Test(NamedTuple):
-    spot: Spot  # where its name is
-    first: int  # its lines, from the annotations above it to the next test's
-    last: int
+def unmatched(spots: Iterable[Spot], others: Iterable[Spot]) -> list[Spot]:
+    """Return the spots whose line is not among the others, of which each is used up once."""
+    return _beyond(spots, Counter(spot.text for spot in others))
+
+
+def _beyond(spots: Iterable[Spot], others: Counter[str]) -> list[Spot]:
+    left = []
+    for spot in spots:
+        others[spot.text] -= 1
+        if others[spot.text] < 0:
+            left.append(spot)
+    return left
+
+
+def only_in(sides: Sequence[tuple[Sequence[Spot], Sequence[Spot]]]) -> list[list[Spot]]:
+    """Return each file's first spots that its second lack, and that no other file's second gain."""
+    gained = Counter(spot.text for a, b in sides for spot in unmatched(b, a))
+    return [_beyond(unmatched(a, b), gained) for a, b in sides]
 
 
 @cache
@@ -48,32 +58,54 @@ class Source:
         self.path, self.text, self.language = path, text, language
 
     @cached_property
-    def _parts(self) -> tuple[str, list[tuple[int, int]]]:
-        comments = []
+    def _parts(self) -> tuple[str, list[tuple[int, int, bool]]]:
+        """Return the code, and where each comment and string is, with whether it is a string."""
+        spans = []
 
         def blanked(found: re.Match[str]) -> str:
-            if found["comment"] is not None:
-                comments.append(found.span())
+            spans.append((*found.span(), is_string := found["comment"] is None))
+            if not is_string:
                 return _blank(found[0])
             return found[0][0] + _blank(found[0][1:-1]) + found[0][1:][-1:]
 
         lexer = pattern(f"(?P<comment>{self.language.comment})|{self.language.string}")
-        return lexer.sub(blanked, self.text), comments
+        return lexer.sub(blanked, self.text), spans
 
     @property
     def code(self) -> str:
         """Return the text with its comments, and the insides of its strings, made blank."""
         return self._parts[0]
 
-    def without_comments(self, line: int) -> str:
-        start, end = self._starts[line - 1 : line + 1]
-        comments = self._parts[1]
-        first = bisect_right(comments, start, key=lambda span: span[1])
-        return self.text[start : min([end, *(span[0] for span in comments[first : first + 1])])]
+    def pieces(self, line: int) -> Iterator[tuple[str, bool]]:
+        """Yield a line's code and strings in turn, less comments, with whether each is a string."""
+        at, end, spans = self._starts[line - 1], self._starts[line] - 1, self._parts[1]
+        for index in range(bisect_right(spans, at, key=lambda span: span[1]), len(spans)):
+            start, stop, is_string = spans[index]
+            if start >= end:
+                break
+            yield self.text[at:start], False
+            if is_string and (text := self.text[max(at, start) : min(stop, end)]):
+                yield text, True
+            at = stop
+        yield self.text[at:end], False
+
+    @cached_property
+    def in_strings(self) -> set[int]:
+        """Return the lines that begin inside a string."""
+        spans = (
+            span for span in self._parts[1] if span[2] and "\n" in self.text[span[0] : span[1]]
+        )
+        return {n + 1 for a, b, _ in spans for n in range(self.line_at(a), self.line_at(b - 1))}
 
     @cached_property
     def lines(self) -> list[str]:
         return self.text.split("\n")
+
+    def texts(self, lines: Iterable[int]) -> list[str]:
+        return [self.lines[line - 1] for line in lines]
+
+    def excerpt(self, line: int) -> str:
+        return self.lines[line - 1][:_LONGEST_LINE].rstrip()
 
     @cached_property
     def code_lines(self) -> list[str]:
@@ -87,10 +119,11 @@ class Source:
         return bisect_right(self._starts, position)
 
     def spot(self, line: int, mark: str = "") -> Spot:
-        return Spot(line, " ".join(self.lines[line - 1][:_LONGEST_LINE].split()), mark)
+        return Spot(line, " ".join(self.excerpt(line).split()), mark)
 
     def _spots(self, matches: Iterator[re.Match[str]]) -> list[Spot]:
-        return [self.spot(self.line_at(each.start()), each[0].strip()) for each in matches]
+        found = {(self.line_at(each.start()), each[0].strip()): None for each in matches}
+        return [self.spot(*each) for each in found]
 
     def _in_code(self, expression: str, start: int | None = 0) -> list[Spot]:
         # Most files hold none, and are spared the search for comments and strings.
@@ -107,42 +140,17 @@ class Source:
         return found.start() if found else None
 
     @cached_property
-    def tests(self) -> list[Test]:
-        spots = self._in_code(self.language.test, self.tests_begin)
-        firsts = [self._first_annotation(spot.line) for spot in spots]
-        spans = pairwise([*firsts, len(self.lines) + 1])
-        return [
-            Test(self._named(spot), first, end - 1)
-            for spot, (first, end) in zip(spots, spans, strict=True)
-        ]
-
-    def _is_annotation(self, line: int) -> bool:
-        text = self.code_lines[line - 1].strip()
-        return bool(re.fullmatch(r"@(?!test )[^{}]*|#?\[.*\]", text))
-
-    def _first_annotation(self, line: int) -> int:
-        above = range(line, max(line - 20, 1), -1)
-        return next((each for each in above if not self._is_annotation(each - 1)), above.stop)
-
-    def _named(self, spot: Spot) -> Spot:
-        """Return the line that has a test's name: after `@Test`, or after `test(`."""
-        below = range(spot.line, min(spot.line + 20, len(self.lines) + 1))
-        named = (n for n in below if not (self._is_annotation(n) or self.spot(n).text[-1:] == "("))
-        return self.spot(next(named, spot.line))
+    def test_lines(self) -> set[int]:
+        return {spot.line for spot in self._in_code(self.language.test, self.tests_begin)}
 
     @cached_property
-    def assertions(self) -> list[Spot]:
+    def assertion_at(self) -> dict[int, Spot]:
         found = self._in_code(self.language.assertion, self.tests_begin)
-        lines = ((spot, self.code_lines[spot.line - 1].strip()) for spot in found)
-        return [
-            spot
-            for spot, code in lines
-            if not (re.fullmatch(_TRIVIAL, code) or re.match(r"(?:import|from|use) ", code))
-        ]
+        return {s.line: s for s in found if not re.match(r"(?:import|from|use) ", s.text)}
 
-    def assertions_in(self, lines: range) -> list[Spot]:
-        start, stop = (bisect_left(self.assertions, (end,)) for end in (lines.start, lines.stop))
-        return self.assertions[start:stop]
+    @property
+    def assertions(self) -> list[Spot]:
+        return list(self.assertion_at.values())
 
     @cached_property
     def may_have_marks(self) -> bool:
@@ -151,28 +159,27 @@ class Source:
 
     @cached_property
     def skips(self) -> list[Spot]:
-        if not self.may_have_marks:
+        if self.tests_begin is None or not self.may_have_marks:
             return []
-        return self._in_code(self.language.skip, self.tests_begin)
+        return self._in_code(self.language.skip)
+
+    @cached_property
+    def skip_at(self) -> dict[int, Spot]:
+        return {spot.line: spot for spot in self.skips}
 
     @cached_property
     def silencers(self) -> list[Spot]:
         if not self.may_have_marks:
             return []
         found, directive = self._in_code(self.language.allowance), pattern(self.language.directive)
-        for span in self._parts[1] if directive.search(self.text) else ():
-            # One in backticks is only spoken of.
-            matches = directive.finditer(self.text, *span)
-            found += self._spots(m for m in matches if "`" not in self.text[span[0] : m.start()])
+        for start, end, is_string in self._parts[1] if directive.search(self.text) else ():
+            if not is_string:
+                spoken_of = self.text.find("`", start, end)  # what follows a backtick is no mark
+                end = end if spoken_of < 0 else spoken_of
+                found += self._spots(directive.finditer(self.text, start, end))
         return sorted(found)
 
-    def body(self, head: int) -> range:
-        """Return the lines of the block that begins on this one, going by their indent."""
-        depth, last = indent(self.code_lines[head - 1]), head
-        for number in range(head + 1, len(self.lines) + 1):
-            if line := self.code_lines[number - 1]:
-                goes_on = line.strip() == "{" or re.match(r"\s*\).*[:{]$", line)
-                if indent(line) <= depth and not goes_on:
-                    break
-                last = number
-        return range(head + 1, last + 1)
+
+class Pair(NamedTuple):
+    old: Source
+    new: Source

@@ -62,8 +62,20 @@ def _head(source: Source, line: int) -> int | None:
     return None
 
 
+def _body(source: Source, head: int) -> range:
+    """Return the lines of the block that begins on this one, or one more than a stub can have."""
+    depth, last = indent(source.code_lines[head - 1]), head
+    for number in range(head + 1, len(source.lines) + 1):
+        if line := source.code_lines[number - 1]:
+            goes_on = line.strip() == "{" or re.match(r"\s*\).*[:{]$", line)
+            if (indent(line) <= depth and not goes_on) or last - head > _MOST_LINES:
+                break
+            last = number
+    return range(head + 1, last + 1)
+
+
 def _is_stub(source: Source, head: int, line: int) -> bool:
-    body = source.body(head)
+    body = _body(source, head)
     above = " ".join(source.code_lines[max(head - 3, 0) : head])
     if len(body) > _MOST_LINES or re.search(r"@(?:\w+\.)?(?:abstract|overload)", above):
         return False
@@ -73,7 +85,7 @@ def _is_stub(source: Source, head: int, line: int) -> bool:
     _, *rest = re.split(_BODY_OPENS, code, maxsplit=1)
     parts = (part.replace("\0", " ").strip(" \t{},") for part in re.split(r"[;\n]", "".join(rest)))
     statements = [part for part in parts if part.strip("\"' ") and part != "end"]
-    is_comment = not pattern(_SAYS_SO).search(source.without_comments(line))
+    is_comment = not pattern(_SAYS_SO).search("".join(text for text, _ in source.pieces(line)))
     if statements and re.fullmatch(_GIVES_UP, statements[0]) and not is_comment:
         return all(re.fullmatch(r"(?:return|exit)\b.*", each) for each in statements[1:])
     # With no word in the code, a comment must say that the function itself is what is missing.

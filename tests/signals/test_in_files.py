@@ -1,5 +1,7 @@
 """The table of languages, on text alone. No test here starts git."""
 
+import re
+
 import pytest
 
 from sdd_hooks.signals.in_files import Versions, signals
@@ -58,12 +60,15 @@ SUITES = [
 
 class Suite:
     def __init__(self, path, test, assertion, mark):
-        self.path, self._test, self._assertion, self._mark = path, test, assertion, mark
+        self.path, self._test, self.assertion, self._mark = path, test, assertion, mark
         self.comment = "# " if language_of(path).comment.count("//") == 0 else "// "
 
     def test(self, name, *, body=None):
         before, _, after = self._test.replace("N", name).rpartition("A\n")
-        return f"{before}{self._assertion if body is None else body}\n{after}"
+        return f"{before}{self.assertion if body is None else body}\n{after}"
+
+    def joined(self, lines):
+        return ("\n" + re.search(r"([ \t]*)A\n", self._test)[1]).join(lines)
 
     def skipped(self, name):
         test, mark = self.test(name), self._mark
@@ -96,10 +101,35 @@ def test_every_language_with_assertions_has_a_suite_here():
 
 
 def test_a_deleted_test_is_named_with_its_old_line(suite):
-    test, assertion = suite.after(suite.test("one"))
-    assert (test.name, assertion.name) == ("tests-removed", "assertions-removed")
-    assert "two" in suite.before.split("\n")[test.line - 1]
-    assert test.path == suite.path and "had 2 tests and has 1" in test.text
+    (test,) = suite.after(suite.test("one"))
+    assert (test.name, test.path, test.after) == ("tests-removed", suite.path, ())
+    assert "two" in suite.before.split("\n")[test.line - 1] and "two` is gone" in test.text
+    assert test.before == tuple(suite.test("two").splitlines())
+
+
+def test_a_new_test_does_not_hide_a_deleted_one(suite):
+    (signal,) = suite.after(suite.test("one"), suite.test("three", body="other(3)"))
+    assert signal.name == "tests-removed" and "two" in signal.text
+
+
+def test_a_changed_assertion_is_shown_before_and_after(suite):
+    was, now = suite.assertion, re.sub(r"\b[fF]\b", "g", suite.assertion)
+    (signal,) = suite.after(suite.test("one"), suite.test("two", body=now))
+    assert (
+        signal.name == "tests-changed"
+        and f"two` has changed: `{was}` is now `{now}`" in signal.text
+    )
+    assert [line.strip() for line in signal.before + signal.after] == [was, now]
+    assert now in (suite.test("one") + suite.test("two", body=now)).split("\n")[signal.line - 1]
+
+
+def test_a_line_counts_in_front_and_not_at_the_end(suite):
+    def with_lines(*lines):
+        return suite.after(suite.test("one"), suite.test("two", body=suite.joined(lines)))
+
+    (signal,) = with_lines("return", suite.assertion)
+    assert signal.text.endswith("it gains `return`") and signal.before == ()
+    assert with_lines(suite.assertion, "more()", suite.comment + "Why.") == []
 
 
 def test_a_test_in_a_comment_is_gone(suite):
@@ -139,20 +169,6 @@ def test_a_test_that_ctest_no_longer_runs():
     assert names(found(("CMakeLists.txt", both, both[:27]))) == ["tests-removed"]
     disabled = both + "set_tests_properties(b PROPERTIES DISABLED TRUE)\n"
     assert names(found(("CMakeLists.txt", both, disabled))) == ["tests-skipped"]
-
-
-@pytest.mark.parametrize(
-    ("path", "was", "now"),
-    [
-        ("tests/test_a.py", "assert f() == 1", "assert True"),
-        ("tests/test_a.py", "self.assertEqual(f(), 1)", "self.assertTrue(True)"),
-        ("tests/test_a.py", "with pytest.raises(KeyError): f()", "f()"),
-        ("a.test.js", "expect(f()).toBe(1);", "expect(true).toBe(true);"),
-        ("tests/a.rs", "assert!(f());", "assert!(true);"),
-    ],
-)
-def test_an_assertion_that_cannot_fail_is_none(path, was, now):
-    assert names(found((path, was, now))) == ["assertions-removed"]
 
 
 def test_assertions_in_the_code_itself_are_not_counted():
@@ -211,7 +227,7 @@ def test_other_ways_to_skip(path, line):
     ],
 )
 def test_a_new_silencer_is_found_and_an_old_one_is_not(path, line):
-    assert [each[::2] + each[3:] for each in found((path, "x\n", f"x\n{line}\n"))] == [
+    assert [(each.name, each.path, each.line) for each in found((path, "x\n", f"x\n{line}\n"))] == [
         ("check-silenced", path, 2)
     ]
     assert found((path, f"{line}\n", f"x\n  {line}\n")) == []

@@ -1,7 +1,9 @@
 """Signals, from real commits to each place where they are shown."""
 
+import sys
+
 from harness import PLAN, PLAN_TEXT, TEST
-from moves import LOGIN, approve, conclude, from_the_start, notices
+from moves import LOGIN, approve, conclude, from_the_start, notices, unhooked
 
 CHECKS = "checks/test_login.py"
 HEAD = "import unittest\n\n\nclass Login(unittest.TestCase):\n"
@@ -33,8 +35,7 @@ def test_each_shortcut_is_shown_everywhere_and_none_is_refused(repo, tmp_path):
     assert places(repo) == [
         ("undelivered", "src/form.py", None),
         ("tests-removed", CHECKS, 5),
-        ("assertions-removed", CHECKS, 6),
-        ("assertions-removed", CHECKS, 8),
+        ("assertions-removed", CHECKS, 10),
         ("tests-skipped", CHECKS, 5),
         ("check-silenced", "src/login.py", 1),
         ("stub", "src/login.py", 5),
@@ -44,12 +45,12 @@ def test_each_shortcut_is_shown_everywhere_and_none_is_refused(repo, tmp_path):
         assert stub in repo.sdd(f"brief {role}").ok().out.split("\n## ")[1]
     approve(repo)
     assert f"task-1: {stub}" in repo.sdd("brief final").ok().out.split("\n## ")[1]
-    shown = notices(repo)[:7]
+    shown = notices(repo)[:6]
     assert shown[-1] == f"task-1: {stub}"
     conclude(repo)
     body = repo.sdd("finish --pr --json").ok().json["body"]  # which folds the commits
     assert "stub: src/login.py:5: \\`raise" in body and "undelivered: src/form.py" in body
-    assert notices(repo.clone(tmp_path / "clone"), "origin/main..HEAD")[:7] == shown
+    assert notices(repo.clone(tmp_path / "clone"), "origin/main..HEAD")[:6] == shown
 
 
 def test_a_later_commit_delivers_and_a_plan_that_git_ignores_is_no_bar(repo, tmp_path):
@@ -119,3 +120,63 @@ def test_a_submodule_delivers_its_file_and_shows_its_own_diff(repo, blank):
     assert "+CHANGED = 1" in brief and "## Signals" not in brief
     refused = repo.sdd("prove")
     assert refused.code == 3 and "lib is a submodule" in refused.err
+
+
+def test_a_test_of_an_earlier_task_is_an_old_one_and_the_report_has_its_lines(repo):
+    from_the_start(repo, {PLAN: PLAN_TEXT.replace("`src/logout.py`", "`checks/`")})
+    repo.sdd("start 1").ok()
+    repo.work(LOGIN | {CHECKS: GOOD.replace("[3]", "[3, 0]")})
+    repo.work({CHECKS: GOOD})
+    assert places(repo) == []
+    approve(repo)
+    repo.sdd("advance").ok()
+    repo.work({CHECKS: GOOD.replace("[2]", "[2, 5]")})
+    (signal,) = repo.sdd("report task-2 --json").ok().json["signals"]
+    assert (signal["name"], signal["line"]) == ("tests-changed", 8)
+    assert signal["before"] == ["        self.assertIn(2, [2])"]
+    assert signal["after"] == ["        self.assertIn(2, [2, 5])"]
+
+
+def test_runs_on_different_bases_are_not_compared(repo):
+    plan = PLAN_TEXT.replace("`src/logout.py`", "`checks/`\n\nDepends on: none")
+    from_the_start(repo, {PLAN: plan})
+    repo.git("branch", "beside")
+    repo.complete("task-1", LOGIN | {CHECKS: GOOD})
+    first = repo.git("rev-parse", "HEAD").strip()
+    repo.git("switch", "-q", "beside")
+    repo.sdd("start 2").ok()
+    repo.work({"checks/test_logout.py": HEAD + "    def test_out(self):\n        pass\n"})
+    repo.git("rebase", "-q", first)
+    assert [each for each in notices(repo, "--allow-open") if "tests-removed" in each] == []
+
+
+def test_a_pass_that_stops_printing_counts(repo):
+    from_the_start(repo, {".sdd-hooks.toml": f'[checks]\ntest = "{TEST}"\n'})
+    repo.sdd("start 1").ok()
+    repo.work(LOGIN)
+    repo.work({CHECKS: HEAD + "    def test_it(self):\n        __import__('os')._exit(0)\n"})
+    assert places(repo) == [("no-counts", None, None)]
+    kept = ask(repo, "evidence_to_fold(history, history.tasks_here[0]).earlier")
+    assert kept == [[TEST, True, True, [1, 0, 0]]]
+
+
+def ask(repo, call):
+    """Return what a function of the module says about this repository."""
+    script = (
+        "import json\n"
+        "from sdd_hooks.git.entry import enter\n"
+        "from sdd_hooks.state.branch import Branch\n"
+        "from sdd_hooks.state.history import signals\n"
+        "history = Branch(enter()).history\n"
+        f"print(json.dumps(signals.{call}))\n"
+    )
+    return repo.sh(f"{sys.executable} -", stdin=script).ok().json
+
+
+def test_each_commit_of_no_task_has_its_own_signals(repo):
+    from_the_start(repo, {CHECKS: GOOD})
+    unhooked(repo, {"README.md": "# Shop\n"})
+    unhooked(repo, {CHECKS: WEAK})
+    first, second = ask(repo, "of_commits(history, history.unowned)")
+    assert first == []
+    assert [name for name, *_ in second] == ["tests-removed", "assertions-removed", "tests-skipped"]
