@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from harness import Repo, isolated_environment
 from sdd_hooks.agents.guard.shell_guard import hook_bypass, own_verdict, persons_command
-from sdd_hooks.hooks.quick_pass import _passes
+from sdd_hooks.hooks.quick_pass import passes
 
 HEREDOC = "\"$(cat <<'EOF'\nfix: don't (ever\n\ngit commit --no-verify\nEOF\n)\""
 # Each of these commits, so real git can say whether the hook ran.
@@ -84,7 +84,7 @@ def test_the_guard_agrees_with_git(tmp_path, line):
 )
 def test_a_bypass_is_named(line, cause):
     assert cause in hook_bypass(line)
-    assert not _passes("Bash", {"command": line}, "")
+    assert not passes("Bash", {"command": line}, "")
 
 
 @pytest.mark.parametrize(
@@ -134,7 +134,7 @@ def test_other_lines_pass(line):
 )
 def test_a_verdict_is_seen_in_every_spelling(line):
     assert own_verdict(line)
-    assert not _passes("Bash", {"command": line}, "")
+    assert not passes("Bash", {"command": line}, "")
 
 
 @pytest.mark.parametrize(
