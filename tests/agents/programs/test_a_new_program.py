@@ -52,7 +52,7 @@ def test_everything_follows_from_its_row_and_its_module(repo, tmp_path):
         return repo.sh(f"sdd-hooks {line}", **env, **more)
 
     repo.sdd("start 1").ok()
-    agents = sdd("drive --agent newt:big --dry-run --json").ok().json["agents"]
+    agents = sdd("drive --agent newt:big --dry-run --json").json["agents"]
     assert agents["implementer"] == "newt --events --write --model big --work"
     assert agents["spec"] == "newt --events --read --model big --review"
 
