@@ -15,9 +15,8 @@ from sdd_hooks.model.text import plural, shown
 from sdd_hooks.next.printing import runnable
 from sdd_hooks.setup import doctor as diagnosis
 from sdd_hooks.setup import install as installation
-from sdd_hooks.setup import uninstall as removal
 from sdd_hooks.setup.agent_programs import hooks_of
-from sdd_hooks.setup.new_policy import DURING_PLAN, as_toml
+from sdd_hooks.setup.install import DURING_PLAN, as_toml
 from sdd_hooks.setup.source import find_source
 
 
@@ -68,7 +67,7 @@ def install(
 @json_option
 def uninstall(as_json: bool) -> None:
     """Remove the hooks, and put earlier ones back. The policy and the ledger stay."""
-    outcome = removal.uninstall(enter())
+    outcome = installation.uninstall(enter())
     lines = ["Git no longer calls sdd-hooks here.", *_changes(outcome)]
     emit(as_json, outcome._asdict(), "\n".join(lines))
 
@@ -94,7 +93,7 @@ def doctor(as_json: bool) -> int:
     return 1 if faults else 0
 
 
-def _changes(outcome: installation.Outcome) -> list[str]:
+def _changes(outcome: installation.SetupResult) -> list[str]:
     """Return a line for each file that was written or removed, and for each notice."""
     files = [f"{'wrote' if os.path.exists(path) else 'removed'} {path}" for path in outcome.files]
     return [*map(shown, files), *(f"note: {notice}" for notice in outcome.notices)]

@@ -11,7 +11,7 @@ from sdd_hooks.git.disk import slashed
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.text import command_line
 from sdd_hooks.runners.environment import absolute_command, locate
-from sdd_hooks.setup.demo_story import PROJECT, Command, Scene
+from sdd_hooks.setup.demo_story import PROJECT, Scene, TypedLine
 from sdd_hooks.setup.editing import files
 from sdd_hooks.state.typist import AGENT_MARKS
 
@@ -45,7 +45,7 @@ class Scratch:
         self._env = _isolated_environment(str(programs))
         self._write(PROJECT)
         for line in _PREPARATION:
-            self._run(Command(line), "setting up")
+            self._run(TypedLine(line), "setting up")
         # So that commands are run, and `next:` lines printed, just as a user would type them.
         for name, words in (("sdd-hooks", absolute_command()), ("python", [sys.executable])):
             line = command_line(map(slashed, words))
@@ -55,7 +55,7 @@ class Scratch:
                 batch = f"@{subprocess.list2cmdline(map(os.path.normpath, words))} %*\r\n"
                 self._write([(str(programs / f"{name}.cmd"), batch)])
 
-    def perform(self, scene: Scene) -> Iterator[tuple[Command, str]]:
+    def perform(self, scene: Scene) -> Iterator[tuple[TypedLine, str]]:
         """Run the scene's commands, and yield each with its output as it finishes."""
         self._write(scene.writes)
         for command in scene.commands:
@@ -67,7 +67,7 @@ class Scratch:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(os.fsencode(text))
 
-    def _run(self, command: Command, place: str) -> str:
+    def _run(self, command: TypedLine, place: str) -> str:
         """Return the command's output. Raise CannotRunError if it is not what the story says."""
         failure = f"the demo failed at {place}: `{command.line}`"
         name, *words = shlex.split(command.line)

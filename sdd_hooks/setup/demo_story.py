@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Command(NamedTuple):
+class TypedLine(NamedTuple):
     line: str
     says: tuple[str, ...] = ()
     exit_code: int = 0
@@ -13,7 +13,7 @@ class Command(NamedTuple):
 class Scene(NamedTuple):
     title: str
     narration: str
-    commands: tuple[Command, ...]
+    commands: tuple[TypedLine, ...]
     writes: tuple[tuple[str, str], ...] = ()  # each file's name and text, before the commands
 
 
@@ -67,13 +67,13 @@ PROJECT = (
 )
 
 
-def _tested(line: str) -> Command:
-    return Command(line, ("running `python -m unittest`",))
+def _tested(line: str) -> TypedLine:
+    return TypedLine(line, ("running `python -m unittest`",))
 
 
-def _review(verdict: str, says: str, *findings: str) -> Command:
+def _review(verdict: str, says: str, *findings: str) -> TypedLine:
     form = "\n".join([f"Verdict: {verdict}", "Reviewer: ana", *findings])
-    return Command("sdd-hooks review", (says, *findings), in_the_editor=form)
+    return TypedLine("sdd-hooks review", (says, *findings), in_the_editor=form)
 
 
 SCENES = (
@@ -81,28 +81,28 @@ SCENES = (
         "Start a task",
         "This scratch repository has a plan with two tasks. Each task names its files.",
         (
-            Command("sdd-hooks install --native", ("pre-commit", "commit-msg")),
-            Command("sdd-hooks start task-1", ("Started task-1", "login.py")),
+            TypedLine("sdd-hooks install --native", ("pre-commit", "commit-msg")),
+            TypedLine("sdd-hooks start task-1", ("Started task-1", "login.py")),
         ),
     ),
     Scene(
         "A stray file is blocked",
         "The implementer writes login.py and its test, and runs ahead into logout.py.",
         (
-            Command("git add ."),
-            Command('git commit -m "feat: add lockout"', ("error[out-of-scope]", "logout.py"), 1),
+            TypedLine("git add ."),
+            TypedLine('git commit -m "feat: add lockout"', ("error[out-of-scope]", "logout.py"), 1),
         ),
         (("login.py", _LOGIN), ("test_login.py", _TEST), ("logout.py", _LOGOUT)),
     ),
     Scene(
         "The commit runs the tests",
         "It goes in only if they pass on the very content that it holds.",
-        (Command("git rm -qf logout.py"), _tested('git commit -qm "feat: add lockout"')),
+        (TypedLine("git rm -qf logout.py"), _tested('git commit -qm "feat: add lockout"')),
     ),
     Scene(
         "No moving on without reviews",
         "The tests pass, but nobody has read the code.",
-        (Command("sdd-hooks advance", ("error[review-missing]",), 1),),
+        (TypedLine("sdd-hooks advance", ("error[review-missing]",), 1),),
     ),
     Scene(
         "A review rejects the work",
@@ -115,7 +115,7 @@ SCENES = (
         (
             _tested('git commit -qam "refactor: name the limit"'),
             _review("pass", "task-1 quality pass"),
-            Command("sdd-hooks advance", ("task-1 is complete", "Started task-2")),
+            TypedLine("sdd-hooks advance", ("task-1 is complete", "Started task-2")),
         ),
         (("login.py", _FIXED_LOGIN),),
     ),
@@ -123,7 +123,7 @@ SCENES = (
         "A clean task",
         "It takes one commit and one review.",
         (
-            Command("git add ."),
+            TypedLine("git add ."),
             _tested('git commit -qm "feat: add logout"'),
             _review("pass", "task-2 quality pass"),
         ),
@@ -134,9 +134,9 @@ SCENES = (
         "The final review covers the whole branch. Any clone can verify what was merged.",
         (
             _review("pass", "final review pass"),
-            Command("sdd-hooks finish --merge", ("Merged accounts into main",)),
-            Command("git log --oneline", ("feat: add logout", "feat: add lockout")),
-            Command("sdd-hooks verify", ("passed: 2 tasks, final review approved",)),
+            TypedLine("sdd-hooks finish --merge", ("Merged accounts into main",)),
+            TypedLine("git log --oneline", ("feat: add logout", "feat: add lockout")),
+            TypedLine("sdd-hooks verify", ("passed: 2 tasks, final review approved",)),
         ),
     ),
 )

@@ -3,13 +3,16 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
+import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from sdd_hooks.git import process
+from sdd_hooks.git import setup as git
 from sdd_hooks.git.disk import state_path
+from sdd_hooks.git.programs import own_folder
 from sdd_hooks.git.refs import worktrees
 from sdd_hooks.git.repo import JJ_RUNS_NO_HOOKS, Repo
 from sdd_hooks.model import steps
@@ -18,36 +21,42 @@ from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.step import Blank, Step, sdd, shell
 from sdd_hooks.model.text import listed, one_line, shown
 from sdd_hooks.runners.environment import locate
-from sdd_hooks.setup import agent_programs, probe, scripts
-from sdd_hooks.setup.routes import Route, find_route
+from sdd_hooks.setup import agent_programs
+from sdd_hooks.setup.editing import files
+from sdd_hooks.setup.managers import find_routes, pre_commit, scripts
+from sdd_hooks.setup.managers.changes import Route
 from sdd_hooks.store import hook_detection
 from sdd_hooks.store.ledger import read_ledger
 from sdd_hooks.store.policy import read_policy
 
+_TIME_LIMIT = 600  # seconds: pre-commit may first have to build our environment
 _OLDEST_GIT = (2, 39)
 # After one of these, what the shell finds can only be known by running it.
 _CHANGES_LOOKUP = re.compile(r"cd|pushd|\.|source|export|eval|for|case|PATH=.*|.*[$`~*].*")
 
 
-class Finding(NamedTuple):
+class Diagnosis(NamedTuple):
     name: str
     ok: bool
     message: str
     next: tuple[Step, ...] = ()
 
 
-def examine(repo: Repo) -> list[Finding]:
+def examine(repo: Repo) -> list[Diagnosis]:
     """Run every test of the set-up, and return one finding for each."""
+    routes = find_routes(repo)
     tests: dict[str, Callable[[], str]] = {
         "git": _check_git_version,
-        "identity": _check_identity,
+        "identity": partial(_check_identity, repo),
         "history": partial(_check_history, repo),
         "policy": _check_policy,
         "ledger": partial(_check_ledger, repo),
-        **{stage: partial(_check_hook, repo, stage) for stage in hook_detection.STAGES},
+        **{stage: partial(_check_hook, repo, routes, stage) for stage in hook_detection.STAGES},
     }
     if "core.hookspath" in repo.config and worktrees()[1:]:
         tests["worktrees"] = partial(_check_worktrees, repo)
+    if hook_detection.lacks_lfs_hook(repo):
+        tests["lfs"] = partial(_check_lfs, routes.get("pre-push"))
     tests |= {each.hook: partial(agent_programs.check, each) for each in agent_programs.set_up()}
     if os.path.isdir(".jj"):
         tests["jj"] = _check_jj
@@ -60,16 +69,16 @@ def examine(repo: Repo) -> list[Finding]:
     return findings
 
 
-def _finding(name: str, test: Callable[[], str]) -> Finding:
+def _finding(name: str, test: Callable[[], str]) -> Diagnosis:
     """Run a test, which returns what it found or raises CannotRunError for a fault."""
     try:
-        return Finding(name, True, test())
+        return Diagnosis(name, True, test())
     except CannotRunError as error:
-        return Finding(name, False, str(error), error.refusals[0].next)
+        return Diagnosis(name, False, str(error), error.refusals[0].next)
 
 
 def _check_git_version() -> str:
-    version = process.run("version").removeprefix("git version ")
+    version = git.version()
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
         raise CannotRunError(
             f"git {version} is too old: install 2.39 or later", shell("git", "version")
@@ -77,11 +86,10 @@ def _check_git_version() -> str:
     return version
 
 
-def _check_identity() -> str:
+def _check_identity(repo: Repo) -> str:
     """Return the user's address. Git can guess one, but we name actors by `user.email`."""
-    known = process.Call("var", "GIT_COMMITTER_IDENT").finish(128)[0] == 0
-    email = process.ask("config", "--get", "user.email") or os.environ.get("GIT_AUTHOR_EMAIL")
-    if not known or not email:
+    email = repo.config.get("user.email") or os.environ.get("GIT_AUTHOR_EMAIL")
+    if not email or not git.can_name_a_committer():
         raise CannotRunError(
             "git does not know who you are",
             shell("git", "config", "user.name", Blank("your name")).then(
@@ -112,16 +120,17 @@ def _check_ledger(repo: Repo) -> str:
     return "readable"
 
 
-def _check_hook(repo: Repo, stage: str) -> str:
+def _check_hook(repo: Repo, routes: dict[str, Route], stage: str) -> str:
     """Have git run the stage's hook, and return the way in which it reached us."""
     if problem := scripts.why_husky_is_off(repo):
         raise CannotRunError(problem, scripts.SET_UP_HUSKY)
-    if not (route := find_route(repo, stage) or _possible_route(repo, stage)):
+    is_in_use = routes or os.path.isdir(state_path(repo.git_dir))
+    if not (route := routes.get(stage) or (_possible_route(repo, stage) if is_in_use else None)):
         raise CannotRunError(_why_not_live(repo, stage), steps.INSTALL)
     ways = [steps.INSTALL, *([] if route.way == "native" else [steps.edit(route.file)])]
     if route.flaw:
         raise CannotRunError(route.flaw, *ways)
-    if not (problem := probe.fire(repo, stage, route)):
+    if not (problem := _probe(repo, stage, route)):
         return f"fires ({route.way})"
     switches = ("SKIP", "PREK_SKIP", "HUSKY", "LEFTHOOK", "LEFTHOOK_EXCLUDE")
     unset = [shell("unset", name) for name in switches if os.environ.get(name)]
@@ -129,13 +138,46 @@ def _check_hook(repo: Repo, stage: str) -> str:
 
 
 def _possible_route(repo: Repo, stage: str) -> Route | None:
-    """Return a script of the user's that may call us unseen, if we are in use in this clone."""
-    is_in_use = os.path.isdir(state_path(repo.git_dir)) or any(
-        find_route(repo, other) for other in hook_detection.STAGES
-    )
-    hooks = hook_detection.hooks_at(repo, stage) if is_in_use else []
+    """Return a script of the user's that may call us unseen."""
+    hooks = hook_detection.hooks_at(repo, stage)
     own = (hook for hook in hooks if hook.file and not hook_detection.manager_of(hook.code))
     return next((Route("script", hook.file) for hook in own), None)
+
+
+def _probe(repo: Repo, stage: str, route: Route) -> str:
+    """Run the stage's hook. Return what went wrong, or nothing if it reached us.
+
+    Ours only appends its stage to the file that `SDD_PROBE` names. The user's own are skipped,
+    unless we are reached through them.
+    """
+    skipped = filter(None, [os.environ.get("SKIP"), *pre_commit.ids_to_skip(repo, stage, route)])
+    others = hook_detection.config_hooks(repo, stage).keys() - {route.config_hook}
+    settings = [f"hook.{name}.enabled=false" for name in others]
+    with tempfile.TemporaryDirectory() as scratch:
+        if route.config_hook or route.stand_in:
+            settings.append(f"core.hooksPath={scratch}")
+        if route.stand_in and not route.config_hook:
+            files.write(f"{scratch}/{stage}", route.stand_in)
+        env = {"SDD_PROBE": (log := f"{scratch}/log"), "SKIP": ",".join(skipped)}
+        try:
+            said = one_line(git.rehearse_hook(repo, stage, scratch, settings, env, _TIME_LIMIT))
+        except TimeoutError:
+            return f"it was still running after {_TIME_LIMIT} seconds"
+        heard = hook_detection.read_text(log).split()
+    if stage not in heard:
+        return f"it never called us: {said[-500:]}" if said else "it never called us"
+    return "it did not pass on the refs that git gave it" if "no-refs" in heard else ""
+
+
+def _check_lfs(route: Route | None) -> str:
+    """Fail unless our pre-push hook can upload the large files, as no other does."""
+    problem = "Git LFS has no pre-push hook here, so a push uploads no large file"
+    if not route or route.flaw:
+        raise CannotRunError(problem, steps.INSTALL)
+    if not (shutil.which("git-lfs") or shutil.which("git-lfs", path=own_folder())):
+        cause = "a push has large files to upload, and git-lfs is not found: install it"
+        raise CannotRunError(cause, shell("git", "lfs", "version"))
+    return "our pre-push hook has it upload large files"
 
 
 def _check_worktrees(repo: Repo) -> str:

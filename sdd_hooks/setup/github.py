@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from sdd_hooks.setup.editing import files
 from sdd_hooks.setup.editing.files import Edits, Keep
-from sdd_hooks.setup.source import Source
+from sdd_hooks.setup.source import GitSource
 
 WORKFLOW = ".github/workflows/sdd-hooks.yml"
 _SOURCE = re.compile(r"""(?<=^      SDD_HOOKS: )(""|['"]?git\+[^\s$]*)(?=\s+#|\r?$)""", re.M)
@@ -58,7 +58,7 @@ jobs:
 """
 
 
-def install_edits(source: Source | None) -> Edits:
+def install_edits(source: GitSource | None) -> Edits:
     """Return the edit that writes the workflow. In an edited one, only the source changes."""
     old = files.read(WORKFLOW) or _TEMPLATE
     is_edited = files.write_own(WORKFLOW, _TEMPLATE, _SOURCE)[WORKFLOW] is Keep.EDITED
@@ -72,7 +72,7 @@ def uninstall_edits() -> Edits:
     return files.remove_own(WORKFLOW, _TEMPLATE, _SOURCE)
 
 
-def notices(source: Source | None) -> Iterator[str]:
+def notices(source: GitSource | None) -> Iterator[str]:
     """Yield each reason why the workflow will not work as it stands."""
     text = files.read(WORKFLOW) or ""
     named = _source_in(text)

@@ -6,14 +6,14 @@ from contextlib import suppress
 from typing import Any
 
 from sdd_hooks.model.errors import CannotRunError
-from sdd_hooks.setup import shared_call
+from sdd_hooks.model.text import command_line
 from sdd_hooks.setup.editing import files, toml_text, yaml_text
 from sdd_hooks.setup.editing.files import MARK, KeyPath
 from sdd_hooks.setup.editing.yaml_text import LayoutError
-from sdd_hooks.setup.source import Source
+from sdd_hooks.setup.source import GitSource, shared_call
 from sdd_hooks.store.hook_detection import COMMIT_STAGES, HOOK_IDS, SIGNATURE, STAGES, calls_us
 
-Entry = dict[str, Any]  # an item of `repos`
+RepoEntry = dict[str, Any]  # an item of `repos`
 
 _NEW_CONFIG = f"# {SIGNATURE}. Your own hooks can join ours.\nrepos: []\n"
 _OUR_IDS = {*HOOK_IDS.values(), "sdd-plan"}
@@ -36,6 +36,10 @@ def load(path: str, text: str) -> dict[str, Any]:
 def hooks_in(config: dict[str, Any]) -> list[dict[str, Any]]:
     """Return the hooks of all the configuration's repos."""
     return [hook for repo in config.get("repos") or [] for hook in repo["hooks"]]
+
+
+def hooks_at(path: str) -> list[dict[str, Any]]:
+    return hooks_in(load(path, files.read(path) or ""))
 
 
 def is_ours(hook: dict[str, Any]) -> bool:
@@ -76,13 +80,13 @@ def stages_of_others(path: str, text: str) -> set[str]:
     return _current_names([*named, *(config.get("default_install_hook_types") or [])])
 
 
-def fetched(source: Source) -> Entry:
+def fetched(source: GitSource) -> RepoEntry:
     """Return the entry that has the manager fetch us."""
     hooks = [{"id": hook_id} for hook_id in HOOK_IDS.values()]
     return {"repo": source.url, "rev": source.rev, "hooks": hooks}
 
 
-def local(source: Source | None) -> Entry:
+def local(source: GitSource | None) -> RepoEntry:
     """Return the entry that calls each person's own installation."""
     hooks = [
         {
@@ -100,7 +104,7 @@ def local(source: Source | None) -> Entry:
     return {"repo": "local", "hooks": hooks}
 
 
-def with_our_hooks(path: str, text: str | None, entry: Entry, in_use: Collection[str]) -> str:
+def with_our_hooks(path: str, text: str | None, entry: RepoEntry, in_use: Collection[str]) -> str:
     """Return the configuration with our entry last. `in_use` are the stages that the team has."""
     text = _NEW_CONFIG if text is None else text
     config = load(path, text)
@@ -112,7 +116,7 @@ def with_our_hooks(path: str, text: str | None, entry: Entry, in_use: Collection
     return _with_settings(path, text, _settings(config, in_use))
 
 
-def renewed(path: str, text: str, source: Source | None) -> str:
+def renewed(path: str, text: str, source: GitSource | None) -> str:
     """Return the configuration with what version 0.1.0 wrote in today's form."""
     text, was_old = _PUSH_IN_OUR_SETTING.subn(r"\1", text)
     replace = toml_text.replace if _is_toml(path) else yaml_text.replace
@@ -132,7 +136,7 @@ def with_default_stages(path: str, text: str, in_use: Collection[str]) -> str:
 def made_local(path: str, text: str, in_use: Collection[str]) -> str:
     """Return the configuration with the local entry in place of a plain one that fetches us."""
     for repo in load(path, text).get("repos") or []:
-        source = Source(str(repo.get("repo")), str(repo.get("rev")))
+        source = GitSource(str(repo.get("repo")), str(repo.get("rev")))
         if repo["hooks"] and all(hook in fetched(source)["hooks"] for hook in repo["hooks"]):
             rest = without_our_hooks(path, text, in_use)
             edited = with_our_hooks(path, rest, local(source), in_use)
@@ -225,8 +229,10 @@ def _current_names(stages: list[Any]) -> set[str]:
     return {_OLD_STAGE_NAMES.get(str(name), str(name)) for name in stages}
 
 
-def _local_command(stage: str, source: Source | None) -> str:
-    return f"{shared_call.without_a_shell(source)} hook {stage}"
+def _local_command(stage: str, source: GitSource | None) -> str:
+    """Return plain words. An alias runs in git's own shell, which Windows has too."""
+    alias = f"alias.try-sdd-hooks=!{shared_call(source)}"
+    return command_line(["git", "-c", alias, "try-sdd-hooks", "hook", stage])
 
 
 def _checked(path: str, text: str, expected: dict[str, Any]) -> str:

@@ -1,32 +1,35 @@
-"""`install`: have git call us at every stage, in the way that the repository already uses."""
+"""`install` and `uninstall`: have git call us, in the way that the repository already uses."""
 
 import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sdd_hooks.git import process
+import tomli_w
+
+from sdd_hooks.git import setup as git
 from sdd_hooks.git.disk import relative, state_path
 from sdd_hooks.git.entry import enter
+from sdd_hooks.git.refs import set_setting
 from sdd_hooks.git.repo import JJ_RUNS_NO_HOOKS, Repo
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, RefusedError
 from sdd_hooks.model.file_kinds import SET_UP
 from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.programs import Program
-from sdd_hooks.model.step import Step, shell
+from sdd_hooks.model.step import Step, sdd, shell
 from sdd_hooks.model.text import shown
 from sdd_hooks.runners.detection import propose
-from sdd_hooks.setup import agent_programs, github, scripts, shared_call
+from sdd_hooks.setup import agent_programs, github
 from sdd_hooks.setup.editing import files
-from sdd_hooks.setup.hook_changes import HookChanges
-from sdd_hooks.setup.new_policy import new_policy
-from sdd_hooks.setup.routes import find_route
-from sdd_hooks.setup.scripts import SET_UP_HUSKY
-from sdd_hooks.setup.source import Source
+from sdd_hooks.setup.managers import MANAGERS, find_routes, scripts
+from sdd_hooks.setup.managers.changes import Changes
+from sdd_hooks.setup.source import GitSource, alias
 from sdd_hooks.store.hook_detection import ALIAS, STAGES
 
+DURING_PLAN = 'require_task = "during-plan"'
 
-class Outcome(NamedTuple):
+
+class SetupResult(NamedTuple):
     hooks: dict[str, str | None]  # the way in which git reaches us at each stage
     files: list[str]  # changed in the working tree
     checks: dict[str, str]
@@ -35,56 +38,50 @@ class Outcome(NamedTuple):
 
 
 def install(
-    repo: Repo, source: Source | None, *, plain: bool, with_github: bool, agents: Sequence[Program]
-) -> Outcome:
+    repo: Repo,
+    source: GitSource | None,
+    *,
+    plain: bool,
+    with_github: bool,
+    agents: Sequence[Program],
+) -> SetupResult:
     """Set up the hooks and the extras that were asked for, and return what changed."""
     if problem := scripts.why_husky_is_off(repo):
-        raise RefusedError([Refusal("hook-missing", problem, (SET_UP_HUSKY.then(steps.INSTALL),))])
-    work = HookChanges(repo, source, plain=plain)
-    if with_github:
-        work.edits.update(github.install_edits(source))
-    work.edits.update(agent_programs.install_edits(agents))
+        mend = scripts.SET_UP_HUSKY.then(steps.INSTALL)
+        raise RefusedError([Refusal("hook-missing", problem, (mend,))])
+    changes = Changes(repo, find_routes(repo), source, plain=plain)
+    for manager in MANAGERS:
+        manager.join(changes)
+    changes.edits |= github.install_edits(source) if with_github else {}
+    changes.edits |= agent_programs.install_edits(agents)
     # A repair may come in mid-task, where a new file would be out of scope.
-    is_repair = any(ways(repo).values()) or os.path.exists(state_path(repo.git_dir))
+    is_repair = changes.routes or os.path.exists(state_path(repo.git_dir))
     proposal = {} if os.path.lexists(POLICY_FILE) else propose()
     if proposal and not is_repair:
-        work.edits[POLICY_FILE] = new_policy(proposal)
-    files.check_writable(repo, work.edits)
+        changes.edits[POLICY_FILE] = _new_policy(proposal)
+    files.check_writable(repo, changes.edits)
 
-    process.run("config", "--replace-all", ALIAS, shared_call.alias())
-    changed = files.apply(work.edits)
-    work.notices.extend(files.notices(work.edits))
-    for action in work.actions:
-        action()
-    hooks = ways(repo := enter())  # prek may have put its hooks in git's config
-    if missing := [stage for stage, way in hooks.items() if not way]:
+    set_setting(ALIAS, alias())
+    changed, notices = changes.apply(), changes.notices
+    routes = find_routes(repo := enter())  # prek may have put its hooks in git's config
+    if missing := [stage for stage in STAGES if stage not in routes]:
         raise RefusedError([_manual_edit_refusal(repo, missing)])
-    routes = filter(None, (find_route(repo, stage) for stage in STAGES))
-    work.notices.extend(f"{route.file}: {route.flaw}" for route in routes if route.flaw)
-    if with_github:
-        work.notices.extend(github.notices(source))
-    work.notices.extend(filter(None, (agent_programs.hooks_of(each).notice for each in agents)))
+    notices += (f"{route.file}: {route.flaw}" for route in routes.values() if route.flaw)
+    notices += github.notices(source) if with_github else ()
+    notices += filter(None, (agent_programs.hooks_of(each).notice for each in agents))
     if os.path.isdir(".jj"):
-        work.notices.append(JJ_RUNS_NO_HOOKS)
-    step = commit_step(changed, "chore: set up sdd-hooks") or steps.STATUS
-    return Outcome(hooks, changed, proposal, work.notices, step)
+        notices.append(JJ_RUNS_NO_HOOKS)
+    hooks: dict[str, str | None] = {stage: route.way for stage, route in routes.items()}
+    return SetupResult(hooks, changed, proposal, notices, _commit_step(changed) or steps.STATUS)
 
 
-def ways(repo: Repo) -> dict[str, str | None]:
-    """Return the way in which git reaches us at each stage, or None where it does not."""
-    routes = {stage: find_route(repo, stage) for stage in STAGES}
-    return {stage: route.way if route else None for stage, route in routes.items()}
-
-
-def commit_step(paths: list[str], subject: str) -> Step | None:
+def _commit_step(paths: list[str]) -> Step | None:
     """Return the command that commits these files and no others."""
-    if not paths:
+    known = paths and git.addable(relative(os.path.realpath(path)) for path in paths)
+    if not known:
         return None
-    listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--")
-    real = [relative(os.path.realpath(path)) for path in paths]
-    if not (known := sorted(set(process.fields("--literal-pathspecs", *listing, *real)))):
-        return None
-    words = ["git", "commit", "-m", subject, "-m", "Git now checks scope, tests and reviews."]
+    subject, body = "chore: set up sdd-hooks", "Git now checks scope, tests and reviews."
+    words = ["git", "commit", "-m", subject, "-m", body]
     if not all(path in SET_UP for path in known):
         words += ["-m", "Sdd-No-Task: setting up the hooks"]
     named = steps.pathspecs(known)
@@ -108,4 +105,51 @@ def _manual_edit_refusal(repo: Repo, stages: list[str]) -> Refusal:
         f"Have each be an executable script that runs this line, or the like:{lines}\n"
         "  Or give this repository hooks of its own, after which those no longer run in it:",
         (shell("git", "config", "core.hooksPath", own).then(steps.INSTALL),),
+    )
+
+
+def as_toml(checks: dict[str, str]) -> str:
+    """Return the checks as the policy's `[checks]` table."""
+    return tomli_w.dumps({"checks": checks})
+
+
+def _new_policy(checks: dict[str, str]) -> str:
+    """Return a policy that is all comments, so that installing alone changes no default."""
+    lines = [
+        "Uncomment this if commits should need a task only while a plan is under way.",
+        DURING_PLAN,
+        "",
+        "Uncomment the checks that every commit must have passed.",
+        as_toml(checks),
+    ]
+    return "".join(f"# {line}".rstrip() + "\n" for line in "\n".join(lines).splitlines())
+
+
+def uninstall(repo: Repo) -> SetupResult:
+    """Remove our hooks and our edits, and return what changed. Ordinary commits work at once."""
+    changes = Changes(repo, {}, None)
+    edits = agent_programs.uninstall_edits() | github.uninstall_edits()
+    changes.edits = {path: text for path, text in edits.items() if files.is_within(path, repo.root)}
+    for manager in MANAGERS:
+        manager.leave(changes)
+    changed = changes.apply()
+    _remove_alias()
+    return SetupResult(dict.fromkeys(STAGES), changed, {}, changes.notices, None)
+
+
+def _remove_alias() -> None:
+    """Remove the git alias. Refuse if a file that we cannot edit still needs it to call us."""
+    before = git.local_setting(ALIAS)
+    git.set_local_setting(ALIAS, ())
+    routes = find_routes(enter())  # git's config has changed
+    if not (callers := sorted({route.file for route in routes.values()})):
+        return
+    git.set_local_setting(ALIAS, before)
+    raise RefusedError(
+        Refusal(
+            "hook-remains",
+            f"{shown(path)} still calls sdd-hooks, in lines that only you can safely remove",
+            (steps.edit(path).then(sdd("uninstall")),),
+        )
+        for path in callers
     )

@@ -1,4 +1,4 @@
-"""The git repository that pre-commit and CI fetch us from."""
+"""Where others get us from, and how the files that they share call us."""
 
 import json
 import os
@@ -7,13 +7,15 @@ from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
-from sdd_hooks.git import process
+from sdd_hooks.git.setup import remote_head
 from sdd_hooks.model.errors import CannotRunError, UsageError
 from sdd_hooks.model.step import Blank, sdd
-from sdd_hooks.model.text import one_line
+from sdd_hooks.model.text import command_line, one_line, quote
+from sdd_hooks.runners.environment import absolute_command
+from sdd_hooks.store.hook_detection import ALIAS
 
 
-class Source(NamedTuple):
+class GitSource(NamedTuple):
     url: str
     rev: str
     had_credentials: bool = False
@@ -32,7 +34,7 @@ class Source(NamedTuple):
         return f"git+{url}@{self.rev}"
 
 
-def find_source(url: str | None, rev: str | None) -> Source | None:
+def find_source(url: str | None, rev: str | None) -> GitSource | None:
     """Return the source that the options name, else this installation's, if others can reach it."""
     for option, value in (("--repo", url), ("--rev", rev)):
         if value is not None and (not value or value != one_line(value) or "${{" in value):
@@ -51,7 +53,7 @@ def find_source(url: str | None, rev: str | None) -> Source | None:
     public = without_credentials(url)
     if not rev and installed and installed.url == public:
         return installed
-    return Source(public, rev or _head_of(url, public), public != url)
+    return GitSource(public, rev or _head_of(url, public), public != url)
 
 
 def without_credentials(url: str) -> str:
@@ -64,7 +66,7 @@ def without_credentials(url: str) -> str:
     return re.sub("(://[^/:@]*):[^/]*@", r"\1@", url, count=1)
 
 
-def _installed_from() -> Source | None:
+def _installed_from() -> GitSource | None:
     try:
         origin = json.loads(metadata.distribution("sdd-hooks").read_text("direct_url.json") or "{}")
     except metadata.PackageNotFoundError:
@@ -72,17 +74,46 @@ def _installed_from() -> Source | None:
     if origin.get("vcs_info", {}).get("vcs") != "git":
         return None
     public = without_credentials(origin["url"])
-    return Source(public, origin["vcs_info"]["commit_id"], public != origin["url"])
+    return GitSource(public, origin["vcs_info"]["commit_id"], public != origin["url"])
 
 
 def _head_of(url: str, public: str) -> str:
     """Return the commit at the remote's HEAD. Errors show only the `public` URL."""
     step = sdd("install", "--repo", public, "--rev", Blank("tag or commit"))
     try:
-        listing = process.run("ls-remote", "--", url, "HEAD")
+        head = remote_head(url)
     except CannotRunError as error:
         cause = one_line(str(error).replace(url, public))
         raise CannotRunError(f"cannot read {public}: {cause}", step) from error
-    if not listing:
+    if not head:
         raise CannotRunError(f"{public} has no default branch", step)
-    return listing.split()[0]
+    return head
+
+
+def shared_call(source: GitSource | None) -> str:
+    """Return shell code for a team's files that starts us. Arguments can be added to it.
+
+    Where we are not installed it says how to get us, and ends the shell with success: `verify`
+    judges those commits later.
+    """
+    where = source.requirement if source and not source.is_local else ""
+    where = where if re.fullmatch(r"[\w@%+:,./~-]+", where) else "git+<its URL>"
+    hint = (
+        "sdd-hooks is not installed, so nothing was checked. "
+        f"To get it, run uv tool install {where} and then sdd-hooks install"
+    )
+    is_there = f"command -v git-sdd-hooks >/dev/null || git config {ALIAS} >/dev/null"
+    return f'{is_there} || exec echo "{hint}"; git sdd-hooks'
+
+
+def alias() -> str:
+    """Return the git alias through which shared files reach this installation."""
+    words = absolute_command()
+    check = f"[ -x {quote(words[0])} ] || {{ {say_gone(words[0])}; exit 3; }}"
+    return f"!{check}; {command_line(words)}"
+
+
+def say_gone(program: str) -> str:
+    """Return the shell command that tells of a program that is no longer where it was."""
+    gone = f"error[could-not-run]: {program} is gone. Install the program again, then:"
+    return f"printf '%s\\n' {quote(gone)} '  next: sdd-hooks install' >&2"

@@ -18,6 +18,7 @@ STAGES = tuple(HOOK_IDS)
 COMMIT_STAGES = STAGES[:2]
 ALIAS = "alias.sdd-hooks"  # lets shared files call this clone's installation as `git sdd-hooks`
 SIGNATURE = "Written by sdd-hooks"
+EARLIER_SUFFIX = ".before-sdd"  # of the folder for the hooks that ours have displaced
 _PREK_CONFIGS = ("prek.toml", PRE_COMMIT_CONFIG, ".pre-commit-config.yml")
 _HUSKYS_HOOK = r'(?m)^\. "(\$\(dirname "\$0"\)|\$\{0%/\*\})/h"'
 _MAX_BYTES = 1_000_000
@@ -69,6 +70,21 @@ def is_left_to_commit_msg(repo: Repo) -> bool:
         calls_us(hook.code, stage) or HOOK_IDS[stage] in (_configuration(hook) or "")
         for hook in hooks_at(repo, stage)
     )
+
+
+def lacks_lfs_hook(repo: Repo) -> bool:
+    """Return whether Git LFS holds files here, and no hook of its own uploads them.
+
+    It silently installs none where a file is in its place, as ours is.
+    """
+    storage = os.path.join(repo.common_dir, repo.config.get("lfs.storage", "lfs"), "objects")
+    if not ("filter.lfs.clean" in repo.config and os.path.isdir(storage) and os.listdir(storage)):
+        return False
+    earlier = f"{os.path.realpath(repo.hooks_dir)}{EARLIER_SUFFIX}/pre-push"
+    codes = [read_code(earlier) if _runs(earlier) else ""]
+    # Nothing runs after a line that hands the process over to us.
+    codes += (re.split(r"&& exec .* hook ", hook.code)[0] for hook in hooks_at(repo, "pre-push"))
+    return not any("lfs pre-push" in code or manager_of(code) == "lefthook" for code in codes)
 
 
 def config_hooks(repo: Repo, stage: str) -> dict[str, str]:

@@ -41,3 +41,11 @@ def test_the_settings_of_the_first_release_are_brought_up_to_date(repo):
     assert first == {"matcher": "Bash|Edit", "hooks": [theirs]}
     assert second["hooks"] == [ours | {"command": "sdd-hooks hook claude-code"}]
     assert "Agent" in second["matcher"].split("|")
+
+
+def test_uninstalling_a_skill_that_two_programs_share_by_a_link(blank):
+    blank.sh("mkdir -p .claude .agents/skills && ln -s ../.agents/skills .claude/skills").ok()
+    blank.sdd("install --native --claude-code --codex").ok()
+    blank.sdd("uninstall").ok()
+    assert list((blank.path / ".claude/skills").iterdir()) == []
+    assert not (blank.path / ".git/hooks/commit-msg").exists()

@@ -13,7 +13,7 @@ import render_demo
 from harness import PROJECT, Repo
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.setup.demo import Scratch
-from sdd_hooks.setup.demo_story import SCENES, Command, Scene
+from sdd_hooks.setup.demo_story import SCENES, Scene, TypedLine
 
 GIT = shutil.which("git")
 
@@ -77,7 +77,7 @@ def test_it_fails_when_a_step_does_not_do_what_it_says(blank, temp, programs):
 
 
 def test_the_right_exit_code_is_not_enough(temp):
-    step = Scene("Look", "", (Command("git branch", ("no-such-branch",)),))
+    step = Scene("Look", "", (TypedLine("git branch", ("no-such-branch",)),))
     with pytest.raises(CannotRunError, match="did not say 'no-such-branch'"):
         list(Scratch(str(temp)).perform(step))
 

@@ -3,11 +3,12 @@
 import pytest
 import yaml
 
-from sdd_hooks.setup import hook_config, lefthook
-from sdd_hooks.setup.source import Source
+from sdd_hooks.setup import hook_config
+from sdd_hooks.setup.managers import lefthook
+from sdd_hooks.setup.source import GitSource
 from sdd_hooks.store.hook_detection import STAGES
 
-ODD_SOURCE = Source("https://example.com/s #1", "1234567")
+ODD_SOURCE = GitSource("https://example.com/s #1", "1234567")
 TOML = "[[repos]]  # a\nrepo   = 'a'\n\n  [[repos.hooks]]\n  id = 'b'\n"
 LOCAL = "repos:\n- repo: local\n  hooks:\n  - id: mine\n    entry: sdd-hooks hook commit-msg\n"
 REMOTE = "repos:\n- repo: x\n  hooks:\n"

@@ -19,7 +19,7 @@ from installing import (
     stray_commit,
     with_remote,
 )
-from sdd_hooks.setup.source import Source, without_credentials
+from sdd_hooks.setup.source import GitSource, without_credentials
 from sdd_hooks.store import schemas
 
 
@@ -285,7 +285,7 @@ def test_the_source_is_where_pip_got_us(blank, tmp_path):
     ],
 )
 def test_urls_as_pip_takes_them(url, requirement):
-    assert Source(without_credentials(url), "v1").requirement == requirement
+    assert GitSource(without_credentials(url), "v1").requirement == requirement
 
 
 def test_claude_code_settings_are_merged_and_restored(blank):

@@ -120,7 +120,8 @@ def apply(edits: Edits) -> list[str]:
         if isinstance(text := edits[path], str):
             write(os.path.realpath(path), text)
             continue
-        os.remove(path)
+        with suppress(FileNotFoundError):  # a link has led another of the paths to it
+            os.remove(os.path.realpath(path))
         with suppress(OSError):  # the folder holds other files
             os.removedirs(os.path.dirname(path))
     return changed

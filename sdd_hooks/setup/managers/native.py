@@ -9,16 +9,20 @@ import filecmp
 import os
 import re
 import shutil
+from functools import partial
 from itertools import count
 
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.text import command_line, quote
 from sdd_hooks.runners.environment import absolute_command
 from sdd_hooks.setup.editing import files
-from sdd_hooks.setup.shared_call import say_gone
+from sdd_hooks.setup.managers.changes import Changes, Route
+from sdd_hooks.setup.source import say_gone
 from sdd_hooks.store.hook_detection import (
+    EARLIER_SUFFIX,
     SIGNATURE,
     STAGES,
+    Hook,
     calls_us,
     manager_of,
     read_code,
@@ -26,7 +30,6 @@ from sdd_hooks.store.hook_detection import (
 )
 
 _HEADER = f"#!/bin/sh\n# {SIGNATURE}. `sdd-hooks uninstall` removes it.\n"
-_EARLIER_SUFFIX = ".before-sdd"
 # Both hooks need what git writes to a pre-push hook's input.
 READ_TWICE = 'refs=$(mktemp) && cat >"$refs" && exec <"$refs" 3<"$refs" && rm "$refs" || exit'
 _LEAVE_IT_TO_COMMIT_MSG = (
@@ -44,8 +47,34 @@ _CALL = re.compile(
 )
 
 
-def install(repo: Repo, stage: str) -> None:
-    """Make the stage call this installation."""
+def route(repo: Repo, stage: str, hook: Hook) -> Route | None:
+    return Route("native", hook.file) if is_ours(hook.file) and calls_us(hook.code, stage) else None
+
+
+def join(changes: Changes) -> None:
+    for stage in STAGES if is_possible(changes.repo) else ():
+        known = changes.routes.get(stage)
+        if stage in changes.missing or (known and known.way == "native"):  # we may have moved
+            changes.actions.append(partial(_install, changes.repo, stage))
+
+
+def leave(changes: Changes) -> None:
+    places = filter(is_possible, (changes.repo, without_hooks_path(changes.repo)))
+    for place in {each.hooks_dir: each for each in places}.values():
+        changes.actions += (partial(_uninstall, place, stage, changes.notices) for stage in STAGES)
+
+
+def is_possible(repo: Repo) -> bool:
+    """Tell whether git's hooks are the clone's own, and so shared with nobody."""
+    return files.is_within(repo.hooks_dir, repo.common_dir)
+
+
+def without_hooks_path(repo: Repo) -> Repo:
+    """Return the repository with the hooks that core.hooksPath hides: they could come back."""
+    return repo._replace(hooks_dir=f"{repo.common_dir}/hooks")
+
+
+def _install(repo: Repo, stage: str) -> None:
     _write(repo, stage, _hook_path(repo, stage), _code_for_our_hook(stage))
 
 
@@ -57,9 +86,9 @@ def wrap_existing_hook(repo: Repo, stage: str) -> None:
         _write(repo, stage, path, "")
 
 
-def uninstall(repo: Repo, stage: str) -> list[str]:
-    """Remove our hook and put the earlier one back. Return notices for the user."""
-    hook, notices = f"{repo.hooks_dir}/{stage}", []
+def _uninstall(repo: Repo, stage: str, notices: list[str]) -> None:
+    """Remove our hook and put the earlier one back."""
+    hook = f"{repo.hooks_dir}/{stage}"
     # lefthook renames a hook that is in its way to `.old`.
     for path in filter(is_ours, (hook, f"{hook}.legacy", f"{hook}.old")):
         rest, earlier = _CALL.sub("", files.read(path) or ""), _code_for_earlier_hook(stage)
@@ -73,7 +102,6 @@ def uninstall(repo: Repo, stage: str) -> list[str]:
         else:
             os.remove(path)
     _remove_links(repo)
-    return notices
 
 
 def is_ours(path: str) -> bool:
@@ -93,7 +121,7 @@ def _hook_path(repo: Repo, stage: str) -> str:
 
 def _earlier_path(repo: Repo, name: str) -> str:
     """Return the path of this name in the folder for earlier hooks."""
-    return os.path.join(os.path.realpath(repo.hooks_dir) + _EARLIER_SUFFIX, name)
+    return os.path.join(os.path.realpath(repo.hooks_dir) + EARLIER_SUFFIX, name)
 
 
 def _write(repo: Repo, stage: str, path: str, call: str) -> None:
@@ -152,7 +180,7 @@ def _code_for_earlier_hook(stage: str) -> str:
     """Return the shell code that runs the earlier hook."""
     share, source = (f"  {READ_TWICE}\n", " <&3") if stage == "pre-push" else ("", "")
     return (
-        f'earlier="$(CDPATH= cd -P "${{0%/*}}" && pwd){_EARLIER_SUFFIX}/{stage}"\n'
+        f'earlier="$(CDPATH= cd -P "${{0%/*}}" && pwd){EARLIER_SUFFIX}/{stage}"\n'
         'if [ -x "$earlier" ] && [ -z "$SDD_PROBE" ]; then\n'
         f'{share}  "$earlier" "$@"{source} || exit\n'
         "fi\n"

@@ -2,15 +2,16 @@
 
 import os
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.errors import CannotRunError
-from sdd_hooks.model.text import quote
-from sdd_hooks.setup import shared_call
+from sdd_hooks.model.text import command_line, quote
 from sdd_hooks.setup.editing import files, yaml_text
-from sdd_hooks.setup.source import Source
-from sdd_hooks.store.hook_detection import STAGES, calls_us, manager_of, read_code
+from sdd_hooks.setup.managers.changes import Changes, Route
+from sdd_hooks.setup.source import GitSource, shared_call
+from sdd_hooks.store.hook_detection import STAGES, Hook, calls_us, manager_of, read_code
 
 _CONFIGS = tuple(
     f"{name}{local}.{extension}"
@@ -22,7 +23,34 @@ _NAME = "sdd-hooks"
 _ARGUMENTS = {"pre-commit": "", "commit-msg": ' "{1}"', "pre-push": ' "{1}" "{2}"'}
 
 
-def yaml_configs() -> list[str]:
+def route(repo: Repo, stage: str, hook: Hook) -> Route | None:
+    for path in _CONFIGS if manager_of(hook.code) == "lefthook" else ():
+        if calls_us(read_code(path), stage) and _is_on(section := _section(path, stage), stage):
+            return Route(
+                "lefthook", path, _flaw_in(section, stage), _stand_in(repo, section, stage)
+            )
+    return None
+
+
+def join(changes: Changes) -> None:
+    """Even if asked for plain hooks: lefthook takes its hook files back whenever it syncs."""
+    for path in _yaml_configs():
+        changes.renew(path, partial(_renewed, path, source=changes.source))
+        for stage in [each for each in changes.missing if owns(changes.repo, each)]:
+            with suppress(yaml_text.LayoutError):
+                if edited := with_our_command(
+                    path, changes.text(path) or "", stage, changes.source
+                ):
+                    changes.edits[path] = edited
+                    changes.missing.remove(stage)
+
+
+def leave(changes: Changes) -> None:
+    for path in _yaml_configs():
+        changes.rewrite(path, partial(without_our_commands, path))
+
+
+def _yaml_configs() -> list[str]:
     """Return the paths of lefthook's YAML configurations that exist."""
     return [name for name in _CONFIGS if name.endswith((".yml", ".yaml")) and os.path.exists(name)]
 
@@ -33,21 +61,25 @@ def owns(repo: Repo, stage: str) -> bool:
     return os.access(path, os.X_OK) and manager_of(read_code(path)) == "lefthook"
 
 
-def config_with_us(stage: str) -> str | None:
-    """Return the configuration that calls us at this stage, unless it has that switched off."""
-    for path in (path for path in _CONFIGS if calls_us(read_code(path), stage)):
-        section = _section(path, stage)
-        entries = [section[kind][key] for kind, key in _our_entries(section, stage)]
-        is_off = entries and all(each.get("skip") is True for each in entries)
-        if not (is_off or section.get("skip") is True):
-            return path
-    return None
+def _is_on(section: dict[str, Any], stage: str) -> bool:
+    entries = [section[kind][key] for kind, key in _our_entries(section, stage)]
+    is_off = entries and all(each.get("skip") is True for each in entries)
+    return not (is_off or section.get("skip") is True)
 
 
-def flaw_in(path: str, stage: str) -> str:
-    """Return why our pre-push command would let some pushes by, if it would."""
-    section = _section(path, stage) if stage == "pre-push" else {}
+def _stand_in(repo: Repo, section: dict[str, Any], stage: str) -> str:
+    """Return a script that makes lefthook run our command alone."""
+    # With nothing staged it skips this stage, and so it may: commit-msg judges everything.
+    options = ["--no-auto-install", *(["--force"] if stage == "pre-commit" else [])]
     for kind, key in _our_entries(section, stage):
+        if name := key if kind == "commands" else section[kind][key].get("name"):
+            options.append(f"--{kind[:-1]}={name}")
+    return f'#!/bin/sh\nexec {quote(f"{repo.hooks_dir}/{stage}")} "$@" {command_line(options)}\n'
+
+
+def _flaw_in(section: dict[str, Any], stage: str) -> str:
+    """Return why our pre-push command would let some pushes by, if it would."""
+    for kind, key in _our_entries(section, stage) if stage == "pre-push" else ():
         if not section[kind][key].get("use_stdin"):
             return "lefthook passes on no refs without `use_stdin: true`"
         if "{files}" not in section[kind][key]["run"]:
@@ -55,7 +87,7 @@ def flaw_in(path: str, stage: str) -> str:
     return ""
 
 
-def with_our_command(path: str, text: str, stage: str, source: Source | None) -> str | None:
+def with_our_command(path: str, text: str, stage: str, source: GitSource | None) -> str | None:
     """Return the configuration with our command at this stage.
 
     Return None if the stage has no command of the user's to join, or has ours switched off.
@@ -66,7 +98,7 @@ def with_our_command(path: str, text: str, stage: str, source: Source | None) ->
     return yaml_text.add(text, (stage, "commands"), {_NAME: _command(path, stage, source)})
 
 
-def renewed(path: str, text: str, source: Source | None) -> str:
+def _renewed(path: str, text: str, source: GitSource | None) -> str:
     """Return the configuration with today's commands in place of those of version 0.1.0."""
     for stage in STAGES:
         section: Any = yaml_text.load(text, path).get(stage)
@@ -94,18 +126,8 @@ def without_our_commands(path: str, text: str) -> str:
     return text
 
 
-def probe_options(path: str, stage: str) -> list[str]:
-    """Return the options that make lefthook run our command alone."""
-    # With nothing staged it skips this stage, and so it may: commit-msg judges everything.
-    options = ["--no-auto-install", *(["--force"] if stage == "pre-commit" else [])]
-    for kind, key in _our_entries(section := _section(path, stage), stage):
-        if name := key if kind == "commands" else section[kind][key].get("name"):
-            options.append(f"--{kind[:-1]}={name}")
-    return options
-
-
-def _command(path: str, stage: str, source: Source | None) -> dict[str, Any]:
-    run = f"{shared_call.for_shell(source)} hook {stage}{_ARGUMENTS[stage]}"
+def _command(path: str, stage: str, source: GitSource | None) -> dict[str, Any]:
+    run = f"{shared_call(source)} hook {stage}{_ARGUMENTS[stage]}"
     if stage != "pre-push":
         return {"run": run}
     # Only a command that has been given a file runs when HEAD does not differ from @{push}.
