@@ -31,6 +31,12 @@ def fixed_part(pattern: str) -> str:
     return re.split(r"[*?\[\\]", pattern, maxsplit=1)[0].rpartition("/")[0]
 
 
+def tails(path: str) -> list[str]:
+    """Return the path from the root, and from each folder on the way."""
+    parts = path.split("/")
+    return ["/".join(parts[start:]) for start in range(len(parts))]
+
+
 def names_exactly(pattern: str, path: str) -> bool:
     return pattern == path or canonical(pattern) == canonical(path)
 
@@ -50,7 +56,10 @@ def matches(pattern: str, path: str) -> bool:
 
 
 class PathList:
-    """Our own lists of paths, written as in .gitignore and separated by white space."""
+    """Our own lists of paths, written as in .gitignore and separated by white space.
+
+    Unlike there, only a pattern that ends in `/` matches a folder, and `!` wins wherever it stands.
+    """
 
     def __init__(self, *lines: str, ignore_case: bool = False) -> None:
         self._patterns = " ".join(lines).split()
@@ -61,12 +70,19 @@ class PathList:
 
     @cached_property
     def _expression(self) -> re.Pattern[bytes]:
-        anchored = [pattern for pattern in self._patterns if "/" in pattern.rstrip("/")]
-        choices = [_translate(pattern.removeprefix("/")) for pattern in anchored]
-        # Names that match at any depth share one search for where they might begin.
-        if names := [_translate(each) for each in self._patterns if each not in anchored]:
-            choices.append(b"(?:.*/)?(?:%b)" % b"|".join(names))
-        return re.compile(b"|".join(choices), self._flags)
+        listed = _any_of([each for each in self._patterns if not each.startswith("!")])
+        if excepted := _any_of([each[1:] for each in self._patterns if each.startswith("!")]):
+            listed = b"(?!%b)(?:%b)" % (excepted, listed)
+        return re.compile(listed, self._flags)
+
+
+def _any_of(patterns: list[str]) -> bytes:
+    anchored = [pattern for pattern in patterns if "/" in pattern.rstrip("/")]
+    choices = [_translate(pattern.removeprefix("/")) for pattern in anchored]
+    # Names that match at any depth share one search for where they might begin.
+    if names := [_translate(each) for each in patterns if each not in anchored]:
+        choices.append(b"(?:.*/)?(?:%b)" % b"|".join(names))
+    return b"|".join(choices)
 
 
 def _is_under(folder: str, path: str) -> bool:
@@ -77,12 +93,11 @@ def _as_bytes(text: str) -> bytes:
     return text.encode(errors="surrogatepass")
 
 
-def _translate(glob: str) -> bytes:
-    """Return an expression for the glob. As in .gitignore, a folder covers all that is in it."""
+def _translate(glob: str, ending: bytes = rb"\Z") -> bytes:
+    """Return an expression for the glob. `ending` follows one that need not be a folder."""
     from dulwich.wildmatch import translate
 
-    below = b"/" if glob.endswith("/") else rb"(?:/|\Z)"
-    return translate(_as_bytes(glob.rstrip("/"))) + below
+    return translate(_as_bytes(glob.rstrip("/"))) + (b"/" if glob.endswith("/") else ending)
 
 
 @cache
@@ -95,5 +110,5 @@ def _readings(glob: str) -> list[re.Pattern[bytes]]:
     readings = []
     for spelling in {glob, re.sub(r"[][]", r"\\\g<0>", glob)}:
         with suppress(MalformedPattern):
-            readings.append(re.compile(_translate(spelling), re.DOTALL))
+            readings.append(re.compile(_translate(spelling, rb"(?:/|\Z)"), re.DOTALL))
     return readings

@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator
 
+from sdd_hooks.model.file_kinds import has_known_ending, is_well_known
 from sdd_hooks.model.patterns import is_absolute
 
 MAX_PATH_CHARS = 500
@@ -15,19 +16,6 @@ NEGATION = re.compile(
     r"|(?:不要|不得|禁止|请勿|无需|不)(?:修改|改动|改|动|提交)|変更しない"
 )
 
-_EXTENSION = re.compile(
-    r"(?i)[^.]\.(?:py[iw]?|ipynb|[cm]?[jt]sx?|vue|svelte|astro|go|mod|sum|rs|java|kts?|scala|groovy"
-    r"|gradle|swift|mm?|[ch](?:pp|xx)?|cc|hh|cs|fs|vb|[cf]sproj|slnx?|props|xaml|razor|cshtml|rb|erb"
-    r"|rake|gemspec|php|exs?|heex|erl|hs|ml|clj|dart|lua|pl|r|jl|zig|nix|sol|gd|tscn|(?:ba|z)?sh|bats"
-    r"|ps1|bat|cmd|sql|prisma|proto|graphql|gql|tf|tfvars|hcl|html?|s?css|sass|less|xml|json[cl5]?"
-    r"|ya?ml|toml|ini|cfg|conf|properties|plist|lock|example|template|tmpl|tpl|j2|md[xc]?|rst|adoc"
-    r"|txt|tex|[ct]sv|svg|png|jpe?g|gif|ico|webp|pdf|pot?|arb|cmake|mk|wx(?:ml|ss)|ets|bicep)$"
-)
-_WELL_KNOWN = re.compile(
-    r"(?:Make|Docker|Container|Gem|Rake|Proc|[Jj]ust|Pod|Pip|Caddy|Jenkins|Vagrant)file(?:\.\w+)?"
-    r"|LICENSE|NOTICE|CODEOWNERS|VERSION"
-    r"|\.(?:env(?:\.[\w.]+)?|git[\w.-]+|[\w-]+(?:ignore|rc|config|-version))"
-)
 _PRODUCT = re.compile(r"(?:[Nn]ode|[Nn]ext|Nuxt|Vue|React|Express|Nest|Three|Chart|D3)\.js")
 _SOURCE_ROOT = re.compile(
     r"(?:src|lib|apps?|cmd|pkg|internal|packages|crates|tests|docs|scripts|bin|\.\w+)/[\w.]"
@@ -73,7 +61,7 @@ def listed_path(written: str) -> str | None:
     path = clean(written)
     if path is None or _COMMAND.match(written) or path.endswith("()"):
         return None
-    return path if " " not in path or _EXTENSION.search(path) or path.endswith("/") else None
+    return path if " " not in path or has_known_ending(path) or path.endswith("/") else None
 
 
 def evident_path(written: str, *, quoted: bool) -> str | None:
@@ -84,7 +72,7 @@ def evident_path(written: str, *, quoted: bool) -> str | None:
     if " " in path and "/" not in path.partition(" ")[0]:
         return None
     name = path.rpartition("/")[2]
-    if not name or _EXTENSION.search(name) or _WELL_KNOWN.fullmatch(name):
+    if not name or has_known_ending(name) or is_well_known(name):
         return path
     is_file_or_glob = re.search(r"\w\.[a-z]\w*$|^\*+$", name)
     return path if "/" in path and (quoted or is_file_or_glob or _SOURCE_ROOT.match(path)) else None
@@ -93,7 +81,7 @@ def evident_path(written: str, *, quoted: bool) -> str | None:
 def is_unmistakable(path: str) -> bool:
     """Tell a sure path from one such as `Asia/Tokyo` or `text/html`."""
     name = path.rpartition("/")[2]
-    return bool(not name or "." in name or _WELL_KNOWN.fullmatch(name) or _SOURCE_ROOT.match(path))
+    return bool(not name or "." in name or is_well_known(name) or _SOURCE_ROOT.match(path))
 
 
 def trim(word: str) -> str:
@@ -117,7 +105,7 @@ def without_links(line: str) -> str:
 
 def paths_in(sentence: str) -> Iterator[str]:
     for span, word in _WORD.findall(without_links(sentence)):
-        plain = word.isalnum() and not _WELL_KNOWN.fullmatch(word)
+        plain = word.isalnum() and not is_well_known(word)
         if not plain and (path := evident_path(span or trim(word), quoted=bool(span))):
             yield path
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from sdd_hooks.model.diff import is_submodule
-from sdd_hooks.model.patterns import fixed_part, matches
+from sdd_hooks.model.patterns import fixed_part, matches, tails
 from sdd_hooks.model.plan import PlanTask
 from sdd_hooks.model.scope import Promise
 from sdd_hooks.model.task import Task, distinct
@@ -41,12 +41,6 @@ def _is_kept(promise: Promise, now: Mapping[str, str]) -> bool:
         for path, state in now.items():
             if is_submodule(state) and fixed_part(pattern).startswith(f"{path}/"):
                 return True
-            if fits(state) and any(matches(pattern, tail) for tail in _tails(path)):
+            if fits(state) and any(matches(pattern, tail) for tail in tails(path)):
                 return True
     return False
-
-
-def _tails(path: str) -> list[str]:
-    """Return the path as a plan may give it: from the root, or from any folder on the way."""
-    parts = path.split("/")
-    return ["/".join(parts[start:]) for start in range(len(parts))]

@@ -10,6 +10,7 @@ import sys
 from collections.abc import Iterator
 
 from sdd_hooks.model.file_kinds import language
+from sdd_hooks.model.patterns import tails
 
 # Here a file's type can be used with no import that names the file.
 _BY_TYPE_NAME = frozenset({"java", "cs", "swift", "php", "rb", "ex", "gd"})
@@ -54,7 +55,7 @@ def keys_of(path: str, text: str = "") -> set[str]:
     folder, name = posixpath.split(path)
     module, family = _without_extension(path), language(path)
     if family == "go":
-        places = (f"/{folder}", *_tails(folder))
+        places = (f"/{folder}", *tails(folder))
         names = re.findall(_GO_DECLARATION, text)
         if not path.endswith("_test.go"):  # a fake's methods have the names of the real ones
             names += re.findall(_GO_METHOD, text)
@@ -63,7 +64,7 @@ def keys_of(path: str, text: str = "") -> set[str]:
     if folder and posixpath.basename(module) in _STANDS_FOR_ITS_FOLDER:
         modules.append(folder)
     keys = {f"/{each}" for each in modules}
-    keys.update(f"{family or 'js'}:{tail}" for each in modules for tail in _tails(each))
+    keys.update(f"{family or 'js'}:{tail}" for each in modules for tail in tails(each))
     if family in _BY_TYPE_NAME:
         words = name.partition(".")[0].split("_")
         keys.add(f"{family}:{''.join(word[:1].upper() + word[1:] for word in words)}")
@@ -72,12 +73,7 @@ def keys_of(path: str, text: str = "") -> set[str]:
 
 def mentioned_as(path: str) -> set[str]:
     """Return the keys by which another file may mention this one."""
-    return {f'"{tail}' for tail in _tails(path)}
-
-
-def _tails(path: str) -> list[str]:
-    parts = path.split("/")
-    return ["/".join(parts[start:]) for start in range(len(parts))]
+    return {f'"{tail}' for tail in tails(path)}
 
 
 def _without_extension(path: str) -> str:
@@ -124,6 +120,6 @@ def _go_uses(folder: str, code: str) -> Iterator[str]:
     packages = {name.rpartition("/")[2]: name for name in re.findall(r'"([\w.-]+/[\w./-]+)"', code)}
     for package, name in set(re.findall(r"\b(?:(\w+)\.)?(\w{4,})", code)):
         if package in packages:
-            yield from (f"{tail}:{name}" for tail in _tails(packages[package]))
+            yield from (f"{tail}:{name}" for tail in tails(packages[package]))
         else:
             yield f"/{folder}:{name}"

@@ -2,30 +2,26 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
-from sdd_hooks.model.file_kinds import TEST_DATA, is_manifest, is_test, language
+from sdd_hooks.model.file_kinds import (
+    TEST_DATA,
+    is_asset,
+    is_locale_data,
+    is_manifest,
+    is_migration,
+    is_schema,
+    is_test,
+    language,
+    lists_migrations,
+)
 from sdd_hooks.model.patterns import fixed_part
 from sdd_hooks.model.scope import Scope
 from sdd_hooks.scope import imports
 from sdd_hooks.scope.companions import companionship, is_common_name
 
-_LOCALE = (
-    r"(?i).*\.(?:pot?|arb|resx|xcstrings|strings|ftl|xli?ff?)|.*/values[\w-]*/strings\.xml"
-    r"|(?:.*/)?(?:messages|translations?|literals|strings)[\w.-]{0,6}\.(?:json|ya?ml|properties)"
-    r"|(?:.*/)?(?:_?locales?|i18n|l10n|langs?|translations|messages)/"
-    r"(?:.*\.(?:json5?|ya?ml|toml|properties)|(?:.*/)?[a-z]{2}(?:[-_][a-z]{2,4})?(?:/.*)?\.\w+)"
-)
 _CLASS_NAME = r"\b[A-Za-z][a-z\d]++(?:[A-Z][a-z\d]*+)++\b"
-_MIGRATION = r"(?:^|/)(?:migrations?|migrate|alembic/versions|drizzle|db/changelog)/"
-_MIGRATION_INDEX = r"(?:/meta/_journal\.json|db/schema\.rb|db/structure\.sql|ModelSnapshot\.cs)$"
-_SCHEMA = r"(?:^|[/._])(?:schemas?|models?|entity|entities)[/.]|\.(?:sql|prisma)$"
-# Code also mentions the files that it writes, so only these kinds come in by a mention.
-_ASSETS = (
-    *(".html", ".css", ".scss", ".sass", ".less", ".svg", ".xaml", ".axaml"),
-    *(".sql", ".graphql", ".proto", ".j2", ".tmpl", ".hbs", ".erb"),
-)
 
 
 class File:
@@ -141,7 +137,8 @@ class Relations:
     def _as_imported(self, file: File) -> str | None:
         if not file.is_new or file.name.startswith("."):
             return None
-        can_be_mentioned = file.is_test or language(file.name) or file.name.endswith(_ASSETS)
+        # Code also mentions the files that it writes, so only these kinds come in by a mention.
+        can_be_mentioned = file.is_test or language(file.name) or is_asset(file.name)
         names = imports.mentioned_as(file.path) if can_be_mentioned else set()
         for own in self._own:
             # Or else one test that is about the task could bring in any amount of new code.
@@ -156,24 +153,20 @@ class Relations:
         return None
 
     def _as_migration(self, file: File) -> str | None:
-        if re.search(_MIGRATION_INDEX, file.path):
-            new = _first_like(_MIGRATION, (own.path for own in self._own if own.is_new))
-            return new and f"it takes in the migration {new}"
-        if not (file.is_new and _first_like(_MIGRATION, [file.path])):
+        if lists_migrations(file.path):
+            new = (own.path for own in self._own if own.is_new and is_migration(own.path))
+            return next((f"it takes in the migration {path}" for path in new), None)
+        if not (file.is_new and is_migration(file.path)):
             return None
         paths = [*self._named, *(own.path for own in self._own)]
-        cause = _first_like(f"{_SCHEMA}|{_MIGRATION}", (p for p in paths if not is_test(p)))
-        return cause and f"a new migration, with {cause}"
+        causes = (p for p in paths if (is_schema(p) or is_migration(p)) and not is_test(p))
+        return next((f"a new migration, with {path}" for path in causes), None)
 
     def _as_locale(self, file: File) -> str | None:
-        if not re.fullmatch(_LOCALE, file.path):
+        if not is_locale_data(file.path):
             return None
-        code = (own for own in self._own if language(own.name) or own.name.endswith(_ASSETS))
+        code = (own for own in self._own if language(own.name) or is_asset(own.name))
         return next((f"locale data, with {own.path}" for own in code if not own.is_test), None)
-
-
-def _first_like(expression: str, paths: Iterable[str]) -> str | None:
-    return next((path for path in paths if re.search(expression, path, re.IGNORECASE)), None)
 
 
 def _begins_like(test: str, source: str) -> bool:

@@ -4,10 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 
-from sdd_hooks.model.file_kinds import is_manifest
+from sdd_hooks.model.file_kinds import TEST_DATA, is_dependency, is_manifest
 from sdd_hooks.model.patterns import canonical, fixed_part
 
-_NOT_OURS = frozenset({"node_modules", "vendor", "third_party", "testdata", "fixtures"})
 _MAX_GUESSES = 20
 _CD = r"(?m)(?:^|[`&;(:：$])[ \t]*(?:cd|pushd) +[\"']?([^\s`\"';&|)]+)"
 # Files there are a system's or a tool's, however much their tails look like ours.
@@ -24,7 +23,7 @@ class Layout:
         projects = set()
         for path in self.files:
             folder, _, name = path.rpartition("/")
-            if _NOT_OURS.isdisjoint(folder.split("/")):
+            if TEST_DATA.isdisjoint(folder.split("/")) and not is_dependency(path):
                 self._by_name.setdefault(name, []).append(path)
                 if is_manifest(name):
                     projects.add(folder)

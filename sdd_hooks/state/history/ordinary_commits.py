@@ -12,6 +12,7 @@ from sdd_hooks.state.history import releases
 from sdd_hooks.state.history.diffing import diffs_of
 from sdd_hooks.store import history
 
+_PLAIN_FILE = "100644"
 _MOST_READ = 50  # files of one release
 _RECENT = 100  # landed commits that a revert is compared with, if it names none
 
@@ -44,8 +45,11 @@ def _is_release(changes: Mapping[str, Change]) -> bool:
     states = [state for change in read.values() for state in change]
     if len(read) > _MOST_READ or any(old[:6] != new[:6] for old, new in read.values()):
         return False
+    # Whatever its name, a link, a submodule or a program is no changelog and no lockfile.
+    if any(new and new[:6] != (old[:6] or _PLAIN_FILE) for old, new in changes.values()):
+        return False
     blobs = [object_of(state) for state in states]
-    if any(map(is_submodule, states)) or diffs.large_blobs(blobs):
+    if any(is_submodule(each.new) for each in changes.values()) or diffs.large_blobs(blobs):
         return False
     texts = iter(objects.read_blobs(blobs))
     contents = {path: (next(texts) or b"", next(texts) or b"") for path in read}

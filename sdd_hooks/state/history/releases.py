@@ -6,16 +6,9 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from sdd_hooks.model.file_kinds import LOCKFILES, is_manifest, is_source
-from sdd_hooks.model.patterns import PathList
+from sdd_hooks.model import file_kinds
+from sdd_hooks.model.file_kinds import is_changelog as is_changelog
 
-_CHANGELOG = (
-    r"(?i)(?:.*/)?(?:changelog|changes|history|news|release[-_]notes)"
-    r"(?:\.(?:[\w-]+\.)?(?:md|rst|txt|adoc))?"
-)
-# What changesets, towncrier and scriv gather into the changelog, and then delete.
-_FRAGMENTS = PathList("**/.changeset/*.md changelog.d/ changelog/ changes/ news/ newsfragments/")
-_VERSION_FILES = PathList("version version.txt .version", ignore_case=True)
 _NUMBER = r"v?\d++(?:\.\d++)+(?:[-+.]?[0-9A-Za-z]++)*"
 _NAME = r"(?:__version__|(?:current_|app_?)?version(?:name|prefix)?)"
 # At the start of a line, give or take a declaration's keywords: `TLS_VERSION` is no such field.
@@ -31,62 +24,85 @@ _OWN_TABLE = (
 )
 
 
-def is_changelog(path: str) -> bool:
-    return re.fullmatch(_CHANGELOG, path) is not None
+_Bump = tuple[str, str]  # a version, before and after
 
 
 def needs_reading(path: str, *, is_deleted: bool) -> bool:
     """Tell whether it takes the file's content to say if a release may have changed it."""
     if is_deleted:
-        return path not in _FRAGMENTS or is_source(path)
-    return not (is_changelog(path) or path in LOCKFILES)
+        return not file_kinds.is_changelog_fragment(path)
+    return not (is_changelog(path) or path in file_kinds.LOCKFILES)
 
 
 def is_release(paths: list[str], contents: Mapping[str, tuple[bytes, bytes]]) -> bool:
     """Tell whether that is all. `contents` are the files that need reading, before and after."""
-    texts = {p: [each.decode(errors="replace") for each in both] for p, both in contents.items()}
-    pages = [texts.pop(path) for path in contents if path.endswith((".md", ".rst"))]
-    if not texts:  # a lockfile by itself is a change of dependencies
+    if not contents:  # a lockfile by itself is a change of dependencies
         return bool(paths) and all(map(is_changelog, paths))
-    # A page may quote the version, as in a line that shows how to install it.
-    quote_it = (re.sub(_NUMBER, "", old) == re.sub(_NUMBER, "", new) for old, new in pages)
-    return all(_changes_only_the_version(p, *both) for p, both in texts.items()) and all(quote_it)
-
-
-def _changes_only_the_version(path: str, old: str, new: str) -> bool:
-    if path in _VERSION_FILES:
-        return all(re.fullmatch(_NUMBER, each.strip()) for each in (old, new))
-    if path.endswith((".json", ".toml")):
-        return _in_a_table(path, old, new)
-    old_lines, new_lines = old.splitlines(), new.splitlines()
-    if len(old_lines) != len(new_lines) or old_lines == new_lines:
+    if any(file_kinds.is_dependency(path) or file_kinds.is_test_code(path) for path in paths):
         return False
+    own, repeated = list[_Bump](), list[_Bump]()
+    for path, both in contents.items():
+        old, new = (each.decode("utf-8-sig", "surrogateescape") for each in both)
+        if not (bumps := _bumps(path, old, new)):
+            return False
+        is_own = file_kinds.has_own_version(path) or any(
+            f"__version__ = {quote}{bumps[0][1]}" in new for quote in "\"'"
+        )
+        (own if is_own else repeated).extend(bumps)
+    # Any other file may only repeat that version, as a page does that shows how to install it.
+    return all(
+        any(before.replace(old.lstrip("v"), new.lstrip("v")) == after for old, new in own)
+        for before, after in repeated
+    )
+
+
+def _bumps(path: str, old: str, new: str) -> list[_Bump]:
+    """Return the versions that change in a file. Nothing, if anything else does."""
+    if file_kinds.is_version_file(path):
+        bump = old.strip(), new.strip()
+        return [bump] if all(re.fullmatch(_NUMBER, each) for each in bump) else []
+    if file_kinds.is_prose(path):
+        if re.split(_NUMBER, old) != re.split(_NUMBER, new):
+            return []
+        numbers = zip(re.findall(_NUMBER, old), re.findall(_NUMBER, new), strict=True)
+        return [(before, after) for before, after in numbers if before != after]
+    read = _in_a_table if path.endswith((".json", ".toml")) else _in_lines
+    return read(path, old, new)
+
+
+def _in_lines(path: str, old: str, new: str) -> list[_Bump]:
+    old_lines, new_lines = old.splitlines(), new.splitlines()
+    if len(old_lines) != len(new_lines):
+        return []
     # Further in, a version is some dependency's.
     deepest = 0 if path.endswith((".yml", ".yaml")) else 4
-    is_code = is_source(path) and not is_manifest(path.rpartition("/")[2])
+    is_code = file_kinds.is_source(path) and not file_kinds.is_manifest(path.rpartition("/")[2])
+    bumps = []
     for before, after in zip(old_lines, new_lines, strict=True):
         if before != after:
             one, other = (re.fullmatch(_FIELD, line[:300]) for line in (before, after))
             if not (one and other) or len(one["indent"].expandtabs(4)) > deepest:
-                return False
+                return []
             if is_code and one["indent"] and re.match(r"\s*(?:\w+ )?version", before):
-                return False  # a function's variable, or an argument
+                return []  # a function's variable, or an argument
             if before.replace(one["number"], other["number"], 1) != after:
-                return False
-    return True
+                return []
+            bumps.append((one["number"], other["number"]))
+    return bumps
 
 
-def _in_a_table(path: str, old: str, new: str) -> bool:
+def _in_a_table(path: str, old: str, new: str) -> list[_Bump]:
     load = json.loads if path.endswith(".json") else tomllib.loads
     try:
-        changes = list(_differences(load(old.lstrip("\ufeff")), load(new.lstrip("\ufeff")), ()))
+        changes = dict(_differences(load(old), load(new), ()))
     except (ValueError, RecursionError):
-        return False
-    return bool(changes) and all(
+        return []
+    are_versions = all(
         (path.endswith(".release-please-manifest.json") or _is_own_version(keys))
         and all(isinstance(value, str) and re.fullmatch(_NUMBER, value) for value in values)
-        for keys, values in changes
+        for keys, values in changes.items()
     )
+    return list(changes.values()) if are_versions else []
 
 
 def _is_own_version(keys: tuple[str, ...]) -> bool:
