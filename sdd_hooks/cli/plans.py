@@ -16,7 +16,17 @@ from sdd_hooks.plans.reader import UnreadablePlanError
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.plan_choice import NoPlanError, choose_plan, read
 
-_TASK_KEYS = ("task_id", "label", "title", "files", "text", "ticked", "line")
+_TASK_KEYS = (
+    "task_id",
+    "label",
+    "title",
+    "files",
+    "text",
+    "ticked",
+    "line",
+    "checks",
+    "is_checkpoint",
+)
 
 
 @click.group(epilog=examples("sdd-hooks plan show docs/plans/auth.md"))
@@ -104,3 +114,7 @@ def _outline(found: Plan) -> Iterator[str]:
         yield f"[{'x' if task.ticked else ' '}] {task.task_id:{width}}  {one_line(task.title)}"
         if task.files:
             yield f"    {'':{width}}  {listed(task.files)}"
+        for command in task.checks:
+            yield f"    {'':{width}}  check: {one_line(command)}"
+        if task.is_checkpoint:
+            yield f"    {'':{width}}  a checkpoint, which a person must pass"

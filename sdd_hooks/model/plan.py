@@ -20,6 +20,8 @@ class PlanTask(NamedTuple):
     modified: tuple[str, ...] = ()  # those that it says are there already
     parallel_group: int = 0  # shared by the tasks of one section that are marked [P], or a wave
     deleted: tuple[str, ...] = ()  # those of its files that it says are to go
+    checks: tuple[str, ...] = ()  # the commands that the plan gives it for a program to run
+    is_checkpoint: bool = False  # only a person can pass it
 
 
 class Box(NamedTuple):
@@ -45,6 +47,7 @@ class Plan(NamedTuple):
     tasks: tuple[PlanTask, ...]
     loose_boxes: tuple[Box, ...] = ()  # the open boxes that belong to no open task
     doubts: tuple[Doubt, ...] = ()
+    requirements: tuple[str, ...] = ()  # the ids that its front matter gives to all its tasks
 
 
 class Advice(NamedTuple):

@@ -1,16 +1,19 @@
 """GSD's `*-PLAN.md`, where each task is a `<task>` element. It looks like XML, but is not."""
 
+import html
 import re
 from collections.abc import Iterator
 
 from sdd_hooks.model.plan import Plan
-from sdd_hooks.plans.document import MAX_PROSE_CHARS, Document
+from sdd_hooks.plans.document import MAX_PROSE_CHARS, Document, Passage
 from sdd_hooks.plans.files import Entry, read_entries
 from sdd_hooks.plans.paths import listed_path
 from sdd_hooks.plans.tasks import TASK_WORD, Found, is_marked_done, make_plan, undecorated
 
 _OPENING = re.compile(r"(?i)\s*(?:<tasks>\s*)?<task(?:\s[^>]*)?(?:>|$)")
 _NAME = re.compile(rf"(?i)(?:{TASK_WORD} ?([a-z]?\d[a-z\d]*(?:[.-]\d[a-z\d]*)*)[ :：.—–-]*)?(.*)")
+_AUTOMATED = re.compile(r"(?i)(?:^|<verify>|</automated>)\s*<automated>")
+_NO_COMMAND = re.compile(r"MISSING\b|(?i:n/a\b|none\b)|<!--|$")
 
 
 def read(path: str, document: Document) -> Plan | None:
@@ -25,11 +28,41 @@ def read(path: str, document: Document) -> Plan | None:
         text = "\n".join(document.body.prose[start:end])
         name = _element(text, "name", "title", "n", "what-built", "decision") or ""
         label, title = _NAME.findall(undecorated(name))[0]
-        done = is_marked_done(name) or re.search(r'status="(?:done|complete)', text) is not None
-        found.append(Found(label, title, start, end, done, _entries(text)))
+        tag = text.replace("<tasks>", "").partition(">")[0]
+        done = is_marked_done(name) or bool(re.search(r"""status=["']?(?:done|complete)""", tag))
+        is_checkpoint = bool(re.search(r"""type=["']?checkpoint\b""", tag))
+        if (files := _element(text, "files")) is None and is_checkpoint:
+            files = ""  # it is a person's look at the work, and changes nothing
+        task = Found(label, title, start, end, done, None if files is None else _entries(files))
+        checks = tuple(_automated(document.body.cut(start, end)))
+        found.append(task._replace(checks=checks, is_checkpoint=is_checkpoint))
     plan = make_plan(path, "gsd", document, list(_all_labelled(found)))
     objective = _element("\n".join(document.body.prose[: starts[0]]), "objective") or ""
-    return plan._replace(title=undecorated(objective.strip().partition("\n")[0]) or plan.title)
+    title = undecorated(objective.strip().partition("\n")[0]) or plan.title
+    return plan._replace(title=title, requirements=_requirements(document.front_matter))
+
+
+def _requirements(front_matter: list[str]) -> tuple[str, ...]:
+    listed = re.search(r"(?m)^requirements:.*(?:\n *- .*)*", "\n".join(front_matter))
+    return tuple(re.findall(r"\b[A-Z][A-Z\d-]*-\d+[a-z]?", listed[0])) if listed else ()
+
+
+def _automated(task: Passage) -> Iterator[str]:
+    """Yield the commands in `<automated>`, as they are written and however long."""
+    for number, line in enumerate(task.lines):
+        for opening in _AUTOMATED.finditer(line) if task.prose[number] else ():
+            rest = "\n".join([line[opening.end() :], *task.lines[number + 1 :]])
+            inside, is_closed, _ = rest.partition("</automated>")
+            if is_closed and not _NO_COMMAND.match(command := _unwrapped(inside.strip())):
+                yield command
+
+
+def _unwrapped(command: str) -> str:
+    """Undo what planners do to a command to make it look like XML or Markdown."""
+    if wrapped := re.fullmatch(r"(?s)<!\[CDATA\[(.*)\]\]>|```\w*\n(.*)```|`([^`]*)`", command):
+        return "".join(filter(None, wrapped.groups())).strip()
+    is_escaped = not re.search(r"<|&(?!(?:amp|lt|gt|quot|apos);)", command)
+    return html.unescape(command) if is_escaped else command
 
 
 def _all_labelled(tasks: list[Found]) -> Iterator[Found]:
@@ -47,11 +80,7 @@ def _element(text: str, *names: str) -> str | None:
     return None
 
 
-def _entries(task: str) -> list[Entry] | None:
-    files = _element(task, "files")
-    if files is None:
-        # A checkpoint is a person's look at the work, and changes nothing.
-        return [] if "checkpoint:" in task.partition("\n")[0] else None
+def _entries(files: str) -> list[Entry]:
     return list(read_entries(_one_file_a_line(re.sub("</?file>", "\n", files))))
 
 

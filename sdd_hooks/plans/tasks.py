@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from sdd_hooks.model.file_kinds import has_known_ending, language
 from sdd_hooks.model.patterns import is_absolute
 from sdd_hooks.model.plan import Box, Plan, PlanTask
 from sdd_hooks.plans.document import Document, Passage, passage_of
@@ -33,6 +34,24 @@ _DECORATION = re.compile(
     rf"|(?-i:\b(?:DONE|COMPLETED?)\b(?= ?(?:{_MARK})?$)|^DONE\b)"
     rf"|(?:[-—–] )?{_MARK}$|{_MARK}"
 )
+# All that may stand before a mark at the start of a title, and after one at its end.
+_LEAD = re.compile(
+    rf"(?i)[\W_]*(?:\d[\d.]*\W*)?(?:(?:{TASK_WORD}|step|phase|stage|步[骤驟]|[阶階]段|ステップ|第)"
+    r"[ #-]*(?:[a-z\d.-]+|\w{1,3})\W*)?"
+)
+_TAIL = re.compile(r"[\s*_:：.。—–-]*(?:[(（\[][^()]*[)）\]]|\d[\d/-]{5,})?[\s*_]*")
+_SPEAKS_OF_IT = re.compile(r"(?i)(?:\b(?:an?|the|as|to|is|with|or|and) |[`\"“「])$")
+_CHECK = re.compile(
+    r"\s*(?:[-*+] (?:\[.\] )?)?\*\*Check(?::\*\*|\*\*:) *(`++)(?P<command>.+?)(?<!`)\1"
+    # After any other words, the span may be a name, or a command that is meant to fail.
+    r"(?: (?:passes|succeeds|(?:must|should) pass|exits 0))?\.?\s*"
+)
+_FOR_A_PERSON = re.compile(
+    r"(?i)checkpoint: ?(?:human-\w+|decision$)|[\[(]human(?:[ -]only)?[\])]"
+    r"|(?:^|checkpoint\W+)(?:human|user manual)[ -]"
+    r"(?:checkpoint|verification|verify|review|approval|sign-?off|action|gate)(?: required)?"
+    r"(?:$| ?[:(—–']| - | (?:of|before) )"
+)
 
 
 class Found(NamedTuple):
@@ -48,6 +67,8 @@ class Found(NamedTuple):
     parents: tuple[str, ...] = ()  # the items that it is a part of
     parent_starts: tuple[int, ...] = ()  # their lines
     parallel_group: int = 0
+    checks: tuple[str, ...] = ()  # if the format has its own way to give them
+    is_checkpoint: bool = False
 
 
 class Record(NamedTuple):
@@ -63,12 +84,26 @@ class Record(NamedTuple):
 
 def undecorated(text: str) -> str:
     """Return a title without the marks of progress that are added as the work goes on."""
-    text = _DECORATION.sub(" ", " ".join(text[:_MAX_TITLE_CHARS].split()))
+    text = _DECORATION.sub(_unless_in_title, " ".join(text[:_MAX_TITLE_CHARS].split()))
     return " ".join(re.sub(r"(?<![/*])\*\*(?!/)", "", text).split()).strip(" :：")
 
 
+def _unless_in_title(mark: re.Match[str]) -> str:
+    return mark[0] if re.fullmatch(_MARK, mark[0]) and not _is_at_an_edge(mark) else " "
+
+
+def _is_at_an_edge(mark: re.Match[str]) -> bool:
+    """Tell a mark of progress from a part of the title, as in "Show a ✓ when saved"."""
+    before = _DECORATION.sub("", mark.string[: mark.start()])
+    after = _DECORATION.sub("", mark.string[mark.end() :])
+    if _SPEAKS_OF_IT.search(before):
+        return False
+    return bool(_LEAD.fullmatch(before) or (mark[0] != "~~" and _TAIL.fullmatch(after)))
+
+
 def is_marked_done(heading: str) -> bool:
-    marks = " ".join(_DECORATION.findall(heading[:_MAX_TITLE_CHARS]))
+    found = _DECORATION.finditer(heading[:_MAX_TITLE_CHARS])
+    marks = " ".join(mark[0] for mark in found if _is_at_an_edge(mark))
     return re.search(rf"(?i)\[x\]|~~|[✅✔✓☑]|(?<!未){_DONE}", marks) is not None
 
 
@@ -158,7 +193,25 @@ def _make_task(found: Found, passage: Passage, base: str | None) -> PlanTask:
         modified=_unique(entry.path for entry in entries if entry.action == "modify"),
         deleted=_unique(entry.path for entry in entries if entry.action == "delete"),
         parallel_group=found.parallel_group,
+        checks=tuple(dict.fromkeys([*found.checks, *_check_lines(passage)])),
+        is_checkpoint=found.is_checkpoint or (not files and _is_for_a_person(found)),
     )
+
+
+def _check_lines(task: Passage) -> Iterator[str]:
+    """Yield the command of each `**Check:**` line, as it is written and however long."""
+    for line, prose in zip(*task, strict=True):
+        if prose and (check := _CHECK.fullmatch(line)):
+            command = check["command"].strip()
+            # In a file list, "Check" heads a file that is only to be read.
+            is_file = " " not in command and has_known_ending(command) and language(command) != "sh"
+            if command and check[1] not in command and (command.startswith("./") or not is_file):
+                yield command
+
+
+def _is_for_a_person(task: Found) -> bool:
+    """It must say so. Kiro's "Checkpoint - Ensure all tests pass" is an agent's work."""
+    return any(map(_FOR_A_PERSON.search, (task.title, task.headline)))
 
 
 def _read_paths(found: Found, passage: Passage) -> tuple[list[Entry], list[str]]:
