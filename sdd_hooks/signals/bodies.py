@@ -1,7 +1,6 @@
 """A file's tests: the lines of each, and its name."""
 
 import re
-from collections.abc import Mapping
 from functools import cached_property
 
 from sdd_hooks.signals.source import Source, Spot, indent, pattern
@@ -34,16 +33,13 @@ class Test:
             found = pattern(_NAME).search(head + next(rest, "") if head.endswith("(") else head)
         return found[found.lastgroup] if found and found.lastgroup else head
 
-    def _own(self, by_line: Mapping[int, Spot]) -> list[Spot]:
-        return [by_line[line] for line in self.lines if line in by_line]
-
     @cached_property
     def skips(self) -> list[Spot]:
-        return self._own(self.source.skip_at)
+        return list(filter(None, map(self.source.skip_at.get, self.lines)))
 
     @cached_property
     def assertions(self) -> list[Spot]:
-        return self._own(self.source.assertion_at)
+        return [self.source.spot(line) for line in self.lines if self.source.asserts(line)]
 
     @cached_property
     def wording(self) -> Wording:

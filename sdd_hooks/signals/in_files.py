@@ -53,7 +53,7 @@ def gains_tests(file: Versions) -> bool:
         return False
     old, new = (Source(file.path, text, language) for text in file[1:])
     has_more = len(new.test_lines) > len(old.test_lines)
-    return has_more or bool(unmatched(new.assertions, old.assertions))
+    return has_more or bool(unmatched(new.assertions(), old.assertions()))
 
 
 def _added(

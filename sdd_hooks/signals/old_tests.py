@@ -97,10 +97,7 @@ def _change(old: Test, new: Test) -> Signal:
     start = _alike(was, now)
     end = _alike(was[start:][::-1], now[start:][::-1])
     before, after = (_shown(t, t.lines[start : len(t.lines) - end]) for t in (old, new))
-    lost, gained = (
-        [spot for spot in unmatched(_spots(a), _spots(b)) if spot.line != a.head]
-        for a, b in ((old, new), (new, old))
-    )
+    lost, gained = _own_lines(old, new), _own_lines(new, old)
     name = quoted(old.name) + (f" (now {quoted(new.name)})" if new.name != old.name else "")
     if len(new.assertions) < len(old.assertions):
         first = unmatched(old.assertions, new.assertions)[0]
@@ -108,6 +105,12 @@ def _change(old: Test, new: Test) -> Signal:
         return Signal(signal.ASSERTIONS_REMOVED, text, old.source.path, first.line, before, after)
     text, line = f"{name} has changed{_how(lost, gained)}", gained[0].line if gained else new.head
     return Signal(signal.TESTS_CHANGED, text, new.source.path, line, before, after)
+
+
+def _own_lines(test: Test, other: Test) -> list[Spot]:
+    """Return the lines of its body that the other lacks. A docstring tells least, and is last."""
+    spots = (spot for spot in unmatched(_spots(test), _spots(other)) if spot.line != test.head)
+    return sorted(spots, key=lambda spot: not test.source.code_lines[spot.line - 1].strip("\"' "))
 
 
 def _how(lost: Sequence[Spot], gained: Sequence[Spot]) -> str:
@@ -130,6 +133,9 @@ def _outside_tests(
         was = _loose(old, old_tests) if new.text or not old_tests else []
         sides.append((was, _loose(new, new_tests)))
     for (old, new), (was, now), gone in zip(pairs, sides, only_in(sides), strict=True):
+        if gone:  # some may only have moved into a test
+            left = {spot.line for spot in unmatched(old.assertions(), new.assertions())}
+            gone = [spot for spot in gone if spot.line in left]
         if not gone:
             continue
         lost, gained = (
@@ -148,7 +154,7 @@ def _outside_tests(
 def _loose(source: Source, tests: Sequence[Test]) -> list[Spot]:
     """Return the assertions that are in no test, each with its words in place of its line."""
     inside = {line for test in tests for line in test.lines}
-    starts = [line for line in source.assertion_at if line not in inside]
+    starts = [spot.line for spot in source.assertions(less=inside)]
     found = []
     for start, after in pairwise([*starts, len(source.lines) + 1]):
         words, _ = Wording(source, range(start, min(after, start + _MOST_LINES))).statement()

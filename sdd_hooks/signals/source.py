@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import accumulate
 from typing import NamedTuple
@@ -50,6 +50,8 @@ def indent(line: str) -> int:
 
 
 def _blank(text: str) -> str:
+    if "\n" not in text:
+        return " " * len(text)
     return "\n".join(" " * len(line) for line in text.split("\n"))
 
 
@@ -143,14 +145,17 @@ class Source:
     def test_lines(self) -> set[int]:
         return {spot.line for spot in self._in_code(self.language.test, self.tests_begin)}
 
-    @cached_property
-    def assertion_at(self) -> dict[int, Spot]:
-        found = self._in_code(self.language.assertion, self.tests_begin)
-        return {s.line: s for s in found if not re.match(r"(?:import|from|use) ", s.text)}
+    def asserts(self, line: int) -> bool:
+        code = self.code_lines[line - 1]
+        is_found = code and pattern(self.language.assertion).search(code)
+        return bool(is_found) and not re.match(r"\s*(?:import|from|use) ", code)
 
-    @property
-    def assertions(self) -> list[Spot]:
-        return list(self.assertion_at.values())
+    def assertions(self, less: Container[int] = ()) -> list[Spot]:
+        """Return those of the file's tests and their helpers, but for some lines."""
+        if self.tests_begin is None:
+            return []
+        lines = range(self.line_at(self.tests_begin), len(self.lines) + 1)
+        return [self.spot(line) for line in lines if line not in less and self.asserts(line)]
 
     @cached_property
     def may_have_marks(self) -> bool:

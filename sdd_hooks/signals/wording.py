@@ -124,7 +124,7 @@ class Wording:
 
     def _is_harmless(self, number: int) -> bool:
         source, code = self._source, self._source.code_lines[number - 1].strip()
-        asserts = number in source.assertion_at and number not in source.test_lines
+        asserts = source.asserts(number) and number not in source.test_lines
         return bool(re.match(_CASE, code) or (asserts and not re.match(_STEERS, code)))
 
 

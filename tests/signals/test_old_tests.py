@@ -171,6 +171,10 @@ def test_an_assertion_that_a_script_or_a_helper_loses():
     assert (signal.name, signal.line, signal.before) == ("assertions-removed", 3, ("assert.ok(f)",))
 
 
+def test_an_assertion_that_moves_into_a_test_is_not_lost():
+    assert edited(SCRIPT, "assert.ok(f)\n", "test('f', () => {\n  assert.ok(f)\n})\n") == []
+
+
 def test_a_long_line_is_quoted_where_it_differs_and_a_long_test_is_cut():
     old = f"def test_a():\n    assert f('{'x' * 200}') == 1\n" + "    g(1)\n" * 30
     (signal,) = found(("test_a.py", old, old.replace("1", "2")))
