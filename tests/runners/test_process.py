@@ -9,7 +9,7 @@ import pytest
 
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.evidence import Counts
-from sdd_hooks.runners import group
+from sdd_hooks.runners import group, process
 from sdd_hooks.runners.process import execute
 
 PASS = "echo 2 passed in 0.01s"
@@ -59,7 +59,7 @@ def test_both_streams_are_shown_as_they_are_and_the_tail_is_plain(sh):
     echo = io.BytesIO()
     done = sh(r"printf '\033[31ma\033[0m\n'; printf 'b\377' >&2; exit 7", echo)
     assert echo.getvalue() == b"\x1b[31ma\x1b[0m\nb\xff"
-    assert done == (7, None, False, "a\nb\ufffd")
+    assert done == (7, None, False, "a\nb\ufffd", "")
 
 
 def test_half_a_line_is_shown_at_once(sh, tmp_path):
@@ -144,3 +144,25 @@ def test_a_group_takes_input_and_can_keep_errors_apart(tmp_path):
     ) as running:
         reply = b"".join(running.output())
     assert (running.exit_code, reply) == (0, prompt)
+
+
+@pytest.mark.parametrize("kept_back", [False, True])
+def test_a_long_run_that_shows_nothing_is_named(sh, tmp_path, monkeypatch, kept_back):
+    monkeypatch.setattr(process, "PATIENCE", 0.05)
+    with open(tmp_path / "said", "w") as said, open(os.devnull, "wb") as nowhere:
+        monkeypatch.setattr(sys, "stderr", said)
+        talk = "echo watching;" if kept_back else ":;"
+        line = f"echo watching; until grep -q 'line: watching$' said; do {talk} sleep 0.01; done"
+        assert sh(line, nowhere if kept_back else None, timeout=30).exit_code == 0
+    assert f"still waiting for `{line}` after " in (tmp_path / "said").read_text()
+
+
+@pytest.mark.parametrize(
+    ("line", "is_missing"),
+    [
+        (f"{PASS} && no-such-runner", True),
+        ("echo 1 failed in 0.01s; no-such-runner", False),
+    ],
+)
+def test_a_missing_runner_after_other_suites(sh, line, is_missing):
+    assert sh(line).could_not_start == is_missing
