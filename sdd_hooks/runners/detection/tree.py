@@ -1,0 +1,118 @@
+"""What a repository holds: its build files and tests, and the folders that they lie in."""
+
+import os
+import re
+from collections.abc import Container, Iterable, Iterator, Sequence
+from glob import glob
+from posixpath import join
+from typing import NamedTuple
+
+from sdd_hooks.git.worktree import tracked_paths
+from sdd_hooks.model.file_kinds import TEST_DATA, TEST_NAME, language
+
+_MAX_CHARS = 1 << 18
+_MAX_PARTS = 2000  # folders whose build files are read
+_FOREIGN = {"node_modules", "vendor", "third_party", "site-packages", "templates", *TEST_DATA}
+# Their tests often need what a developer has not installed, so they run for changes to them.
+_OPTIONAL = {"example", "examples", "samples", "demo", "docs", "e2e", "fuzz", "android", "ios"}
+
+
+class Suite(NamedTuple):
+    folder: str
+    language: str
+    line: str  # to run in that folder; empty if another suite runs its tests
+    can_run: bool = True  # not if it has tests, and we know of no command for them that ends
+
+
+class Tree:
+    """The repository's build files and tests. Git's index lists them, so no folder is walked.
+
+    An untracked project is the user's own affair, unless the change is to it.
+    """
+
+    def __init__(self, names: Sequence[str], changed: Sequence[str] | None) -> None:
+        self.changed = changed
+        wanted = ("*[Tt]est*", "*[Ss]pec*", *(f"*{mark}" for mark in names))
+        listed = tracked_paths(*wanted) if os.path.exists(".git") else []
+        at_hand = [*os.listdir(), *glob("test*/test*.*"), *glob("bin/rails"), *(changed or ())]
+        touched = {name for path in changed or () for name in path.split("/")}
+        skipped = _FOREIGN | (_OPTIONAL - touched)
+        marks = "|".join(f"({re.escape(mark)})" for mark in names)
+        is_mark = re.compile(
+            rf"(?:(.*?)/)??(?:{marks})".replace(r"\*", "[^/]*").replace(r"\?", ".")
+        )
+        is_test = re.compile(rf"{TEST_NAME}|test.*\.py|.*Tests?\.\w+")  # all that runners take
+        self._marked: dict[str, set[str]] = {}
+        self.tests: dict[str, list[str]] = {}  # by language
+        for path in sorted({*listed, *at_hand}):
+            *folders, name = path.replace(os.sep, "/").split("/")
+            if not skipped.isdisjoint(folders) or "/." in "/" + path[: -len(name)]:
+                continue
+            if (mark := is_mark.fullmatch(path)) and os.path.exists(path):
+                self._marked.setdefault(names[(mark.lastindex or 0) - 2], set()).add(mark[1] or "")
+            if (kind := language(name)) and is_test.fullmatch(name):
+                self.tests.setdefault(kind, []).append("/".join([*folders, name]))
+
+    @property
+    def is_too_large(self) -> bool:
+        return sum(map(len, self._marked.values())) > _MAX_PARTS
+
+    def folders(self, *marks: str) -> dict[str, str]:
+        """Return the folders that have one of these files, outer ones first, with the first."""
+        found = {each: mark for mark in reversed(marks) for each in self._marked.get(mark, ())}
+        return dict(sorted(found.items()))
+
+    def tests_by_folder(self, kind: str, folders: Iterable[str]) -> dict[str, list[str]]:
+        """Return the tests of a language, each under the nearest of the folders above it."""
+        owned: dict[str, list[str]] = {folder: [] for folder in folders}
+        for test in self.tests.get(kind, ()):
+            if (owner := nearest(test, owned)) is not None:
+                owned[owner].append(test)
+        return owned
+
+    def touches(self, place: str) -> bool:
+        return self.changed is None or any(is_within(path, place) for path in self.changed)
+
+
+def read_text(*parts: str) -> str:
+    """Return the start of the file's text, or nothing if it cannot be read."""
+    try:
+        with open(os.path.join(*parts), encoding="utf-8-sig", errors="replace") as file:
+            return file.read(_MAX_CHARS)
+    except OSError:
+        return ""
+
+
+def by_lockfile(folder: str, runners: dict[str, str]) -> str:
+    places = ((each, lock) for each in (folder, *above(folder)) for lock in runners)
+    return next((runners[lock] for each, lock in places if os.path.exists(join(each, lock))), "")
+
+
+def listed_under(settings: str, key: str) -> list[str]:
+    """Return the words that a key has, in TOML or in INI."""
+    found = re.search(rf"(?m)^{key} *= *(\[[^]]*\]|.*(?:\n[ \t]+\S.*)*)", settings)
+    return re.findall(r"[^\s\"',\[\]]+", re.sub("#.*", "", found[1])) if found else []
+
+
+def mentions(script: str, path: str) -> bool:
+    ends = r"(?:/(?:\.\.\.|Cargo\.toml|pom\.xml)?)?(?![\w./-])"
+    is_there = path and path in script
+    return bool(is_there and re.search(rf"(?<![\w.-]){re.escape(path)}{ends}", script))
+
+
+def named(folder: str, pattern: str) -> list[str]:
+    return sorted(glob(pattern, root_dir=folder or "."))
+
+
+def above(path: str) -> Iterator[str]:
+    """Yield the folders that hold a path, the nearest first. The root is the empty string."""
+    while path:
+        yield (path := path.rpartition("/")[0])
+
+
+def nearest(path: str, folders: Container[str]) -> str | None:
+    return next((each for each in above(path) if each in folders), None)
+
+
+def is_within(path: str, place: str) -> bool:
+    return not place or f"{path}/".startswith(f"{place.rstrip('/')}/")
