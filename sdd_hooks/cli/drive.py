@@ -12,8 +12,9 @@ from sdd_hooks.agents.drive.log import Log
 from sdd_hooks.agents.drive.route import DEFAULT_SILENCE, DEFAULT_TIMEOUT, Orders
 from sdd_hooks.cli import drive_summary
 from sdd_hooks.cli.common import complete_task, emit, examples, json_option, plan_path, say
-from sdd_hooks.cli.drive_console import Lines, live_if_watched
+from sdd_hooks.cli.drive_console import Lines, Notifier
 from sdd_hooks.cli.drive_summary import listing
+from sdd_hooks.cli.drive_table import live_if_watched
 from sdd_hooks.git.entry import enter
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.errors import CannotRunError, StopError
@@ -110,7 +111,6 @@ def require_posix(command: str) -> None:
 def _drive(where: Repo, orders: Orders, as_json: bool) -> int:
     from sdd_hooks.agents.drive import children, loop
     from sdd_hooks.agents.drive.journal import sole_driver
-    from sdd_hooks.agents.drive.notify import Notifier
 
     # It is read now, before any agent can have changed it.
     notifier = Notifier(read_policy().notify, partial(say, err=True))

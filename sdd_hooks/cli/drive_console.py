@@ -1,33 +1,22 @@
-"""A drive's progress as plain lines, for a log."""
+"""What a person is told of a drive: plain lines, and the policy's command for notices."""
 
 import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 import click
 
-from sdd_hooks.agents.drive.log import Activity, Console
+from sdd_hooks.agents.drive.log import Activity
 from sdd_hooks.agents.programs.runs import News
 from sdd_hooks.cli.common import say
 from sdd_hooks.cli.drive_summary import usage_phrase
+from sdd_hooks.git import programs
+from sdd_hooks.model.errors import RefusedError, StopError
 from sdd_hooks.model.text import clock, cut, one_line
+from sdd_hooks.runners.group import process_group
 
-
-@contextmanager
-def live_if_watched(lines: Console, as_json: bool) -> Iterator[Console]:
-    """Yield a live table at a terminal, and the plain lines elsewhere."""
-    stream = sys.stderr if as_json else sys.stdout
-    if not stream.isatty() or os.environ.get("TERM") == "dumb":
-        yield lines
-        return
-    from sdd_hooks.cli.drive_table import LiveTable
-
-    table = LiveTable(stream, lines.ask)
-    try:
-        yield table
-    finally:
-        table.stop()
+_TIMEOUT = 60.0
+_MOST_CHARS = 2000
 
 
 def role_of(step: Activity) -> str:
@@ -76,3 +65,36 @@ class Lines:
             self._on_question(question)
         click.echo(f"{question}\nAnswer (or nothing, to stop here): ", nl=False, err=True)
         return sys.stdin.readline()
+
+
+class Notifier:
+    def __init__(self, line: str, warn: Callable[[str], None]) -> None:
+        self._line, self._warn = line, warn
+
+    def asks(self, question: str) -> None:
+        self._run("needs-person", question)
+
+    def is_interrupted(self, summary: str) -> None:
+        self._run("interrupted", summary)
+
+    def ends(self, stop: StopError | None, summary: str) -> None:
+        if not stop:
+            self._run("done", summary)
+        else:
+            event = "needs-person" if stop.exit_code == RefusedError.exit_code else "failed"
+            self._run(event, stop.refusals[0].message)
+
+    def _run(self, event: str, message: str) -> None:
+        """Run the command. The message is an agent's words, and so never part of its line."""
+        if not self._line:
+            return
+        message = one_line(message)[:_MOST_CHARS]
+        env = programs.environment_for_children() | {"SDD_EVENT": event, "SDD_MESSAGE": message}
+        stdin, said = f"{message}\n".encode(), b""
+        argv = ["sh", "-c", self._line]
+        with process_group(argv, cwd=os.getcwd(), env=env, timeout=_TIMEOUT, stdin=stdin) as group:
+            for chunk in group.output():
+                said = (said + chunk)[-_MOST_CHARS:]
+        if group.exit_code:
+            why = one_line(said.decode(errors="replace")) or f"exit code {group.exit_code}"
+            self._warn(f"warning: the notify command failed: {why}")

@@ -1,7 +1,10 @@
 """A drive's progress as a live table, for a terminal. Nothing else imports rich."""
 
+import os
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TextIO
 
@@ -11,6 +14,7 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
+from sdd_hooks.agents.drive import log
 from sdd_hooks.agents.drive.log import Activity, usage_of
 from sdd_hooks.agents.programs.runs import News
 from sdd_hooks.cli.drive_console import details_of, role_of
@@ -129,3 +133,17 @@ class LiveTable:
             return Text("✗", "red")
         is_approved = row.steps[-1].outcome.startswith("pass") and row.steps[-1].name != "spec"
         return Text("✓", "green") if is_approved else "·"
+
+
+@contextmanager
+def live_if_watched(lines: log.Console, as_json: bool) -> Iterator[log.Console]:
+    """Yield a live table at a terminal, and the plain lines elsewhere."""
+    stream = sys.stderr if as_json else sys.stdout
+    if not stream.isatty() or os.environ.get("TERM") == "dumb":
+        yield lines
+        return
+    table = LiveTable(stream, lines.ask)
+    try:
+        yield table
+    finally:
+        table.stop()

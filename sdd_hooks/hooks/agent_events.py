@@ -79,7 +79,7 @@ def _follow(event: Event) -> Answer:
     answer = subagents.follow(event, where)
     if event.kind != events.STOP or event.is_repeat:
         return answer
-    if any(desk.at_work for desk in dispatches.of_session(where, event.session)):
+    if any(state.at_work for state in dispatches.of_session(where, event.session)):
         return answer
     return _denial(filter(None, [checks.check_stop(event.cwd)]))
 

@@ -3,10 +3,19 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from sdd_hooks.runners import secrets
-from sdd_hooks.runners.prose_masking import home_pattern, redact
-from sdd_hooks.runners.secrets import Span
-from sdd_hooks.runners.words import Word, split
+from sdd_hooks.model.shell_words import Word, split
+from sdd_hooks.runners.prose_masking import (
+    Span,
+    by_context,
+    by_shape,
+    home_pattern,
+    is_reference,
+    is_secret_name,
+    is_setting,
+    known_values,
+    redact,
+    takes_secret,
+)
 
 _MAX_NESTING = 8
 _QUOTE_MARKS = {"bare": "", "single": "'", "printf": "'", "ansi": "$'", "double": '"'}
@@ -19,7 +28,7 @@ _USER_OPTIONS = ("-u", "--user", "--proxy-user", "--auth")
 
 def mask(line: str, env: Mapping[str, str]) -> str:
     """Return a shell line, still fit to paste, without its secrets and the home directory."""
-    spans = _in_line(line, secrets.known_values(env), _MAX_NESTING)
+    spans = _in_line(line, known_values(env), _MAX_NESTING)
     return _name_home(redact(line, spans), env)
 
 
@@ -29,9 +38,9 @@ def _in_line(line: str, known: list[re.Pattern[str]], depth: int) -> Iterator[Sp
     previous = ""
     for word in split(line):
         is_script = bool(_RUNS_SCRIPT.fullmatch(previous) and re.search(r"\s", word.text))
-        spans = list(secrets.by_shape(word.text, known))
+        spans = list(by_shape(word.text, known))
         if not is_script:
-            values = (*_whole_value(word.text, previous, earlier), *secrets.by_context(word.text))
+            values = (*_whole_value(word.text, previous, earlier), *by_context(word.text))
             spans += (span for span in values if not _is_reference(word, *span))
         if depth and re.search(r"\s", word.text):
             spans += _in_line(word.text, known, depth - 1)
@@ -47,12 +56,12 @@ def _whole_value(word: str, previous: str, earlier: set[str]) -> Iterator[Span]:
     """Yield a secret that runs to the end of its word, whatever characters it holds."""
     start = None
     named = (pattern.match(word) for pattern in _ASSIGNMENTS)
-    if pair := next((found for found in named if found and secrets.is_secret_name(found[1])), None):
+    if pair := next((found for found in named if found and is_secret_name(found[1])), None):
         start = pair.end()
     elif word.startswith("-"):
         if re.match("-p.", word) and not earlier.isdisjoint(("mysql", "mysqladmin", "mariadb")):
             start = 2
-    elif secrets.takes_secret(previous) or any(
+    elif takes_secret(previous) or any(
         previous == option and program in earlier for program, option in _PASSWORD_OPTIONS.items()
     ):
         start = 0
@@ -60,12 +69,12 @@ def _whole_value(word: str, previous: str, earlier: set[str]) -> Iterator[Span]:
         start = word.index(":") + 1
     elif header := re.match(r"(?i)cookie: +|authorization:(?: *[a-z]+ +| +)", word):
         start = header.end()
-    if start is not None and not secrets.is_setting(word[start:]):
+    if start is not None and not is_setting(word[start:]):
         yield start, len(word)
 
 
 def _is_reference(word: Word, start: int, end: int) -> bool:
-    if not secrets.is_reference(word.text[start:end]):
+    if not is_reference(word.text[start:end]):
         return False
     # In single quotes, $API_TOKEN is for an inner shell, but $ecret is a password.
     return word.characters[start].expands or bool(

@@ -2,12 +2,12 @@
 
 import os
 import re
-import shlex
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import takewhile
 from typing import NamedTuple
 
 from sdd_hooks.git import setup as git
@@ -18,6 +18,7 @@ from sdd_hooks.git.repo import JJ_RUNS_NO_HOOKS, Repo
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.policy import POLICY_FILE
+from sdd_hooks.model.shell_words import WRITE, Script, SimpleCommand, parse
 from sdd_hooks.model.step import Blank, Step, sdd, shell
 from sdd_hooks.model.text import listed, one_line, shown
 from sdd_hooks.runners.environment import locate
@@ -208,10 +209,10 @@ def _why_not_live(repo: Repo, stage: str) -> str:
 def _check_command(line: str) -> str:
     """Return a check's command line, if the shell finds every program in it."""
     try:
-        programs = list(_programs(line))
+        words = takewhile(lambda word: not _CHANGES_LOOKUP.fullmatch(word), _programs(parse(line)))
     except ValueError as error:
         raise CannotRunError(f"{line!r} is no command: {error}", steps.edit(POLICY_FILE)) from error
-    for program in programs:
+    for program in (word for word in words if "=" not in word):
         lookup = [locate("sh", os.environ), "-c", 'command -v -- "$1"', "sh", program]
         if subprocess.run(lookup, capture_output=True).returncode:
             problem = f"{shown(program)} is not found: install it, or correct the check"
@@ -219,16 +220,13 @@ def _check_command(line: str) -> str:
     return one_line(line)
 
 
-def _programs(line: str) -> Iterator[str]:
-    """Yield the first word of each command in a shell line."""
-    words = shlex.shlex(line, posix=True, punctuation_chars=True)
-    words.whitespace_split = True
-    first = True
-    for word in words:
-        if word in ("&&", "||", ";", "|", "("):
-            first = True
-        elif first and _CHANGES_LOOKUP.fullmatch(word):
-            return
-        elif first and not re.match(r"\w+=", word):
+def _programs(script: Script) -> Iterator[str]:
+    """Yield the first word of each command, and the variables that are set for it."""
+    for each in script:
+        if not isinstance(each, SimpleCommand):
+            yield from _programs(each)
+            continue
+        for word in each.words if each.words[:1] != [WRITE] else ():
             yield word
-            first = False
+            if "=" not in word:
+                break

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from glob import escape, glob
 from typing import NamedTuple
 
 from sdd_hooks.git.disk import exclusive, open_lock, replace_file, state_path
@@ -28,7 +29,7 @@ class Dispatch(NamedTuple):
     transcript: str = ""  # the file of its controller's conversation
 
 
-class Desk(NamedTuple):
+class DispatchState(NamedTuple):
     folder: str = ""  # the worktree
     session: str = ""
     at_work: Dispatch | None = None
@@ -36,29 +37,27 @@ class Desk(NamedTuple):
     misses: int = 0  # subagents in a row that brought the work no further
 
 
-def of_session(repo: Repo, session: str) -> list[Desk]:
-    """Return the session's desks, this worktree's first: a subagent may wander to another."""
-    from glob import escape, glob
-
+def of_session(repo: Repo, session: str) -> list[DispatchState]:
+    """Return the session's states, this worktree's first: a subagent may wander to another."""
     linked = glob(state_path(os.path.join(escape(repo.common_dir), "worktrees", "*"), _FILE))
     paths = [state_path(repo.git_dir, _FILE), state_path(repo.common_dir, _FILE), *linked]
-    desks = dict.fromkeys(map(_read, paths))
-    return [desk for desk in desks if desk.session == session and (desk.at_work or desk.news)]
+    states = dict.fromkeys(map(_read, paths))
+    return [state for state in states if state.session == session and (state.at_work or state.news)]
 
 
 @contextmanager
-def held(repo: Repo) -> Iterator[Desk]:
-    """Yield this worktree's desk, and hold off the hooks of calls that were made together."""
+def held(repo: Repo) -> Iterator[DispatchState]:
+    """Yield this worktree's state, and hold off the hooks of calls that were made together."""
     with open_lock(repo, "dispatch.lock") as lock, exclusive(lock):
         yield _read(state_path(repo.git_dir, _FILE))
 
 
-def save(repo: Repo, desk: Desk) -> None:
-    replace_file(state_path(repo.git_dir, _FILE), json.dumps(encode(desk)).encode())
+def save(repo: Repo, state: DispatchState) -> None:
+    replace_file(state_path(repo.git_dir, _FILE), json.dumps(encode(state)).encode())
 
 
-def _read(path: str) -> Desk:
+def _read(path: str) -> DispatchState:
     with suppress(OSError, ValueError, TypeError), open(path, "rb") as file:
-        desk: Desk = decode(Desk, json.load(file))
-        return desk
-    return Desk()
+        state: DispatchState = decode(DispatchState, json.load(file))
+        return state
+    return DispatchState()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from sdd_hooks.agents.guard.shell_words import Command, Script, parse
+from sdd_hooks.model.shell_words import Script, SimpleCommand, parse
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)\+?=(.*)", re.DOTALL)
 _KEYWORDS = {"!", "if", "then", "elif", "else", "while", "until", "do"}
@@ -61,12 +61,12 @@ class _Shell(NamedTuple):
 
     def run(self, script: Script) -> Iterator[Call]:
         for step in script:
-            if isinstance(step, Command):
+            if isinstance(step, SimpleCommand):
                 yield from self.command(step)
             else:
                 yield from _Shell(self.tracked, dict(self.values), set(self.exported)).run(step)
 
-    def command(self, command: Command) -> Iterator[Call]:
+    def command(self, command: SimpleCommand) -> Iterator[Call]:
         """Yield the calls that one command makes, and apply its changes to the variables."""
         environment = self.inherited()
         words = self.unwrap(command.words, environment)

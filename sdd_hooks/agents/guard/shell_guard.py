@@ -7,8 +7,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from sdd_hooks.agents.guard.shell_calls import Call, calls
-from sdd_hooks.agents.guard.shell_words import WRITE
 from sdd_hooks.model.programs import BY_HOOK, PROGRAMS
+from sdd_hooks.model.shell_words import WRITE
 
 
 class _Options(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sdd_hooks.agents.replies.grades import PRAISE, SEVERITY, is_nothing, split_grade, split_tag
 from sdd_hooks.agents.replies.lines import clipped, pattern
-from sdd_hooks.agents.replies.outline import Entry
+from sdd_hooks.agents.replies.outline import Node
 from sdd_hooks.model.review import Finding
 from sdd_hooks.model.text import one_line
 
@@ -32,47 +32,47 @@ _MANDATED = re.compile(rf"(?i)(?<!not )(?<!non-)(?<!非){_LABEL}(?!\W{{1,3}}(?:n
 _MANDATED_TAG = re.compile(rf"(?i)^[\[(`]?{_LABEL}(?:[\])`]:?|:| [—–-]) ?")
 
 
-def earlier_status(entry: Entry) -> str:
-    """Return "open" or "settled" if the entry says what became of an earlier finding."""
-    fields = (each.text for each in entry.children if entry.level > 2)
-    statuses = [entry.text, *filter(_STATUS.match, fields)]
+def earlier_status(node: Node) -> str:
+    """Return "open" or "settled" if the node says what became of an earlier finding."""
+    fields = (each.text for each in node.children if node.level > 2)
+    statuses = [node.text, *filter(_STATUS.match, fields)]
     if any(map(_OPEN.search, statuses)):
         return "open"
-    return "settled" if any(map(_SETTLED.search, statuses)) and "❌" not in entry.text else ""
+    return "settled" if any(map(_SETTLED.search, statuses)) and "❌" not in node.text else ""
 
 
-def read_findings(holder: Entry, listed: str = "") -> Iterator[tuple[Entry, Finding]]:
-    """Yield the findings under the entry, each with a grade. `listed` is that of its list."""
-    for entry in holder.children:
-        grade, rest = split_grade(entry.text)
-        status = earlier_status(entry)
-        own = _grade(entry, "list" if status == "open" and not listed else listed)
-        if entry.line.finding:
-            yield entry, entry.line.finding
-        elif said := [s for s in entry.said if s.label != "part" and s.outcome != "unknown"]:
+def read_findings(holder: Node, listed: str = "") -> Iterator[tuple[Node, Finding]]:
+    """Yield the findings under the node, each with a grade. `listed` is that of its list."""
+    for node in holder.children:
+        grade, rest = split_grade(node.text)
+        status = earlier_status(node)
+        own = _grade(node, "list" if status == "open" and not listed else listed)
+        if node.line.finding:
+            yield node, node.line.finding
+        elif said := [s for s in node.said if s.label != "part" and s.outcome != "unknown"]:
             listed = "reasons" if said[-1].outcome == "fail" else ""
             if said[-1].sort == "list" and not is_nothing(said[-1].reason):
-                yield entry, make_finding("list", [said[-1].reason])
-            yield from read_findings(entry, listed)
-        elif status == "settled" and (grade or own or not entry.is_title):
+                yield node, make_finding("list", [said[-1].reason])
+            yield from read_findings(node, listed)
+        elif status == "settled" and (grade or own or not node.is_title):
             continue
         elif own and rest:
-            yield from _with_those_below(entry, holder, own, listed)
+            yield from _with_those_below(node, holder, own, listed)
         else:
-            yield from read_findings(entry, "" if rest else split_tag(entry.text)[0] or grade)
+            yield from read_findings(node, "" if rest else split_tag(node.text)[0] or grade)
 
 
 def _with_those_below(
-    entry: Entry, holder: Entry, own: str, listed: str
-) -> Iterator[tuple[Entry, Finding]]:
-    """Yield the entry as a finding of this grade. A minor one must not hide one that blocks."""
-    grade, rest = split_grade(entry.text)
+    node: Node, holder: Node, own: str, listed: str
+) -> Iterator[tuple[Node, Finding]]:
+    """Yield the node as a finding of this grade. A minor one must not hide one that blocks."""
+    grade, rest = split_grade(node.text)
     title = f"{holder.text.rstrip(':：')}: {rest}" if listed in _NAMED else rest
-    parts = [entry.text if grade in _NAMED else title, *(each.text for each in entry.below())]
-    is_mandated = any(map(_MANDATED.search, (holder.text, entry.text, *parts)))
-    yield entry, make_finding(own, parts, is_mandated)
+    parts = [node.text if grade in _NAMED else title, *(each.text for each in node.below())]
+    is_mandated = any(map(_MANDATED.search, (holder.text, node.text, *parts)))
+    yield node, make_finding(own, parts, is_mandated)
     if SEVERITY.get(own, "minor") == "minor":
-        yield from (each for each in read_findings(entry) if each[1].blocks)
+        yield from (each for each in read_findings(node) if each[1].blocks)
 
 
 def make_finding(severity: str, parts: list[str], is_mandated: bool = False) -> Finding:
@@ -92,21 +92,21 @@ def make_finding(severity: str, parts: list[str], is_mandated: bool = False) -> 
     return Finding(severity, text, one_line(place["path"]), int(place["line"] or 0) or None)
 
 
-def _grade(entry: Entry, listed: str) -> str:
+def _grade(node: Node, listed: str) -> str:
     """Return the nearest grade, if it is a finding: its own label, tag or mark, or its list's."""
-    text, (label, rest) = entry.text, split_grade(entry.text)
+    text, (label, rest) = node.text, split_grade(node.text)
     if is_nothing(rest) or PRAISE.match(text) or (label and _NUMBER.match(rest)):
         return ""
-    is_point = entry.line.kind != "text" or text[0] in "[【" or bool(_PLACE.search(text[:100]))
-    fields = (each.text for each in entry.children if _FIELD.match(each.text))
+    is_point = node.line.kind != "text" or text[0] in "[【" or bool(_PLACE.search(text[:100]))
+    fields = (each.text for each in node.children if _FIELD.match(each.text))
     tag = next(filter(None, (split_tag(each)[0] for each in (text, *fields))), "")
     if label in SEVERITY.keys() - {"list", "gap"} or (tag and is_point):
         return tag if label in ("", "list", "gap", "notes") else label
-    return _grade_by_mark(entry, label, listed, is_point=is_point)
+    return _grade_by_mark(node, label, listed, is_point=is_point)
 
 
-def _grade_by_mark(entry: Entry, label: str, listed: str, *, is_point: bool) -> str:
-    text = entry.text
+def _grade_by_mark(node: Node, label: str, listed: str, *, is_point: bool) -> str:
+    text = node.text
     if re.fullmatch("[✅✔✓][^❌]*+", text):
         return ""
     if text.startswith("⚠") and listed in ("", "list", "reasons"):
@@ -114,5 +114,5 @@ def _grade_by_mark(entry: Entry, label: str, listed: str, *, is_point: bool) -> 
     if label or re.search(r"^❌|❌$|[|:：—-] ?❌", text):
         return listed if listed in SEVERITY else label or "list"
     if listed == "reasons":  # the items that follow a rejection
-        return "list" if entry.line.kind == "item" else ""
-    return listed if is_point or entry.is_first else ""
+        return "list" if node.line.kind == "item" else ""
+    return listed if is_point or node.is_first else ""

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sdd_hooks.agents.replies.document import as_prose
-from sdd_hooks.agents.replies.doubts import RESERVES, RETRACTS, UNREAD, affirms
 from sdd_hooks.agents.replies.findings import earlier_status, make_finding, read_findings
 from sdd_hooks.agents.replies.grades import COUNT, SEVERITY, split_grade
 from sdd_hooks.agents.replies.lines import Line, UnreadableError, read_lines, unwrapped
-from sdd_hooks.agents.replies.outline import Entry, read_outline
-from sdd_hooks.agents.replies.statements import Statement
+from sdd_hooks.agents.replies.outline import Node, read_outline
+from sdd_hooks.agents.replies.statements import RESERVES, RETRACTS, UNREAD, Statement, affirms
 from sdd_hooks.model.errors import Refusal, RefusedError
 from sdd_hooks.model.review import Finding, Verdict
 from sdd_hooks.model.step import Blank, sdd
@@ -23,10 +22,10 @@ _NONE = (
 
 
 class _Reply(NamedTuple):
-    entries: list[Entry]
+    nodes: list[Node]
     said: list[Statement]
-    findings: list[tuple[Entry, Finding]]
-    remarks: list[Entry]  # what is no part of a finding
+    findings: list[tuple[Node, Finding]]
+    remarks: list[Node]  # what is no part of a finding
 
 
 def read_review(
@@ -55,22 +54,22 @@ def _read(text: str) -> _Reply:
         raise UnreadableError("the reply is empty")
     lines = as_prose(read_lines(text))
     root = read_outline(unwrapped(lines))
-    entries, findings = list(root.below()), list(read_findings(root))
-    said = [each for entry in entries for each in entry.said]
+    nodes, findings = list(root.below()), list(read_findings(root))
+    said = [each for node in nodes for each in node.said]
     said = said or [Statement("fail", e.text) for e, _ in findings if _is_a_crossed_gap(e)]
     if Line("unclosed") in lines and all(each.outcome == "pass" for each in said):
         raise UnreadableError("the reply ends inside a code fence, so it may be cut short")
     if any(line.finding and line.finding.blocks for line in lines):  # the prose only repeats them
-        findings = [(entry, finding) for entry, finding in findings if entry.line.finding]
-    found = {entry for entry, _ in findings}
-    remarks = [e for e in entries if found.isdisjoint((e, *e.above))]
-    return _Reply(entries, said, findings, remarks)
+        findings = [(node, finding) for node, finding in findings if node.line.finding]
+    found = {node for node, _ in findings}
+    remarks = [e for e in nodes if found.isdisjoint((e, *e.above))]
+    return _Reply(nodes, said, findings, remarks)
 
 
-def _is_a_crossed_gap(entry: Entry) -> bool:
+def _is_a_crossed_gap(node: Node) -> bool:
     """Tell whether it is as `❌ Missing: ...`, which rejects unless it is part of a checklist."""
-    is_crossed = entry.text.startswith("❌") and entry.line.kind != "item"
-    return is_crossed and split_grade(entry.text)[0] == "gap"
+    is_crossed = node.text.startswith("❌") and node.line.kind != "item"
+    return is_crossed and split_grade(node.text)[0] == "gap"
 
 
 def _verdict_of_each_stage(
@@ -78,7 +77,7 @@ def _verdict_of_each_stage(
 ) -> dict[str, Statement]:
     """Return the statement that decides each stage. After a rejection, one may have none."""
     named = {each.stage for each in reply.said}
-    if not named & set(stages) and ("round" in named or any(map(earlier_status, reply.entries))):
+    if not named & set(stages) and ("round" in named or any(map(earlier_status, reply.nodes))):
         stages = tuple(stage for stage in stages if stage in rejected) or stages
     if named == {"round"} and stages[0] not in rejected:
         raise UnreadableError(f"the reply is a re-review, but {stages[0]} has no rejection to lift")
@@ -109,7 +108,7 @@ def _deciding(reply: _Reply, names: tuple[str, ...], *, is_last: bool) -> Statem
     if not closing:
         raise UnreadableError(_NONE.format(names[0]))
     against = [each.quote for each in (said if is_apart else fails) if each.outcome == "fail"]
-    against += (entry.text for entry in reply.entries if UNREAD.search(entry.text))
+    against += (node.text for node in reply.nodes if UNREAD.search(node.text))
     if against := against or ([] if is_apart else _doubts(reply)):
         quotes = f"`{closing.quote[:200]}` and `{against[0][:200]}`"
         raise UnreadableError(f"the reply says both {quotes}")
@@ -137,10 +136,10 @@ def _require_clear(said: list[Statement]) -> None:
 def _doubts(reply: _Reply) -> list[str]:
     """Return the words that take a pass back, or tell of findings that still block."""
     overall = [e for e in reply.remarks if not (e.topic and e.line.kind == "item")]
-    overall += (e for e in reply.entries[-1:] if e.line.kind == "text")  # even under a finding
+    overall += (e for e in reply.nodes[-1:] if e.line.kind == "text")  # even under a finding
     return [
-        *(e.text for e in reply.entries if affirms(RETRACTS, e.text)),
-        *(e.text for e in reply.entries if COUNT.search(e.text) and earlier_status(e) != "settled"),
+        *(e.text for e in reply.nodes if affirms(RETRACTS, e.text)),
+        *(e.text for e in reply.nodes if COUNT.search(e.text) and earlier_status(e) != "settled"),
         *(e.text for e in overall if affirms(RESERVES, e.text)),
         *(f.text for e, f in reply.findings if f.blocks and earlier_status(e) == "open"),
     ]

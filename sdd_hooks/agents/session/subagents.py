@@ -14,7 +14,7 @@ from sdd_hooks.git import repo
 from sdd_hooks.git.entry import enter
 from sdd_hooks.model.review import STAGES
 from sdd_hooks.store import dispatches
-from sdd_hooks.store.dispatches import Desk, Dispatch
+from sdd_hooks.store.dispatches import Dispatch, DispatchState
 
 _SECONDS_TO_START = 30  # a dispatch that the user then declined starts no subagent
 _MOST_MISSES = 2
@@ -25,15 +25,15 @@ def dispatch(event: Event, addition: str) -> Answer:
     if event.why_no_brief:
         return Answer(deny=event.why_no_brief)
     asked_in = repo.as_last_entered()
-    with dispatches.held(asked_in) as desk:
-        if refusal := _why_not(asked_in, desk, event):
+    with dispatches.held(asked_in) as state:
+        if refusal := _why_not(asked_in, state, event):
             return Answer(deny=refusal)
         from sdd_hooks.agents.session import due, turns
 
         now = due.take_up()
     where = now.task_list.branch.repo
-    with dispatches.held(where) as desk:  # it may be another worktree, and time has passed
-        if refusal := _why_not(where, desk, event):
+    with dispatches.held(where) as state:  # it may be another worktree, and time has passed
+        if refusal := _why_not(where, state, event):
             return Answer(deny=refusal)
         if not now.role:
             return Answer(deny=f"sdd-hooks: no subagent was started. {turns.way_on(now)}")
@@ -43,33 +43,33 @@ def dispatch(event: Event, addition: str) -> Answer:
         at_work = at_work._replace(
             call=event.call, program=program_process.ours(), transcript=event.transcript
         )
-        is_same = desk.session == event.session
-        misses = desk.misses + bool(desk.at_work) if is_same else 0
-        dispatches.save(where, Desk(where.root, event.session, at_work, misses=misses))
+        is_same = state.session == event.session
+        misses = state.misses + bool(state.at_work) if is_same else 0
+        dispatches.save(where, DispatchState(where.root, event.session, at_work, misses=misses))
     return Answer(prompt=brief, is_for_review=now.role in STAGES)
 
 
-def _why_not(where: repo.Repo, desk: Desk, event: Event) -> str:
-    if desk.at_work and not _has_died(desk, desk.at_work, event):
+def _why_not(where: repo.Repo, state: DispatchState, event: Event) -> str:
+    if state.at_work and not _has_died(state, state.at_work, event):
         return (
-            f"sdd-hooks: the {_name(desk.at_work)} is still at work in {desk.folder}. "
+            f"sdd-hooks: the {_name(state.at_work)} is still at work in {state.folder}. "
             f"Wait for it to end, or stop it. Then dispatch `{TRIGGER}` again."
         )
-    if desk.misses >= _MOST_MISSES and desk.session == event.session:
-        dispatches.save(where, Desk())
+    if state.misses >= _MOST_MISSES and state.session == event.session:
+        dispatches.save(where, DispatchState())
         return (
-            f"sdd-hooks: {desk.misses} subagents in a row brought the work no further. "
+            f"sdd-hooks: {state.misses} subagents in a row brought the work no further. "
             "Stop, and tell the user what they said."
         )
     return ""
 
 
-def _has_died(desk: Desk, at_work: Dispatch, event: Event) -> bool:
+def _has_died(state: DispatchState, at_work: Dispatch, event: Event) -> bool:
     """Tell whether it has ended, though no event said so."""
     from sdd_hooks.agents.session import program_process
 
     is_late = not at_work.agent and time.time() - at_work.began > _SECONDS_TO_START
-    if is_late and desk.session == event.session:
+    if is_late and state.session == event.session:
         return True
     return _is_over_in_transcript(at_work) or program_process.is_gone(at_work.program)
 
@@ -88,8 +88,8 @@ def _is_over_in_transcript(at_work: Dispatch) -> bool:
 
 def follow(event: Event, where: repo.Repo) -> Answer:
     """Take in an event that may be about a subagent of ours, in whichever worktree."""
-    for desk in dispatches.of_session(where, event.session):
-        if (answer := _follow_in(desk.folder, event)) is not None:
+    for state in dispatches.of_session(where, event.session):
+        if (answer := _follow_in(state.folder, event)) is not None:
             return answer
     return Answer()
 
@@ -99,46 +99,46 @@ def _follow_in(folder: str, event: Event) -> Answer | None:
     os.chdir(folder)
     where = enter()
     with dispatches.held(where) as before:
-        desk, answer = before, Answer()
-        if desk.at_work and desk.session == event.session:
-            desk, answer = _after(event, desk, desk.at_work)
-        if desk.news and event.kind in (events.RETURNED, events.NOTICE):
-            desk, answer = desk._replace(news=""), Answer(context=f"sdd-hooks: {desk.news}")
-        if desk != before:
-            dispatches.save(where, desk)
-    return answer if any(answer) or desk != before else None
+        state, answer = before, Answer()
+        if state.at_work and state.session == event.session:
+            state, answer = _after(event, state, state.at_work)
+        if state.news and event.kind in (events.RETURNED, events.NOTICE):
+            state, answer = state._replace(news=""), Answer(context=f"sdd-hooks: {state.news}")
+        if state != before:
+            dispatches.save(where, state)
+    return answer if any(answer) or state != before else None
 
 
-def _after(event: Event, desk: Desk, at_work: Dispatch) -> tuple[Desk, Answer]:
+def _after(event: Event, state: DispatchState, at_work: Dispatch) -> tuple[DispatchState, Answer]:
     if event.kind == events.STARTED and not at_work.agent:
-        return desk._replace(at_work=at_work._replace(agent=event.agent)), Answer()
+        return state._replace(at_work=at_work._replace(agent=event.agent)), Answer()
     if event.kind == events.LAUNCHED and _is_its_call(event, at_work):
         launched = at_work._replace(agent=event.agent, is_in_background=True)
-        return desk._replace(at_work=launched), Answer()
+        return state._replace(at_work=launched), Answer()
     if event.kind == events.MESSAGE and at_work.role in STAGES:
         if at_work.agent and at_work.agent in event.text:
-            return desk, Answer(deny="sdd-hooks: a reviewer hears nothing but its brief.")
+            return state, Answer(deny="sdd-hooks: a reviewer hears nothing but its brief.")
     elif event.kind == events.DRAFT or (event.kind == events.REPLY and _is_it(event, at_work)):
-        return _take(event, desk, at_work)
+        return _take(event, state, at_work)
     elif _is_over(event, at_work):
         if event.kind == events.RETURNED and event.text:  # the reply may come with it
-            return _take(event._replace(is_repeat=True), desk, at_work)
+            return _take(event._replace(is_repeat=True), state, at_work)
         news = f"the {_name(at_work)} ended with no reply. Dispatch `{TRIGGER}` again."
-        return desk._replace(at_work=None, news=news, misses=desk.misses + 1), Answer()
-    return desk, Answer()
+        return state._replace(at_work=None, news=news, misses=state.misses + 1), Answer()
+    return state, Answer()
 
 
-def _take(event: Event, desk: Desk, at_work: Dispatch) -> tuple[Desk, Answer]:
+def _take(event: Event, state: DispatchState, at_work: Dispatch) -> tuple[DispatchState, Answer]:
     from sdd_hooks.agents.session import turns
 
     may_return = not (at_work.was_sent_back or event.is_repeat)
     if may_return and (complaint := turns.why_unreadable(at_work, event.text)):
-        return desk._replace(at_work=at_work._replace(was_sent_back=True)), Answer(deny=complaint)
+        return state._replace(at_work=at_work._replace(was_sent_back=True)), Answer(deny=complaint)
     if event.kind == events.DRAFT:
-        return desk, Answer()
+        return state, Answer()
     news, is_progress = turns.end(at_work, event.text)
-    misses = 0 if is_progress else desk.misses + 1
-    return desk._replace(at_work=None, news=news, misses=misses), Answer()
+    misses = 0 if is_progress else state.misses + 1
+    return state._replace(at_work=None, news=news, misses=misses), Answer()
 
 
 def _is_its_call(event: Event, at_work: Dispatch) -> bool:
