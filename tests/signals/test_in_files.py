@@ -246,7 +246,7 @@ def test_a_new_silencer_is_found_and_an_old_one_is_not(path, line):
         ("a.test.js", "", "page({ skip: 10 }); rows.skip(1); model.fit(x)"),
         ("src/query.js", "", "useQuery({ skip: true })"),
         ("README.md", "", "# noqa"),
-        ("vendor/a.js", "", "/* eslint-disable */"),
+        ("vendor/lib/a.js", "", "/* eslint-disable */"),
         ("a_pb2.py", "", "# type: ignore"),
     ],
 )
