@@ -40,7 +40,7 @@ def package(folder: str) -> dict[str, Any]:
         scripts = {name: str(line) for name, line in found.get("scripts", {}).items()}
     except (ValueError, TypeError, AttributeError):
         return {"scripts": {}}
-    idle = r"(?:(?:echo\b[^;&|]*|exit \d|true)[ ;&|]*)*"
+    idle = r"(?:(?:echo\b[^;&|]*+|exit \d|true)[ ;&|]*+)*+"
     return found | {"scripts": {k: v for k, v in scripts.items() if not re.fullmatch(idle, v)}}
 
 
