@@ -10,6 +10,7 @@ import click
 from sdd_hooks.agents.drive import route
 from sdd_hooks.agents.drive.log import Log
 from sdd_hooks.agents.drive.route import DEFAULT_SILENCE, DEFAULT_TIMEOUT, Orders
+from sdd_hooks.agents.programs.presets import NAMES
 from sdd_hooks.cli import drive_summary
 from sdd_hooks.cli.common import complete_task, emit, examples, json_option, plan_path, say
 from sdd_hooks.cli.drive_console import Lines, Notifier
@@ -18,7 +19,6 @@ from sdd_hooks.cli.drive_table import live_if_watched
 from sdd_hooks.git.entry import enter
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.errors import CannotRunError, StopError
-from sdd_hooks.model.programs import PROGRAMS
 from sdd_hooks.model.step import Step, shell
 from sdd_hooks.next.due import next_step
 from sdd_hooks.next.printing import as_document, render
@@ -56,8 +56,8 @@ class Duration(click.ParamType):  # type: ignore[type-arg]  # click 8.2 takes no
 @click.option(
     "--agent",
     metavar="AGENT",
-    help=f"For every role: {', '.join(each.name for each in PROGRAMS)}, each with :MODEL if you "
-    "like, or a command line. Default: the policy's [agents].",
+    help=f"For every role: {', '.join(NAMES[:-1])} or {NAMES[-1]}, each with :MODEL if you like, "
+    "or a command line. Default: the policy's [agents].",
 )
 @click.option("--task", metavar="TASK", shell_complete=complete_task, help="Do only this task.")
 @click.option(

@@ -46,7 +46,7 @@ class Piece(NamedTuple):
         return self.quoting in ("bare", "double") and self.end - self.start == 1
 
 
-class Word(NamedTuple):
+class SplitWord(NamedTuple):
     text: str  # without quotes and escapes; variables are left as they are written
     characters: list[Piece]
 
@@ -59,7 +59,7 @@ class SimpleCommand(NamedTuple):
 Script: TypeAlias = "list[SimpleCommand | Script]"  # a nested list runs in a subshell
 
 
-def split(line: str) -> Iterator[Word]:
+def split(line: str) -> Iterator[SplitWord]:
     """Yield the words of any text. A quote that is never closed is an ordinary character."""
     lexer = _Lexer(line)
     while lexer.take(_GAP) and lexer.at < len(line):
@@ -70,7 +70,7 @@ def split(line: str) -> Iterator[Word]:
             for found in re.compile(f"(?s){_ESCAPES[quoting]}|.").finditer(line, start, end)
         ]
         if characters:
-            yield Word("".join(map(lexer.text_of, pieces)), characters)
+            yield SplitWord("".join(map(lexer.text_of, pieces)), characters)
 
 
 def parse(line: str) -> Script:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from sdd_hooks.model.shell_words import Word, split
+from sdd_hooks.model.shell_words import SplitWord, split
 from sdd_hooks.runners.prose_masking import (
     Span,
     by_context,
@@ -73,7 +73,7 @@ def _whole_value(word: str, previous: str, earlier: set[str]) -> Iterator[Span]:
         yield start, len(word)
 
 
-def _is_reference(word: Word, start: int, end: int) -> bool:
+def _is_reference(word: SplitWord, start: int, end: int) -> bool:
     if not is_reference(word.text[start:end]):
         return False
     # In single quotes, $API_TOKEN is for an inner shell, but $ecret is a password.

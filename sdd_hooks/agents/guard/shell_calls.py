@@ -40,13 +40,13 @@ _WRAPPERS = {
 _WRAPPER_WORD = re.compile(r"-.*|run|tool|[\d.]+[smhd]?")  # an option, a verb or a time limit
 
 
-class Call(NamedTuple):
+class Invocation(NamedTuple):
     program: str
     arguments: list[str]
     environment: dict[str, str]
 
 
-def calls(line: str, variables: re.Pattern[str]) -> list[Call]:
+def calls(line: str, variables: re.Pattern[str]) -> list[Invocation]:
     """Return the calls in order, tracking only these variables. An unparsable line has none."""
     try:
         return list(_Shell(variables, {}, set()).run(parse(line)))
@@ -59,14 +59,14 @@ class _Shell(NamedTuple):
     values: dict[str, str]
     exported: set[str]
 
-    def run(self, script: Script) -> Iterator[Call]:
+    def run(self, script: Script) -> Iterator[Invocation]:
         for step in script:
             if isinstance(step, SimpleCommand):
                 yield from self.command(step)
             else:
                 yield from _Shell(self.tracked, dict(self.values), set(self.exported)).run(step)
 
-    def command(self, command: SimpleCommand) -> Iterator[Call]:
+    def command(self, command: SimpleCommand) -> Iterator[Invocation]:
         """Yield the calls that one command makes, and apply its changes to the variables."""
         environment = self.inherited()
         words = self.unwrap(command.words, environment)
@@ -79,7 +79,7 @@ class _Shell(NamedTuple):
                 self.assign(word, self.values)
                 if self.tracked.fullmatch(name := word.partition("=")[0]):
                     self.exported.add(name)
-            yield Call(program, arguments, self.inherited())
+            yield Invocation(program, arguments, self.inherited())
         elif program == "cd":
             to = "".join(arguments[-1:])
             is_known = to[:1] not in ("", "-", "~", "$")
@@ -95,14 +95,14 @@ class _Shell(NamedTuple):
             inline = (word for flag, word in pairwise(arguments) if re.fullmatch(r"-.*c.*", flag))
             yield from self.child(next(inline, ""), environment)
         elif _PYTHON.fullmatch(program) and (words := _module_call(arguments)):
-            yield Call(_program(words[0]), words[1:], environment)
+            yield Invocation(_program(words[0]), words[1:], environment)
         else:
-            yield Call(program, arguments, environment)
+            yield Invocation(program, arguments, environment)
 
     def inherited(self) -> dict[str, str]:
         return {name: self.values[name] for name in self.exported & self.values.keys()}
 
-    def child(self, source: str, environment: dict[str, str]) -> Iterator[Call]:
+    def child(self, source: str, environment: dict[str, str]) -> Iterator[Invocation]:
         """Yield the calls of shell code that runs with this environment."""
         return _Shell(self.tracked, environment, set(environment)).run(parse(source))
 

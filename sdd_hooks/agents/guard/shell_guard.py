@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from sdd_hooks.agents.guard.shell_calls import Call, calls
+from sdd_hooks.agents.guard.shell_calls import Invocation, calls
 from sdd_hooks.model.programs import BY_HOOK, PROGRAMS
 from sdd_hooks.model.shell_words import WRITE
 
@@ -74,7 +74,7 @@ def hook_bypass(command: str) -> str | None:
     return next(filter(None, map(_bypass_by, calls(command, _VARIABLES))), None)
 
 
-def _bypass_by(call: Call) -> str | None:
+def _bypass_by(call: Invocation) -> str | None:
     if call.environment.get("SDD_PROBE"):
         return "`SDD_PROBE` switches the hooks off"
     if removal := _hook_removal(call):
@@ -135,7 +135,7 @@ def _our_commands(command: str) -> Iterator[tuple[str, dict[str, str], dict[str,
             yield operands[0], options, call.environment
 
 
-def _our_arguments(call: Call) -> list[str]:
+def _our_arguments(call: Invocation) -> list[str]:
     """Return the call's arguments if it is one of sdd-hooks, in whatever spelling."""
     program, arguments = call.program, call.arguments
     if program == "git":
@@ -206,7 +206,7 @@ def _disabling_variable(environment: dict[str, str]) -> str | None:
     return None
 
 
-def _hook_removal(call: Call) -> str | None:
+def _hook_removal(call: Invocation) -> str | None:
     """Return the command's name if it removes, overwrites or disables a file of the hooks."""
     program, arguments, folder = call.program, call.arguments, call.environment.get("PWD", "")
     if program == "git":
