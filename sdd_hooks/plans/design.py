@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator
 from sdd_hooks.model.patterns import is_absolute, is_glob
 from sdd_hooks.plans.document import parse_document
 from sdd_hooks.plans.files import mentioned_paths
-from sdd_hooks.plans.paths import evident_path
-from sdd_hooks.plans.verbs import UNCHANGED
+from sdd_hooks.plans.words import UNCHANGED, evident_path
 
 _LEFT_ALONE = re.compile(f"(?i){UNCHANGED}|無変更")
 _TREE_LINE = re.compile(r"([\s│├└─|`+\\-]*)([\w.@\[(][^\s#←]*)(?:\s|$)")

@@ -5,10 +5,24 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from sdd_hooks.plans import paths
-from sdd_hooks.plans.document import Passage
-from sdd_hooks.plans.fences import indent
-from sdd_hooks.plans.verbs import MOVE, REMARK, UNCHANGED, WRITE, action_of, is_change, opens_clause
+from sdd_hooks.plans.document import Passage, indent
+from sdd_hooks.plans.words import (
+    CODE_SPAN,
+    MOVE,
+    NEGATION,
+    REMARK,
+    UNCHANGED,
+    WRITE,
+    action_of,
+    evident_path,
+    is_change,
+    is_unmistakable,
+    listed_path,
+    opens_clause,
+    paths_in,
+    trim,
+    without_links,
+)
 
 _REMARK_UNCHANGED = re.compile(
     rf"(?i)(?:[(（—–]| -)\s*(?:existing[ ,—-]+)?(?:{UNCHANGED}|(?:for )?reference(?: only)?"
@@ -47,7 +61,7 @@ _LABELLED = re.compile(
 )
 _REMARK_NEW = re.compile(r"(?i)[(（](?:new|create|新建|新增|新規)(?: file)?[)）]")
 _PIECE = re.compile(
-    paths.CODE_SPAN + r"|((?<!/)\((?![^\s()]*\)/)|（)|([)）])|([,，、;；。：→—–]"
+    CODE_SPAN + r"|((?<!/)\((?![^\s()]*\)/)|（)|([)）])|([,，、;；。：→—–]"
     r"|(?:\{[^\s`{}]*\}|[^\s`,，、;；。：（）()→—–]|\([^\s()]*\)(?=/))+)"
 )
 _STOPS = frozenset(",，、;；。.")
@@ -105,8 +119,8 @@ def mentioned_paths(lines: Iterable[str]) -> Iterator[str]:
         else:
             unchanged = _remarked(_REMARK_UNCHANGED, line)
             for sentence in re.split(r"[.;] |[。；]", line):
-                wanted = paths.NEGATION.split(sentence, maxsplit=1)[0]
-                found = paths.paths_in(_CITATION.sub(" ", wanted))
+                wanted = NEGATION.split(sentence, maxsplit=1)[0]
+                found = paths_in(_CITATION.sub(" ", wanted))
                 yield from (path for path in found if path not in unchanged)
 
 
@@ -114,7 +128,7 @@ def headline_paths(headline: str) -> list[str]:
     """Return the files that a one-sentence task declares: the surest of its paths."""
     found = list(mentioned_paths([headline]))
     outside_remarks = set(mentioned_paths([re.sub(r" \([^()]*\)|（[^（）]*）", " ", headline)]))
-    for is_surer in (outside_remarks.__contains__, paths.is_unmistakable):
+    for is_surer in (outside_remarks.__contains__, is_unmistakable):
         found = list(filter(is_surer, found)) or found
     return found
 
@@ -213,12 +227,12 @@ def _split_label(line: str) -> tuple[str, str]:
 def _is_bare_path(label: str) -> bool:
     word = label.strip("*_ ")
     could_be = " " not in word and re.search("[./]|file$", word) is not None
-    return could_be and paths.evident_path(word, quoted=False) is not None
+    return could_be and evident_path(word, quoted=False) is not None
 
 
 def _table_row(line: str) -> tuple[str, str]:
     cells = [cell.strip() for cell in line.strip().strip("|").split("|")]
-    files = next((cell for cell in cells if any(paths.paths_in(cell))), "")
+    files = next((cell for cell in cells if any(paths_in(cell))), "")
     verbs = (cell for cell in cells if cell != files and len(cell.split()) <= 2 and action_of(cell))
     return next(verbs, ""), files
 
@@ -231,13 +245,13 @@ def _names_a_change(line: str) -> bool:
     has_colon = re.search(rf"{re.escape(verb)}\W{{0,3}}[:：]", line)
     if not (has_colon and len(verb.split()) == 1 and is_change(verb)):
         return False
-    return any(paths.paths_in(rest.partition(" ")[0]))
+    return any(paths_in(rest.partition(" ")[0]))
 
 
 def _line_entries(verb: str, text: str) -> Iterator[Entry]:
     """Yield the entries of a line such as "`a`, `b`; test `c`", without its description."""
     unchanged, new = _remarked(_REMARK_UNCHANGED, text), _remarked(_REMARK_NEW, text)
-    evident = [*paths.paths_in(text)]
+    evident = [*paths_in(text)]
     for index, (own, pieces) in enumerate(_clauses(list(_pieces(text)))):
         action = action_of(own or verb)
         moves = re.search(f"(?i){MOVE}", own or verb) is not None
@@ -253,7 +267,7 @@ def _line_entries(verb: str, text: str) -> Iterator[Entry]:
 
 def _remarked(remark: re.Pattern[str], text: str) -> set[str]:
     """Return the paths that stand right before such a remark."""
-    return {path for part in remark.split(text)[:-1] for path in [*paths.paths_in(part)][-1:]}
+    return {path for part in remark.split(text)[:-1] for path in [*paths_in(part)][-1:]}
 
 
 def _clauses(pieces: list[_Piece]) -> Iterator[tuple[str, list[_Piece]]]:
@@ -263,7 +277,7 @@ def _clauses(pieces: list[_Piece]) -> Iterator[tuple[str, list[_Piece]]]:
         if has_path and word in _DASHES and not pieces[index - 1].word.isalpha():
             pieces = pieces[:index]
             break
-        has_path = has_path or bool(span) or any(paths.paths_in(word))
+        has_path = has_path or bool(span) or any(paths_in(word))
         follows_stop = not index or pieces[index - 1].word in _BEFORE_A_VERB
         name = word.strip("*_:")
         if follows_stop and name.isalpha() and opens_clause(name):
@@ -303,18 +317,18 @@ def _leading_paths(
 def _path_at_head(span: str, word: str, *, lenient: bool, in_a_run: bool) -> str | None:
     """Return the path that opens a clause. Among other paths, any extension will do."""
     if span and (lenient or (in_a_run and re.search(r"\.[a-z]+$", span))):
-        return paths.listed_path(span)
+        return listed_path(span)
     return _evident_path(span, word)
 
 
 def _evident_path(span: str, word: str) -> str | None:
-    return paths.evident_path(span or paths.trim(word), quoted=bool(span))
+    return evident_path(span or trim(word), quoted=bool(span))
 
 
 def _pieces(text: str) -> Iterator[_Piece]:
     """Yield the code spans and words, without what stands in brackets."""
     depth = 0
-    parts = paths.without_links(text).split("`")
+    parts = without_links(text).split("`")
     parts[::2] = (_GLUED.sub(r"\1\2 ", part) for part in parts[::2])
     parts[1::2] = (re.sub(r"(\.[a-z]+)(?:, |、)(?=\S+\.[a-z])", r"\1`, `", p) for p in parts[1::2])
     for span, opening, closing, word in _PIECE.findall("`".join(parts)):

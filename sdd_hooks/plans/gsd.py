@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from sdd_hooks.model.plan import Plan
 from sdd_hooks.plans.document import MAX_PROSE_CHARS, Document, Passage
 from sdd_hooks.plans.files import Entry, read_entries
-from sdd_hooks.plans.paths import listed_path
 from sdd_hooks.plans.tasks import TASK_WORD, Found, is_marked_done, make_plan, undecorated
+from sdd_hooks.plans.words import listed_path
 
 _OPENING = re.compile(r"(?i)\s*(?:<tasks>\s*)?<task(?:\s[^>]*)?(?:>|$)")
 _NAME = re.compile(rf"(?i)(?:{TASK_WORD} ?([a-z]?\d[a-z\d]*(?:[.-]\d[a-z\d]*)*)[ :：.—–-]*)?(.*)")

@@ -83,15 +83,10 @@ def parse_plan(path: str, text: str) -> Plan:
         raise UnreadablePlanError(path, "holds NUL bytes, as UTF-16 does: save it as UTF-8")
     if max(text.count("\n"), text.count("\r")) > MAX_PLAN_LINES:
         raise UnreadablePlanError(path, f"is over the limit of {MAX_PLAN_LINES:,} lines: split it")
-    # Compiling the readers' expressions takes time that most commands need not spend.
-    from sdd_hooks.plans import checklists, cursor, gsd, headings, plain, task_master
+    # Compiling the readers' expressions takes time that a hook seldom needs to spend.
+    from sdd_hooks.plans import checklists, gsd, headings, records
     from sdd_hooks.plans.document import parse_document
 
-    if path.lower().endswith(".json"):
-        if plan := task_master.read(path, text):
-            return plan
-        raise NoTasksError(path, "")
-    document = parse_document(text)
     if path.lower().rpartition("/")[2] == "tasks.md":
         readers = [
             checklists.read,
@@ -100,10 +95,18 @@ def parse_plan(path: str, text: str) -> Plan:
             checklists.read_unlabelled,
         ]
     else:
-        readers = [headings.read, cursor.read, checklists.read, headings.read_loosely]
+        readers = [headings.read, records.read_cursor, checklists.read, headings.read_loosely]
     if not re.search(_NO_PLAN, path):
-        readers.append(plain.read)
-    for reader in (gsd.read, *readers):
-        if plan := reader(path, document):
-            return plan
-    raise NoTasksError(path, document.headings[0].text if document.headings else "")
+        readers.append(headings.read_plain)
+    try:
+        if path.lower().endswith(".json"):
+            plan, title = records.read_task_master(path, text), ""
+        else:
+            document = parse_document(text)
+            plan = next(filter(None, (read(path, document) for read in (gsd.read, *readers))), None)
+            title = document.headings[0].text if document.headings else ""
+    except records.BadDataError as error:
+        raise UnreadablePlanError(path, str(error)) from error
+    if not plan:
+        raise NoTasksError(path, title)
+    return plan

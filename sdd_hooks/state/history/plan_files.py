@@ -56,7 +56,7 @@ def sort_out(
 
 
 def _title_if_no_plan(path: str, content: bytes) -> str | None:
-    from sdd_hooks.plans.reader import NoTasksError
+    from sdd_hooks.plans.reader import NoTasksError  # few commits change a page among the plans
     from sdd_hooks.plans.tasks import TASK_WORD
 
     try:
