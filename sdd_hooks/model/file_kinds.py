@@ -356,6 +356,11 @@ def language(name: str) -> str | None:
     return _LANGUAGES.get(ending_of(name)) if "." in name else None
 
 
+def endings_like(name: str) -> list[str]:
+    """Return all the endings of the file's family of languages."""
+    return [ending for ending, family in _LANGUAGES.items() if family == language(name)]
+
+
 def first_test_folder(folders: list[str]) -> int | None:
     return next((n for n, name in enumerate(folders) if _is_for_tests(name)), None)
 

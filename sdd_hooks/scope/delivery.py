@@ -3,12 +3,20 @@
 import re
 from collections.abc import Mapping
 
-from sdd_hooks.model.diff import is_submodule
+from sdd_hooks.model.diff import Change, is_submodule
 from sdd_hooks.model.patterns import fixed_part, matches, tails
 from sdd_hooks.model.plan import PlanTask
 from sdd_hooks.model.scope import Promise
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.scope.admission import each_file, spelled_out
+
+
+def net_changes(task: Task) -> dict[str, Change]:
+    """Return each file as the task found it and as it leaves it."""
+    changes: dict[str, Change] = {}
+    for path, change, _ in task.diff.edits:
+        changes[path] = Change(changes.get(path, change).old, change.new)
+    return changes
 
 
 def promises(task: PlanTask, plan: str) -> tuple[Promise, ...]:

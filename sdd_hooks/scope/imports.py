@@ -7,11 +7,12 @@ one, `:Cart` a name that needs no import, and `"cart.css` a file that is only me
 import posixpath
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 
-from sdd_hooks.model.file_kinds import language
+from sdd_hooks.model.file_kinds import ending_of, endings_like, is_source, language
 from sdd_hooks.model.patterns import tails
 
+MOST_BYTES = 1 << 17  # that are read of each file
 # Here a file's type can be used with no import that names the file.
 _BY_TYPE_NAME = frozenset({"java", "cs", "swift", "php", "rb", "ex", "gd"})
 _STANDS_FOR_ITS_FOLDER = frozenset({"index", "__init__", "mod", "init"})
@@ -25,6 +26,8 @@ _COMMENT = r"(?m)^[ \t]*(?://|/?\*|# ).*"
 _NAMESPACE = r"(?m)^[ \t]*(?:using|namespace|package|open) .*"
 _GO_DECLARATION = r"(?m)^(?:func|type|var|const) (\w{4,})"
 _GO_METHOD = r"(?m)^func \([^()]*\) (\w{4,})"
+_GO_IMPORT = r'"([\w.-]+/[\w./-]+)"'
+_QUALIFIED_IMPORT = r"(?m)^[ \t]*import +(?:static +)?([\w.]+)"
 _FILE_NAME = r"(?<![\w./-])[\w./-]{3,300}+(?<=\w)"
 
 
@@ -42,6 +45,40 @@ def uses(path: str, text: str) -> set[str]:
         names = re.findall(r"\b[A-Z]\w+", re.sub(_NAMESPACE, "", code))
         keys.update(f"{family}:{name}" for name in names)
     return keys
+
+
+def places(path: str, text: str) -> set[str]:
+    """Return where the modules that this file imports may be, less their endings.
+
+    With no search path to go by, a module may start in any folder above the file.
+    """
+    family = language(path)
+    if family == "go":  # after the name of the module, which may be several folders long
+        keys = {f":{tail}" for name in re.findall(_GO_IMPORT, text) for tail in tails(name)[1:]}
+    elif family == "java":
+        keys = {f":{name.replace('.', '/')}" for name in re.findall(_QUALIFIED_IMPORT, text)}
+    else:
+        keys = uses(path, text)
+    above = [path[: found.end()] for found in re.finditer("^|/", path)]
+    roots = [folder + home for folder in above for home in ("", "src/", "lib/")]
+    found = {key[1:] for key in keys if key.startswith("/")}
+    found.update(root + key.partition(":")[2] for key in keys if key[0] != "/" for root in roots)
+    return {place for place in map(posixpath.normpath, found) if not place.startswith(("..", "/"))}
+
+
+def files_at(place: str, importer: str, listing: Callable[[str], Collection[str]]) -> list[str]:
+    """Return the files that an import of this place may load. `listing` gives a folder's names."""
+    folder, name = posixpath.split(place)
+    beside, endings = listing(folder), endings_like(importer)
+    named = [name, *(f"{name}.{ending}" for ending in endings)]
+    inside = [
+        f"{name}/{each}"
+        for each in (listing(place) if name in beside else ())
+        if ending_of(each) in endings
+        if language(importer) == "go" or each.partition(".")[0] in _STANDS_FOR_ITS_FOLDER
+    ]
+    found = [each for each in named if each in beside and is_source(each)]
+    return [posixpath.join(folder, each) for each in (*found, *inside)]
 
 
 def mentions(path: str, text: str) -> set[str]:
@@ -117,7 +154,7 @@ def _rust_imports(path: str, code: str) -> Iterator[str]:
 
 def _go_uses(folder: str, code: str) -> Iterator[str]:
     """Yield each name with each package that it may be of: Go imports folders, not files."""
-    packages = {name.rpartition("/")[2]: name for name in re.findall(r'"([\w.-]+/[\w./-]+)"', code)}
+    packages = {name.rpartition("/")[2]: name for name in re.findall(_GO_IMPORT, code)}
     for package, name in set(re.findall(r"\b(?:(\w+)\.)?(\w{4,})", code)):
         if package in packages:
             yield from (f"{tail}:{name}" for tail in tails(packages[package]))

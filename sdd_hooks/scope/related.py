@@ -28,16 +28,31 @@ class File:
     """A file as the task leaves it or, if it deletes it, as it was."""
 
     def __init__(
-        self, path: str, text: str | None, *, is_new: bool, is_submodule: bool = False
+        self,
+        path: str,
+        text: str | None,
+        *,
+        is_new: bool,
+        is_submodule: bool = False,
+        at_base: str = "",
     ) -> None:
-        """`text` is None if the file is yet to be written, and empty if no rule reads it."""
+        """`text` is None if the file is yet to be written, and empty if no rule reads it.
+
+        `at_base` is the text of an existing test before the task, which no new import can change.
+        """
         self.path, self.text, self.is_written = path, text or "", text is not None
+        self._at_base = at_base
         self.folder, self.name = posixpath.split(path)
         self.is_new, self.is_submodule, self.is_test = is_new, is_submodule, is_test(path)
 
     @cached_property
     def uses(self) -> set[str]:
         return imports.uses(self.path, self.text)
+
+    @cached_property
+    def subjects(self) -> set[str]:
+        """Return the keys of the files that this test is about."""
+        return self.uses if self.is_new else imports.uses(self.path, self._at_base)
 
     @cached_property
     def mentions(self) -> set[str]:
@@ -126,7 +141,7 @@ class Relations:
         if test.is_new and not test.is_written:
             return "a new test, provided that it is about the task's files"
         for own in (*self._own, *self._declared) if test.is_new else self._own:
-            if not test.uses.isdisjoint(own.keys):
+            if not test.subjects.isdisjoint(own.keys):
                 return f"a test that imports {own.path}"
             if test.is_new and not test.mentions.isdisjoint(imports.mentioned_as(own.path)):
                 return f"a new test that names {own.path}"

@@ -11,6 +11,7 @@ from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.scope import Admission, Scope
 from sdd_hooks.model.task import Task
 from sdd_hooks.scope.admission import PROTECTED, admit_all, granted, owners
+from sdd_hooks.scope.delivery import net_changes
 from sdd_hooks.store import ledger
 
 
@@ -34,7 +35,7 @@ def admissions(
 
 
 def _by_patterns(repo: Repo, policy: Policy, task: Task, paths: Sequence[str]) -> list[Admission]:
-    is_new = {edit.path: not edit.change.old for edit in reversed(task.diff.edits)}
+    is_new = {path: not change.old for path, change in net_changes(task).items()}
     found = admit_all(task, policy, paths, {path for path in paths if is_new.get(path)})
     # Few answers turn on whether a file is new, so git is asked about those alone.
     if not (unknown := {each.path: each for each in found if each.path not in is_new}):

@@ -9,7 +9,7 @@ def new(path, text=""):
 
 
 def old(path, text=""):
-    return File(path, text, is_new=False)
+    return File(path, text, is_new=False, at_base=text)
 
 
 def admitted(changed, *others, declared=(), text="", taken=(), **scope):

@@ -128,3 +128,12 @@ def test_a_driven_task_states_its_files_in_its_reply(repo):
     assert theatre.changed == ["basket.py"]
     assert "names no file. List each file" in theatre.seen("task-1.implementer.1.brief")
     theatre.verify_in_a_clone()
+
+
+def test_an_existing_test_comes_in_by_what_it_imported_at_the_base(repo):
+    on_trunk(repo, {"tests/test_a.py": "x = 1\n", "tests/test_b.py": "from src import login\n"})
+    repo.sdd("start 1").ok()
+    repo.write({"tests/test_a.py": "from src import login\n", "tests/test_b.py": "x = 1\n"})
+    assert explained(repo, "tests/test_a.py", "tests/test_b.py") == [False, True]
+    refusal = staged(repo, {"src/login.py": "x = 1\n"}).refused("out-of-scope").err
+    assert "tests/test_a.py" in refusal and "tests/test_b.py" not in refusal

@@ -1,0 +1,49 @@
+"""Modules that a task imports and that `.gitignore` keeps out of its commits."""
+
+import os
+from functools import cache
+
+from sdd_hooks.git import objects
+from sdd_hooks.git.ignored import ignored_among
+from sdd_hooks.model.diff import object_of
+from sdd_hooks.model.file_kinds import is_dependency, language
+from sdd_hooks.model.task import Task
+from sdd_hooks.scope import imports
+from sdd_hooks.scope.delivery import net_changes
+
+_MOST_FILES = 300
+
+
+def ignored_imports(task: Task) -> dict[str, str]:
+    """Return each ignored source file on disk that the task newly imports, with its importer.
+
+    Only a file that is on disk and not in the task's tree is worth a git process.
+    """
+    importers = _newly_imported(task)
+    if not importers:
+        return {}
+    tree = task.diff.edits[-1].stretch.new_tree
+    in_tree = objects.describe([f"{tree}:{path}" for path in importers])
+    suspects = [path for path, found in zip(importers, in_tree, strict=True) if not found]
+    return {p: importers[p] for p in ignored_among(suspects[:_MOST_FILES]) if p in importers}
+
+
+def _newly_imported(task: Task) -> dict[str, str]:
+    code = [(p, change) for p, change in net_changes(task).items() if change.new and language(p)]
+    listing, importers = cache(_names_in), dict[str, str]()
+    for path, change in code[:_MOST_FILES]:
+        starts = objects.read_starts([*map(object_of, filter(None, change))], imports.MOST_BYTES)
+        *old, new = (
+            imports.places(path, (s or b"").decode("utf-8-sig", "replace")) for s in starts
+        )
+        for place in new.difference(*old):
+            found = imports.files_at(place, path, listing)
+            importers |= {each: path for each in found if not is_dependency(each)}
+    return importers
+
+
+def _names_in(folder: str) -> set[str]:
+    try:
+        return set(os.listdir(folder or "."))
+    except (OSError, ValueError):
+        return set()
