@@ -56,7 +56,7 @@ _ASSETS = (
 )
 _LOCALE = (
     r"(?i).*\.(?:pot?|arb|resx|xcstrings|strings|ftl|xli?ff?)|.*/values[\w-]*/strings\.xml"
-    r"|(?:.*/)?(?:messages|translations?|literals|strings)(?:[._-][\w-]{1,5})?"
+    r"|(?:.*/)?(?:messages|translations?|literals|strings)[\w.-]{0,6}"
     r"\.(?:json|ya?ml|properties)|(?:.*/)?(?:_?locales?|i18n|l10n|langs?|translations|messages)/"
     r"(?:.*\.(?:json5?|ya?ml|toml|properties)|(?:.*/)?[a-z]{2}(?:[-_][a-z]{2,4})?(?:/.*)?\.\w+)"
 )

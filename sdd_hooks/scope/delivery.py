@@ -47,7 +47,7 @@ def _is_kept(promise: Promise, now: Mapping[str, str]) -> bool:
     # A migration is named after the moment at which it is written, which no plan can know.
     for pattern in spelled_out(re.sub(r"\d{8,}", "*", written)):
         for path, state in now.items():
-            if is_submodule(state) and fixed_part(pattern).startswith(f"{path}/"):
+            if is_submodule(state) and matches(f"{path}/", fixed_part(pattern)):
                 return True
             if fits(state) and any(matches(pattern, tail) for tail in tails(path)):
                 return True

@@ -16,7 +16,7 @@ from sdd_hooks.model.file_kinds import (
     language,
     lists_migrations,
 )
-from sdd_hooks.model.patterns import fixed_part
+from sdd_hooks.model.patterns import fixed_part, matches
 from sdd_hooks.model.scope import Scope
 from sdd_hooks.scope import imports
 from sdd_hooks.scope.companions import companionship, is_common_name
@@ -97,7 +97,7 @@ class Relations:
 
     def _why(self, file: File, others: Collection[File]) -> str | None:
         if file.is_submodule:
-            inside = (name for name in self._named if fixed_part(name).startswith(f"{file.path}/"))
+            inside = (name for name in self._named if matches(f"{file.path}/", fixed_part(name)))
             return next((f"the submodule that holds {name}" for name in inside), None)
         if file.path in self._taken:  # its test may have to follow a change, but it is not ours
             return None if file.is_new else self._as_test(file)
