@@ -35,6 +35,7 @@ CHANGES = {
         ("Create: `db/<date>_users.sql`", "+db/2026_users.sql", ""),
         ("Create: `db/20260101120000_users.sql`", "+db/20260102090000_users.sql", ""),
         ("Modify: `lib/m.py`", "@lib", ""),
+        ("Modify: `lib/*.py`", "@lib", ""),
         ("Modify: `lib/m.py`", "@library", "change lib/m.py"),
         ("Reference: `src/a.py`", "+src/b.py", ""),
         ("Modify: `docs/plans/p.md`", "+src/b.py", ""),

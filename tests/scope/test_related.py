@@ -1,7 +1,7 @@
 import pytest
 
 from sdd_hooks.model.scope import Scope
-from sdd_hooks.scope.related import File, Relations
+from sdd_hooks.scope.related import File, Relations, is_read
 
 
 def new(path, text=""):
@@ -108,7 +108,9 @@ def test_a_new_migration_goes_with_a_change_to_the_schema():
     assert not admitted([old("app/views/home.rb")], *files)
 
 
-@pytest.mark.parametrize("path", ["locales/de/app.json", "po/de.po", "src/i18n/pt-BR.ts"])
+@pytest.mark.parametrize(
+    "path", ["locales/de/app.json", "po/de.po", "src/i18n/pt-BR.ts", "literalsEn.json"]
+)
 def test_locale_data_goes_with_code(path):
     assert list(admitted([old("a.ts")], old(path), old("src/i18n/loader.ts"))) == [path]
     assert not admitted([old("README.md")], old(path))
@@ -123,3 +125,84 @@ def test_a_declared_name_fits_one_new_file():
 def test_a_task_without_a_list_may_name_a_file_by_its_class():
     files = old("src/cart-store.ts"), old("src/store.ts"), old("docs/cart-store.md")
     assert list(admitted([], *files, text="Extend CartStore, the store")) == [files[0].path]
+
+
+def submodule(path):
+    return File(path, "", is_new=False, is_submodule=True)
+
+
+CART = old("src/cart.py", "import extra\nopen('.a.py'), 'tests/fixtures/a.txt', 'run.sh'")
+TEST = old("tests/test_cart.py", "import extra, helper\n'cases'")
+UNWRITTEN = "a new test, provided that it is about the task's files"
+
+
+@pytest.mark.parametrize(
+    ("changed", "other", "more", "why"),
+    [
+        ([], submodule("lib"), {"patterns": ("lib/*.c",)}, "the submodule that holds lib/*.c"),
+        ([], submodule("lib"), {"patterns": ("library/a.c",)}, None),
+        ([], new("a/b/c.ts"), {"patterns": ("b/c.ts",)}, "the only new file that fits b/c.ts"),
+        ([], old("a/b/c.ts"), {"patterns": ("b/c.ts",)}, None),
+        ([], old("a/b.py"), {"designed": ("a/b.py",)}, "named by the plan's design"),
+        ([], new("a/b.py"), {"designed": ("b.py",)}, "named by the plan's design"),
+        ([], new("a/b/index.ts"), {"designed": ("b/index.ts",)}, "named by the plan's design"),
+        ([], new("a/index.ts"), {"designed": ("index.ts",)}, None),
+        ([], old("a/b.py"), {"designed": ("b.py",)}, None),
+        ([], new("a/c.py"), {"designed": ("b.py",)}, None),
+        (
+            [],
+            old("a/Cart_Store.d.ts"),
+            {"text": "改CartStore"},
+            "named after CartStore, of which the task speaks",
+        ),
+        ([CART], new("src/__init__.py"), {}, "the package index beside src/cart.py"),
+        ([old("a/b/c.py")], new("a/__init__.py"), {}, "the package index beside a/b/c.py"),
+        ([CART], new("tests/test_x.py", None), {}, UNWRITTEN),
+        ([CART], new("x.py", None), {}, None),
+        ([CART], File("tests/test_x.py", None, is_new=False), {}, None),
+        ([CART], File("tests/test_x.py", "import cart", is_new=False), {}, None),
+        ([CART], old("tests/test_x.py", "'src/cart.py'"), {}, None),
+        ([CART], new("tests/test_x.py", "'src/cart.py'"), {}, "a new test that names src/cart.py"),
+        ([CART], new("cart_a_test.py"), {}, "a new test that is named after src/cart.py"),
+        ([old("cart.d.ts")], new("cartA.test.ts"), {}, "a new test that is named after cart.d.ts"),
+        ([CART], new("cart_a.test.js"), {}, None),
+        ([old("car.py")], new("car_a_test.py"), {}, None),
+        ([old("main.py")], new("main_a_test.py"), {}, None),
+        (
+            [CART],
+            old("tests/test_x.py", "import cart"),
+            {"taken": {"tests/test_x.py"}},
+            "a test that imports src/cart.py",
+        ),
+        ([CART], new(".a.py"), {}, None),
+        ([CART], new("bin/run.sh"), {}, "a new file that src/cart.py names"),
+        ([CART], new("tests/fixtures/a.txt"), {}, "a new file that src/cart.py names"),
+        ([TEST], new("extra.py"), {}, "a new file that tests/test_cart.py imports"),
+        ([TEST, CART], new("extra.py"), {"patterns": ()}, "a new file that src/cart.py imports"),
+        (
+            [TEST],
+            new("tests/helper.py"),
+            {"patterns": ()},
+            "a new file that tests/test_cart.py imports",
+        ),
+        ([TEST], new("tests/fixtures/cases/a.txt"), {}, "new data for tests/test_cart.py"),
+        ([TEST], new("tests/__snapshots__/a.txt"), {}, "new data for tests/test_cart.py"),
+        ([TEST], new("tests/fixtures/other/a.txt"), {}, None),
+        ([TEST], new("tests/cases/a.py"), {}, None),
+        ([old("a.py", "testdata")], new("testdata/a.txt"), {}, None),
+        ([old("models.py")], new("migrations/2.py"), {}, "a new migration, with models.py"),
+        ([old("migrate/1.rb")], new("migrate/2.rb"), {}, "a new migration, with migrate/1.rb"),
+        ([old("tests/models/a.py")], new("migrations/2.py"), {}, None),
+        ([new("migrate/1.rb")], old("db/schema.rb"), {}, "it takes in the migration migrate/1.rb"),
+        ([old("migrate/1.rb"), new("a.rb")], old("db/schema.rb"), {}, None),
+        ([old("a.html")], old("de.po"), {}, "locale data, with a.html"),
+        ([TEST], old("de.po"), {}, None),
+    ],
+)
+def test_why_a_file_comes_in(changed, other, more, why):
+    assert admitted(changed, other, **more).get(other.path) == why
+
+
+def test_only_code_and_manifests_are_read():
+    read = ["a/b.py", "a.html", "a.scss", "a/package.json"]
+    assert list(filter(is_read, [*read, "a.md", "a.json"])) == read
