@@ -110,12 +110,13 @@ _MANIFESTS = frozenset(
     }
 )
 
-_FAMILIES = (
+_RELATED_ENDINGS = (
     *("js jsx mjs cjs ts tsx mts cts vue svelte astro", "py pyi", "java kt scala groovy", "rb"),
     *("c cc cpp cxx h hpp m mm", "cs fs vb", "sh bash zsh bats", "ex exs", "go", "rs", "php"),
     *("swift", "dart", "lua", "ps1", "hs", "clj", "zig", "r", "jl", "sol", "gd"),
 )
-_LANGUAGES = {each: family.split()[0] for family in _FAMILIES for each in family.split()}
+_FAMILIES = {endings[0]: endings for endings in map(str.split, _RELATED_ENDINGS)}
+_LANGUAGES = {ending: family for family, endings in _FAMILIES.items() for ending in endings}
 _TEST_FOLDER = r"(?i:(?:.*[._-])?tests?|__tests__|spec|e2e)|\w+[a-z]Tests?|\w+UITests"
 TEST_DATA = frozenset({"testdata", "fixtures", "__fixtures__", "__snapshots__", "snapshots"})
 TEST_NAME = (
@@ -233,6 +234,16 @@ def has_known_ending(name: str) -> bool:
 def is_well_known(name: str) -> bool:
     """Tell whether it is the name of a file that needs no ending, such as `Makefile`."""
     return re.fullmatch(_WELL_KNOWN, name) is not None
+
+
+def stands_for_its_folder(module: str) -> bool:
+    """Tell whether importing a folder loads its module of this name."""
+    return module in ("index", "__init__", "mod", "init")
+
+
+def is_package_index(name: str) -> bool:
+    """Tell whether such a file only lists its folder's modules. An `index.tsx` is a page."""
+    return name in ("__init__.py", "index.ts", "index.js", "index.mjs", "mod.rs")
 
 
 def is_asset(path: str) -> bool:
@@ -358,7 +369,7 @@ def language(name: str) -> str | None:
 
 def endings_like(name: str) -> list[str]:
     """Return all the endings of the file's family of languages."""
-    return [ending for ending, family in _LANGUAGES.items() if family == language(name)]
+    return _FAMILIES.get(language(name) or "", [])
 
 
 def first_test_folder(folders: list[str]) -> int | None:

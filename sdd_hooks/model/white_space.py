@@ -79,14 +79,16 @@ def _has_harmless_gaps(ending: str, old: str, new: str) -> bool:
     """Go through the characters, which are the same in both, and judge the space before each."""
     if ending in _ENDS_AT_LINE_BREAK and re.search(r"</\w*>|/>", old):
         ending = "tsx"
-    last = "\n"
+    last, last_kind = "\n", ""
     gaps = zip(_gaps(ending, old), _gaps(ending, new), strict=False)
-    for (was, char, kind), (now, _, now_kind) in gaps:
-        if kind != now_kind or kind == "unread":
+    for (was, char, kind), (now, *then) in gaps:
+        if [char, kind] != then or kind == "unread":
             return False
-        if was != now and (last == "\\" or not _is_harmless(ending, last, char, was, now)):
+        # A comment may be a directive, as `//go:embed` is and `// go:embed` is not.
+        is_delicate = last == "\\" or (kind == last_kind == "comment" and not (was and now))
+        if was != now and (is_delicate or not _is_harmless(ending, last, char, was, now)):
             return False
-        last = char
+        last, last_kind = char, kind
     return True
 
 

@@ -8,13 +8,13 @@ from sdd_hooks.model.file_kinds import (
     MODULE_TESTS,
     TEST_NAME,
     first_test_folder,
+    is_package_index,
     is_test,
     language,
     suffix_of,
 )
 from sdd_hooks.model.patterns import canonical, fixed_part, matches
 
-_INDEXES = frozenset({"__init__.py", "index.ts", "index.js", "index.mjs", "mod.rs"})
 _SCAFFOLDING = frozenset({"src", "lib", "main", "unit", "integration", "functional"})
 # So many folders have a file of this name that the name alone ties no test to it.
 _COMMON_NAMES = frozenset(
@@ -38,7 +38,7 @@ def companionship(path: str, patterns: Sequence[str], *, is_new: bool) -> str | 
             return f"the lockfile of {pattern}"
         if a_test and _tests(path.replace("__snapshots__/", "").removesuffix(".snap"), allowed):
             return f"a test of {pattern}"
-        if name in _INDEXES and _indexes(path, allowed, is_new=is_new):
+        if is_package_index(name) and _indexes(path, allowed, is_new=is_new):
             return f"the package index beside {pattern}"
     return None
 
@@ -54,7 +54,7 @@ def _indexes(index: str, source: str, *, is_new: bool) -> bool:
         return False
     if is_new and name == "__init__.py" and folder:
         return source.startswith(folder + "/")
-    return folder == home or (source_name in _INDEXES and folder == home.rpartition("/")[0])
+    return folder == home or (is_package_index(source_name) and folder == home.rpartition("/")[0])
 
 
 def _locks(folder: str, manifests: list[str], pattern: str) -> bool:

@@ -9,13 +9,18 @@ import re
 import sys
 from collections.abc import Callable, Collection, Iterator
 
-from sdd_hooks.model.file_kinds import ending_of, endings_like, is_source, language
+from sdd_hooks.model.file_kinds import (
+    ending_of,
+    endings_like,
+    is_source,
+    language,
+    stands_for_its_folder,
+)
 from sdd_hooks.model.patterns import tails
 
 MOST_BYTES = 1 << 17  # that are read of each file
 # Here a file's type can be used with no import that names the file.
 _BY_TYPE_NAME = frozenset({"java", "cs", "swift", "php", "rb", "ex", "gd"})
-_STANDS_FOR_ITS_FOLDER = frozenset({"index", "__init__", "mod", "init"})
 _QUOTED_IMPORT = (
     r"\b(?:from|import|export|part|require(?:_relative|_once)?|include(?:_once)?|use|mock|load)"
     r"""[ (]{0,2}\s*["'<]([^"'<>\s]{1,300})["'>]"""
@@ -75,7 +80,7 @@ def files_at(place: str, importer: str, listing: Callable[[str], Collection[str]
         f"{name}/{each}"
         for each in (listing(place) if name in beside else ())
         if ending_of(each) in endings
-        if language(importer) == "go" or each.partition(".")[0] in _STANDS_FOR_ITS_FOLDER
+        if language(importer) == "go" or stands_for_its_folder(each.partition(".")[0])
     ]
     found = [each for each in named if each in beside and is_source(each)]
     return [posixpath.join(folder, each) for each in (*found, *inside)]
@@ -98,7 +103,7 @@ def keys_of(path: str, text: str = "") -> set[str]:
             names += re.findall(_GO_METHOD, text)
         return {f"{place}:{each}" for each in names for place in places}
     modules = [path, module]
-    if folder and posixpath.basename(module) in _STANDS_FOR_ITS_FOLDER:
+    if folder and stands_for_its_folder(posixpath.basename(module)):
         modules.append(folder)
     keys = {f"/{each}" for each in modules}
     keys.update(f"{family or 'js'}:{tail}" for each in modules for tail in tails(each))
