@@ -7,9 +7,9 @@ from sdd_hooks.model.ledger import StartedTask
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.review import FINAL, Finding, Verdict
 from sdd_hooks.model.scope import Admission, Scope
-from sdd_hooks.model.task import Task
+from sdd_hooks.model.task import Subject, Task
 from sdd_hooks.rules import facts as types
-from sdd_hooks.rules.reviews import FinalReview, TaskReviews
+from sdd_hooks.rules.reviews import Reviews
 
 BASE, SHA = "b" * 40, "c" * 40
 FILE = "src/login.py"
@@ -67,11 +67,11 @@ def asking(question):
 
 
 def reviews(of, **settings):
-    return TaskReviews(of, policy(**settings))
+    return Reviews(Subject.of(of), policy(**settings))
 
 
 def progress(*records, **settings):
-    return types.Progress(reviews(task(*records), **settings))
+    return reviews(task(*records), **settings)
 
 
 def approved():
@@ -80,8 +80,8 @@ def approved():
 
 def final(*records, implementers=("dev",)):
     fixes = task(*records, task_id=FINAL)
-    review = FinalReview(fixes, policy(), BASE, fixes.diff, fixes.stamps, implementers)
-    return types.Progress(review)
+    subject = Subject.of(fixes)._replace(name="the branch", stages=(FINAL,))
+    return Reviews(subject._replace(implementers=implementers), policy())
 
 
 def content(*outcomes, paths=(FILE,), is_required=True, **evidence):

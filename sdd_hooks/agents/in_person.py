@@ -8,9 +8,9 @@ from pathlib import Path
 import click
 
 from sdd_hooks.agents.briefs.markup import paragraphs, visible
+from sdd_hooks.agents.briefs.material import Material, find_material
 from sdd_hooks.agents.briefs.patch import fit_patch
 from sdd_hooks.agents.briefs.sections import Sections
-from sdd_hooks.agents.briefs.subject import Subject, find_subject
 from sdd_hooks.agents.verdicts import record_reply
 from sdd_hooks.commands import review as reviewing
 from sdd_hooks.git import disk, programs
@@ -22,7 +22,7 @@ from sdd_hooks.model.review import BOTH, Verdict, parse_finding
 from sdd_hooks.model.step import shell
 from sdd_hooks.model.text import listed, one_line
 from sdd_hooks.next.printing import runnable
-from sdd_hooks.rules.reviews import ReviewState, same_person
+from sdd_hooks.rules.reviews import Reviews, same_person
 from sdd_hooks.state.task_list import TaskList
 
 _MOST_DIFF_BYTES = 8_000_000
@@ -53,16 +53,16 @@ def review(
 ) -> tuple[str, Stamp]:
     """Show the work, take the verdict, and return the record's id and stamp."""
     branch = task_list.branch
-    subject = find_subject(task_list, BOTH if stages[1:] else stages[0], name)
-    reviews, who = subject.reviews, branch.actor(actor)
+    material = find_material(task_list, BOTH if stages[1:] else stages[0], name)
+    reviews, who = material.reviews, branch.actor(actor)
     editor = programs.editor()
     if not editor:
         way = shell("git", "config", "--global", "core.editor", "nano")
         raise CannotRunError("git knows of no editor to take the verdict in", way)
     disk.open_lock(branch.repo, "lock").close()  # fails now, and not after the reading
     file = Path(disk.state_path(branch.repo.git_dir, "REVIEW_EDITMSG"))
-    _page(_page_for(subject, who))
-    replace_file(str(file), _opening_text(file, subject, who).encode())
+    _page(_page_for(material, who))
+    replace_file(str(file), _opening_text(file, material, who).encode())
     if programs.in_its_shell(editor, str(file)):
         raise CannotRunError(f"the editor `{editor}` failed, and nothing was recorded")
     written = _COMMENT.sub("", _text_of(file))
@@ -78,18 +78,18 @@ def review(
     return recorded
 
 
-def _opening_text(file: Path, subject: Subject, who: str) -> str:
+def _opening_text(file: Path, material: Material, who: str) -> str:
     """Return the form, with what was written in it last time if that was refused."""
     earlier = _text_of(file) if file.exists() else ""
-    if subject.reviews.token in earlier:
+    if material.reviews.token in earlier:
         return earlier
-    if f" review of {subject.reviews.name}, token " not in earlier:
-        return _form(subject, who)
+    if f" review of {material.reviews.name}, token " not in earlier:
+        return _form(material, who)
     # The verdict was on another diff, but the findings may still hold.
     lines = _REVIEWER.sub("", _COMMENT.sub("", earlier)).splitlines()
     kept = (line for line in lines if not _VERDICT.fullmatch(line.strip()))
     findings = _NO_VERDICT.sub("", "\n".join(kept)).strip()
-    return _form(subject, who) + (f"{findings}\n" if findings else "")
+    return _form(material, who) + (f"{findings}\n" if findings else "")
 
 
 def _text_of(file: Path) -> str:
@@ -99,22 +99,20 @@ def _text_of(file: Path) -> str:
         raise CannotRunError(f"{file} is not UTF-8 text: save it as UTF-8") from error
 
 
-def _form(subject: Subject, who: str) -> str:
-    reviews = subject.reviews
-    is_barred = reviews.is_own_work(who) and not subject.branch.policy.allow_self_review
+def _form(material: Material, who: str) -> str:
+    reviews = material.reviews
+    is_barred = reviews.is_own_work(who) and not material.branch.policy.allow_self_review
     warning = f'\n# {who} did this work, so someone else must sign after "Reviewer:".'
     return _FORM.format(
         reviewer="" if is_barred else who,
-        stages=" and ".join(subject.stages),
+        stages=" and ".join(material.stages),
         name=reviews.name,
         token=reviews.token,
         warning=warning if is_barred else "",
     )
 
 
-def _record(
-    written: str, stages: tuple[str, ...], shown: ReviewState, who: str
-) -> tuple[str, Stamp]:
+def _record(written: str, stages: tuple[str, ...], shown: Reviews, who: str) -> tuple[str, Stamp]:
     """Record the form as it was filled in, or else whatever review was pasted over it."""
     # An indented line goes on with the one before it.
     joined = re.sub(r"(?<=\S)[ \t]*\n[ \t]+(?=[^\s*-])", " ", written)
@@ -122,7 +120,7 @@ def _record(
     lines = [line for line in lines if line and line.lower() != "verdict:"]
     if not lines:
         cause = "no verdict was written, so nothing was recorded"
-        raise RefusedError([Refusal("no-verdict", cause, (shown.review_step(),))])
+        raise RefusedError([Refusal("no-verdict", cause, (steps.review(shown.task.task_id),))])
     task_id = shown.task.task_id
     said = [found for each in lines if (found := _VERDICT.fullmatch(each))]
     if len(said) != 1:
@@ -130,25 +128,25 @@ def _record(
         return record_reply(f"{text}\n\nToken: {shown.token}\n", stages, task_id, who)
     findings = tuple(parse_finding(line) for line in lines if line != said[0].string)
 
-    def verdicts_for(_: TaskList, now: ReviewState) -> list[Verdict]:
+    def verdicts_for(_: TaskList, now: Reviews) -> list[Verdict]:
         if now.token != shown.token:
             cause = f"{now.name} has changed since it was shown. It needs a new review"
-            raise RefusedError([Refusal("review-stale", cause, (now.review_step(),))])
+            raise RefusedError([now.stale(cause).with_ways(steps.review(now.task.task_id))])
         return reviewing.typed_verdicts(stages, bool(said[0][1]), findings)
 
     return reviewing.review(stages, verdicts_for, task_id, who)
 
 
-def _page_for(subject: Subject, who: str) -> str:
+def _page_for(material: Material, who: str) -> str:
     """Return the task, what departs from the rules, and the diff that this person has not seen."""
-    parts = Sections(subject, (), driven=False).fixed()
-    if subject.is_final:
+    parts = Sections(material, (), driven=False).fixed()
+    if material.is_final:
         del parts["task"]
-    last = subject.reviews.latest.get(subject.stages[0])
-    since = subject.since_verdict if last and same_person(last[0].reviewer, who) else None
-    heading, edits = "## The diff", subject.diff.edits
+    last = material.reviews.latest.get(material.stages[0])
+    since = material.since_verdict if last and same_person(last[0].reviewer, who) else None
+    heading, edits = "## The diff", material.diff.edits
     if since and since.edits:
-        whole = runnable(steps.brief(subject.role, subject.task.task_id))
+        whole = runnable(steps.brief(material.role, material.task.task_id))
         heading, edits = f"## The diff since your last verdict (`{whole}` has it all)", since.edits
     patch = fit_patch(edits, _MOST_DIFF_BYTES)
     lines = (

@@ -6,10 +6,10 @@ from sdd_hooks.agents.replies.claims import claims
 from sdd_hooks.agents.replies.reviewer import read_review
 from sdd_hooks.commands import review as reviewing
 from sdd_hooks.model import steps
-from sdd_hooks.model.errors import Refusal, RefusedError
+from sdd_hooks.model.errors import RefusedError
 from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.review import BOTH, FINAL, Finding, Verdict
-from sdd_hooks.rules.reviews import ReviewState
+from sdd_hooks.rules.reviews import Reviews
 from sdd_hooks.state.task_list import TaskList, names_final
 from sdd_hooks.store import briefed
 
@@ -31,11 +31,11 @@ def record_reply(
     `witnessed` is the token of the brief that we ourselves saw this reviewer answer.
     """
 
-    def verdicts_for(task_list: TaskList, reviews: ReviewState) -> list[Verdict]:
+    def verdicts_for(task_list: TaskList, reviews: Reviews) -> list[Verdict]:
         if why := _why_stale(text, stages, task_list, reviews, witnessed):
             role = BOTH if stages[1:] else stages[0]
-            ways = (reviews.review_step(), steps.brief(role, reviews.task.task_id))
-            raise RefusedError([Refusal("review-stale", f"{why}. It needs a new review", ways)])
+            ways = (steps.review(reviews.task.task_id), steps.brief(role, reviews.task.task_id))
+            raise RefusedError([reviews.stale(f"{why}. It needs a new review").with_ways(*ways)])
         rejected = tuple(each.stage for each in reviews.rejections)
         *earlier, last = _recordable(read_review(text, stages, rejected))
         verdicts = [*earlier, last._replace(findings=(*last.findings, *more))]
@@ -45,7 +45,7 @@ def record_reply(
 
 
 def _why_stale(
-    text: str, stages: tuple[str, ...], task_list: TaskList, reviews: ReviewState, witnessed: str
+    text: str, stages: tuple[str, ...], task_list: TaskList, reviews: Reviews, witnessed: str
 ) -> str:
     """Say why the reply is not about the diff under review, if it is not."""
     said, name, now = claims(text), reviews.name, reviews.token
@@ -60,8 +60,8 @@ def _why_stale(
     return f"{name} has changed since its reviewer was briefed" if answered - {now} else ""
 
 
-def _is_named(name: str, task_list: TaskList, reviews: ReviewState) -> bool:
-    if reviews.task.is_final_fixes:
+def _is_named(name: str, task_list: TaskList, reviews: Reviews) -> bool:
+    if reviews.subject.is_branch:
         return names_final(name)
     entry = task_list.named(name)
     return bool(entry and entry.task and entry.task.uid == reviews.task.uid)

@@ -65,11 +65,11 @@ def emit(as_json: bool, document: dict[str, Any], text: str | Callable[[], str])
 def show_next(document: dict[str, Any], text: str, as_json: bool) -> None:
     """Say what was done, and what comes next now."""
 
-    from sdd_hooks.next.due import next_step
+    from sdd_hooks.next.due import what_is_due
     from sdd_hooks.state.branch import Branch
     from sdd_hooks.state.task_list import TaskList
 
-    emit(as_json, document | {"next": next_step(TaskList.of(Branch.refreshed()))}, text)
+    emit(as_json, document | {"next": what_is_due(TaskList.of(Branch.open())).step}, text)
 
 
 def user_file(repo: Repo, typed: str) -> str:

@@ -20,7 +20,7 @@ from sdd_hooks.git.entry import enter
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.errors import CannotRunError, StopError
 from sdd_hooks.model.step import Step, shell
-from sdd_hooks.next.due import next_step
+from sdd_hooks.next.due import what_is_due
 from sdd_hooks.next.printing import as_document, render
 from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.store.policy import read_policy
@@ -148,7 +148,7 @@ def _summary(
     task_list: TaskList, log: Log, seconds: float, stop: StopError | None
 ) -> dict[str, Any]:
     document = drive_summary.as_document(task_list, log, seconds)
-    return document if stop else document | {"next": next_step(task_list)}
+    return document if stop else document | {"next": what_is_due(task_list).step}
 
 
 def _with_same_options(stop: StopError, orders: Orders) -> StopError:

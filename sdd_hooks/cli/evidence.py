@@ -7,6 +7,7 @@ import click
 
 from sdd_hooks.cli.common import Words, emit, examples, json_option, say, user_file
 from sdd_hooks.commands import run as running
+from sdd_hooks.commands.publish import publish as publish_runs
 from sdd_hooks.commands.run import Finished
 from sdd_hooks.git import repo
 from sdd_hooks.git.entry import enter
@@ -16,6 +17,7 @@ from sdd_hooks.model.errors import Refusal, UsageError
 from sdd_hooks.model.step import sdd
 from sdd_hooks.model.text import listed
 from sdd_hooks.next.printing import as_document, render
+from sdd_hooks.rules import evidence
 
 
 @click.command(
@@ -74,9 +76,7 @@ def run(
 
 
 def _publish(as_json: bool) -> int:
-    from sdd_hooks.commands.publish import publish
-
-    names = publish()
+    names = publish_runs()
     text = f"Recorded the run for {listed(names)}." if names else "History has every task's run."
     emit(as_json, {"ok": True, "runs": [], "published": names}, text)
     return 0
@@ -116,21 +116,15 @@ def _summary(finished: Finished) -> str:
 
 def _not_passed(finished: Finished) -> list[Refusal]:
     outcome = finished.outcome
-    if outcome.passed:
-        return []
-    if outcome.ran_nothing:
-        cause = f"`{outcome.command}` ran no tests, and zero tests is no pass"
-        return [Refusal("no-tests", cause, (steps.run(None),))]
     how = f"exited {finished.exit_code}" if finished.exit_code else "reported failures"
-    cause = f"`{outcome.command}` {'timed out' if finished.timed_out else how}"
-    return [Refusal("tests-failed", cause, (steps.run(outcome.command),))]
+    found = evidence.of_run(outcome, "timed out" if finished.timed_out else how)
+    again = steps.run(None if outcome.ran_nothing else outcome.command)
+    return [each.with_ways(again) for each in found]
 
 
 def _not_red(results: list[Finished]) -> list[Refusal]:
-    if any(each.is_red for each in results):
-        return []
-    cause = "--red expects a test to fail, and none did. Write the failing test first"
-    return [Refusal("red-missing", cause, (steps.run(results[0].outcome.command, "--red"),))]
+    again = steps.run(results[0].outcome.command, "--red")
+    return [] if any(each.is_red for each in results) else [evidence.not_red().with_ways(again)]
 
 
 def _document(finished: Finished) -> dict[str, Any]:

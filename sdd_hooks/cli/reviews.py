@@ -22,7 +22,7 @@ from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.review import BOTH, FINAL, STAGES, parse_finding, stages_of
 from sdd_hooks.model.step import Step, sdd
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.task_list import TaskList, names_final
+from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.state.typist import require_a_person
 from sdd_hooks.store import reports
 from sdd_hooks.store.policy import read_policy
@@ -144,17 +144,11 @@ def _asked_for(
     if stage:
         stages = stages_of(stage)
         return task_list.under_review(stages[0], name).task.task_id, stages
-    if names_final(name):
-        reviews = task_list.under_review(FINAL, None)
-    else:
-        reviews = task_list.to_record(task_list.in_hand(name))
-        is_meant = name or (reviews.due and not reviews.task.is_skipped)
-        if not is_meant and task_list.unfinished:
-            reviews = task_list.unfinished[0].reviews or reviews
-        elif not (is_meant or task_list.to_do):
-            reviews = task_list.final_to_record()
-        elif not is_meant:
+    reviews = task_list.reviews_of(name)
+    if not (name or (reviews.due and not reviews.task.is_skipped)):
+        if task_list.to_do and not task_list.unfinished:
             return reviews.task.task_id, ()
+        reviews = task_list.reviews_of(next((e.task_id for e in task_list.unfinished), FINAL))
     return reviews.task.task_id, tuple(s for s in reviews.stages if not reviews.approval(s))
 
 

@@ -16,6 +16,7 @@ from sdd_hooks.cli.tables import (
 from sdd_hooks.commands import status as state_of_work
 from sdd_hooks.commands.status import recap, who_must_act
 from sdd_hooks.model.text import shown
+from sdd_hooks.next.due import what_is_due
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList
 
@@ -26,10 +27,11 @@ from sdd_hooks.state.task_list import TaskList
 def status(short: bool, as_json: bool) -> None:
     """Show every task, and the one command to run next."""
     task_list = TaskList.of(Branch.open())
-    document = state_of_work.document(task_list)
-    view = recap if short else _overview
-    ending = [] if document["next"] else [state_of_work.last_word(task_list)]
-    emit(as_json, document, lambda: "\n".join([*view(task_list, document), *ending]))
+    due = what_is_due(task_list)
+    document = state_of_work.document(task_list, due)
+    lines = recap(task_list, due, document) if short else _overview(task_list, document)
+    ending = [] if due.step else [state_of_work.last_word(task_list)]
+    emit(as_json, document, "\n".join([*lines, *ending]))
 
 
 def _overview(task_list: TaskList, document: dict[str, Any]) -> list[str]:

@@ -26,12 +26,11 @@ from sdd_hooks.model.file_kinds import CONFIGURATION
 from sdd_hooks.model.step import sdd, shell
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import listed, one_line
-from sdd_hooks.next.due import next_step
+from sdd_hooks.next.commit_ways import way_onto
+from sdd_hooks.next.due import what_is_due
 from sdd_hooks.next.printing import runnable
 from sdd_hooks.scope.admission import scope_of
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.facts.branch_facts import way_onto
-from sdd_hooks.state.facts.tested import working_content
 from sdd_hooks.state.task_list import TaskList
 
 
@@ -80,7 +79,7 @@ def start(
         onto=onto,
         actor=actor,
     )
-    _show_started(TaskList.of(Branch.refreshed()), {}, "", as_json)
+    _show_started(TaskList.of(Branch.open()), {}, "", as_json)
 
 
 def _show_started(task_list: TaskList, document: dict[str, Any], lead: str, as_json: bool) -> None:
@@ -91,7 +90,7 @@ def _show_started(task_list: TaskList, document: dict[str, Any], lead: str, as_j
     notices += _left_behind(task_list, task, document.get("completed"))
     ahead = [
         shell("git", "commit"),
-        reviews.review_step() if task.is_final_fixes else steps.REVIEW,
+        steps.review(reviews.task.task_id) if task.is_final_fixes else steps.REVIEW,
         sdd("finish") if task.is_final_fixes else steps.ADVANCE,
     ]
     heading = click.style(f"{task.task_id}: {one_line(task.title)}", bold=True)
@@ -104,7 +103,10 @@ def _show_started(task_list: TaskList, document: dict[str, Any], lead: str, as_j
         *(f"  {runnable(step)}" for step in ahead),
     ]
     document |= {"current": task.task_id, "title": task.title, "base_sha": base}
-    document |= scope_document(branch, task) | {"notices": notices, "next": next_step(task_list)}
+    document |= scope_document(branch, task) | {
+        "notices": notices,
+        "next": what_is_due(task_list).step,
+    }
     emit(as_json, document, "\n".join(lines))
     for notice in notices:
         say(f"warning: {notice}", err=True)
@@ -125,8 +127,7 @@ def _about_the_branch(branch: Branch) -> list[str]:
 def _left_behind(task_list: TaskList, task: Task, completed: str | None) -> list[str]:
     """Tell of uncommitted files that the started task will not be able to commit."""
     branch = task_list.branch
-    branch.on_disk = working_content(branch)
-    dirty = branch.on_disk.files
+    dirty = branch.working_tree.content.files
     closed = task_list.in_hand(completed).task.diff.paths if completed else ()
     files = {
         "set-up": [path for path in dirty if path in CONFIGURATION],
@@ -155,14 +156,14 @@ def stop(as_json: bool) -> None:
 def advance(actor: str | None, as_json: bool) -> None:
     """Start the next task, if this one has passed both reviews."""
     closed = starting.advance(actor)
-    task_list = TaskList.of(Branch.refreshed())
+    task_list = TaskList.of(Branch.open())
     lead = f"{closed} is complete.\n" if closed else ""
     if task_list.branch.started:
         _show_started(task_list, {"completed": closed}, lead, as_json)
         return
     due = task_list.final_outcome != "approved"
     text = f"{lead}No task is left{', so the final review is due' if due else ''}."
-    emit(as_json, {"completed": closed, "current": None, "next": next_step(task_list)}, text)
+    emit(as_json, {"completed": closed, "current": None, "next": what_is_due(task_list).step}, text)
 
 
 @click.command(epilog=examples('sdd-hooks skip task-5 task-6 --reason "dropped from this release"'))

@@ -12,8 +12,8 @@ from sdd_hooks.model.scope import Addition
 from sdd_hooks.model.step import shell
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import listed
+from sdd_hooks.next.ways_out import require_allowed
 from sdd_hooks.plans.identity import revised
-from sdd_hooks.rules.exceptions import require_allowed
 from sdd_hooks.scope.delivery import promises
 from sdd_hooks.state import plan_choice, targets
 from sdd_hooks.state.branch import Branch

@@ -5,25 +5,32 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 
+from sdd_hooks.commands.due_tests import Runner
 from sdd_hooks.commands.stamping import masked, stamp_of
 from sdd_hooks.git import commits, repo
 from sdd_hooks.model import steps
-from sdd_hooks.model.errors import Refusal, StopError, refuse_if_any, require_filled_in
+from sdd_hooks.model.errors import (
+    Refusal,
+    RefusedError,
+    StopError,
+    Violation,
+    refuse_if_any,
+    require_filled_in,
+)
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.step import Blank, Step, Word, sdd, shell
 from sdd_hooks.plans.names import task_id
-from sdd_hooks.rules.facts import Facts, Unowned, Work
+from sdd_hooks.rules.facts import Facts, Tested, Unowned, Work
 from sdd_hooks.rules.judge import Gate, judge
-from sdd_hooks.rules.ownership import exemption, exemption_by_files, is_declared
-from sdd_hooks.runners.environment import users_environment
+from sdd_hooks.rules.ownership import bad_trailers, exemption, exemption_by_files, is_declared
 from sdd_hooks.state.branch import Branch, declared_actor
-from sdd_hooks.state.facts import work_facts
+from sdd_hooks.state.facts import test_commands, tested, work_facts
 from sdd_hooks.store import reports, stamps, trailers
 from sdd_hooks.store.message import Message
 from sdd_hooks.store.trailers import Trailer
 
-_UNTESTED = "not tested yet"
+_NO_RUN = "not tested yet"
 _FIXUPS = ("fixup! ", "squash! ", "amend! ")
 
 
@@ -53,7 +60,7 @@ class Staged:
     def is_ordinary(self, work: Work) -> bool:
         """Tell whether it is a release or a revert that the started task has no scope for."""
         paths = self.unowned.paths
-        if all(each.allowed or each.path not in paths for each in work.admissions):
+        if not any(each.path in paths for each in work.strays):
             return False
         from sdd_hooks.state.history.releases import is_changelog
 
@@ -87,11 +94,19 @@ def check_staged(staged: Staged) -> None:
         work = work_facts.of_staged(branch, staged.commit)
         if not staged.is_ordinary(work):
             facts = facts._replace(work=[work])
-    refuse_if_any(judge(facts, Gate.STAGE))
+    refuse_if_any(_with_ways_out(judge(facts, Gate.STAGE), facts, branch))
+
+
+def _with_ways_out(violations: Sequence[Violation], facts: Facts, branch: Branch) -> list[Refusal]:
+    if not violations:
+        return []
+    from sdd_hooks.next.ways_out import with_ways_out
+
+    return with_ways_out(violations, facts, branch)
 
 
 def _bad_trailers(causes: Iterable[str], *ways: Step) -> None:
-    refuse_if_any(Refusal("bad-trailer", cause, ways) for cause in causes)
+    refuse_if_any(each.with_ways(*ways) for each in bad_trailers(causes))
 
 
 def kept_through_rebase(message: Message, reworded: str | None) -> list[str]:
@@ -122,8 +137,9 @@ def trailers_for(staged: Staged, message: Message) -> list[str]:
         cause = f"Sdd-No-Task cannot be used while {started.task_id} is started"
         declare = steps.STOP.then(staged.retry(flags, "Sdd-No-Task", "no-task"))
         _bad_trailers([cause], staged.retry(flags), declare)
-    wip = masked(typed.wip) if typed.wip != _UNTESTED else ""
-    return stamps.render(_stamp(staged, message, wip))
+    # An amended message has the trailers of its last stamp, and our own reason is none of theirs.
+    is_ours = typed.fingerprint and typed.wip == _NO_RUN
+    return stamps.render(_stamp(staged, message, "" if is_ours else masked(typed.wip)))
 
 
 def _lines(pairs: list[Trailer]) -> list[str]:
@@ -161,8 +177,8 @@ def _outside_a_task(staged: Staged, typed: Stamp, message: Message) -> Stamp:
             return squashed
         refuse_if_any(() if exemption(unowned, branch.policy) else refusals)
     unowned = _with_claims(branch, branch.history.with_kind(unowned))
-    if judge(Facts(branch.policy, unowned=[unowned]), Gate.COMMIT):
-        _refuse_as_no_task(staged, unowned, typed.task_id, message)
+    if found := judge(Facts(branch.policy, unowned=[unowned]), Gate.COMMIT):
+        raise RefusedError([_as_no_task(found[0], staged, unowned, typed.task_id, message)])
     if not is_declared(unowned, branch.policy):
         return stamp
     return stamp.with_evidence(_tested_outside_a_task(staged))
@@ -180,33 +196,30 @@ def _with_claims(branch: Branch, unowned: Unowned) -> Unowned:
     return with_claims(branch.history, [unowned], unowned.commit.tree, in_use)[0]
 
 
-def _refuse_as_no_task(staged: Staged, unowned: Unowned, named: str, message: Message) -> None:
+def _as_no_task(
+    violation: Violation, staged: Staged, unowned: Unowned, named: str, message: Message
+) -> Refusal:
     from sdd_hooks.state.elsewhere import no_task_here  # only a refusal can afford the rest
 
     branch = staged.branch
-    cause, ways = no_task_here(branch, named or _likely_task(staged), [*unowned.paths])
+    why, ways = no_task_here(branch, named or _likely_task(staged), [*unowned.paths])
     # The trailer is offered only where it would be taken.
     declared = unowned.commit._replace(stamp=Stamp(no_task="a reason"))
     if is_declared(_with_claims(branch, unowned._replace(commit=declared)), branch.policy):
         ways += (staged.retry(message.as_flags(), "Sdd-No-Task", "no-task"),)
-    unowned = unowned._replace(cause=cause, ways=ways)
-    refuse_if_any(judge(Facts(branch.policy, unowned=[unowned]), Gate.COMMIT))
+    return violation.with_ways(*ways, more=f": {why}")
 
 
 def _tested_outside_a_task(staged: Staged) -> Evidence:
     """Have the commit pass the checks. Where no test command is known, `verify` tells of that."""
-    from sdd_hooks.commands.due_tests import Runner
-    from sdd_hooks.state.facts import test_commands, tested
-
-    paths = [path for path in staged.unowned.paths if not staged.branch.history.is_paperwork(path)]
-    look = partial(tested.of_tree, name="this commit", tree=staged.commit.tree, paths=paths)
-    runner = Runner(users_environment())
-    branch = runner.catch_up(staged.branch, look)
-    found = look(branch)
+    branch, runner = staged.branch, Runner(is_in_a_hook=True)
+    paths = [path for path in staged.unowned.paths if not branch.history.is_paperwork(path)]
+    look = partial(tested.of_tree, branch, "this commit", staged.commit.tree, paths)
+    found = runner.catch_up(branch, look(), look)
     if not (branch.policy.checks or test_commands.for_tests(branch)):
         found = found._replace(is_required=False)
     facts = Facts(test_commands.policy_as_run(branch), contents=[found])
-    refuse_if_any(runner.explained(judge(facts, Gate.COMMIT)))
+    refuse_if_any(runner.explained(_with_ways_out(judge(facts, Gate.COMMIT), facts, branch)))
     return found.evidence
 
 
@@ -219,33 +232,29 @@ def _likely_task(staged: Staged) -> str | None:
 
 
 def _stamp(staged: Staged, message: Message, wip: str) -> Stamp:
-    branch = staged.branch
-    facts = work_facts.of_commit(branch, staged.commit)
-    if not message.ours and staged.is_ordinary(facts.work[0]):
+    branch, runner = staged.branch, Runner(is_in_a_hook=True)
+    work = work_facts.of_staged(branch, staged.commit)
+    if not message.ours and staged.is_ordinary(work):
         return Stamp()
-    if refusals := judge(facts, Gate.COMMIT):
-        refuse_if_any(judge(facts, Gate.WIP))
-        if not wip and branch.policy.evidence == "at-commit":
-            facts, refusals = _after_testing(staged)
-            if not message.subject.startswith(_FIXUPS):
-                as_wip = staged.retry(message.as_flags(), "Sdd-Wip", "wip")
-                refuse_if_any(each._replace(next=(*each.next, as_wip)) for each in refusals)
-        wip = wip or (_UNTESTED if refusals else "")
-    (work,) = facts.work
-    stamp = stamp_of(branch, work, masked(declared_actor()))._replace(wip=wip)
-    if refusals:
+    facts = work_facts.of_commit(branch, work)
+    wants_tests = not wip and branch.policy.evidence == "at-commit"
+    # Nobody should wait for the tests only to hear that the commit could never go in.
+    if wants_tests and not (work.strays or work.reformatted or facts.tasks[0].blocked_by):
+        look = partial(tested.of_task, branch, work.task, staged.commit.tree)
+        found = runner.catch_up(branch, facts.work[0].tested, look)
+        facts = facts._replace(work=[work._replace(tested=found)])
+    violations = judge(facts, Gate.COMMIT)
+    of_runs = [each for each in violations if isinstance(each.about, Tested)]
+    refuse_if_any(_with_ways_out([e for e in violations if e not in of_runs], facts, branch))
+    if of_runs and wants_tests and not message.subject.startswith(_FIXUPS):
+        as_wip = staged.retry(message.as_flags(), "Sdd-Wip", "wip")
+        refusals = runner.explained(_with_ways_out(of_runs, facts, branch))
+        raise RefusedError(each._replace(next=(*each.next, as_wip)) for each in refusals)
+    stamp = stamp_of(branch, facts.work[0], masked(declared_actor()))._replace(wip=wip)
+    if of_runs:
         stamp = stamp.with_evidence(Evidence(red=stamp.red, trial=stamp.trial))
+        stamp = stamp._replace(wip=wip or _NO_RUN)
     # What is validated is what will be read back, not what we meant to write.
     written = stamps.read("\n".join(["subject", "", *stamps.render(stamp)]))
     _bad_trailers(written.damage or reports.faults(written, work.task.diff.paths), sdd("report"))
     return stamp
-
-
-def _after_testing(staged: Staged) -> tuple[Facts, list[Refusal]]:
-    """Run what the commit lacks, and return its facts and refusals after that."""
-    from sdd_hooks.commands.due_tests import Runner
-
-    runner = Runner(users_environment())
-    look = partial(work_facts.of_commit, staged=staged.commit)
-    facts = look(runner.catch_up(staged.branch, lambda now: look(now).work[0].tested))
-    return facts, [*runner.explained(judge(facts, Gate.COMMIT))]

@@ -5,10 +5,12 @@ from sdd_hooks.commands.due_tests import Runner
 from sdd_hooks.commands.verify import Judgement, verify
 from sdd_hooks.git import refs
 from sdd_hooks.model.errors import RefusedError, refuse_if_any
+from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.ledger import BranchState
+from sdd_hooks.next import ways_out
 from sdd_hooks.rules.evidence import unchecked_source
 from sdd_hooks.rules.facts import Facts, Tested
-from sdd_hooks.rules.judge import Gate, judge
+from sdd_hooks.rules.judge import Gate
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.facts import branch_facts, test_commands, tested
 from sdd_hooks.state.facts.test_commands import Command, policy_as_run
@@ -24,7 +26,7 @@ def check_ready(task_list: TaskList) -> Judgement:
     """Refuse unless all that is known here passes, and so would a plain clone."""
     branch = task_list.branch
     branch.require_settled()
-    refuse_if_any(judge(branch_facts.for_finishing(task_list), Gate.FINISH))
+    ways_out.require(branch_facts.for_finishing(task_list), Gate.FINISH, branch)
     judgement = verified(branch)
     refuse_if_any(judgement.refusals)
     return judgement
@@ -40,23 +42,29 @@ def test_whole(branch: Branch, merged_tree: str = "") -> list[str]:
     Return a notice if only a part of it could be run.
     """
 
+    branch = branch.reopened()
+
     def look() -> Tested:
-        now = branch.reopened()
         if merged_tree:
-            return tested.of_tree(now, "the merged result", merged_tree, branch.whole_diff.paths)
-        return tested.of_head(now)
+            paths = branch.whole_diff.paths
+            return tested.of_tree(branch, "the merged result", merged_tree, paths)
+        return tested.of_head(branch)
 
     def covers(commands: list[Command]) -> bool:
         """Run those that have not seen this content, and tell whether any of them ran tests."""
         ran = {each.command for each in look().evidence.outcomes}
         if due := [command for command in commands if command.line not in ran]:
             if not merged_tree:
-                refuse_if_any(branch_facts.unless_committed(branch))
-            runner.run(due)
+                ways_out.require(
+                    branch_facts.for_testing_head(branch, again=True), Gate.COMMIT, branch
+                )
+            runner.run(branch, due)
         seen = {each.command: each for each in look().evidence.outcomes}
         if any(not (e.outcome.ran_nothing or e.outcome.command in seen) for e in runner.finished):
-            untested = tested.before_any_run(branch.reopened(), merged_tree)  # it saw other content
-            refuse_if_any(judge(Facts(policy_as_run(branch), contents=[untested]), Gate.COMMIT))
+            untested = look()._replace(
+                evidence=Evidence(), is_required=True
+            )  # it saw other content
+            ways_out.require(Facts(policy_as_run(branch), contents=[untested]), Gate.COMMIT, branch)
         own = (seen[command.line] for command in commands if command.line in seen)
         return any(each.is_test and not each.ran_nothing for each in own)
 
@@ -68,7 +76,7 @@ def test_whole(branch: Branch, merged_tree: str = "") -> list[str]:
     if not (is_whole := is_whole or covers(test_commands.detected())):
         covers(test_commands.of_branch(branch))
     found = Facts(policy_as_run(branch), contents=[look()])
-    refuse_if_any(runner.explained(judge(found, Gate.COMMIT)))
+    refuse_if_any(runner.explained(ways_out.refusals(found, Gate.COMMIT, branch)))
     return [] if is_whole else [_PARTLY_TESTED]
 
 

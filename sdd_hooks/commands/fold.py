@@ -15,7 +15,7 @@ from sdd_hooks.model.review import TASK_STAGES, Verdict
 from sdd_hooks.model.step import sdd
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.rules.progress import damage_in
-from sdd_hooks.rules.reviews import FinalReview, ReviewState
+from sdd_hooks.rules.reviews import Reviews
 from sdd_hooks.scope.delivery import undelivered
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.history.final_review import begun_fixes
@@ -62,24 +62,22 @@ def _refuse_if_published(commit: Commit) -> None:
             raise RefusedError([Refusal("pushed", cause, (sdd("fold", "--force"),), commit.sha)])
 
 
-def _foldable(
-    branch: Branch, commits: list[Commit]
-) -> tuple[list[ReviewState], FinalReview | None]:
+def _foldable(branch: Branch, commits: list[Commit]) -> tuple[list[Reviews], Reviews | None]:
     """Return the complete tasks to fold, and the final review if it can go on the last one."""
     history, tasks = branch.history, _complete_among(branch, commits)
     fixes = begun_fixes(history, branch.base)
-    final = branch.final_review(fixes) if fixes else None
+    final = branch.reviews(fixes) if fixes else None
     last = _last_task(branch, commits, tasks)
     is_bare = final and not (final.due or final.task.work or final.task.rulings)
     if not (final and is_bare and last) or history.edited_merges:
         return [each for each in tasks if each.task.commits[1:]], None
     is_there = not final.task.commits
-    tasks = [each for each in tasks if not isinstance(each, FinalReview) and each is not last]
+    tasks = [each for each in tasks if not each.subject.is_branch and each is not last]
     tasks = [each for each in tasks if each.task.commits[1:]]
     return ([*tasks, last] if last.task.commits[1:] or not is_there else tasks), final
 
 
-def _complete_among(branch: Branch, commits: list[Commit]) -> list[ReviewState]:
+def _complete_among(branch: Branch, commits: list[Commit]) -> list[Reviews]:
     history, ours = branch.history, {commit.sha for commit in commits}
     return [
         reviews
@@ -89,9 +87,7 @@ def _complete_among(branch: Branch, commits: list[Commit]) -> list[ReviewState]:
     ]
 
 
-def _last_task(
-    branch: Branch, commits: list[Commit], tasks: list[ReviewState]
-) -> ReviewState | None:
+def _last_task(branch: Branch, commits: list[Commit], tasks: list[Reviews]) -> Reviews | None:
     """Return the task after whose commit nothing changes that a final review covers."""
     ours = {commit.sha for commit in commits}
     for commit in reversed(commits):
@@ -99,7 +95,7 @@ def _last_task(
             continue  # it brings in trunk, which is no part of the branch's diff
         if commit.is_merge or not (commit.is_empty or _is_paperwork(branch, commit)):
             owners = (each for each in tasks if commit in each.task.commits)
-            return next((each for each in owners if not isinstance(each, FinalReview)), None)
+            return next((each for each in owners if not each.subject.is_branch), None)
     return None
 
 
@@ -124,15 +120,15 @@ def _cannot_fold(why: str) -> RefusedError:
 def _rewrite(
     branch: Branch,
     commits: list[Commit],
-    complete: list[ReviewState],
-    final: FinalReview | None,
+    complete: list[Reviews],
+    final: Reviews | None,
     as_far_as_possible: bool,
 ) -> dict[str, str]:
     """Write the new commits, and return what stands in for each old one."""
     dropped = {
         c.sha for each in (*complete, final) if each for c in each.task.commits if c.is_record
     }
-    ends: dict[str, tuple[ReviewState, list[Commit]]] = {}
+    ends: dict[str, tuple[Reviews, list[Commit]]] = {}
     for each in complete:
         span = _span(branch, each.task, dropped)
         dropped |= {commit.sha for commit in span}
@@ -182,7 +178,7 @@ def _span(branch: Branch, task: Task, dropped: set[str]) -> list[Commit]:
     return span[::-1]
 
 
-def _stamp(reviews: ReviewState, base: str) -> Stamp:
+def _stamp(reviews: Reviews, base: str) -> Stamp:
     """Return one stamp that says all that the task's commits and records say."""
     task = reviews.task
     stamp = (
@@ -202,23 +198,23 @@ def _stamp(reviews: ReviewState, base: str) -> Stamp:
             by=tuple(each.by or "someone" for each in task.rulings),
         )
     )
-    if isinstance(reviews, FinalReview):
-        return _with_final(stamp._replace(base=reviews.base), reviews)
+    if reviews.subject.is_branch:
+        return _with_final(stamp._replace(base=reviews.subject.base or base), reviews)
     return stamp._replace(verdicts=_passes(reviews))
 
 
-def _passes(reviews: ReviewState) -> tuple[Verdict, ...]:
+def _passes(reviews: Reviews) -> tuple[Verdict, ...]:
     """Return the passes that hold. The last carries every minor finding there was."""
     *earlier, last = filter(None, map(reviews.approval, reviews.stages))
     bare = (each._replace(findings=()) for each in earlier)
     return (*bare, last._replace(findings=reviews.minor_findings))
 
 
-def _with_final(stamp: Stamp, final: FinalReview) -> Stamp:
+def _with_final(stamp: Stamp, final: Reviews) -> Stamp:
     return stamp._replace(
         branch_fingerprint=final.fingerprint,
         branch_blobs=final.diff.blobs or NO_BLOBS,
-        removed=next(each.removed for each in reversed(final.stamps) if each.verdicts),
+        removed=next(each.removed for each in reversed(final.subject.stamps) if each.verdicts),
         verdicts=(*stamp.verdicts, *_passes(final)),
     )
 

@@ -18,8 +18,10 @@ from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError, UsageE
 from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.step import sdd, shell
 from sdd_hooks.model.text import listed
+from sdd_hooks.next import test_ways, ways_out
+from sdd_hooks.rules.judge import Gate
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.facts import branch_facts, tested
+from sdd_hooks.state.facts import branch_facts
 from sdd_hooks.state.ranges import Range
 
 
@@ -99,12 +101,12 @@ def _test(branch: Branch, target: str) -> tuple[str, list[str]]:
         raise RefusedError([Refusal("merge-conflict", cause, (catch_up,))])
     if tree == branch.head_tree:
         return tree, finish.test_whole(branch)
-    refuse_if_any(branch_facts.unless_committed(branch))
+    ways_out.require(branch_facts.for_testing_head(branch, again=True), Gate.COMMIT, branch)
     try:
         with _merged_in(branch, target, tree):
             return tree, finish.test_whole(branch, tree)
     except RefusedError as error:
-        way = catch_up.then(tested.test_step(branch))
+        way = catch_up.then(test_ways.test_step(branch))
         raise RefusedError(each._replace(next=(way,)) for each in error.refusals) from None
 
 

@@ -15,11 +15,12 @@ from sdd_hooks.model.evidence import Trial
 from sdd_hooks.model.file_kinds import GENERATED, LOCKFILES
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import listed
+from sdd_hooks.next import test_ways
 from sdd_hooks.signals import settings
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.facts import test_commands, tested
-from sdd_hooks.state.facts.task_step import uncommitted_work
 from sdd_hooks.state.facts.test_commands import Command
+from sdd_hooks.state.facts.work_facts import uncommitted_work
 from sdd_hooks.state.history import signals
 from sdd_hooks.state.task_list import TaskList
 
@@ -59,7 +60,7 @@ def in_hand(*, uncommitted: bool = False) -> Attempt:
     """Return the task's commits, and with `uncommitted` its files as they are now."""
     task_list = TaskList.of(branch := Branch.open())
     branch.require_settled()
-    task = task_list.to_record(task_list.in_hand()).task
+    task = task_list.reviews_of().task
     if not (uncommitted and branch.is_started(task) and (paths := uncommitted_work(branch, task))):
         return Attempt(branch, task)
     tree = trees.tree_with(branch.head_tree, paths)
@@ -77,7 +78,7 @@ def prove(
     origins = _origins(attempt)
     commands = _passing_commands(attempt, typed, echo, timeout)
     with user_files.as_they_were(branch.repo, origins, lambda p: p in LOCKFILES or p in GENERATED):
-        for finished in running.record_each(commands, echo, timeout=timeout):
+        for finished in running.record_each(Branch.open(), commands, echo, timeout=timeout):
             if not finished.outcome.passed:
                 break
         trial = _trial(task, finished, list(origins))
@@ -89,7 +90,7 @@ def _origins(attempt: Attempt) -> dict[str, str]:
     """Return each file to put back, with the tree that has it as the task found it."""
     branch, task, tree = attempt
     edits = [edit for edit in task.diff.edits if settings.is_put_back(edit.path)]
-    dirty = tested.working_content(branch).files
+    dirty = branch.working_tree.content.files
     mine = {*task.diff.paths, *(uncommitted_work(branch, task) if branch.is_started(task) else ())}
     if not tree and (edited := sorted(mine.intersection(dirty))):
         ways = [steps.commit(edited).then(steps.PROVE), steps.PROVE.with_words("--uncommitted")]
@@ -99,7 +100,7 @@ def _origins(attempt: Attempt) -> dict[str, str]:
         what = "only tests" if task.diff.edits else "nothing"
         raise CannotRunError(f"{task.task_id} changes {what}, so there is no code to take out")
     if obstacle := _obstacle(edits, tree or branch.head_tree):
-        raise CannotRunError(obstacle, tested.test_step(branch, task, "--red"))
+        raise CannotRunError(obstacle, test_ways.test_step(branch, task, "--red"))
     return {edit.path: edit.stretch.old_tree for edit in edits}
 
 
@@ -137,7 +138,7 @@ def _passing_commands(
         cause = "no test command is known"
         raise UsageError(cause, steps.PROVE.with_words("--", steps.TEST_COMMAND))
     unseen = [each for each in commands if each.line not in passed]
-    for finished in running.record_each(unseen, echo, timeout=timeout) if unseen else ():
+    for finished in running.record_each(branch, unseen, echo, timeout=timeout) if unseen else ():
         if not ((outcome := finished.outcome).passed and outcome.is_test):
             cause = f"`{outcome.command}` must pass as a test run with the task's code first"
             raise CannotRunError(cause, steps.run(outcome.command))

@@ -7,8 +7,9 @@ from sdd_hooks.commands.due_tests import Runner
 from sdd_hooks.commands.stamping import stamp_of
 from sdd_hooks.model.errors import refuse_if_any
 from sdd_hooks.model.task import Task
+from sdd_hooks.next import ways_out
 from sdd_hooks.rules.facts import Facts
-from sdd_hooks.rules.judge import Gate, judge
+from sdd_hooks.rules.judge import Gate
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.facts import tested, work_facts
 from sdd_hooks.state.facts.test_commands import policy_as_run
@@ -19,12 +20,14 @@ def publish() -> list[str]:
     runner, branch = Runner(), Branch.open()
     branch.require_settled()
     for task in _lacking(branch):
-        branch = runner.catch_up(branch, partial(tested.of_task, task=task))
+        look = partial(tested.of_task, branch, task)
+        runner.catch_up(branch, look(), look)
     with Branch.editing() as branch:
         work = [work_facts.of_task(branch, task) for task in _lacking(branch)]
         # A task that is out of scope must not keep the others' runs back.
-        work = [each for each in work if not judge(Facts(branch.policy, [each]), Gate.WIP)] or work
-        refuse_if_any(runner.explained(judge(Facts(policy_as_run(branch), work), Gate.REVIEW)))
+        work = [each for each in work if not (each.strays or each.reformatted)] or work
+        facts = Facts(policy_as_run(branch), work)
+        refuse_if_any(runner.explained(ways_out.refusals(facts, Gate.REVIEW, branch)))
         stamps = (stamp_of(branch, each)._replace(head=each.task.head_sha or "") for each in work)
         short = [records.without_repeats(s, w.task) for s, w in zip(stamps, work, strict=True)]
         if short:

@@ -5,9 +5,12 @@ from typing import NamedTuple
 from sdd_hooks.git import commits, refs
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.git.trunk import look_up
+from sdd_hooks.git.worktree import Snapshot
 from sdd_hooks.model.errors import Refusal
+from sdd_hooks.model.evidence import Content
 from sdd_hooks.model.step import shell
 from sdd_hooks.model.task import distinct
+from sdd_hooks.next import ways_out
 from sdd_hooks.rules.evidence import checks_for
 from sdd_hooks.rules.facts import Facts
 from sdd_hooks.rules.judge import Gate, judge
@@ -44,18 +47,20 @@ def check(where: Repo, remote: str, update: Update) -> list[Refusal]:
         return _check_landing(where, tip, source, tuple(filter(None, bases)))
     tips = distinct([*base.landed(None), *trunk.landed(None)])
     span = Range(tips, tip) if tips else ranges.since_first_task(where, tip)
-    if not (refusals := judge(range_facts.gather(where, span).facts, Gate.PUSH)):
+    found = range_facts.gather(where, span)
+    if not (violations := judge(found.facts, Gate.PUSH)):
         return []
     new = commits.not_on_remote(tip, remote, known)
-    return [each for each in refusals if new and (not each.commit or each.commit in new)]
+    ours = [each for each in violations if new and (not each.commit or each.commit in new)]
+    return ways_out.with_ways_out(ours, found.facts, found)
 
 
 def _check_landing(
     where: Repo, tip: str, source: str | None, bases: tuple[str, ...]
 ) -> list[Refusal]:
     span = Range(bases, tip) if bases else ranges.since_first_task(where, tip)
-    facts = range_facts.gather(where, span).facts
-    if refusals := judge(facts, Gate.VERIFY):
+    facts = (plain := range_facts.gather(where, span)).facts
+    if refusals := ways_out.refusals(facts, Gate.VERIFY, plain):
         return refusals
     # History cannot show a run that has failed since, nor tell a hotfix that the hook never saw
     # from one of format 1, which had no runs.
@@ -75,9 +80,12 @@ def _check_landing(
     has_failed = any(run.outcome and run.outcome.is_failure for run in branch.ledger.runs)
     if not (is_owed or (has_failed and facts.tasks)):
         return []
-    found = tested.of_head(branch, is_required=is_owed)
+    found, switch = tested.of_head(branch, is_required=is_owed), None
     if pushed is not where:
         there = [pushed.branch] if pushed.branch else ["--detach", tip[:12]]
-        switch = shell("git", "switch", *there)
-        found = found._replace(name=there[-1], uncommitted=(), before=switch, after=None)
-    return judge(Facts(policy_as_run(branch), contents=[found]), Gate.VERIFY)
+        found, switch = found._replace(name=there[-1]), shell("git", "switch", *there)
+        branch.working_tree = Snapshot(Content(branch.head_tree, {}), {}, {})
+    refusals = ways_out.refusals(
+        Facts(policy_as_run(branch), contents=[found]), Gate.VERIFY, branch
+    )
+    return [each._replace(next=tuple(way.after(switch) for way in each.next)) for each in refusals]

@@ -7,12 +7,13 @@ from typing import TypeVar
 
 from sdd_hooks.commands.stamping import SUBJECT_CHARS, masked
 from sdd_hooks.git import writing
-from sdd_hooks.model.errors import Refusal, refuse_if_any
+from sdd_hooks.model.errors import refuse_if_any
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.review import Finding, Verdict
 from sdd_hooks.model.step import sdd
 from sdd_hooks.model.task import Task
+from sdd_hooks.rules.ownership import bad_trailers
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.store import reports, stamps
 
@@ -25,7 +26,7 @@ def append(branch: Branch, decisions: Sequence[tuple[str, Stamp]]) -> list[str]:
     messages = [_message(subject, _without_secrets(stamp), signed) for subject, stamp in decisions]
     for stamp in map(stamps.read, messages):
         faults = [*stamp.damage, *reports.faults(stamp)]
-        refuse_if_any(Refusal("bad-trailer", fault, (sdd("report"),)) for fault in faults)
+        refuse_if_any(each.with_ways(sdd("report")) for each in bad_trailers(faults))
     return writing.append_records(branch.repo, messages)
 
 

@@ -7,8 +7,6 @@ from sdd_hooks.model.errors import Refusal, refuse_if_any
 from sdd_hooks.model.step import sdd
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import listed
-from sdd_hooks.rules.facts import Facts
-from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.facts import work_facts
 from sdd_hooks.state.facts.test_commands import stamped_form
@@ -30,7 +28,7 @@ def report(branch: Branch, task: Task) -> Document:
         for verdict in commit.stamp.verdicts
         if verdict.is_final == task.is_final_fixes
     ]
-    in_scope = not judge(Facts(branch.policy, [work]), Gate.STAGE)
+    in_scope = not (work.strays or work.reformatted)
     document = reports.report_document(stamp, task.diff.paths, in_scope=in_scope, reviews=reviews)
     found = signals.of_task(branch.history, task, stamp.evidence)
     return document | {"signals": [each._asdict() for each in found]}

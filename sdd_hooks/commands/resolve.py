@@ -10,10 +10,10 @@ from sdd_hooks.model.errors import UsageError
 from sdd_hooks.model.history import Commit, Excuse, Stamp
 from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.text import plural
+from sdd_hooks.next.ways_out import require_allowed
 from sdd_hooks.rules import ownership
-from sdd_hooks.rules.exceptions import require_allowed
 from sdd_hooks.rules.progress import damage_in
-from sdd_hooks.rules.reviews import ReviewState
+from sdd_hooks.rules.reviews import Reviews
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.history import commit_graph
 from sdd_hooks.state.history.diffing import diffs_of
@@ -29,7 +29,7 @@ def resolve(reason: str, name: str | None = None, actor: str | None = None) -> s
         return _rule_on(branch, reviews, reason, actor)
 
 
-def _rule_on(branch: Branch, reviews: ReviewState, reason: str, actor: str | None) -> str:
+def _rule_on(branch: Branch, reviews: Reviews, reason: str, actor: str | None) -> str:
     task = reviews.task
     if not (reviews.cycles.total() or damage_in(task)):
         cause = f"{task.task_id} has no rejection and no damaged record to rule on"
@@ -52,8 +52,8 @@ def excuse(revisions: Sequence[str], reason: str, actor: str | None = None) -> s
                     return _rule_on(branch, branch.reviews(owner), reason, actor)
                 cause = f"{commit.name} belongs to {owner.task_id}, whose reviews cover it"
                 raise UsageError(cause, steps.STATUS)
-            way = steps.review(FINAL) if commit.is_merge else ownership.adopt_step(commit)
-            exception = ownership.excuse_step([commit]).exception
+            way = steps.review(FINAL) if commit.is_merge else steps.adopt(commit)
+            exception = steps.excuse_commits([commit]).exception
             require_allowed(branch.policy, exception, "excusing a commit", way)
         diffs = zip(commits, diffs_of([([commit], ()) for commit in commits]), strict=True)
         excused = tuple(Excuse(commit.sha, diff.fingerprint, reason) for commit, diff in diffs)

@@ -5,14 +5,15 @@ from collections.abc import Callable, Sequence
 from sdd_hooks.commands import records
 from sdd_hooks.commands.stamping import stamp_of
 from sdd_hooks.model.diff import NO_BLOBS
-from sdd_hooks.model.errors import refuse_if_any
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.ledger import Rejection
 from sdd_hooks.model.review import Finding, Verdict
+from sdd_hooks.next import ways_out
+from sdd_hooks.rules import evidence
 from sdd_hooks.rules.facts import Work
-from sdd_hooks.rules.judge import Gate, judge
-from sdd_hooks.rules.reviews import FinalReview, ReviewState, same_person
+from sdd_hooks.rules.judge import Gate
+from sdd_hooks.rules.reviews import Reviews, same_person
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.facts import branch_facts
 from sdd_hooks.state.task_list import TaskList
@@ -29,7 +30,7 @@ def require_reviewable(
     reviews = task_list.under_review(stage, name)
     known, gate = branch_facts.for_review(task_list, reviews)
     anyone = Verdict(stage, True, "", is_witnessed=not by_hand)
-    refuse_if_any(judge(known._replace(verdict=(reviews, anyone)), gate))
+    ways_out.require(known._replace(verdict=(reviews, anyone)), gate, task_list.branch)
 
 
 def typed_verdicts(
@@ -42,7 +43,7 @@ def typed_verdicts(
 
 def review(
     stages: tuple[str, ...],
-    verdicts_for: Callable[[TaskList, ReviewState], Sequence[Verdict]],
+    verdicts_for: Callable[[TaskList, Reviews], Sequence[Verdict]],
     name: str | None = None,
     actor: str | None = None,
 ) -> tuple[str, Stamp]:
@@ -60,9 +61,9 @@ def review(
         for verdict in verdicts_for(task_list, reviews):
             verdicts.append(verdict := records.masked_verdict(verdict._replace(reviewer=reviewer)))
             judged = known._replace(verdict=(reviews, verdict))
-            refuse_if_any(judge(judged, gate if verdict.passed else Gate.REJECTION))
+            ways_out.require(judged, gate if verdict.passed else Gate.REJECTION, branch)
             reviews.add(verdict, reviews.fingerprint, stamp.additions)
-        if not any(each.passed for each in verdicts) and judge(known._replace(tasks=()), gate):
+        if not evidence.suffices(known.work[0].tested, known.policy):
             stamp = stamp.with_evidence(task.evidence)  # a rejection needs no run, and gives none
         stamp = stamp._replace(verdicts=tuple(verdicts))
         (commit,) = records.append(branch, [(_subject(verdicts), _short(stamp, reviews, branch))])
@@ -71,18 +72,20 @@ def review(
         return commit, stamp._replace(task_id=task.task_id)
 
 
-def _short(stamp: Stamp, reviews: ReviewState, branch: Branch) -> Stamp:
+def _short(stamp: Stamp, reviews: Reviews, branch: Branch) -> Stamp:
     task = reviews.task._replace(stamps=reviews.task.stamps[:-1])
-    if task.work or not isinstance(reviews, FinalReview):
+    if task.work or not reviews.subject.is_branch:
         return records.without_repeats(stamp, task)
-    evidence = stamp.evidence if branch.history.edited_merges else Evidence()
-    return stamp._replace(plan="", title="", implementers=()).with_evidence(evidence)
+    runs = stamp.evidence if branch.history.edited_merges else Evidence()
+    return stamp._replace(plan="", title="", implementers=()).with_evidence(runs)
 
 
-def _reviewer(branch: Branch, name: str, reviews: ReviewState) -> str:
+def _reviewer(branch: Branch, name: str, reviews: Reviews) -> str:
     """Return the reviewer's name. An implementer known by address is the same under their name."""
     is_us = same_person(name, branch.repo.config.get("user.name", ""))
-    return branch.own_address if is_us and branch.own_address in reviews.implementers else name
+    return (
+        branch.own_address if is_us and branch.own_address in reviews.subject.implementers else name
+    )
 
 
 def _subject(verdicts: Sequence[Verdict]) -> str:
@@ -92,29 +95,27 @@ def _subject(verdicts: Sequence[Verdict]) -> str:
     return ", ".join(f"{v.stage} review {word}" for v, word in zip(verdicts, words, strict=True))
 
 
-def _stamp(task_list: TaskList, reviews: ReviewState, work: Work) -> Stamp:
+def _stamp(task_list: TaskList, reviews: Reviews, work: Work) -> Stamp:
     branch, task = task_list.branch, work.task
     on_record = task._replace(started=None)
     questions = [each for each in task.questions if each not in on_record.questions]
     stamp = stamp_of(branch, work)._replace(
-        head=task.head_sha or "",
+        head=reviews.subject.head_sha or "",
         questions=tuple(each.text for each in questions),
         answers=tuple(each.answer for each in questions),
         concerns=tuple(each for each in task.concerns if each not in on_record.concerns),
     )
-    if not isinstance(reviews, FinalReview):
+    if not reviews.subject.is_branch:
         return stamp
-    covered = branch.history.since(reviews.base)
     return stamp._replace(
-        base=reviews.base,
-        head=next((each.sha for each in reversed(covered) if not each.is_record), ""),
+        base=reviews.subject.base or "",
         branch_fingerprint=reviews.fingerprint,
         branch_blobs=reviews.diff.blobs or NO_BLOBS,
         removed=tuple(task_list.removed),
     )
 
 
-def _remember(branch: Branch, reviews: ReviewState, verdicts: Sequence[Verdict]) -> None:
+def _remember(branch: Branch, reviews: Reviews, verdicts: Sequence[Verdict]) -> None:
     """Keep rejections, so that a reset or an amend which drops the record lifts nothing."""
     uid, diff = reviews.task.uid, reviews.diff
     settled = {(uid, verdict.stage) for verdict in verdicts}

@@ -18,14 +18,16 @@ from sdd_hooks.model.file_kinds import without_litter
 from sdd_hooks.model.ledger import KnownCommand
 from sdd_hooks.model.policy import POLICY_FILE, Policy
 from sdd_hooks.model.text import command_line, one_line, quote
+from sdd_hooks.next import test_ways
+from sdd_hooks.next.ways_out import require_allowed
 from sdd_hooks.rules import evidence
-from sdd_hooks.rules.exceptions import require_allowed
 from sdd_hooks.runners.cause import why_failed
 from sdd_hooks.runners.environment import locate
 from sdd_hooks.runners.masking import mask
 from sdd_hooks.runners.process import execute
+from sdd_hooks.state import runs
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.facts import runs, test_commands, tested
+from sdd_hooks.state.facts import test_commands
 from sdd_hooks.state.facts.test_commands import Command, stamped_form
 
 _COMMANDS_KEPT = 30
@@ -116,7 +118,7 @@ def run(
         each._replace(junit=reports) if reports and each in tests else each
         for each in (tests if red else commands)
     )
-    return record_each(list(chosen), echo, red=red, timeout=timeout)
+    return record_each(branch, list(chosen), echo, red=red, timeout=timeout)
 
 
 def _usual_commands(branch: Branch) -> list[Command]:
@@ -126,14 +128,17 @@ def _usual_commands(branch: Branch) -> list[Command]:
         cause = "the policy had no [checks] when the task started"
         raise UsageError(cause, steps.RELOAD.then(steps.RUN_CHECKS))
     if policy.check_paths and branch.started:
-        paths = [*branch.task_of(branch.started).diff.paths, *tested.working_content(branch).files]
+        paths = [*branch.task_of(branch.started).diff.paths, *branch.working_tree.content.files]
         names = evidence.checks_for(paths, policy) or None
     if commands := test_commands.of_policy(policy, names) or test_commands.for_tests(branch):
         return commands
-    raise UsageError(f"name a command, or list [checks] in {POLICY_FILE}", tested.test_step(branch))
+    raise UsageError(
+        f"name a command, or list [checks] in {POLICY_FILE}", test_ways.test_step(branch)
+    )
 
 
 def record_each(
+    branch: Branch,
     commands: Sequence[Command],
     echo: BinaryIO,
     *,
@@ -142,12 +147,12 @@ def record_each(
     env: Mapping[str, str] | None = None,
 ) -> Iterator[Finished]:
     """Run the commands in turn, and record each as it ends."""
-    with Branch.editing() as branch:  # which fails now, not after the suite, if we may not write
-        before = worktree.snapshot(branch.repo, lambda paths: tested.noted(branch, paths))
+    with branch.editing_runs():  # which fails now, not after the suite, if we may not write
+        before = branch.working_tree
     uid = branch.started.uid if branch.started else ""
     for command in commands:
         finished = perform(command, echo, timeout, env)
-        with Branch.editing() as branch:
+        with branch.editing_runs():
             after, places = _left_behind(branch, before)
             before = _without(places, before)
             wrote = _written(before, after)
@@ -155,6 +160,7 @@ def record_each(
             run = run._replace(trial=Trial(False, finished.cause) if run.red else None)
             outputs = runs.outputs_after(branch.ledger.outputs, run, after.untracked)
             _record(branch, run, outputs | dict.fromkeys(places, ""), command)
+        branch.working_tree = after
         yield finished._replace(edited=tuple(p for p in wrote if p not in after.untracked))
         before = after
 
@@ -174,7 +180,7 @@ def _left_behind(branch: Branch, before: Snapshot) -> tuple[Snapshot, set[str]]:
         theirs = before.untracked.keys() - outputs.keys()
         made = [path for path in without_litter(untracked) if path not in theirs]
         places.update(runs.output_places(made, outputs, lambda: [*theirs, *tracked_paths()]))
-        return tested.noted(branch, [p for p in untracked if not runs.is_in_one_of(places, p)])
+        return branch.worth_noting([p for p in untracked if not runs.is_in_one_of(places, p)])
 
     return worktree.snapshot(branch.repo, choose), places
 
@@ -201,11 +207,11 @@ def _written(before: Snapshot, after: Snapshot) -> dict[str, str]:
 def declare(*, no_tests: str = "", excuse: str = "") -> None:
     """Record a reason in place of a passing run."""
     with Branch.editing() as branch:
-        exception, way = "no-tests" if no_tests else "excuse", tested.test_step(branch)
+        exception, way = "no-tests" if no_tests else "excuse", test_ways.test_step(branch)
         require_allowed(branch.policy, exception, f"run --{exception}", way)
         if excuse and all(not run.outcome or run.outcome.passed for run in branch.ledger.runs):
             raise UsageError("no failing run is on record, so there is nothing to excuse", way)
-        uid, content = branch.started.uid if branch.started else "", tested.working_content(branch)
+        uid, content = branch.started.uid if branch.started else "", branch.working_tree.content
         run = Run(uid, content, no_tests=masked(no_tests), excuse=masked(excuse))
         _record(branch, run, branch.ledger.outputs)
 

@@ -4,15 +4,13 @@ from collections.abc import Sequence
 
 from sdd_hooks.commands import records
 from sdd_hooks.commands.stamping import naming
-from sdd_hooks.model import steps
-from sdd_hooks.model.errors import Refusal, refuse_if_any
-from sdd_hooks.model.history import Stamp, task_uid
-from sdd_hooks.model.step import shell
+from sdd_hooks.model.history import Stamp, name_for_skipping, task_uid
 from sdd_hooks.model.task import Task
+from sdd_hooks.next import ways_out
 from sdd_hooks.plans.identity import plain_key
-from sdd_hooks.rules.exceptions import name_for_skipping
+from sdd_hooks.rules.facts import Facts
+from sdd_hooks.rules.judge import Gate
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.facts.task_step import step_for
 from sdd_hooks.state.history.diffing import diffs_of
 from sdd_hooks.state.task_list import TaskList, names_final
 
@@ -24,7 +22,7 @@ def skip(names: Sequence[str], reason: str, actor: str | None = None) -> list[st
         task_list = TaskList.of(branch)
         named = {task.task_id: task for task in (_find(task_list, name) for name in names)}
         tasks = [task for task in named.values() if not task.is_skipped]
-        refuse_if_any(_has_changes(branch, task) for task in tasks if task.has_changes_here)
+        ways_out.require(Facts(branch.policy, skipping=tasks), Gate.SKIP, branch)
         by = branch.actor(actor)
         if tasks:
             records.append(
@@ -40,7 +38,7 @@ def skip(names: Sequence[str], reason: str, actor: str | None = None) -> list[st
 
 def _find(task_list: TaskList, name: str) -> Task:
     if names_final(name):
-        return task_list.to_record(task_list.in_hand(name)).task
+        return task_list.reviews_of(name).task
     (nothing,) = diffs_of([((), ())])
     plan = task_list.plan.path if task_list.plan else ""
     for removed in () if task_list.named(name) else task_list.removed:
@@ -50,7 +48,7 @@ def _find(task_list: TaskList, name: str) -> Task:
             )
     entry = task_list.require(name)
     if entry.reviews:
-        return task_list.to_record(entry.reviews).task
+        return task_list.branch.to_record(entry.reviews).task
     assert entry.planned
     return Task(task_list.uid_for(entry.planned), entry.task_id, plan, entry.title, (), nothing)
 
@@ -58,10 +56,3 @@ def _find(task_list: TaskList, name: str) -> Task:
 def _stamp(branch: Branch, task: Task, reason: str, by: str) -> Stamp:
     adopts = tuple(commit.mark for commit in task.commits if commit in branch.adoptable)
     return naming(task, task.base_sha or branch.tip)._replace(skip=reason, adopts=adopts, by=(by,))
-
-
-def _has_changes(branch: Branch, task: Task) -> Refusal:
-    cause = f"{task.task_id} has changes here, so it must be reviewed, or reverted and then skipped"
-    commits = (each.sha[:12] for each in reversed(task.work) if not each.is_empty)
-    revert = steps.start(task.task_id).then(shell("git", "revert", "--no-edit", *commits))
-    return Refusal("task-open", cause, (revert, step_for(branch, branch.reviews(task))))

@@ -7,14 +7,17 @@ from sdd_hooks.commands.stamping import masked
 from sdd_hooks.git import commits, refs, trunk
 from sdd_hooks.git.refs import DETACHED
 from sdd_hooks.model import steps
-from sdd_hooks.model.errors import StopError, UsageError, refuse_if_any
+from sdd_hooks.model.errors import StopError, UsageError
 from sdd_hooks.model.history import Mark
 from sdd_hooks.model.ledger import BranchState, Ledger, StartedTask
+from sdd_hooks.model.review import actor_for
 from sdd_hooks.model.scope import Addition
 from sdd_hooks.model.step import shell
 from sdd_hooks.model.text import one_line
-from sdd_hooks.rules.exceptions import require_allowed
-from sdd_hooks.rules.judge import Gate, judge
+from sdd_hooks.next import ways_out
+from sdd_hooks.next.task_due import Due
+from sdd_hooks.next.ways_out import require_allowed
+from sdd_hooks.rules.judge import Gate
 from sdd_hooks.state import ranges, targets
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.facts import branch_facts
@@ -39,10 +42,10 @@ def start(
             _assume_base(branch, onto)
         target = targets.find(branch, name, plan_path, files, one_line(title))
         if names_final(name):
-            refuse_if_any(judge(branch_facts.for_ending(target.task_list), Gate.FINAL_REVIEW))
+            ways_out.require(branch_facts.for_ending(target.task_list), Gate.FINAL_REVIEW, branch)
         else:
             known = branch_facts.for_starting(target.task_list, target.uid, adopts=bool(base))
-            refuse_if_any(judge(known, Gate.START))
+            ways_out.require(known, Gate.START, branch)
         _take_up(target, files=files, base=base, actor=actor)
         _keep_base(branch, onto)
 
@@ -56,7 +59,7 @@ def hand_out(name: str, plan_path: str, actor: str) -> tuple[Branch, BranchState
         branch.require_settled()
         target = targets.find(branch, name, plan_path, (), "")
         known = branch_facts.for_starting(target.task_list, target.uid, adopts=False)
-        refuse_if_any(judge(known, Gate.START))
+        ways_out.require(known, Gate.START, branch)
         state = _state_with(target, actor=actor)
         branch.save(state._replace(started=None))
         return branch, state._replace(stopped=())
@@ -190,7 +193,7 @@ def advance(actor: str | None = None) -> str | None:
     with Branch.editing() as branch:
         branch.require_settled()
         task_list = TaskList.of(branch)
-        refuse_if_any(judge(branch_facts.for_advancing(task_list), Gate.ADVANCE))
+        ways_out.require(branch_facts.for_advancing(task_list), Gate.ADVANCE, branch)
         if task_list.to_do:
             _take_up(targets.planned(task_list, task_list.to_do[0].task_id), actor=actor)
             _keep_base(branch, None)
@@ -199,3 +202,20 @@ def advance(actor: str | None = None) -> str | None:
         elif not (task_list.shown or task_list.final):
             raise no_task(branch, None)
         return task_list.started.task.task_id if task_list.started else None
+
+
+def take_up(task_list: TaskList, due: Due, *, for_agents: bool = True) -> None:
+    """Take a step that only closes a task or starts one."""
+    branch, plan, task_id = task_list.branch, task_list.plan, due.to_start
+    is_new = not (due.reviews and due.reviews.task.commits)
+    role = "implementer" if is_new and not names_final(task_id) else "fixer"
+    actor = actor_for(role, task_id) if for_agents and task_id else None
+    if due.closes and not (task_id and plan and plan.path != branch.state.plan):
+        advance(actor)
+        return
+    if task_list.is_fixing_the_branch:
+        stop()  # it is due again once this task is done
+    entry = task_list.named(task_id)
+    start(task_id, plan_path=plan.path if plan and entry and entry.planned else None, actor=actor)
+    if Branch.open().started == branch.started:  # two plans each have a task of this name
+        ways_out.require(branch_facts.for_ending(task_list), Gate.FINAL_REVIEW, branch)

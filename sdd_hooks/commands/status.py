@@ -5,14 +5,14 @@ from typing import Any
 
 from sdd_hooks.git import repo
 from sdd_hooks.model import steps
-from sdd_hooks.model.review import FINAL
+from sdd_hooks.model.review import FINAL, TASK_STAGES
 from sdd_hooks.model.text import cut, listed, one_line, shown
 from sdd_hooks.next import plan_warnings
-from sdd_hooks.next.due import next_step
 from sdd_hooks.next.printing import runnable
+from sdd_hooks.next.task_due import Due
 from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.rules.progress import damage_in
-from sdd_hooks.rules.reviews import FINISHED
+from sdd_hooks.rules.reviews import FINISHED, Reviews
 from sdd_hooks.scope.admission import scope_of
 from sdd_hooks.state import ranges
 from sdd_hooks.state.branch import Branch
@@ -24,8 +24,7 @@ from sdd_hooks.summary import notices
 _MOST_LISTED = 5
 
 
-def document(task_list: TaskList) -> dict[str, Any]:
-    from sdd_hooks.commands.verify import proof_of, task_row
+def document(task_list: TaskList, due: Due) -> dict[str, Any]:
 
     rows = [task_row(e.task_id, e.title, e.status, e.reviews) for e in task_list.shown]
     for row in rows:
@@ -34,7 +33,7 @@ def document(task_list: TaskList) -> dict[str, Any]:
     return {
         "plan": task_list.plan and task_list.plan.path,
         "current": task_list.started and task_list.started.task.task_id,
-        "next": next_step(task_list),
+        "next": due.step,
         "tasks": rows,
         "final_review": task_list.final_outcome,
         "final_proof": proof_of(task_list.final, FINAL),
@@ -66,7 +65,9 @@ def _notices(task_list: TaskList) -> Iterator[str]:
             plan = entry.task.plan or "no plan"
             yield f"{entry.task_id} of {plan} is unfinished ({entry.status})"
         yield from (refusal.message for refusal in (damage_in(entry.task) if entry.task else ()))
-    yield from cut((each.message for each in branch_facts.strays(branch)), _MOST_LISTED)
+    yield from cut(
+        (each.message for each in judge(branch_facts.of_strays(branch), Gate.ADVANCE)), _MOST_LISTED
+    )
     yield from (
         each.message for each in judge(branch_facts.about_last_task(task_list), Gate.ADVANCE)
     )
@@ -109,7 +110,7 @@ def who_must_act(task_list: TaskList) -> Iterator[str]:
                 yield f"  and {more} more: `{runnable(steps.brief('fixer', name))}`"
 
 
-def recap(task_list: TaskList, status: dict[str, Any]) -> list[str]:
+def recap(task_list: TaskList, due: Due, status: dict[str, Any]) -> list[str]:
     """Return a few lines for a controller that has lost its context. `next` is left to print."""
     branch = task_list.branch
     done = sum(row["status"] in FINISHED for row in status["tasks"])
@@ -122,6 +123,26 @@ def recap(task_list: TaskList, status: dict[str, Any]) -> list[str]:
         lines.append(f"{task.task_id} ({title}): {reviews.status} {span}".rstrip())
         if branch.is_started(task):
             lines.append(f"scope: {listed(scope_of(task, branch.policy).patterns, _MOST_LISTED)}")
-        if reviews.due:
-            lines.append(f"brief: {runnable(steps.brief(reviews.role, task.task_id))}")
+        if due.role:
+            lines.append(f"brief: {runnable(steps.brief(due.role, task.task_id))}")
     return [*lines, *who_must_act(task_list), *(f"warning: {each}" for each in status["notices"])]
+
+
+def task_row(task_id: str, title: str, status: str, reviews: Reviews | None) -> dict[str, Any]:
+    return {
+        "task_id": task_id,
+        "title": title,
+        "status": status,
+        "base_sha": reviews and reviews.task.base_sha,
+        "head_sha": reviews and reviews.task.head_sha,
+        "spec_review_cycles": reviews.cycles["spec"] if reviews else 0,
+        "quality_review_cycles": reviews.cycles["quality"] if reviews else 0,
+        "blocked": reviews and reviews.blocked_by,
+        "proof": {stage: proof_of(reviews, stage) for stage in TASK_STAGES},
+    }
+
+
+def proof_of(reviews: Reviews | None, stage: str) -> str | None:
+    """Return the proof of the pass that holds at this stage, if one does."""
+    verdict = reviews.approval(stage) if reviews else None
+    return verdict and verdict.proof

@@ -2,24 +2,29 @@
 
 from typing import Any, BinaryIO, NamedTuple
 
+from sdd_hooks.commands.run import perform
+from sdd_hooks.commands.status import proof_of, task_row
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.git.worktree import uncommitted_paths
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal
 from sdd_hooks.model.policy import POLICY_FILE
-from sdd_hooks.model.review import FINAL, TASK_STAGES
+from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.step import Blank, shell
-from sdd_hooks.rules.judge import Gate, judge
-from sdd_hooks.rules.reviews import FinalReview, ReviewState
+from sdd_hooks.next import ways_out
+from sdd_hooks.rules import evidence
+from sdd_hooks.rules.judge import Gate
+from sdd_hooks.rules.reviews import Reviews
 from sdd_hooks.state.facts import range_facts, test_commands
 from sdd_hooks.state.ranges import Range
 from sdd_hooks.store import reports
+from sdd_hooks.summary.notices import of_range
 
 
 class Judgement(NamedTuple):
     range: Range
-    tasks: list[ReviewState]
-    final: FinalReview | None
+    tasks: list[Reviews]
+    final: Reviews | None
     refusals: list[Refusal]
     notices: list[str]
 
@@ -51,38 +56,17 @@ class Judgement(NamedTuple):
         }
 
 
-def task_row(task_id: str, title: str, status: str, reviews: ReviewState | None) -> dict[str, Any]:
-    return {
-        "task_id": task_id,
-        "title": title,
-        "status": status,
-        "base_sha": reviews and reviews.task.base_sha,
-        "head_sha": reviews and reviews.task.head_sha,
-        "spec_review_cycles": reviews.cycles["spec"] if reviews else 0,
-        "quality_review_cycles": reviews.cycles["quality"] if reviews else 0,
-        "blocked": reviews and reviews.blocked_by,
-        "proof": {stage: proof_of(reviews, stage) for stage in TASK_STAGES},
-    }
-
-
-def proof_of(reviews: ReviewState | None, stage: str) -> str | None:
-    """Return the proof of the pass that holds at this stage, if one does."""
-    verdict = reviews.approval(stage) if reviews else None
-    return verdict and verdict.proof
-
-
 def verify(
     where: Repo, span: Range, gate: Gate = Gate.VERIFY, *, notices: bool = True
 ) -> Judgement:
     found = range_facts.gather(where, span)
-    tasks = [each.reviews for each in found.facts.tasks]
-    told = list(found.notices()) if notices else []
-    return Judgement(span, tasks, found.final, judge(found.facts, gate), told)
+    told = list(of_range(found)) if notices else []
+    refusals = ways_out.refusals(found.facts, gate, found)
+    return Judgement(span, [*found.facts.tasks], found.facts.final, refusals, told)
 
 
 def rerun(judgement: Judgement, echo: BinaryIO) -> Judgement:
     """Run the policy's checks on the range's head. A command in a trailer is never run."""
-    from sdd_hooks.commands.run import perform
 
     span = judgement.range
     commands = test_commands.of_policy(span.policy())
@@ -99,11 +83,8 @@ def rerun(judgement: Judgement, echo: BinaryIO) -> Judgement:
     refusals, notices = list(judgement.refusals), list(judgement.notices)
     for command in commands:
         outcome = perform(command, echo).outcome
-        lead, ways = f"`{outcome.command}` was run again, and", (steps.run(outcome.command),)
         if outcome.passed:
-            notices.append(f"{lead} passed")
-        elif outcome.ran_nothing:
-            refusals.append(Refusal("no-tests", f"{lead} ran no tests", ways, span.tip))
-        else:
-            refusals.append(Refusal("tests-failed", f"{lead} failed", ways, span.tip))
+            notices.append(f"`{outcome.command}` was run again, and passed")
+        for each in evidence.of_run(outcome, "was run again, and failed"):
+            refusals.append(each._replace(commit=span.tip).with_ways(steps.run(outcome.command)))
     return judgement._replace(refusals=refusals, notices=notices)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from sdd_hooks.git import objects, process
+from sdd_hooks.git import process
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.step import Blank, shell
 
@@ -94,10 +94,6 @@ def has_hooks_off() -> bool:
 def as_last_entered() -> Repo:
     """Return the repository for the sake of its folders: its HEAD and settings may be stale."""
     return _entered.get(os.getcwd()) or find()
-
-
-def with_new_head(repo: Repo) -> Repo:
-    return repo._replace(head=objects.id_of("HEAD"))
 
 
 def prefix() -> str:

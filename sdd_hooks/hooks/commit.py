@@ -9,8 +9,9 @@ from sdd_hooks.git import trees
 from sdd_hooks.git.entry import enter
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model import steps
-from sdd_hooks.model.errors import Refusal, RefusedError
+from sdd_hooks.model.errors import RefusedError
 from sdd_hooks.model.step import shell
+from sdd_hooks.rules.ownership import bad_trailers
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.store import message
 from sdd_hooks.store.message import Message
@@ -77,7 +78,7 @@ def _comment_prefix(content: str, config: dict[str, str]) -> str | None:
 def _refuse_unless_empty(parsed: Message, comment: str | None) -> None:
     if parsed.ours:
         cause = "the message has trailers but no subject"
-        raise RefusedError([Refusal("bad-trailer", cause, (_WITH_A_SUBJECT,))])
+        raise RefusedError(each.with_ways(_WITH_A_SUBJECT) for each in bad_trailers([cause]))
     # No hook is told of --cleanup, under which git would keep this line and commit it unchecked.
     # Git's own hints come after a blank line, and have a space after the sign.
     sign = re.escape(comment or "")
@@ -85,7 +86,7 @@ def _refuse_unless_empty(parsed: Message, comment: str | None) -> None:
         cause = (
             f"the message is empty: in an editor, a line that starts with {comment} is a comment"
         )
-        raise RefusedError([Refusal("bad-trailer", cause, (_WITH_A_SUBJECT,))])
+        raise RefusedError(each.with_ways(_WITH_A_SUBJECT) for each in bad_trailers([cause]))
 
 
 def _is_untouched_template(parsed: Message, comment: str | None, config: dict[str, str]) -> bool:

@@ -10,6 +10,7 @@ from sdd_hooks.git.entry import enter
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, refuse_if_any
+from sdd_hooks.rules.ownership import hook_missing
 from sdd_hooks.state.ranges import find_trunk
 from sdd_hooks.store.hook_detection import calls_us, hooks_at
 from sdd_hooks.store.policy import read_policy
@@ -46,4 +47,4 @@ def _check_under_a_manager(where: Repo, remote: str) -> Iterator[Refusal]:
             f"{trunk.name} has commits that may not be pushed, and the hook manager names only "
             "the first ref of a push. Our own pre-push hook, which sees them all, is not installed"
         )
-        yield Refusal("hook-missing", cause, (steps.INSTALL,))
+        yield hook_missing(cause).with_ways(steps.INSTALL)

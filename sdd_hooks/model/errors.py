@@ -1,9 +1,12 @@
 """The three ways in which a command ends without doing its job."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sdd_hooks.model.step import Step, unfilled
+
+if TYPE_CHECKING:
+    from sdd_hooks.model.policy import Policy
 
 
 class Refusal(NamedTuple):
@@ -11,6 +14,11 @@ class Refusal(NamedTuple):
     message: str
     next: tuple[Step, ...]  # alternatives: the honest way on first, exceptions last
     commit: str | None = None
+
+    def as_offered(self, policy: "Policy") -> "Refusal":
+        """Return it with its exceptions last, and without those that the policy denies."""
+        allowed = (step for step in dict.fromkeys(self.next) if policy.allows(step.exception))
+        return self._replace(next=tuple(sorted(allowed, key=lambda step: bool(step.exception))))
 
 
 class StopError(Exception):
@@ -53,3 +61,15 @@ def require_filled_in(texts: Iterable[str]) -> None:
 def refuse_if_any(refusals: Iterable[Refusal]) -> None:
     if found := list(refusals):
         raise RefusedError(found)
+
+
+class Violation(NamedTuple):
+    """What a rule objects to. With its ways out, it becomes a refusal."""
+
+    rule: str
+    message: str
+    about: object = None  # the fact that breaks the rule
+    commit: str | None = None
+
+    def with_ways(self, *ways: Step | None, more: str = "") -> Refusal:
+        return Refusal(self.rule, self.message + more, (*filter(None, ways),), self.commit)

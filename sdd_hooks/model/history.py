@@ -125,7 +125,8 @@ class Commit(NamedTuple):
 
     @property
     def name(self) -> str:
-        return f"{'merge' if self.is_merge else 'commit'} {self.sha[:7]} ({self.subject})"
+        kind = "merge" if self.is_merge else "commit"
+        return f"{kind} {self.sha[:7]} ({self.subject})" if self.sha else "this commit"
 
     @property
     def mark(self) -> Mark:
@@ -147,3 +148,8 @@ class Commit(NamedTuple):
     def before(self) -> str:
         """Return the first parent, or the empty tree."""
         return self.parents[0] if self.parents else self.parent_tree
+
+
+def name_for_skipping(task: RemovedTask) -> str:
+    """Return an id for a removed task. Its own may have gone to other work."""
+    return f"{task.task_id}-removed"

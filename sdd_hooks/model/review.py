@@ -7,6 +7,7 @@ TASK_STAGES = ("spec", "quality")
 FINAL = "final"  # the last stage, and the name under which its fixes are started and stamped
 STAGES = (*TASK_STAGES, FINAL)
 BOTH = "both"  # one reviewer for the two stages of a task
+WORKERS = ("implementer", "fixer")
 SEVERITIES = ("critical", "important", "minor")
 MAX_FINDING_CHARS = 10_000
 
@@ -55,6 +56,11 @@ class Question(NamedTuple):
     text: str
     answer: str = ""
     revise_plan: bool = False
+
+
+def actor_for(role: str, task_id: str) -> str:
+    """Return the name under which an agent plays the role."""
+    return f"{role if role in WORKERS else f'{role}-reviewer'}/{task_id}"
 
 
 def stages_of(role: str) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Iterable, Sequence
 
 from sdd_hooks.model.evidence import MASK
+from sdd_hooks.model.history import Commit
 from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.step import FROM_ROOT, Blank, Shell, Step, Word, sdd, shell
 from sdd_hooks.model.text import MOST_LISTED, command_line, quote
@@ -123,3 +124,18 @@ def _each(paths: Iterable[str]) -> list[str]:
         f":(top,literal){path}" if re.search(r"[*?\[\\]|^[^\w.]", path) else f":/{path}"
         for path in paths
     ]
+
+
+def adopt(commit: Commit, task_id: str = "") -> Step:
+    """Return the step after which a task takes in this commit, and all later ones of no task."""
+    return start(task_id or TASK).with_words("--base", commit.before[:12])
+
+
+def excuse_commits(commits: Sequence[Commit]) -> Step:
+    names = [commit.sha[:12] for commit in commits]
+    if names[MOST_LISTED:] and commits[0].parents:
+        names = [f"{commits[0].before[:12]}..{names[-1]}"]
+    flags = (word for name in names for word in ("--commit", name))
+    # Nothing else can mend a damaged record, so no policy denies excusing one.
+    exception = "ruling" if all(commit.is_empty for commit in commits) else "excuse"
+    return sdd("resolve", *flags, "--reason", WHY, exception=exception)

@@ -8,7 +8,7 @@ from sdd_hooks.model.diff import Diff
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import Commit, Mark, Stamp
 from sdd_hooks.model.ledger import StartedTask
-from sdd_hooks.model.review import FINAL, Question
+from sdd_hooks.model.review import FINAL, TASK_STAGES, Question
 from sdd_hooks.model.scope import Addition
 
 _T = TypeVar("_T")
@@ -134,3 +134,30 @@ class Task(NamedTuple):
     @property
     def is_skipped(self) -> bool:
         return bool(self.stamps and self.stamps[-1].skip) and not self.has_changes_here
+
+
+class Subject(NamedTuple):
+    """What a review is of: a task, or the branch."""
+
+    name: str
+    stages: tuple[str, ...]
+    task: Task  # it holds the records and the fixes. The branch has one of its own for them
+    base: str | None
+    diff: Diff
+    commits: tuple[Commit, ...]
+    stamps: tuple[Stamp, ...]  # those that may hold its verdicts
+    implementers: tuple[str, ...]
+
+    @classmethod
+    def of(cls, task: Task) -> "Subject":
+        work = (task.base_sha, task.diff, task.commits, task.stamps, task.implementers)
+        return cls(task.task_id, TASK_STAGES, task, *work)
+
+    @property
+    def is_branch(self) -> bool:
+        return self.task.is_final_fixes
+
+    @property
+    def head_sha(self) -> str | None:
+        work = (commit.sha for commit in reversed(self.commits) if not commit.is_record)
+        return next(filter(None, work), None)

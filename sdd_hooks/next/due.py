@@ -1,56 +1,75 @@
-"""What is due on the branch: the one command to run next."""
+"""What is due on the branch. `status`, an agent's session and `drive` all ask here."""
 
 from sdd_hooks.model import steps
+from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.step import Blank, Step, sdd
-from sdd_hooks.next import plan_warnings
-from sdd_hooks.rules.judge import Gate, judge
-from sdd_hooks.rules.reviews import FinalReview
+from sdd_hooks.next import plan_warnings, task_due, ways_out
+from sdd_hooks.next.task_due import Due, refused
+from sdd_hooks.rules.judge import Gate
 from sdd_hooks.state import elsewhere
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.facts import branch_facts, tested
-from sdd_hooks.state.facts.task_step import step_for
-from sdd_hooks.state.task_list import TaskList
+from sdd_hooks.state.facts import branch_facts, range_facts
+from sdd_hooks.state.task_list import TaskList, names_final
 
 
-def next_step(task_list: TaskList) -> Step | None:
-    """Return the command that the next gate would take, or its first way out. None at the end."""
-    return _way_to_settle(task_list) or _way_on(task_list)
+def what_is_due(task_list: TaskList, only: str | None = None, *, on_disk: bool = True) -> Due:
+    """Return the role, the task and the step that come next, on the branch or `only` on one task.
 
-
-def _way_to_settle(task_list: TaskList) -> Step | None:
-    """Return what the tasks that are begun still need."""
+    `on_disk` counts uncommitted files as work that is to be committed.
+    """
     branch, started = task_list.branch, task_list.started
+    if only:
+        return _of_named(task_list, only, on_disk)
     if started and (started.due or started.blocked_by or branch.adoptable):
-        step = step_for(branch, started)
-        if not (isinstance(started, FinalReview) and step.calls("review")):  # which asks for more
-            return step
+        due = task_due.of_task(branch, started, on_disk=on_disk)
+        if due.role != FINAL:  # which asks more of the branch than its fixes do
+            return due
     if task_list.unfinished and (waiting := task_list.unfinished[0].reviews):
-        return step_for(branch, waiting)
-    if isinstance(started, FinalReview) and started.due and not task_list.to_do:
-        return _way_to_finish(task_list)
-    if not (started or branch.history.tasks_here):
-        return None
-    refusals = judge(branch_facts.for_advancing(task_list), Gate.ADVANCE)
-    return refusals[0].next[0] if refusals else None
+        return task_due.of_task(branch, waiting, on_disk=on_disk)
+    if started and started.due and not task_list.to_do:
+        return _of_branch(task_list, on_disk)
+    is_begun = bool(started or branch.history.tasks_here)
+    facts = is_begun and branch_facts.for_advancing(task_list)
+    if facts and (refusals := ways_out.refusals(facts, Gate.ADVANCE, branch)):
+        return refused(started, refusals, "fixer" if started and facts.work else "")
+    return _after_the_tasks_begun(task_list, is_begun, on_disk)
 
 
-def _way_on(task_list: TaskList) -> Step | None:
+def _of_named(task_list: TaskList, name: str, on_disk: bool) -> Due:
     branch = task_list.branch
-    is_begun = bool(branch.started or branch.history.tasks_here)
+    if names_final(name):
+        is_open = branch.adoptable or task_list.final_outcome != "approved"
+        return _of_branch(task_list, on_disk) if is_open else Due(None)
+    entry = task_list.require(name)
+    if entry not in task_list.ahead:
+        return Due(None)
+    if entry.reviews and entry.status != "pending":
+        return task_due.of_task(branch, entry.reviews, on_disk=on_disk)
+    return Due(steps.start(entry.task_id), to_start=entry.task_id)
+
+
+def _after_the_tasks_begun(task_list: TaskList, is_begun: bool, on_disk: bool) -> Due:
+    branch, final = task_list.branch, task_list.final
     is_closed = _is_closed(branch)
-    is_concluded = task_list.final and task_list.to_do and not (task_list.owed or is_closed)
-    if not is_concluded and _needs_closing(task_list):
-        return steps.ADVANCE
-    if task_list.to_do and not is_concluded:
-        return _way_to_next_task(task_list, is_begun)
+    # A branch of ad hoc tasks that has come to its final review leaves the plan alone.
+    is_concluded = final and task_list.to_do and not (task_list.owed or is_closed)
+    task_id = task_list.to_do[0].task_id if task_list.to_do and not is_concluded else ""
+    is_approved = final and not (final.due or task_list.to_do)
+    if task_list.started and not (is_concluded or is_approved or task_list.is_fixing_the_branch):
+        return Due(steps.ADVANCE, to_start=task_id, closes=True)
+    if task_id:
+        places = () if is_begun else plan_warnings.places_of_this_plan(task_list)
+        place = next((each for each in places if each.is_local and task_id in each.task_ids), None)
+        step = place.way if place else elsewhere.start_on_a_branch(branch, task_id)
+        return Due(step, to_start=task_id, place=place)
     if not (task_list.plan or task_list.shown):
-        ways = (
-            each.way for each in plan_warnings.places_of_other_plans(task_list) if each.is_local
+        place = next(
+            (e for e in plan_warnings.places_of_other_plans(task_list) if e.is_local), None
         )
-        return next(ways, sdd("start", steps.TASK, "--plan", Blank("file")))
-    if not is_begun or is_closed:
-        return None
-    return _way_to_finish(task_list)
+        return Due(
+            place.way if place else sdd("start", steps.TASK, "--plan", Blank("file")), place=place
+        )
+    return _of_branch(task_list, on_disk) if is_begun and not is_closed else Due(None)
 
 
 def _is_closed(branch: Branch) -> bool:
@@ -61,36 +80,26 @@ def _is_closed(branch: Branch) -> bool:
     return not any(commit.stamp.task_id for commit in history.since(finished))
 
 
-def _needs_closing(task_list: TaskList) -> bool:
-    """Tell whether a task is started that only `advance` would close, since `finish` is not due."""
-    started, final = task_list.started, task_list.final
-    is_approved = final and not (final.due or task_list.to_do)
-    return bool(started) and not (isinstance(started, FinalReview) or is_approved)
-
-
-def _way_to_next_task(task_list: TaskList, is_begun: bool) -> Step:
-    task_id = task_list.to_do[0].task_id
-    places = () if is_begun else plan_warnings.places_of_this_plan(task_list)
-    way = next((each.way for each in places if each.is_local and task_id in each.task_ids), None)
-    return way or elsewhere.start_on_a_branch(task_list.branch, task_id)
+def _of_branch(task_list: TaskList, on_disk: bool) -> Due:
+    branch, final = task_list.branch, task_list.reviews_of(FINAL)
+    if final.needs_fix or final.blocked_by:
+        return task_due.of_task(branch, final, on_disk=on_disk)
+    if not final.due:
+        return Due(_way_to_finish(task_list))
+    if refusals := ways_out.refusals(*branch_facts.for_review(task_list, final), branch):
+        return refused(final, refusals, "fixer" if task_list.is_fixing_the_branch else "")
+    return Due(steps.review(FINAL), FINAL, final)
 
 
 def _way_to_finish(task_list: TaskList) -> Step | None:
-    final = task_list.final_to_record()
-    if final.needs_fix or final.blocked_by:
-        return step_for(task_list.branch, final)
-    if final.due:
-        refusals = judge(*branch_facts.for_review(task_list, final))
-        return refusals[0].next[0] if refusals else final.review_step()
-    from sdd_hooks.state.facts import range_facts
-
-    plain = range_facts.gather(task_list.branch.repo, task_list.branch.range).facts
-    refusals = judge(branch_facts.for_finishing(task_list), Gate.FINISH)
-    refusals = refusals or judge(plain, Gate.VERIFY | Gate.REQUIRE_FINAL)
-    if not refusals and tested.of_head(task_list.branch).uncommitted:  # the suite is yet to run
-        refusals = branch_facts.unless_committed(task_list.branch)
+    branch = task_list.branch
+    plain = range_facts.gather(branch.repo, branch.range)
+    refusals = (
+        ways_out.refusals(branch_facts.for_finishing(task_list), Gate.FINISH, branch)
+        or ways_out.refusals(plain.facts, Gate.VERIFY | Gate.REQUIRE_FINAL, plain)
+        or ways_out.refusals(branch_facts.for_testing_head(branch), Gate.COMMIT, branch)
+    )
     if refusals:
         return refusals[0].next[0]
     # Another worktree may have merged it here, and then there is nothing to close.
-    branch = task_list.branch
     return None if branch.is_trunk and not branch.state.began else sdd("finish")

@@ -2,18 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from sdd_hooks.model import steps
-from sdd_hooks.model.errors import Refusal
+from sdd_hooks.model.errors import Violation
 from sdd_hooks.model.evidence import Evidence, Outcome, Run
 from sdd_hooks.model.file_kinds import is_source, is_test
 from sdd_hooks.model.patterns import matches
 from sdd_hooks.model.policy import Policy
-from sdd_hooks.model.step import Blank, Step, sdd
 from sdd_hooks.model.task import distinct
 from sdd_hooks.model.text import listed
-from sdd_hooks.rules.facts import Facts, Tested, Work
+from sdd_hooks.rules.facts import Facts, Tested
 
 _PROSE = (".md", ".rst")
+_ZERO = "zero tests is no pass"
 
 
 def gather(
@@ -49,27 +48,6 @@ def _red(failures: Iterable[Outcome], outcomes: Iterable[Outcome]) -> list[Outco
     """Return the failures of tests. A build error was one only if that command runs tests."""
     suites = {each.command for each in outcomes if each.is_test}
     return [e._replace(is_test=True) for e in failures if e.is_test or e.command in suites]
-
-
-def test_step(policy: Policy, known: Sequence[Outcome], *flags: str) -> Step:
-    """Return the command that would give evidence, from the policy or from what has been run."""
-    usable = [each for each in known if each.is_test and not each.ran_nothing]
-    if "test" in policy.checks or any(each.command in policy.checks.values() for each in usable):
-        return steps.RUN_CHECKS.with_words(*flags)
-    last = next((each.command for each in reversed(usable) if each.can_repeat), None)
-    return steps.run(last, *flags).after(steps.RUN_CHECKS if policy.checks and not flags else None)
-
-
-def _counted(tested: Tested, run: Step) -> Step:
-    return run.after(tested.before).then(tested.after)
-
-
-def _excepted(tested: Tested, reason: Step) -> Step:
-    return _counted(tested, reason).after(tested.leave)
-
-
-def _contents(facts: Facts) -> list[Tested]:
-    return [*(work.tested for work in facts.work), *facts.contents]
 
 
 def _is_waived(evidence: Evidence, policy: Policy) -> bool:
@@ -131,83 +109,51 @@ def _commands(outcomes: Iterable[Outcome]) -> str:
     return ", ".join(f"`{outcome.command}`" for outcome in outcomes)
 
 
-def check_failures(facts: Facts) -> Iterator[Refusal]:
-    for tested in _contents(facts):
+def check_failures(facts: Facts) -> Iterator[Violation]:
+    for tested in facts.tested:
         if failed := failures(tested.evidence, facts.policy):
             cause = f"{tested.name}: {_commands(failed)} failed. "
             cause += "That stands until it passes, or a file changes"
             if tested.evidence.excuse:
                 cause += " (the policy denies excuses)"
-            again = steps.in_turn([steps.run(each.command) for each in failed])
-            ways = (_counted(tested, again), _excepted(tested, steps.EXCUSE_FAILURES))
-            yield Refusal("tests-failed", cause, ways, tested.commit)
+            yield _violation("tests-failed", cause, tested)
 
 
-def check_tested(facts: Facts) -> Iterator[Refusal]:
+def check_tested(facts: Facts) -> Iterator[Violation]:
     policy = facts.policy
-    for tested in _contents(facts):
+    for tested in facts.tested:
         if not tested.is_required:
             continue
-        waive = _excepted(tested, steps.WAIVE_TESTS)
         if empty := [each for each in tested.evidence.outcomes if each.ran_nothing]:
-            cause = f"{tested.name}: {_commands(empty)} ran no tests, and zero tests is no pass"
-            ways = (_counted(tested, steps.run(None)), waive)
-            yield Refusal("no-tests", cause, ways, tested.commit)
+            cause = f"{tested.name}: {_commands(empty)} ran no tests, and {_ZERO}"
+            yield _violation("no-tests", cause, tested)
         elif lacks_tests(tested, policy) and not failures(tested.evidence, policy):
-            cause, others = _why_untested(tested, policy)
-            run = _counted(tested, _test_step_for(tested, policy))
-            yield Refusal("untested", cause, (run, *others, waive), tested.commit)
+            cause = f"{tested.name} has no test run on this content{_why_untested(tested, policy)}"
+            yield _violation("untested", cause, tested)
 
 
-def _test_step_for(tested: Tested, policy: Policy) -> Step:
-    others = checks_for_others(tested.paths, policy)
-    own = {name: line for name, line in policy.checks.items() if line not in others}
-    known = [each for each in tested.known if each.command not in others]
-    return test_step(policy._replace(checks=own), known)
-
-
-def _why_untested(tested: Tested, policy: Policy) -> tuple[str, list[Step]]:
-    cause, evidence = f"{tested.name} has no test run on this content", tested.evidence
-    if evidence.no_tests:
-        return f"{cause}, and the policy denies --no-tests", []
-    unread = [each for each in evidence.outcomes if each.command not in policy.checks.values()]
-    if unread and not tested.uncommitted:
-        cause += f": {_commands(unread)} printed no test counts that could be read"
-        junit = sdd("run", "--junit", Blank("report.xml"), "--", Blank("test command"))
-        return cause, [_counted(tested, junit)]
-    if policy.check_paths and not checks_for(tested.paths, policy):
-        cause += f", and no check's `paths` has {listed(unchecked_source(tested.paths, policy))}"
+def _why_untested(tested: Tested, policy: Policy) -> str:
+    if tested.evidence.no_tests:
+        return ", and the policy denies --no-tests"
+    why = ""
+    if unread := without_counts(tested, policy):
+        why = f": {_commands(unread)} printed no test counts that could be read"
+    elif policy.check_paths and not checks_for(tested.paths, policy):
+        why = f", and no check's `paths` has {listed(unchecked_source(tested.paths, policy))}"
     if tested.differs:
-        cause += f". It differs from the last run in: {listed(tested.differs)}"
-    return cause + _in_the_way(tested), []
+        why += f". It differs from the last run in: {listed(tested.differs)}"
+    return why
 
 
-def _in_the_way(tested: Tested) -> str:
-    if not tested.uncommitted:
-        return ""
-    return (
-        f". Tests would see what is not committed in: {listed(tested.uncommitted)}. Commit what "
-        "belongs to the work. Delete the rest, have git ignore it, or stash it "
-        "(`git stash pop` brings it back)"
-    )
+def check_checks(facts: Facts) -> Iterator[Violation]:
+    for tested in facts.tested:
+        if missing := unrun_checks(tested, facts.policy):
+            names = ", ".join(f"{name} (`{facts.policy.checks[name]}`)" for name in missing)
+            cause = f"{tested.name}: these checks have not run on this content: {names}"
+            yield _violation("check-missing", cause, tested)
 
 
-def check_checks(facts: Facts) -> Iterator[Refusal]:
-    policy = facts.policy
-    for tested in _contents(facts) if policy.checks else ():
-        missing = missing_checks(tested, policy) if tested.is_required else []
-        if missing and lacks_tests(tested, policy):  # `untested` speaks for the test, or for all
-            missing = [name for name in missing if name != "test" and tested.evidence.outcomes]
-        if missing:
-            names = ", ".join(f"{name} (`{policy.checks[name]}`)" for name in missing)
-            cause = f"{tested.name}: these checks of the policy have not run on this content: "
-            step = _counted(tested, steps.in_turn([steps.run(policy.checks[n]) for n in missing]))
-            yield Refusal(
-                "check-missing", cause + names + _in_the_way(tested), (step,), tested.commit
-            )
-
-
-def check_red(facts: Facts) -> Iterator[Refusal]:
+def check_red(facts: Facts) -> Iterator[Violation]:
     policy = facts.policy
     for work in facts.work if policy.require_red else ():
         tested, evidence = work.tested, work.tested.evidence
@@ -220,14 +166,45 @@ def check_red(facts: Facts) -> Iterator[Refusal]:
             )
             if evidence.trial:
                 cause += ". So far they pass without it: write one that needs it"
-            red = test_step(policy, tested.known, "--red").then(tested.after)
-            ways = (*_ways_to_prove(work), red, _excepted(tested, steps.WAIVE_TESTS))
-            yield Refusal("red-missing", cause, ways, tested.commit)
+            yield _violation("red-missing", cause, tested)
 
 
-def _ways_to_prove(work: Work) -> list[Step]:
-    from sdd_hooks.signals.settings import changes_code_and_tests  # a passing hook need not load it
+def _violation(rule: str, cause: str, tested: Tested) -> Violation:
+    return Violation(rule, cause, tested, tested.task.head_sha if tested.task else None)
 
-    if work.take_up or work.tested.evidence.trial or not changes_code_and_tests(work.tested.paths):
+
+def of_run(outcome: Outcome, how: str = "failed") -> list[Violation]:
+    """Return the objection to one run that has just ended, if it did not pass."""
+    if outcome.passed:
         return []
-    return [steps.PROVE if work.task.commits[-1].sha else steps.PROVE.with_words("--uncommitted")]
+    if outcome.ran_nothing:
+        return [Violation("no-tests", f"`{outcome.command}` ran no tests, and {_ZERO}")]
+    return [Violation("tests-failed", f"`{outcome.command}` {how}")]
+
+
+def not_red() -> Violation:
+    cause = "--red expects a test to fail, and none did. Write the failing test first"
+    return Violation("red-missing", cause)
+
+
+def no_test_command(cause: str) -> Violation:
+    return Violation("check-missing", cause)
+
+
+def without_counts(tested: Tested, policy: Policy) -> list[Outcome]:
+    """Return the runs that may have been meant as tests, of a content that has none."""
+    return [each for each in tested.evidence.outcomes if each.command not in policy.checks.values()]
+
+
+def unrun_checks(tested: Tested, policy: Policy) -> list[str]:
+    """Return the missing checks, less those for which `untested` speaks: the test, or all."""
+    missing = missing_checks(tested, policy) if tested.is_required else []
+    if missing and lacks_tests(tested, policy):
+        return [name for name in missing if name != "test" and tested.evidence.outcomes]
+    return missing
+
+
+def suffices(tested: Tested, policy: Policy) -> bool:
+    """Tell whether the rules on runs have nothing against the content."""
+    facts = Facts(policy, contents=[tested])
+    return not any(any(rule(facts)) for rule in (check_failures, check_tested, check_checks))

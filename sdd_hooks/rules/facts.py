@@ -1,16 +1,15 @@
-"""The judge's input. It is gathered beforehand, in `state/`, so that no rule starts git."""
+"""The judge's input. It is gathered beforehand, in `state/facts/`, so that no rule starts git."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from sdd_hooks.model.evidence import Evidence, Outcome
+from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import Commit, RemovedTask
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.review import Verdict
 from sdd_hooks.model.scope import Admission
-from sdd_hooks.model.step import Step
 from sdd_hooks.model.task import Task
-from sdd_hooks.rules.reviews import ReviewState
+from sdd_hooks.rules.reviews import Reviews
 
 
 class Tested(NamedTuple):
@@ -19,14 +18,10 @@ class Tested(NamedTuple):
     name: str
     paths: Sequence[str]  # what it changes
     evidence: Evidence
-    known: Sequence[Outcome] = ()  # runs on any content, which show how the project is tested
     is_required: bool = True  # if not, only a failure counts against it
-    commit: str | None = None
+    task: Task | None = None  # whose diff it has, unless it stands as a whole
+    tree: str = ""  # if it is not HEAD's
     differs: Sequence[str] = ()  # from what the last run saw
-    uncommitted: Sequence[str] = ()  # files that a run would see, and the content lacks
-    before: Step | None = None  # what a run needs first if it is to count
-    after: Step | None = None  # and what it needs afterwards
-    leave: Step | None = None  # keeps a reason from being given for another task
 
 
 class Work(NamedTuple):
@@ -36,19 +31,10 @@ class Work(NamedTuple):
     admissions: Sequence[Admission]
     reformatted: Sequence[str]  # files not named exactly, in which only white space changed
     tested: Tested
-    take_up: Step | None = None  # makes it the started task, if it is not
-    adopts: Sequence[Commit] = ()  # those of its commits that no stamp has claimed yet
-    hand_over: Step | None = None  # closes it, and starts the task that the staged files are for
-    is_commit_all: bool = False  # it is being committed with -a, which keeps nothing staged
-    overtaken: Collection[str] = ()  # refused files that other work has changed since it did
 
-
-class Progress(NamedTuple):
-    """How far the reviews of a task, or of the branch, have come."""
-
-    reviews: ReviewState
-    first: Step | None = None  # the very next command, where more than history is known
-    can_leave: bool = False  # `stop` would settle it
+    @property
+    def strays(self) -> list[Admission]:
+        return [each for each in self.admissions if not each.allowed]
 
 
 class Claim(NamedTuple):
@@ -73,9 +59,6 @@ class Unowned(NamedTuple):
     bookkeeping: Collection[str] = ()
     kind: str = ""  # what ordinary kind of commit it is, if any: a revert, say
     claims: Sequence[Claim] = ()
-    cause: str = ""  # what is known of why it has no task
-    ways: tuple[Step, ...] = ()  # how it could get one
-    onto: Step | None = None  # names the base that it, or one before it, seems to come from
 
 
 class EditedMerge(NamedTuple):
@@ -86,15 +69,24 @@ class EditedMerge(NamedTuple):
 class Facts(NamedTuple):
     policy: Policy
     work: Sequence[Work] = ()
-    tasks: Sequence[Progress] = ()
+    tasks: Sequence[Reviews] = ()
     unowned: Sequence[Unowned] = ()
     contents: Sequence[Tested] = ()  # whole trees, as against a task's diff
     merges: Sequence[EditedMerge] = ()
-    final: Progress | None = None  # None until it has begun
+    final: Reviews | None = None  # None until it has begun
     unpassed_fixes: Sequence[Task] = ()  # for a final review, and no final review has passed them
     has_commits: bool = True
     to_do: Sequence[str] = ()
     removed: Sequence[RemovedTask] = ()
-    put_back: Step | None = None  # restores them to their plan
-    verdict: tuple[ReviewState, Verdict] | None = None  # one that is being recorded
+    verdict: tuple[Reviews, Verdict] | None = None  # one that is being recorded
     dead_hooks: Sequence[str] = ()
+    is_resuming: bool = False  # the task that is being started is unfinished too
+    skipping: Sequence[Task] = ()
+
+    @property
+    def reviews(self) -> list[Reviews]:
+        return [*self.tasks, self.final] if self.final else [*self.tasks]
+
+    @property
+    def tested(self) -> list[Tested]:
+        return [*(work.tested for work in self.work), *self.contents]

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from enum import Flag, auto
 
-from sdd_hooks.model.errors import Refusal
-from sdd_hooks.rules import evidence, exceptions, ownership, progress, scope
+from sdd_hooks.model.errors import Violation
+from sdd_hooks.rules import evidence, ownership, progress, scope
 from sdd_hooks.rules.facts import Facts
 
 
@@ -15,6 +15,7 @@ class Gate(Flag):
     REJECTION = auto()  # of a task or of the branch: it needs no test run
     REVIEW = auto()
     START = auto()
+    SKIP = auto()
     ADVANCE = auto()
     FINAL_REVIEW = auto()
     FINISH = auto()
@@ -29,12 +30,13 @@ _TESTED = Gate.COMMIT | Gate.REVIEW | Gate.START | _CLOSING | Gate.VERIFY
 _STAMPED = _TESTED | Gate.WIP | Gate.REJECTION | Gate.PUSH
 
 # In the order in which their refusals are best dealt with.
-RULES: dict[Callable[[Facts], Iterable[Refusal]], Gate] = {
+RULES: dict[Callable[[Facts], Iterable[Violation]], Gate] = {
     ownership.check_hooks: Gate.STAGE,
     ownership.check_owned: _STAMPED,
     progress.check_undamaged: _CLOSING | Gate.PUSH | Gate.VERIFY,
     progress.check_unblocked: Gate.WIP | Gate.COMMIT | _VERDICTS | _CLOSING,
     progress.check_one_at_a_time: Gate.START,
+    progress.check_unchanged: Gate.SKIP,
     scope.check_scope: Gate.STAGE | _STAMPED,
     scope.check_format: Gate.STAGE | _STAMPED,
     scope.check_delivered: Gate.REVIEW,
@@ -44,7 +46,7 @@ RULES: dict[Callable[[Facts], Iterable[Refusal]], Gate] = {
     evidence.check_red: _TESTED,
     progress.check_approved: _CLOSING | Gate.VERIFY,
     progress.check_plan_done: Gate.REJECTION | Gate.FINAL_REVIEW | Gate.FINISH,
-    exceptions.check_removed: Gate.FINAL_REVIEW | Gate.FINISH | Gate.PUSH | Gate.VERIFY,
+    scope.check_removed: Gate.FINAL_REVIEW | Gate.FINISH | Gate.PUSH | Gate.VERIFY,
     progress.check_verdict: _VERDICTS,
     ownership.check_merges: Gate.VERIFY,
     progress.check_final_findings: Gate.VERIFY,
@@ -52,7 +54,7 @@ RULES: dict[Callable[[Facts], Iterable[Refusal]], Gate] = {
 }
 
 
-def judge(facts: Facts, gate: Gate) -> list[Refusal]:
-    """Return every refusal of the gate's rules, each with the ways out that the policy allows."""
-    found = (refusal for rule, gates in RULES.items() if gate & gates for refusal in rule(facts))
-    return [exceptions.as_offered(refusal, facts.policy) for refusal in dict.fromkeys(found)]
+def judge(facts: Facts, gate: Gate) -> list[Violation]:
+    """Return all that the gate's rules object to, each thing once."""
+    found = (each for rule, gates in RULES.items() if gate & gates for each in rule(facts))
+    return [*{(each.rule, each.message): each for each in found}.values()]

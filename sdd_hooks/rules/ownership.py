@@ -1,17 +1,13 @@
 """Whether every commit is accounted for: a task's, exempt, or excused."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 
-from sdd_hooks.model import steps
-from sdd_hooks.model.errors import Refusal
+from sdd_hooks.model.errors import Violation
 from sdd_hooks.model.file_kinds import SET_UP
 from sdd_hooks.model.history import Commit
 from sdd_hooks.model.policy import Policy
-from sdd_hooks.model.review import FINAL
-from sdd_hooks.model.step import Step, sdd
-from sdd_hooks.model.text import MOST_LISTED, listed
-from sdd_hooks.rules.evidence import test_step
+from sdd_hooks.model.text import listed
 from sdd_hooks.rules.facts import Facts, Unowned
 
 
@@ -49,60 +45,54 @@ def exemption_by_files(unowned: Unowned) -> str:
     return ""
 
 
-def check_hooks(facts: Facts) -> Iterator[Refusal]:
-    if dead := facts.dead_hooks:
-        cause = f"the {' and the '.join(dead)} hook is not installed, so commits go in unchecked"
-        yield Refusal("hook-missing", cause, (steps.INSTALL,))
+def check_hooks(facts: Facts) -> Iterator[Violation]:
+    if dead := " and the ".join(facts.dead_hooks):
+        yield hook_missing(f"the {dead} hook is not installed, so commits go in unchecked")
 
 
-def check_owned(facts: Facts) -> Iterator[Refusal]:
-    strays = [each for each in facts.unowned if not exemption(each, facts.policy)]
-    made = [each.commit for each in strays if each.commit.sha]
-    # Each way out deals with them all.
-    adopt, excuse = (adopt_step(made[0]), excuse_step(made)) if made else (None, None)
-    for stray in strays:
+def check_owned(facts: Facts) -> Iterator[Violation]:
+    for stray in facts.unowned:
         commit = stray.commit
-        ways = tuple(filter(None, [stray.onto, *(stray.ways or [adopt]), excuse]))
+        if exemption(stray, facts.policy):
+            continue
         if commit.is_empty and commit.stamp.damage:
             cause = f"{commit.name} is damaged: {'; '.join(commit.stamp.damage)}"
-            yield Refusal("bad-trailer", cause, (excuse_step([commit]),), commit.sha)
+            yield Violation("bad-trailer", cause, stray, commit.sha)
             continue
-        cause = stray.cause or f"{commit.name} belongs to no task: it was made without the hooks"
+        cause = f"{commit.name} belongs to no task"
         if taken := [claim for claim in stray.claims if claim.is_to_create]:
             files = listed(f"{claim.path} ({claim.task_id})" for claim in taken)
-            lead = stray.cause or f"{commit.name} belongs to no task"
-            cause = f"Sdd-No-Task cannot create what an open task is to create: {files}; {lead}"
+            cause = f"Sdd-No-Task cannot create what an open task is to create: {files}; {cause}"
         elif commit.stamp.no_task:
-            cause = f"the policy denies Sdd-No-Task, and {stray.cause or f'{commit.name} has it'}"
-        yield Refusal("no-task", cause, ways, commit.sha or None)
+            cause = f"the policy denies Sdd-No-Task, and {commit.name} has it"
+        elif commit.sha:
+            cause += ": it was made without the hooks"
+        yield Violation("no-task", cause, stray, commit.sha or None)
 
 
-def adopt_step(commit: Commit, task_id: str = "") -> Step:
-    """Return the step after which a task takes in this commit, and all later ones of no task."""
-    return steps.start(task_id or steps.TASK).with_words("--base", commit.before[:12])
-
-
-def excuse_step(commits: Sequence[Commit]) -> Step:
-    names = [commit.sha[:12] for commit in commits]
-    if names[MOST_LISTED:] and commits[0].parents:
-        names = [f"{commits[0].before[:12]}..{names[-1]}"]
-    flags = (word for name in names for word in ("--commit", name))
-    # Nothing else can mend a damaged record, so no policy denies excusing one.
-    exception = "ruling" if all(commit.is_empty for commit in commits) else "excuse"
-    return sdd("resolve", *flags, "--reason", steps.WHY, exception=exception)
-
-
-def check_merges(facts: Facts) -> Iterator[Refusal]:
+def check_merges(facts: Facts) -> Iterator[Violation]:
     """Refuse what was done by hand in a merge, until the final review has covered it."""
-    if not facts.merges or (facts.final and not facts.final.reviews.due):
-        return
-    known = [outcome for work in facts.work for outcome in work.tested.known]
-    review = test_step(facts.policy, known).then(steps.review(FINAL))
-    excuse = excuse_step([merge.commit for merge in facts.merges])
-    for commit, paths in facts.merges:
+    for merge in facts.merges if not facts.final or facts.final.due else ():
         cause = (
-            f"{commit.name} differs from git's own merge in {listed(paths)}, "
+            f"{merge.commit.name} differs from git's own merge in {listed(merge.paths)}, "
             "and no current final review covers it"
         )
-        ways = (review, excuse._replace(exception="excuse"))
-        yield Refusal("unreviewed-merge", cause, ways, commit.sha)
+        yield Violation("unreviewed-merge", cause, merge, merge.commit.sha)
+
+
+def hook_missing(cause: str) -> Violation:
+    return Violation("hook-missing", cause)
+
+
+def bad_trailers(causes: Iterable[str]) -> list[Violation]:
+    """Return the objections to a message that is yet to be committed."""
+    return [Violation("bad-trailer", cause) for cause in causes]
+
+
+def not_started(cause: str) -> Violation:
+    return Violation("no-task", cause)
+
+
+def strays_among(unowned: Iterable[Unowned], policy: Policy) -> list[Commit]:
+    """Return the commits that need a task."""
+    return [each.commit for each in unowned if not exemption(each, policy)]

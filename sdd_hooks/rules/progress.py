@@ -2,134 +2,109 @@
 
 from collections.abc import Iterator
 
-from sdd_hooks.model import steps
-from sdd_hooks.model.errors import Refusal
-from sdd_hooks.model.review import FINAL
-from sdd_hooks.model.step import Blank, Step, sdd
+from sdd_hooks.model.errors import Violation
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import indented, listed
-from sdd_hooks.rules.facts import Facts, Progress
-
-NOTHING_DONE = Refusal("no-task", "no task has commits on this branch", (steps.STATUS,))
-
-
-def _all_reviews(facts: Facts) -> list[Progress]:
-    return [*facts.tasks, facts.final] if facts.final else [*facts.tasks]
+from sdd_hooks.rules.facts import Facts
+from sdd_hooks.rules.reviews import Reviews
 
 
-def damage_in(task: Task) -> list[Refusal]:
+def damage_in(task: Task) -> list[Violation]:
     """Return the task's damaged commits. They fail it until a ruling comes after them."""
-    refusals: list[Refusal] = []
+    found: list[Violation] = []
     for commit in task.commits:
         if commit.stamp.task_id and commit.stamp.damage and not commit.landed:
             faults = "; ".join(commit.stamp.damage)
             cause = f"commit {commit.sha[:7]} of {task.task_id} is damaged: {faults}"
-            ways = (steps.resolve(task.task_id),)
-            refusals.append(Refusal("bad-trailer", cause, ways, commit.sha))
+            found.append(Violation("bad-trailer", cause, task, commit.sha))
         elif commit.stamp.rulings:
-            refusals.clear()
-    return refusals
+            found.clear()
+    return found
 
 
-def check_undamaged(facts: Facts) -> Iterator[Refusal]:
-    for each in _all_reviews(facts):
-        yield from damage_in(each.reviews.task)
+def check_undamaged(facts: Facts) -> Iterator[Violation]:
+    for reviews in facts.reviews:
+        yield from damage_in(reviews.task)
 
 
-def check_unblocked(facts: Facts) -> Iterator[Refusal]:
-    for each in _all_reviews(facts):
-        yield from each.reviews.cap_refusals()
-        task = each.reviews.task
-        if question := each.reviews.open_question:
+def check_unblocked(facts: Facts) -> Iterator[Violation]:
+    for reviews in facts.reviews:
+        yield from reviews.at_cap()
+        if question := reviews.open_question:
             needs = "the plan is revised" if question.revise_plan else "its question is answered"
-            cause = f"{task.task_id} is blocked until {needs}: {question.text}"
-            answer = steps.ANSWER.after(None if task.started else steps.start(task.task_id))
-            ruling = () if task.open_question else (steps.resolve(task.task_id),)
-            yield Refusal("blocked", cause, (answer, *ruling))
+            cause = f"{reviews.task.task_id} is blocked until {needs}: {question.text}"
+            yield Violation("blocked", cause, reviews)
 
 
-def check_one_at_a_time(facts: Facts) -> Iterator[Refusal]:
-    for each in _all_reviews(facts):
-        reviews = each.reviews
-        rulings = [step for damage in damage_in(reviews.task) for step in damage.next]
-        if reviews.due or rulings:
-            ways = (*_ways_to_finish(each), *rulings)
+def check_one_at_a_time(facts: Facts) -> Iterator[Violation]:
+    for reviews in facts.reviews:
+        if reviews.due or damage_in(reviews.task):
             cause = f"{reviews.task.task_id} is unfinished ({reviews.status})"
-            ways = (steps.STOP, *ways) if each.can_leave else ways
-            yield Refusal("task-open", f"{cause}, and tasks go one at a time", ways)
+            yield Violation("task-open", f"{cause}, and tasks go one at a time", reviews)
 
 
-def check_approved(facts: Facts) -> Iterator[Refusal]:
-    for each in facts.tasks:
-        if not each.reviews.task.is_skipped:
-            yield from _unapproved(each)
+def check_unchanged(facts: Facts) -> Iterator[Violation]:
+    for task in facts.skipping:
+        if task.has_changes_here:
+            what = "so it must be reviewed, or reverted and then skipped"
+            yield Violation("task-open", f"{task.task_id} has changes here, {what}", task)
 
 
-def _unapproved(progress: Progress) -> Iterator[Refusal]:
-    reviews = progress.reviews
+def check_approved(facts: Facts) -> Iterator[Violation]:
+    for reviews in facts.tasks:
+        if not reviews.task.is_skipped:
+            yield from unapproved(reviews)
+
+
+def unapproved(reviews: Reviews) -> Iterator[Violation]:
     if not (stage := reviews.due):
         return
     name, (verdict, _) = reviews.name, reviews.latest.get(stage, (None, ""))
     rule, cause = "review-missing", f"{name} has no {stage} review"
-    ways = _ways_to_finish(progress)
     if verdict and verdict.passed:
         rule, cause = "review-stale", f"{name} has changed since its {stage} review passed"
     elif verdict:
         cause = f"{name} has not passed its {stage} review since {verdict.reviewer} rejected it"
     elif stage == "spec" and "quality" not in reviews.latest:
         cause += " and no quality review"
-    yield Refusal(rule, cause, ways, reviews.task.head_sha)
+    yield Violation(rule, cause, reviews, reviews.task.head_sha)
     yield from reviews.void.values()
-    yield from reviews.cap_refusals()
+    yield from reviews.at_cap()
 
 
-def _ways_to_finish(progress: Progress) -> tuple[Step, ...]:
-    """Return the very next command, and then the reviews that are still owed."""
-    reviews = progress.reviews
-    ways = [progress.first] if progress.first else []
-    if reviews.due and not (progress.first and progress.first.calls("review")):
-        ways += reviews.ways_to_pass(reviews.due)
-    return tuple(ways)
-
-
-def check_plan_done(facts: Facts) -> Iterator[Refusal]:
-    if left := facts.to_do:
-        cause = f"the plan has tasks left to do: {listed(left, 10)}"
-        yield Refusal("task-open", cause, (steps.start(left[0]), steps.skip(*left)))
+def check_plan_done(facts: Facts) -> Iterator[Violation]:
+    if facts.to_do:
+        yield Violation("task-open", f"the plan has tasks left to do: {listed(facts.to_do, 10)}")
     elif not (facts.has_commits or facts.tasks):
-        yield NOTHING_DONE
+        yield Violation("no-task", "no task has commits on this branch")
 
 
-def check_verdict(facts: Facts) -> Iterator[Refusal]:
+def check_verdict(facts: Facts) -> Iterator[Violation]:
     if not facts.verdict:
         return
     reviews, verdict = facts.verdict
     yield from reviews.objections(verdict)
-    which = () if verdict.is_final else ("--task", reviews.task.task_id)
-    finding = ("--finding", Blank("what is wrong"), "--as", verdict.reviewer)
-    failing = sdd("review", verdict.stage, "--fail", *which, *finding)
     if not verdict.passed and not verdict.findings:
         cause = "a rejection needs at least one finding, or nobody can fix it"
-        yield Refusal("open-findings", cause, (failing,))
+        yield Violation("open-findings", cause, reviews)
     if verdict.passed and (grave := [each for each in verdict.findings if each.blocks]):
         cause = f"a pass may carry only minor findings, not:{indented(grave)}"
-        yield Refusal("open-findings", cause, (failing,))
+        yield Violation("open-findings", cause, reviews)
 
 
-def check_final_findings(facts: Facts) -> Iterator[Refusal]:
+def check_final_findings(facts: Facts) -> Iterator[Violation]:
     """Refuse what a final review has left open, even where none is required."""
     for fixes in facts.unpassed_fixes:
         cause = "the fixes for the final review have not passed it"
-        yield Refusal("review-missing", cause, (steps.review(FINAL),), fixes.head_sha)
-    if facts.final and facts.final.reviews.rejections:
-        yield from _unapproved(facts.final)
+        yield Violation("review-missing", cause, commit=fixes.head_sha)
+    if facts.final and facts.final.rejections:
+        yield from unapproved(facts.final)
 
 
-def check_final(facts: Facts) -> Iterator[Refusal]:
+def check_final(facts: Facts) -> Iterator[Violation]:
     if facts.final:
-        yield from _unapproved(facts.final)
+        yield from unapproved(facts.final)
     elif facts.has_commits or facts.tasks:
-        yield Refusal("review-missing", "the branch has no final review", (steps.review(FINAL),))
+        yield Violation("review-missing", "the branch has no final review")
     else:
-        cause = "there are no commits to judge, and so no final review"
-        yield Refusal("review-missing", cause, (steps.LOG,))
+        yield Violation("review-missing", "there are no commits to judge, and so no final review")

@@ -4,17 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
+from zlib import crc32
 
-from sdd_hooks.model import steps
-from sdd_hooks.model.diff import Diff
-from sdd_hooks.model.errors import Refusal
+from sdd_hooks.model.errors import Violation
 from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.ledger import Rejection
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.review import FINAL, TASK_STAGES, Finding, Question, Verdict, parse_finding
 from sdd_hooks.model.scope import Addition
-from sdd_hooks.model.step import Blank, Step
-from sdd_hooks.model.task import Task, distinct
+from sdd_hooks.model.task import Subject, distinct
 
 FINISHED = ("complete", "skipped")
 _MOST_QUOTED = 2_000
@@ -29,48 +27,41 @@ def same_person(one: str, other: str) -> bool:
     return core(one) == core(other)
 
 
-class ReviewState:
-    """Verdicts on one diff, replayed in order. A pass that breaks a rule counts for nothing.
+class Reviews:
+    """The verdicts on a subject, replayed in order. A pass that breaks a rule counts for nothing.
 
-    `remembered` are the ledger's rejections: those that history has lost still count.
+    `remembered` are rejections from beyond the subject's own records: they count all the same.
     """
 
-    stages: tuple[str, ...]
-    name: str  # of what is reviewed
-    base: str | None
-
     def __init__(
-        self,
-        task: Task,
-        policy: Policy,
-        diff: Diff,
-        stamps: Sequence[Stamp],
-        implementers: Sequence[str],
-        remembered: Iterable[Rejection],
+        self, subject: Subject, policy: Policy, remembered: Iterable[Rejection] = ()
     ) -> None:
-        self.task, self.diff, self.fingerprint = task, diff, diff.fingerprint
-        self.stamps, self.implementers = stamps, implementers
+        self.subject, self.name, self.stages = subject, subject.name, subject.stages
+        self.task, self.diff = subject.task, subject.diff
+        self.fingerprint = subject.diff.fingerprint
         self.cycles: Counter[str] = Counter()
         self.latest: dict[str, tuple[Verdict, str]] = {}  # each stage's, with its fingerprint
-        self.void: dict[str, Refusal] = {}  # why a stage's latest pass of this diff does not count
-        self._policy, self._additions = policy, task.additions
+        self.void: dict[str, Violation] = {}  # why a stage's latest pass of this diff is none
+        self._policy, self._additions = policy, self.task.additions
         self._passes: dict[tuple[str, str], Verdict] = {}
         self._rejected: set[tuple[str, str]] = set()
         self._since_ruling: Counter[str] = Counter()
         self._carry: tuple[Verdict, set[str]] | None = None  # a spec pass, and the scope it knew
         on_record: list[tuple[str, str]] = []
-        for stamp in stamps:
+        for stamp in subject.stamps:
             if stamp.decides and not stamp.damage:
                 on_record += self._replay(stamp)
         for lost in remembered:
-            if lost.uid == task.uid:
+            if lost.uid == self.task.uid:
                 if (lost.stage, lost.fingerprint) in on_record:
                     on_record.remove((lost.stage, lost.fingerprint))
                 else:
                     self._restore(lost)
 
     def is_own_work(self, reviewer: str) -> bool:
-        raise NotImplementedError
+        own = [same_person(reviewer, name) for name in self.subject.implementers]
+        # Of a branch, only if nobody else had a part. Else two people could never finish one.
+        return any(own) and (all(own) or not self.subject.is_branch)
 
     def _restore(self, lost: Rejection) -> None:
         version = self.diff.version_of(lost.fingerprint, lost.blobs)
@@ -165,21 +156,17 @@ class ReviewState:
     @property
     def minor_findings(self) -> tuple[Finding, ...]:
         """Return what its reviewers let pass, and left for later."""
-        verdicts = (v for stamp in self.stamps for v in stamp.verdicts if v.stage in self.stages)
-        return distinct(each for v in verdicts for each in v.findings if not each.blocks)
+        verdicts = (v for stamp in self.subject.stamps for v in stamp.verdicts)
+        found = (each for v in verdicts if v.stage in self.stages for each in v.findings)
+        return distinct(each for each in found if not each.blocks)
+
+    def has_rejected(self, stage: str) -> bool:
+        """Tell whether the stage has rejected this very diff."""
+        return (stage, self.fingerprint) in self._rejected
 
     @property
     def needs_fix(self) -> bool:
-        """Tell whether the next stage has rejected this very diff."""
-        return (self.next_stage, self.fingerprint) in self._rejected
-
-    @property
-    def role(self) -> str:
-        """Return whose turn it is: `status`, `drive` and a controller's dispatch all ask this."""
-        if self.needs_fix:
-            return "fixer"
-        is_unwritten = self.status == "in_progress" and not self.task.is_final_fixes
-        return "implementer" if is_unwritten else self.next_stage
+        return self.has_rejected(self.next_stage)
 
     @property
     def capped(self) -> str | None:
@@ -220,30 +207,38 @@ class ReviewState:
     @property
     def token(self) -> str:
         """Return a short name for this diff of this task, by which a reply is held to its brief."""
-        from zlib import crc32
+        name = FINAL if self.subject.is_branch else self.task.uid
+        return f"{crc32(ascii((name, self.fingerprint, self.diff.blobs)).encode()):08x}"
 
-        subject = FINAL if self.task.is_final_fixes else self.task.uid
-        return f"{crc32(ascii((subject, self.fingerprint, self.diff.blobs)).encode()):08x}"
+    @property
+    def outcome(self) -> str:
+        if not self.latest:
+            return "missing"
+        if not self.due:
+            return "approved"
+        return "rejected" if self.rejections else "stale"
 
-    def review_step(self) -> Step:
-        return steps.review(self.task.task_id)
-
-    def ways_to_pass(self, stage: str) -> tuple[Step, ...]:
-        if (stage, self.fingerprint) not in self._rejected:
-            return (self.review_step(),)
-        task_id = self.task.task_id
-        return (steps.brief("fixer", task_id), steps.resolve(task_id).then(self.review_step()))
-
-    def cap_refusals(self) -> list[Refusal]:
+    def at_cap(self) -> list[Violation]:
         if not (stage := self.capped):
             return []
         cause = (
             f"{self.name} is blocked: its {stage} review has rejected it "
             f"{self._since_ruling[stage]} times, and a person must rule on how to go on"
         )
-        return [Refusal("review-cap", cause, (steps.resolve(self.task.task_id),))]
+        return [Violation("review-cap", cause, self)]
 
-    def objections(self, verdict: Verdict) -> list[Refusal]:
+    def unfixed(self, stage: str = "") -> Violation:
+        cause = (
+            f"the {stage or self.next_stage} review rejected this very diff of {self.name}. "
+            "Commit a fix first, or record a ruling that the findings do not stand"
+        )
+        return Violation("unfixed", cause, self)
+
+    def stale(self, why: str) -> Violation:
+        """Return the objection to a verdict that is about something else than this diff."""
+        return Violation("review-stale", why, self)
+
+    def objections(self, verdict: Verdict) -> list[Violation]:
         """Say why this verdict on the diff as it is now would not count."""
         return self._objections(verdict, self.fingerprint, self._additions)
 
@@ -255,75 +250,21 @@ class ReviewState:
 
     def _objections(
         self, verdict: Verdict, fingerprint: str, additions: Sequence[Addition]
-    ) -> list[Refusal]:
-        task_id, name, stage = self.task.task_id, self.name, verdict.stage
-        refusals = self.cap_refusals()
+    ) -> list[Violation]:
+        name, stage, causes = self.name, verdict.stage, {}
         if stage == "quality" and not (
             self._spec_pass(fingerprint, additions) or self._rejects_both(verdict, fingerprint)
         ):
-            cause = f"{name} must pass its spec review before the quality review"
-            refusals.append(Refusal("review-order", cause, self.ways_to_pass("spec")))
+            causes["review-order"] = f"{name} must pass its spec review before the quality review"
         if self.is_own_work(verdict.reviewer) and not self._policy.allow_self_review:
-            cause = f"{verdict.reviewer} worked on {name}, and so cannot give its {stage} review"
-            refusals.append(Refusal("self-review", cause, (self.review_step(),)))
+            causes["self-review"] = (
+                f"{verdict.reviewer} worked on {name}, and so cannot give its {stage} review"
+            )
         if verdict.passed and not (verdict.is_witnessed or self._policy.allows("declared")):
-            cause = (
+            causes["denied"] = (
                 f"the policy does not allow a declared pass, such as this {stage} review of "
                 f'{name}: its `deny` lists "declared"'
             )
-            way = self.review_step().with_words("--agent", Blank("agent"))
-            refusals.append(Refusal("denied", cause, (way,)))
-        if verdict.passed and (stage, fingerprint) in self._rejected:
-            cause = (
-                f"the {stage} review rejected this very diff of {name}. "
-                "Commit a fix first, or record a ruling that the findings do not stand"
-            )
-            ways = (steps.brief("fixer", task_id), steps.resolve(task_id))
-            refusals.append(Refusal("unfixed", cause, ways))
-        return refusals
-
-
-class TaskReviews(ReviewState):
-    """The spec and quality reviews of one task."""
-
-    stages = TASK_STAGES
-
-    def __init__(self, task: Task, policy: Policy, remembered: Iterable[Rejection] = ()) -> None:
-        self.name, self.base = task.task_id, task.base_sha
-        super().__init__(task, policy, task.diff, task.stamps, task.implementers, remembered)
-
-    def is_own_work(self, reviewer: str) -> bool:
-        return any(same_person(reviewer, name) for name in self.implementers)
-
-
-class FinalReview(ReviewState):
-    """The review of everything since `base`. Its `task` holds the fixes that it asked for."""
-
-    stages = (FINAL,)
-    name = "the branch"
-
-    def __init__(
-        self,
-        fixes: Task,
-        policy: Policy,
-        base: str,
-        diff: Diff,
-        stamps: Sequence[Stamp],
-        implementers: Sequence[str],
-        remembered: Iterable[Rejection] = (),
-    ) -> None:
-        self.base: str = base
-        super().__init__(fixes, policy, diff, stamps, implementers, remembered)
-
-    def is_own_work(self, reviewer: str) -> bool:
-        """Tell whether nobody else had a part. Else two people could never finish a branch."""
-        names = self.implementers
-        return bool(names) and all(same_person(reviewer, name) for name in names)
-
-    @property
-    def outcome(self) -> str:
-        if not self.latest:
-            return "missing"
-        if not self.due:
-            return "approved"
-        return "rejected" if self.rejections else "stale"
+        found = [*self.at_cap(), *(Violation(*each, self) for each in causes.items())]
+        is_unfixed = verdict.passed and (stage, fingerprint) in self._rejected
+        return [*found, self.unfixed(stage)] if is_unfixed else found

@@ -1,11 +1,12 @@
 """The checked-out branch: its history together with what the ledger knows of it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from sdd_hooks.git import merges, refs, repo
+from sdd_hooks.git import merges
 from sdd_hooks.git.commits import merge_base, require_whole, tree_of
 from sdd_hooks.git.entry import enter
 from sdd_hooks.git.refs import DETACHED
@@ -13,16 +14,17 @@ from sdd_hooks.git.repo import Repo
 from sdd_hooks.git.trunk import Trunk
 from sdd_hooks.model.diff import Diff
 from sdd_hooks.model.errors import CannotRunError, require_filled_in
-from sdd_hooks.model.evidence import Content
 from sdd_hooks.model.history import Commit
 from sdd_hooks.model.ledger import BranchState, Ledger, StartedTask
 from sdd_hooks.model.policy import Policy
+from sdd_hooks.model.scope import Scope
 from sdd_hooks.model.step import Blank, shell
-from sdd_hooks.model.task import Task
+from sdd_hooks.model.task import Subject, Task
 from sdd_hooks.model.text import one_line
 from sdd_hooks.rules.facts import Unowned
 from sdd_hooks.rules.ownership import exemption
-from sdd_hooks.rules.reviews import FinalReview, ReviewState, TaskReviews
+from sdd_hooks.rules.reviews import Reviews
+from sdd_hooks.state import runs
 from sdd_hooks.state.history import commit_graph, final_review
 from sdd_hooks.state.history.diffing import with_commits
 from sdd_hooks.state.history.tasks import TaskHistory
@@ -30,6 +32,9 @@ from sdd_hooks.state.ranges import Range, find_base
 from sdd_hooks.store import ledger
 from sdd_hooks.store.history import read_history
 from sdd_hooks.store.policy import denies_declared, read_policy
+
+if TYPE_CHECKING:
+    from sdd_hooks.git.worktree import Snapshot
 
 
 def declared_actor(typed: str | None = None) -> str:
@@ -43,24 +48,17 @@ class Branch:
 
     def __init__(self, where: Repo, *, narrow: bool = False) -> None:
         """`narrow` reads history only back to the started task's base: all that a hook needs."""
-        self.repo = where
+        self.repo, self.name = where, where.branch or DETACHED
         self.ledger = ledger.read_ledger(where)
-        self.name = where.branch or DETACHED
-        self._follow_rename()
-        self.state = self.ledger.branches.get(self.name, BranchState())
-        self.started = self.state.started
         self._narrow = narrow
-        self.on_disk: Content | None = None  # set by a command that changes no file from then on
 
-    def _follow_rename(self) -> None:
-        """Take the started task along after `git branch -m`."""
-        states = dict(self.ledger.branches)
-        is_new = self.repo.head and self.repo.branch and self.name not in states
-        if is_new and any(state.started for state in states.values()):
-            former = (name for name in refs.former_names(self.name) if name in states)
-            if (name := next(former, None)) and not refs.resolve_commit(f"refs/heads/{name}"):
-                states[self.name] = states.pop(name)
-                self.ledger = self.ledger._replace(branches=states)
+    @property
+    def state(self) -> BranchState:
+        return ledger.state_of(self.repo, self.ledger)
+
+    @property
+    def started(self) -> StartedTask | None:
+        return self.state.started
 
     @classmethod
     def open(cls) -> "Branch":
@@ -73,13 +71,15 @@ class Branch:
     @contextmanager
     def editing(cls) -> Iterator["Branch"]:
         """Yield the branch as it is once other writers are held off."""
-        with ledger.locked(where := enter()) as has_waited:
-            yield cls.open() if has_waited else cls(repo.with_new_head(where))
+        with ledger.locked(enter()):
+            yield cls.open()
 
-    @classmethod
-    def refreshed(cls) -> "Branch":
-        """Open it again, when only the ledger and HEAD have changed since it was last opened."""
-        return cls(repo.with_new_head(repo.as_last_entered()))
+    @contextmanager
+    def editing_runs(self) -> Iterator[None]:
+        """Hold off other writers, and take in what they wrote. Runs change nothing in history."""
+        with ledger.locked(self.repo):
+            self.ledger = ledger.read_ledger(self.repo)
+            yield
 
     def save(self, state: BranchState | None = None, whole: Ledger | None = None) -> None:
         whole = whole or self.ledger
@@ -87,6 +87,7 @@ class Branch:
             whole = whole._replace(branches=whole.branches | {self.name: state})
         if whole != self.ledger:
             ledger.write_ledger(self.repo, whole)
+            self.ledger = whole
 
     def state_with(self, changed: StartedTask) -> BranchState:
         if self.started and self.started.uid == changed.uid:
@@ -139,6 +140,18 @@ class Branch:
     @cached_property
     def head_tree(self) -> str:
         return tree_of(self.repo.head) if self.repo.head else self.repo.empty_tree
+
+    @cached_property
+    def working_tree(self) -> "Snapshot":
+        """Return the working tree as a run would note it."""
+        from sdd_hooks.git import worktree  # a commit that is tested already has no need to look
+
+        return worktree.snapshot(self.repo, self.worth_noting)
+
+    def worth_noting(self, untracked: Sequence[str]) -> list[str]:
+        scope = self.started.scope if self.started else Scope()
+        own = (*scope.patterns, *(added.path for added in scope.additions))
+        return runs.worth_noting(untracked, self.ledger.outputs, own)
 
     def next_commit(self, tree: str, author: str = "") -> Commit:
         """Return the commit, still without an id, that would put this tree on top of HEAD."""
@@ -204,17 +217,25 @@ class Branch:
         named = Task.from_ledger(self.started)._replace(task_id=task.task_id)
         return self._task(named, [*commits, staged] if staged else commits)
 
+    def to_record(self, reviews: Reviews) -> Reviews:
+        """Return the reviews with the commits that their next record adopts."""
+        return self.reviews(self.as_next_stamped(reviews.task)) if self.adoptable else reviews
+
     def _task(self, named: Task, commits: list[Commit]) -> Task:
         return with_commits([(named, commits)], self.policy)[0]
 
-    def reviews(self, task: Task) -> ReviewState:
+    def reviews(self, task: Task) -> Reviews:
+        """Return the reviews of a task or, given the fixes for its final review, of the branch."""
+        is_open = task.is_open or self.is_started(task)
+        remembered = self.ledger.rejections if is_open else ()
         if task.is_final_fixes:
-            return self.final_review(task)
-        if task.is_open or self.is_started(task):
-            return TaskReviews(task, self._policy_for_passes, self.ledger.rejections)
+            subject = final_review.subject_of(self.history, self.base, self.whole_diff, task)
+            return Reviews(subject, self._policy_for_passes, remembered)
+        if is_open:
+            return Reviews(Subject.of(task), self._policy_for_passes, remembered)
         # What has landed stays approved, though declared passes have been denied since.
         deny = tuple(each for each in self.policy.deny if each != "declared")
-        return TaskReviews(task, self.policy._replace(deny=deny))
+        return Reviews(Subject.of(task), self.policy._replace(deny=deny))
 
     @cached_property
     def _policy_for_passes(self) -> Policy:
@@ -224,12 +245,6 @@ class Branch:
         if is_declared and self.landed and denies_declared(self.landed[0]):
             return self.policy._replace(deny=(*self.policy.deny, "declared"))
         return self.policy
-
-    def final_review(self, fixes: Task) -> FinalReview:
-        remembered = self.ledger.rejections if fixes.is_open or self.is_started(fixes) else ()
-        return final_review.review_of(
-            self.history, self.base, self.whole_diff, fixes, remembered, self._policy_for_passes
-        )
 
     @cached_property
     def adoptable(self) -> list[Commit]:

@@ -6,13 +6,10 @@ from typing import NamedTuple
 from sdd_hooks.git import commits, refs, trunk
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.git.trunk import Trunk, look_up, onto_key, upstream_base
-from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, UsageError
 from sdd_hooks.model.policy import Policy
-from sdd_hooks.model.step import Blank, Step, Word, sdd, shell
+from sdd_hooks.model.step import Blank, sdd, shell
 from sdd_hooks.model.text import listed
-from sdd_hooks.rules.facts import Unowned
-from sdd_hooks.rules.ownership import exemption
 from sdd_hooks.store import history
 from sdd_hooks.store.policy import committed_policy, trunk_named_in
 
@@ -119,18 +116,6 @@ def policy_caveats(base: Trunk, tips: Sequence[str], policy: Policy) -> list[str
     keys = [key for key in _BINDING if theirs and getattr(theirs, key) != getattr(policy, key)]
     said = f"`verify` goes by the policy of {base}, which differs from ours in {listed(keys)}"
     return [said] if keys else []
-
-
-def way_onto(
-    where: Repo, base: Trunk, policy: Policy, unowned: Sequence[Unowned], task_id: Word
-) -> Step | None:
-    """Return the step that names another base, if the first commit of no task came from one."""
-    first = next((each.commit for each in unowned if not exemption(each, policy)), None)
-    if not (first and where.branch) or trunk.is_long_lived(where.branch):
-        return None
-    found = trunk.long_lived_with(first.sha, base.remote)
-    other = next((name for name in found if name != base.name), None)
-    return steps.start(task_id).with_words("--onto", other) if other else None
 
 
 def find_base(repo: Repo, branch: str | None, named: str, trunk: Trunk | None = None) -> Trunk:

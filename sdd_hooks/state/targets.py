@@ -13,6 +13,7 @@ from sdd_hooks.model.ledger import StartedTask
 from sdd_hooks.model.patterns import is_glob
 from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.policy import Policy
+from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.scope import STATED, Addition, Scope
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.plans.identity import plain_key, revised
@@ -108,7 +109,7 @@ def planned(task_list: TaskList, name: str) -> Target:
 
 def final_fixes(task_list: TaskList) -> Target:
     """Return the fixes for the final review, which may touch whatever any task could."""
-    plan, fixes = task_list.plan, task_list.final_to_record().task
+    plan, fixes = task_list.plan, task_list.reviews_of(FINAL).task
     declared = plan_choice.patterns_of(*task_list.at_outset.values()) if plan else ()
     history = task_list.branch.history
     changed = (p for task in (*history.tasks_here, *history.fixes_here) for p in task.diff.paths)

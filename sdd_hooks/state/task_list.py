@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sdd_hooks.git import trees
 from sdd_hooks.model import steps
-from sdd_hooks.model.errors import Refusal, RefusedError, UsageError
+from sdd_hooks.model.errors import RefusedError, UsageError
 from sdd_hooks.model.history import RemovedTask, task_uid
 from sdd_hooks.model.ledger import StartedTask
 from sdd_hooks.model.plan import Plan, PlanTask
@@ -15,8 +15,9 @@ from sdd_hooks.model.task import Task
 from sdd_hooks.plans import identity
 from sdd_hooks.plans.identity import PlanOutline
 from sdd_hooks.plans.names import find_task, task_id
+from sdd_hooks.rules.ownership import not_started
 from sdd_hooks.rules.progress import damage_in
-from sdd_hooks.rules.reviews import FINISHED, FinalReview, ReviewState
+from sdd_hooks.rules.reviews import FINISHED, Reviews
 from sdd_hooks.scope.admission import owners
 from sdd_hooks.state import elsewhere, plan_choice
 from sdd_hooks.state.branch import Branch
@@ -29,7 +30,7 @@ class Entry(NamedTuple):
     task_id: str
     title: str
     planned: PlanTask | None  # None for a task that the plan does not have
-    reviews: ReviewState | None  # None until it is begun, and after a squash
+    reviews: Reviews | None  # None until it is begun, and after a squash
     status: str
 
     @property
@@ -178,6 +179,14 @@ class TaskList:
         pending = [entry for entry in ordered if entry.status == "pending"]
         return [entry for entry in pending if entry.task_id not in self.ticked_at_outset]
 
+    @cached_property
+    def ahead(self) -> list[Entry]:
+        """Return the tasks that are still to be finished, in the order in which they come."""
+        branch = self.branch
+        started = (each for each in self.entries if self.started and each.reviews is self.started)
+        first = [each for each in started if each in self.unfinished or branch.adoptable]
+        return first + [each for each in (*self.unfinished, *self.to_do) if each not in first]
+
     @property
     def owed(self) -> list[Entry]:
         """Return the tasks due before the end. A branch of ad hoc tasks owes trunk's plan none."""
@@ -196,11 +205,11 @@ class TaskList:
         return [entry for _, entry in sorted(last, key=lambda pair: -pair[0])]
 
     @property
-    def last_worked_on(self) -> ReviewState | None:
+    def last_worked_on(self) -> Reviews | None:
         return next((e.reviews for e in self._latest_first if e.status != "skipped"), None)
 
     @cached_property
-    def started(self) -> ReviewState | None:
+    def started(self) -> Reviews | None:
         """Return the reviews of the started task or, under `start final`, the final review."""
         if not (started := self.branch.started):
             return None
@@ -208,19 +217,22 @@ class TaskList:
         entry = next(ours, None)
         return entry.reviews if entry else self.branch.reviews(self.branch.task_of(started))
 
+    @property
+    def is_fixing_the_branch(self) -> bool:
+        """Tell whether `start final` is in force."""
+        return bool(self.started and self.started.subject.is_branch)
+
     @cached_property
-    def final(self) -> FinalReview | None:
+    def final(self) -> Reviews | None:
         """Return the final review, once it or its fixes have begun."""
-        branch = self.branch
-        if isinstance(self.started, FinalReview):
+        branch, history = self.branch, self.branch.history
+        if self.is_fixing_the_branch:
             return self.started
-        fixes = branch.history.has_final_review and final_review.begun_fixes(
-            branch.history, branch.base
-        )
-        return branch.final_review(branch.with_ledger(fixes)) if fixes else None
+        fixes = history.has_final_review and final_review.begun_fixes(history, branch.base)
+        return branch.reviews(branch.with_ledger(fixes)) if fixes else None
 
     @property
-    def waiting(self) -> list[ReviewState]:
+    def waiting(self) -> list[Reviews]:
         """Return the started task, the unfinished ones and the final review, each once."""
         found = [self.started, *(entry.reviews for entry in self.unfinished), self.final]
         return list({each.task.uid: each for each in found if each}.values())
@@ -229,33 +241,27 @@ class TaskList:
     def final_outcome(self) -> str:
         return self.final.outcome if self.final else "missing"
 
-    def under_review(self, stage: str, name: str | None) -> ReviewState:
-        """Return what a review at this stage is of, as its record will have it."""
-        if stage in FinalReview.stages:
-            return self.final_to_record()
-        reviews = self.to_record(self.in_hand(name))
-        if isinstance(reviews, FinalReview):
+    def reviews_of(self, name: str | None = None) -> Reviews:
+        """Return those of a task or, by the name `final`, of the branch: begun or not.
+
+        They are as their next record will have them, with the commits that it adopts.
+        """
+        branch = self.branch
+        if names_final(name) and not self.final:
+            plan = self.plan.path if self.plan else ""
+            return branch.reviews(final_review.no_fixes(branch.base, plan))
+        return branch.to_record(self.in_hand(name))
+
+    def under_review(self, stage: str, name: str | None) -> Reviews:
+        """Return what a review at this stage is of."""
+        reviews = self.reviews_of(FINAL if stage == FINAL else name)
+        if stage not in reviews.stages:
             cause = "fixes for the final review need only that review"
-            raise UsageError(cause, reviews.review_step())
+            raise UsageError(cause, steps.review(FINAL))
         return reviews
 
-    def final_to_record(self) -> FinalReview:
-        """Return the final review as its next record will have it, begun or not."""
-        branch, final = self.branch, self.final
-        if not final:
-            plan = self.plan.path if self.plan else ""
-            return branch.final_review(final_review.no_fixes(branch.base, plan))
-        return (
-            branch.final_review(branch.as_next_stamped(final.task)) if branch.adoptable else final
-        )
-
-    def to_record(self, reviews: ReviewState) -> ReviewState:
-        """Return a task's reviews with the commits that its next record adopts."""
-        branch = self.branch
-        return branch.reviews(branch.as_next_stamped(reviews.task)) if branch.adoptable else reviews
-
     @property
-    def rejected_final(self) -> FinalReview | None:
+    def rejected_final(self) -> Reviews | None:
         """Return the final review, if its rejection is all that holds up the branch."""
         return self.final if self.final and self.final.rejections and not self.unfinished else None
 
@@ -283,7 +289,7 @@ class TaskList:
             plan_choice.require_task(self.plan, name)
         raise UsageError(f"there is no task {name!r} on this branch", steps.STATUS)
 
-    def in_hand(self, name: str | None = None) -> ReviewState:
+    def in_hand(self, name: str | None = None) -> Reviews:
         """Return the named task; else the started one, the first unfinished, or the latest."""
         if names_final(name) and self.final:
             return self.final
@@ -315,7 +321,8 @@ class TaskList:
 
 
 def no_task(branch: Branch, task_id: str | None) -> RefusedError:
-    return RefusedError([Refusal("no-task", *elsewhere.no_task_here(branch, task_id))])
+    cause, ways = elsewhere.no_task_here(branch, task_id)
+    return RefusedError([not_started(cause).with_ways(*ways)])
 
 
 def require_started(branch: Branch) -> StartedTask:

@@ -10,18 +10,14 @@ from types import UnionType
 from typing import Any, get_args, get_origin
 
 from sdd_hooks.git.disk import exclusive, open_lock, replace_file, state_path
-from sdd_hooks.git.refs import git_dir_of, worktrees
+from sdd_hooks.git.refs import DETACHED, former_names, git_dir_of, resolve_commit, worktrees
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.errors import CannotRunError
-from sdd_hooks.model.ledger import Ledger, StartedTask
+from sdd_hooks.model.ledger import BranchState, Ledger, StartedTask
 from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.step import shell
 
 LEDGER_VERSION = 2
-
-
-def read_ledger(repo: Repo) -> Ledger:
-    return _read(repo.git_dir)
 
 
 def _read(git_dir: str) -> Ledger:
@@ -76,15 +72,10 @@ def write_ledger(repo: Repo, ledger: Ledger) -> None:
 
 
 @contextmanager
-def locked(repo: Repo) -> Iterator[bool]:
-    """Hold off other writers, and tell whether we waited for one. A kill frees the lock."""
-    with open_lock(repo, "lock") as file:
-        try:
-            lock, has_waited = exclusive(file, wait=False), False
-        except BlockingIOError:
-            lock, has_waited = exclusive(file), True
-        with lock:
-            yield has_waited
+def locked(repo: Repo) -> Iterator[None]:
+    """Hold off other writers. A kill frees the lock."""
+    with open_lock(repo, "lock") as file, exclusive(file):
+        yield
 
 
 def write_plan_copy(repo: Repo, plan: Plan) -> str:
@@ -141,3 +132,20 @@ def _shape(kind: Any) -> tuple[Any, tuple[Any, ...], list[tuple[str, Any]], dict
     fields = [*kind.__annotations__.items()] if hasattr(kind, "_fields") else []
     tables: dict[str, Any] = {key: {} for key, each in fields if get_origin(each) is dict}
     return get_origin(kind), get_args(kind), fields, tables
+
+
+def read_ledger(repo: Repo) -> Ledger:
+    """Return the ledger, in which a started task has followed its branch after `git branch -m`."""
+    ledger = _read(repo.git_dir)
+    states = dict(ledger.branches)
+    if not (repo.head and repo.branch) or repo.branch in states:
+        return ledger
+    if any(state.started for state in states.values()):
+        former = (name for name in former_names(repo.branch) if name in states)
+        if (name := next(former, None)) and not resolve_commit(f"refs/heads/{name}"):
+            states[repo.branch] = states.pop(name)
+    return ledger._replace(branches=states)
+
+
+def state_of(repo: Repo, ledger: Ledger) -> BranchState:
+    return ledger.branches.get(repo.branch or DETACHED, BranchState())

@@ -2,14 +2,18 @@
 
 from collections.abc import Iterable, Iterator
 
+from sdd_hooks.git import diffs
 from sdd_hooks.model.evidence import Evidence
-from sdd_hooks.model.file_kinds import is_source
+from sdd_hooks.model.file_kinds import CONFIGURATION_PLACES, is_source
 from sdd_hooks.model.history import RemovedTask
-from sdd_hooks.model.policy import Policy
+from sdd_hooks.model.policy import POLICY_FILE, Policy
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import listed, one_line, shown
 from sdd_hooks.rules.facts import Unowned
 from sdd_hooks.rules.ownership import exemption, is_declared
+from sdd_hooks.state import ranges
+from sdd_hooks.state.facts.range_facts import RangeFacts
+from sdd_hooks.state.history import signals
 
 
 def of_plan(removed: Iterable[RemovedTask]) -> list[str]:
@@ -86,3 +90,28 @@ def _of_declared(unowned: Unowned) -> Iterator[str]:
 
 def _by(name: str = "") -> str:
     return f" by {name}" if name else ""
+
+
+def of_range(found: RangeFacts) -> Iterator[str]:
+    """Yield every exception, and whatever else went in without a review."""
+    span, history, facts = found.range, found.history, found.facts
+    if span.onto:
+        yield from ranges.caveats(history.repo, span.onto, facts.policy)
+    tasks = [(work.task, work.tested.evidence) for work in facts.work]
+    for (task, _), some in zip(tasks, signals.of_tasks(history, tasks), strict=True):
+        yield from (f"{task.task_id}: {each}" for each in some)
+    yield from of_commits(facts.unowned, facts.policy)
+    for merge, paths in history.early_edited_merges:
+        why = "needs no review, since no plan was under way"
+        yield f"{merge.name} {why}. It differs from git's own merge in {listed(paths)}"
+    for path in diffs.changed_among(found.base, span.tip, CONFIGURATION_PLACES):
+        yield f"the range changes the {'policy' if path == POLICY_FILE else 'hooks'}: {path}"
+    yield from of_plan(facts.removed)
+    for task in (*(each.task for each in facts.tasks), *history.fixes_here):
+        yield from (f"{task.task_id}: {line}" for line in of_task(task, task.evidence))
+    for task in history.tasks_here:
+        if not task.is_open:
+            why = "its code has already landed, or was dropped"
+            yield f"{task.task_id} has only records here: {why}"
+    if not history.open:
+        yield f"the range {span} has no commits"

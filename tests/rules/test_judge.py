@@ -7,7 +7,6 @@ from made_facts import EARLIER, FAILED, FILE, GRAVE, IDLE, LINTED, PASSED, facts
 from sdd_hooks.model.history import RemovedTask, Stamp
 from sdd_hooks.model.review import Finding, Question, Verdict
 from sdd_hooks.model.scope import Promise
-from sdd_hooks.rules.facts import Progress
 from sdd_hooks.rules.judge import RULES, Gate, judge
 
 BY_NAME = {rule.__name__: rule for rule in RULES}
@@ -19,6 +18,7 @@ GATES = {
     "check_undamaged": "ADVANCE FINAL_REVIEW FINISH PUSH VERIFY",
     "check_unblocked": "WIP COMMIT REVIEW ADVANCE FINAL_REVIEW FINISH REJECTION",
     "check_one_at_a_time": "START",
+    "check_unchanged": "SKIP",
     "check_scope": f"{TESTED} STAGE WIP PUSH REJECTION",
     "check_format": f"{TESTED} STAGE WIP PUSH REJECTION",
     "check_delivered": "REVIEW",
@@ -65,16 +65,16 @@ def after(*records, **settings):
 
 
 def asked(question):
-    return facts(tasks=[Progress(a.reviews(a.asking(question)))])
+    return facts(tasks=[a.reviews(a.asking(question))])
 
 
 def giving(stage, *records, passed=True, reviewer="ana", findings=(), **settings):
     verdict = Verdict(stage, passed, reviewer, findings)
-    return facts(verdict=(a.progress(*records, **settings).reviews, verdict))
+    return facts(verdict=(a.progress(*records, **settings), verdict))
 
 
 def giving_final(reviewer, *implementers):
-    reviews = a.final(implementers=implementers).reviews
+    reviews = a.final(implementers=implementers)
     return facts(verdict=(reviews, Verdict("final", True, reviewer)))
 
 
@@ -135,6 +135,10 @@ CASES = {
         ("one review", after(passes("spec")), "task-open"),
         ("both reviews", facts(tasks=[a.approved()]), ""),
         ("both, and damage", after(passes("spec"), passes("quality"), DAMAGED), "task-open"),
+    ],
+    "check_unchanged": [
+        ("changes", facts(skipping=[a.task()]), "task-open"),
+        ("none", facts(skipping=[a.task(paths=())]), ""),
     ],
     "check_scope": [
         ("two strays", facts(work=[a.work(strays=["a.py", "b.py"])]), "out-of-scope"),
@@ -254,12 +258,6 @@ def test_a_rule_decides(name, given, ids):
 
 
 @pytest.mark.parametrize("name", BY_NAME)
-def test_every_refusal_has_a_way_out(name):
-    refusals = [each for _, given, _ in CASES[name] for each in BY_NAME[name](given)]
-    assert [each.message for each in refusals if not each.next] == []
-
-
-@pytest.mark.parametrize("name", BY_NAME)
 def test_a_rule_is_seen_to_refuse_and_to_pass(name):
     assert {bool(ids) for *_, ids in CASES[name]} == {True, False}
 
@@ -285,35 +283,12 @@ def test_every_cause_is_shown_once_in_the_order_to_deal_with_them():
     assert found == ["no-task", "out-of-scope", "tests-failed", "review-missing"]
 
 
-@pytest.mark.parametrize(
-    ("exception", "given"),
-    [
-        ("scope-add", facts(work=[a.work(strays=["other.py"])])),
-        ("no-tests", ran()),
-        ("excuse", ran(FAILED)),
-        ("excuse", stray()),
-        ("excuse", merged()),
-    ],
-)
-def test_an_exception_comes_last_and_is_not_offered_if_denied(exception, given):
-    (allowed,) = judge(given, Gate.VERIFY)
-    (denied,) = judge(given._replace(policy=a.policy(**deny(exception))), Gate.VERIFY)
-    assert [step.exception for step in allowed.next] == ["", exception]
-    assert denied.next == allowed.next[:1]
-
-
-def test_a_long_list_of_files_is_cut_and_its_ways_out_name_the_folder():
+def test_a_long_list_of_files_is_cut():
     strays = [f"vendor/{number}.py" for number in range(1020)]
     (refusal,) = judge(facts(work=[a.work(strays=strays)]), Gate.COMMIT)
     assert refusal.message.splitlines()[21:] == ["    and 1,000 more"]
-    assert refusal.next[-1].render() == 'sdd-hooks scope add :/vendor/ --reason "<why>"'
 
 
 def test_a_long_list_of_tasks_is_cut():
     (refusal,) = judge(facts(to_do=[f"t{number}" for number in range(50)]), Gate.FINAL_REVIEW)
     assert refusal.message.endswith("t8, t9, and 40 more")
-
-
-def test_a_denied_removal_offers_an_honest_way_first():
-    (refusal,) = judge(facts(deny("scope-add"), removed=REMOVED), Gate.PUSH)
-    assert refusal.next[0].exception == ""

@@ -58,6 +58,11 @@ def starting_a_second_task(repo):
     return "start 2"
 
 
+@stopped_by("check_unchanged", "task-open", "unreviewed")
+def skipping_a_task_that_has_changes(repo):
+    return "skip 1 --reason dropped"
+
+
 @stopped_by("check_scope", "out-of-scope", "unreviewed")
 def committing_a_file_that_the_task_does_not_name(repo):
     repo.write({"other.py": "x = 2\n"})

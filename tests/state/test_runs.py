@@ -1,6 +1,6 @@
 import pytest
 
-from sdd_hooks.state.facts.runs import is_named_in, output_places
+from sdd_hooks.state.runs import is_named_in, output_places
 
 
 @pytest.mark.parametrize(

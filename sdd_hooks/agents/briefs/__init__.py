@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from sdd_hooks.agents.briefs import budget, template
 from sdd_hooks.agents.briefs.markup import estimate_tokens
+from sdd_hooks.agents.briefs.material import find_material
 from sdd_hooks.agents.briefs.reply_form import STATUS_FORMAT, reply_form
 from sdd_hooks.agents.briefs.sections import Sections
-from sdd_hooks.agents.briefs.subject import WORKERS, find_subject
-from sdd_hooks.model.review import BOTH, STAGES
+from sdd_hooks.model.review import BOTH, STAGES, WORKERS
 from sdd_hooks.rules import scope
 from sdd_hooks.rules.judge import Gate
 from sdd_hooks.state.task_list import TaskList
@@ -41,14 +41,16 @@ def compose(
 
     `problems`, and the `lessons` of tasks that history does not have yet, are for workers.
     """
-    subject = find_subject(task_list, role, name)
-    layout, notices = template.load(subject)
-    sections = Sections(subject, problems, driven, lessons)
-    if subject.role not in WORKERS and not subject.diff.edits:
-        refusals = (each for each in subject.refusals(Gate.REVIEW) if each.rule == scope.RULE)
+    material = find_material(task_list, role, name)
+    layout, notices = template.load(material)
+    sections = Sections(material, problems, driven, lessons)
+    if material.role not in WORKERS and not material.diff.edits:
+        refusals = (
+            each for each in material.violations(Gate.REVIEW) if each.rule == scope.UNDELIVERED
+        )
         notices += tuple(f"{each.message}, so no review can pass it" for each in refusals)
-    token = "" if subject.role in WORKERS else subject.reviews.token
-    reply = reply_form(subject.stages, token) if token else STATUS_FORMAT
+    token = "" if material.role in WORKERS else material.reviews.token
+    reply = reply_form(material.stages, token) if token else STATUS_FORMAT
 
     def render(values: dict[str, str]) -> str:
         return f"{template.fill(layout, values)}\n\n## Your reply\n\n{reply}"
@@ -59,4 +61,4 @@ def compose(
             f"the brief is about {tokens:,} tokens, over the budget of {max_tokens:,}: "
             "its instructions, the task's text, findings and exceptions are never cut",
         )
-    return Brief(subject.role, subject.task.task_id, text, tokens, left_out, notices, token)
+    return Brief(material.role, material.task.task_id, text, tokens, left_out, notices, token)

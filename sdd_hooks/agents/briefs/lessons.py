@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from sdd_hooks.agents.briefs.subject import Subject
+from sdd_hooks.agents.briefs.material import Material
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import one_line
 
@@ -20,7 +20,9 @@ def of(task: Task) -> Iterator[str]:
         yield f"{task.task_id}: {cut}"
 
 
-def for_brief(subject: Subject, more: Sequence[str]) -> tuple[str, ...]:
+def for_brief(material: Material, more: Sequence[str]) -> tuple[str, ...]:
     """Return `more` and the other tasks' lessons, the latest first: a budget cuts the end."""
-    others = (e.task for e in subject.task_list.shown if e.task and e.task.uid != subject.task.uid)
+    others = (
+        e.task for e in material.task_list.shown if e.task and e.task.uid != material.task.uid
+    )
     return distinct([*reversed(more), *(each for task in [*others][::-1] for each in of(task))])

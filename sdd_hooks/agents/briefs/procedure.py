@@ -1,20 +1,20 @@
 """How an implementer or fixer tests its work and hands it in."""
 
 from sdd_hooks.agents.briefs.markup import fenced, paragraphs
-from sdd_hooks.agents.briefs.subject import Subject
+from sdd_hooks.agents.briefs.material import Material
 from sdd_hooks.model import steps
 from sdd_hooks.model.step import Blank, Step, sdd, shell
 from sdd_hooks.next.printing import runnable
+from sdd_hooks.next.test_ways import test_step
 from sdd_hooks.scope.admission import may_state_files
 from sdd_hooks.state.facts.test_commands import for_tests
-from sdd_hooks.state.facts.tested import test_step
 
 
-def procedure(subject: Subject, driven: bool) -> str:
-    return paragraphs("## Handing in", *(_driven(subject) if driven else _by_hand(subject)))
+def procedure(material: Material, driven: bool) -> str:
+    return paragraphs("## Handing in", *(_driven(material) if driven else _by_hand(material)))
 
 
-def _driven(subject: Subject) -> list[str]:
+def _driven(material: Material) -> list[str]:
     return [
         "Edit files, run the tests if you are able to, and reply. Leave your work in the working "
         "tree: the controller runs the checks itself and makes the commit. So do not stage, "
@@ -22,19 +22,19 @@ def _driven(subject: Subject) -> list[str]:
         "commit's subject in your reply instead. Remove any scratch files that you made.",
         "The task names no file. List each file that you changed in a `Scope-Request` line of "
         "your reply: that list becomes its scope, and the reviewer sees it."
-        if may_state_files(subject.task)
-        else _scope_is_fixed(subject)
+        if may_state_files(material.task)
+        else _scope_is_fixed(material)
         or "If the task needs a file outside the scope, change it and add a `Scope-Request` line "
         "to your reply. The reviewer will judge your reason.",
     ]
 
 
-def _by_hand(subject: Subject) -> list[str]:
+def _by_hand(material: Material) -> list[str]:
     def typed(*commands: Step) -> str:
         return fenced("\n".join(map(runnable, commands)), "sh")
 
-    branch, task, first = subject.branch, subject.task, []
-    if not subject.is_started:
+    branch, task, first = material.branch, material.task, []
+    if not material.is_started:
         first += ["The task is not started. Begin with:", typed(steps.start(task.task_id))]
     if may_state_files(task):
         state = steps.start(task.task_id).with_words("--files", steps.FILE)
@@ -42,7 +42,7 @@ def _by_hand(subject: Subject) -> list[str]:
             "The task names no file. State its files once, repeating `--files`:",
             typed(state),
         ]
-    if branch.policy.require_red and not (subject.is_final or task.evidence.red):
+    if branch.policy.require_red and not (material.is_final or task.evidence.red):
         red = test_step(branch, task, "--red")
         first += ["Before you write the code, record your new tests failing:", typed(red)]
     is_known = bool(branch.policy.check_paths or for_tests(branch))
@@ -56,7 +56,7 @@ def _by_hand(subject: Subject) -> list[str]:
         if is_automatic
         else "Work needs a passing test run on exactly its content. So after your last edit:",
         typed(*tests, add, shell("git", "commit", "-m", steps.MESSAGE)),
-        _scope_is_fixed(subject)
+        _scope_is_fixed(material)
         or paragraphs(
             "If the task needs a file outside the scope, say why. The reviewer will judge it:",
             typed(sdd("scope", "add", Blank("path"), "--reason", steps.WHY)),
@@ -66,7 +66,7 @@ def _by_hand(subject: Subject) -> list[str]:
     ]
 
 
-def _scope_is_fixed(subject: Subject) -> str:
-    if subject.branch.policy.allows("scope-add"):
+def _scope_is_fixed(material: Material) -> str:
+    if material.branch.policy.allows("scope-add"):
         return ""
     return "The scope cannot be widened here. If it is too narrow, stop and ask for a revised plan."

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from sdd_hooks.agents.briefs import lessons, record
 from sdd_hooks.agents.briefs.markup import bullets, paragraphs, section, visible
+from sdd_hooks.agents.briefs.material import Material
 from sdd_hooks.agents.briefs.procedure import procedure
-from sdd_hooks.agents.briefs.subject import WORKERS, Subject
 from sdd_hooks.model import steps
 from sdd_hooks.model.diff import Edit
+from sdd_hooks.model.review import WORKERS
 from sdd_hooks.model.text import listed, one_line, shown
 from sdd_hooks.rules.judge import Gate
 from sdd_hooks.state.facts.test_commands import policy_as_run
@@ -30,20 +31,20 @@ class Changes(NamedTuple):
 
 class Sections:
     def __init__(
-        self, subject: Subject, problems: Sequence[str], driven: bool, learnt: Sequence[str] = ()
+        self, material: Material, problems: Sequence[str], driven: bool, learnt: Sequence[str] = ()
     ) -> None:
         self._learnt = learnt
-        self._subject, self._problems, self._driven = subject, problems, driven
-        self._works = subject.role in WORKERS
-        self.command = steps.brief(subject.role, subject.task.task_id)
+        self._subject, self._problems, self._driven = material, problems, driven
+        self._works = material.role in WORKERS
+        self.command = steps.brief(material.role, material.task.task_id)
 
     def fixed(self) -> dict[str, str]:
         """Return what no budget cuts."""
-        subject = self._subject
+        material = self._subject
         common = {
-            "task_id": subject.task.task_id,
+            "task_id": material.task.task_id,
             "title": visible(
-                one_line((subject.planned or subject.task).title or subject.reviews.name)
+                one_line((material.planned or material.task).title or material.reviews.name)
             ),
             "task": self._task(),
             "range": self._range(),
@@ -55,7 +56,7 @@ class Sections:
         if self._works:
             return common | {
                 "problems": self._other_problems(),
-                "procedure": procedure(subject, self._driven),
+                "procedure": procedure(material, self._driven),
             }
         return common | {
             "signals": self._signals(),
@@ -67,14 +68,14 @@ class Sections:
     @cached_property
     def background(self) -> dict[str, Background]:
         """Return what a budget may cut."""
-        subject, plan = self._subject, self._subject.plan
+        material, plan = self._subject, self._subject.plan
         context = "" if not plan else plan.context
         if plan and plan.title not in context:
             context = paragraphs(plan.title, context)
         parts = {
             "commits": Background(
                 "Commits so far" if self._works else "Commits",
-                "\n\n".join(record.messages(subject.commits)),
+                "\n\n".join(record.messages(material.commits)),
             ),
             "context": Background(
                 "What the plan says to every task",
@@ -84,53 +85,53 @@ class Sections:
             ),
             "outline": Background(
                 "The tasks, and what they delivered",
-                "\n".join(record.outline(subject)) if subject.task_list.shown[1:] else "",
+                "\n".join(record.outline(material)) if material.task_list.shown[1:] else "",
             ),
             "lessons": Background(
                 "What earlier tasks learnt",
-                bullets(lessons.for_brief(subject, self._learnt)) if self._works else "",
+                bullets(lessons.for_brief(material, self._learnt)) if self._works else "",
                 "The latest come first. Answers and rulings are a person's, and hold for you too "
                 "where they apply. Concerns are an implementer's word, and unchecked.",
             ),
-            "files": Background("Files changed", "\n".join(record.files(subject))),
+            "files": Background("Files changed", "\n".join(record.files(material))),
         }
-        texts = (each.text.strip() for each in plan.tasks) if plan and subject.is_final else ()
+        texts = (each.text.strip() for each in plan.tasks) if plan and material.is_final else ()
         return parts | {"requirements": Background("What each task asked for", "\n\n".join(texts))}
 
     @cached_property
     def diffs(self) -> dict[str, Changes]:
-        subject = self._subject
-        since = subject.since_verdict
-        heading = "The branch's diff" if subject.is_final else "The task's diff"
+        material = self._subject
+        since = material.since_verdict
+        heading = "The branch's diff" if material.is_final else "The task's diff"
         return {
             "changes": Changes("What changed since the last review", since.edits if since else ()),
-            "diff": Changes(heading, () if subject.role == "implementer" else subject.diff.edits),
+            "diff": Changes(heading, () if material.role == "implementer" else material.diff.edits),
         }
 
     def _task(self) -> str:
-        subject = self._subject
-        if subject.is_final:
+        material = self._subject
+        if material.is_final:
             text = "Mend what the final review of the whole branch found."
             return paragraphs("## The task", text)
-        if subject.planned and subject.planned.text.strip():
+        if material.planned and material.planned.text.strip():
             lead = "This is its full text, so there is nothing more to look up."
-            return section("The task", subject.planned.text.strip("\n"), lead, "markdown")
+            return section("The task", material.planned.text.strip("\n"), lead, "markdown")
         lead = "It has no written text: this title and its scope are all that was asked."
-        return section("The task", subject.task.title or subject.task.task_id, lead)
+        return section("The task", material.task.title or material.task.task_id, lead)
 
     def _range(self) -> str:
-        subject = self._subject
-        lines = [f"Base: {subject.base}", f"Head: {subject.head or 'no commit yet'}"]
+        material = self._subject
+        lines = [f"Base: {material.base}", f"Head: {material.head or 'no commit yet'}"]
         notes = []
-        if not (self._works or subject.diff.edits):
+        if not (self._works or material.diff.edits):
             notes.append("The diff is empty. Judge whether changing nothing does the job.")
-        if not subject.is_final and len(stretches(subject.task.commits)) > 1:
+        if not material.is_final and len(stretches(material.task.commits)) > 1:
             notes.append("Other work lies between the two, and is no part of this task.")
-        last = subject.commits[-1] if subject.commits else None
-        if not self._works and last and subject.head and last.tree != subject.branch.head_tree:
+        last = material.commits[-1] if material.commits else None
+        if not self._works and last and material.head and last.tree != material.branch.head_tree:
             notes.append(
                 "The checkout has moved on since. To see a file as this work left it: "
-                f"`git show {subject.head[:12]}:<path>`."
+                f"`git show {material.head[:12]}:<path>`."
             )
         return paragraphs("## Base and head", bullets(lines), " ".join(notes))
 
@@ -161,18 +162,18 @@ class Sections:
         return section("Checks", "\n".join(lines), "Each of these must pass.")
 
     def _questions(self) -> str:
-        subject = self._subject
+        material = self._subject
         pairs = (
-            f"{record.whose(subject, task)}Q: {asked.text}\nA: {asked.answer or '(none yet)'}"
-            for task in subject.tasks
+            f"{record.whose(material, task)}Q: {asked.text}\nA: {asked.answer or '(none yet)'}"
+            for task in material.tasks
             for asked in task.questions
         )
         lead = "An answer is part of the requirements, and overrides the task's text."
         return section("Questions and answers", "\n\n".join(pairs), lead)
 
     def _findings(self) -> str:
-        subject = self._subject
-        reviews = subject.reviews
+        material = self._subject
+        reviews = material.reviews
         left = {each for verdict in reviews.rejections for each in verdict.findings}
         text = ""
         for verdict in reviews.rejections:  # one reviewer's finding may stand under both stages
@@ -180,7 +181,7 @@ class Sections:
                 source = f"From the {verdict.stage} review by {verdict.reviewer}:"
                 text, left = paragraphs(text, f"{source}\n{bullets(own)}"), left - {*own}
         if self._works:
-            rulings = [ruling.reason for ruling in subject.task.rulings]
+            rulings = [ruling.reason for ruling in material.task.rulings]
             text = paragraphs(text, *(f"A person has ruled: {reason}" for reason in rulings))
             return section("Open findings", text)
         lead = (
@@ -188,10 +189,10 @@ class Sections:
             "claim that it was fixed is no proof. Report again those that still stand, unless a "
             "ruling under Exceptions sets them aside, and look for anything that the fix broke."
         )
-        if last := reviews.latest.get(subject.stages[0]):
+        if last := reviews.latest.get(material.stages[0]):
             if last[1] == reviews.fingerprint:
                 lead += " The diff has not changed since your stage's last verdict."
-            elif not subject.since_verdict:
+            elif not material.since_verdict:
                 lead += " History was rewritten since, so the fix cannot be shown by itself."
         carried = (
             "## Spec review carried over\n\nThe spec review passed an earlier diff, and its pass "
@@ -203,11 +204,11 @@ class Sections:
         )
 
     def _other_problems(self) -> str:
-        subject, problems = self._subject, list(self._problems)
-        if subject.role == "fixer" and not problems:
-            found = subject.refusals(Gate.REVIEW) if subject.task.commits else []
+        material, problems = self._subject, list(self._problems)
+        if material.role == "fixer" and not problems:
+            found = material.violations(Gate.REVIEW) if material.task.commits else []
             problems = [refusal.message for refusal in found]
-            if not (problems or subject.reviews.rejections):
+            if not (problems or material.reviews.rejections):
                 return "## Open findings\n\nNone is on record. If you were told of none, say so."
         return section("What else is in the way", "\n\n".join(problems))
 
@@ -220,15 +221,15 @@ class Sections:
         return section("Signals", bullets(record.signals(self._subject)), lead)
 
     def _report(self) -> str:
-        subject = self._subject
-        names = sorted({name for task in subject.tasks for name in task.implementers})
+        material = self._subject
+        names = sorted({name for task in material.tasks for name in task.implementers})
         lines = [f"Implemented by: {', '.join(names)}"] if names else []
-        lines += ["Recorded runs:", bullets(record.runs(subject))]
-        concerns = [record.whose(subject, t) + each for t in subject.tasks for each in t.concerns]
+        lines += ["Recorded runs:", bullets(record.runs(material))]
+        concerns = [record.whose(material, t) + each for t in material.tasks for each in t.concerns]
         if concerns:
             lines += ["The implementer's concerns:", bullets(concerns)]
-        if subject.task.commits:
-            lines += (refusal.message for refusal in subject.refusals(Gate.STAGE))
+        if material.task.commits:
+            lines += (refusal.message for refusal in material.violations(Gate.STAGE))
         lead = "The runs were captured, not typed. They do not show that the tests are any good."
         return section("Report", "\n".join(lines), lead)
 
@@ -249,8 +250,8 @@ class Sections:
         return paragraphs(found, revised) or "## Exceptions\n\nThere were none."
 
     def _deferred(self) -> str:
-        subject = self._subject
-        reviews = map(subject.branch.reviews, subject.tasks)
+        material = self._subject
+        reviews = map(material.branch.reviews, material.tasks)
         lines = (f"{r.task.task_id}: {each}" for r in reviews for each in r.minor_findings)
         lead = (
             "Reviewers let these pass. Some may have been fixed since. Raise to important any "

@@ -4,9 +4,10 @@ import os
 import re
 from collections.abc import Mapping
 
-from sdd_hooks.agents.briefs.subject import WORKERS, Subject
+from sdd_hooks.agents.briefs.material import Material
 from sdd_hooks.git import objects
 from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.model.review import WORKERS
 
 OVERRIDES = ".sdd-hooks/templates"
 _WORDS = ("task_id", "title")  # the other placeholders stand for whole sections
@@ -14,18 +15,18 @@ _PLACEHOLDER = re.compile(r"\{\{ *([\w-]+) *\}\}")
 _SLOT = re.compile(rf"{_PLACEHOLDER.pattern}(\n*)")
 
 
-def load(subject: Subject) -> tuple[str, tuple[str, ...]]:
+def load(material: Material) -> tuple[str, tuple[str, ...]]:
     """Return the role's template, and a notice if the one in the working tree is passed over."""
-    built_in = _read(os.path.join(os.path.dirname(__file__), "templates", f"{subject.role}.md"))
-    path = f"{OVERRIDES}/{subject.role}.md"
+    built_in = _read(os.path.join(os.path.dirname(__file__), "templates", f"{material.role}.md"))
+    path = f"{OVERRIDES}/{material.role}.md"
     own = in_tree = _read(path) if os.path.isfile(path) else None
     notices: tuple[str, ...] = ()
-    if subject.role not in WORKERS:  # work must not rewrite its own reviewer's instructions
-        committed = objects.read_file(subject.base, path)
+    if material.role not in WORKERS:  # work must not rewrite its own reviewer's instructions
+        committed = objects.read_file(material.base, path)
         own = None if committed is None else _text(path, committed)
         if own != in_tree:
             notices = (
-                f"{path} is used as it was at {subject.base[:12]}, before the work under review"
+                f"{path} is used as it was at {material.base[:12]}, before the work under review"
                 + (", where there was none" if own is None else ""),
             )
     return _completed(path, own, built_in) if own else built_in, notices

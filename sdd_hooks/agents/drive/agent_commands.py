@@ -7,13 +7,12 @@ import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
 
-from sdd_hooks.agents.briefs.subject import WORKERS
 from sdd_hooks.agents.programs import presets
 from sdd_hooks.git.refs import resolve_commit
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import UsageError
 from sdd_hooks.model.policy import POLICY_FILE, Policy
-from sdd_hooks.model.review import stages_of
+from sdd_hooks.model.review import WORKERS, stages_of
 from sdd_hooks.model.step import Blank, sdd
 from sdd_hooks.state.typist import agent_at_the_keys, require_a_person
 from sdd_hooks.store.policy import committed_policy

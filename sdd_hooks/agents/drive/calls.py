@@ -7,7 +7,6 @@ from functools import partial
 from typing import NamedTuple
 
 from sdd_hooks.agents.briefs import compose
-from sdd_hooks.agents.briefs.subject import WORKERS, actor
 from sdd_hooks.agents.drive import agent_commands, agent_process, undo, work_reply
 from sdd_hooks.agents.drive.agent_process import Launch, Listener
 from sdd_hooks.agents.drive.failures import (
@@ -27,10 +26,10 @@ from sdd_hooks.git import programs
 from sdd_hooks.git.disk import replace_file
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError, refuse_if_any
-from sdd_hooks.model.review import stages_of
+from sdd_hooks.model.review import WORKERS, actor_for, stages_of
 from sdd_hooks.model.step import Step, shell
 from sdd_hooks.model.text import clock, one_line, plural
-from sdd_hooks.rules.reviews import ReviewState
+from sdd_hooks.rules.reviews import Reviews
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList
 
@@ -65,7 +64,7 @@ class Caller:
         self.last_words = ""  # the gist of the latest worker's reply
         self.lessons: Sequence[str] = ()  # of tasks that are not in this worktree's history
 
-    def work(self, task_list: TaskList, reviews: ReviewState) -> None:
+    def work(self, task_list: TaskList, reviews: Reviews) -> None:
         """Have a worker do the journal's job. It is returned once the worker says so."""
         job, task = self._journal.notes.job, reviews.task
         assert job
@@ -159,7 +158,7 @@ class Caller:
             for each in faults
         )
         env = programs.environment_for_children() | {"PWD": os.getcwd(), "SDD_ROLE": role}
-        env |= {"SDD_TASK": task_id, "SDD_ACTOR": actor(role, task_id)}
+        env |= {"SDD_TASK": task_id, "SDD_ACTOR": actor_for(role, task_id)}
         if SCHEMA_VARIABLE in part.line and role not in WORKERS:
             env[SCHEMA_VARIABLE] = path = self._journal.file("reply.schema.json")
             replace_file(path, presets.strict_schema(role).encode())
@@ -205,7 +204,7 @@ def _record(stage: str, task_id: str, token: str, envelope: Envelope, step: Acti
     if envelope.over_limit:  # its end alone may not tell all
         raise VoidError(Failure("its reply is over the limit of 1 MB"))
     try:
-        name = actor(stage, task_id)
+        name = actor_for(stage, task_id)
         _, stamp = record_reply(envelope.text, stages_of(stage), task_id, name, witnessed=token)
     except RefusedError as error:
         if {each.rule for each in error.refusals} <= {*FAULTS_OF_A_REPLY, "review-stale"}:

@@ -8,7 +8,6 @@ from contextlib import suppress
 from hashlib import sha256
 from typing import NamedTuple
 
-from sdd_hooks.agents.briefs.subject import actor
 from sdd_hooks.agents.drive import children
 from sdd_hooks.agents.drive.journal import Job, Journal
 from sdd_hooks.agents.drive.log import Log
@@ -23,6 +22,7 @@ from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError
 from sdd_hooks.model.file_kinds import bears_on_tests, without_litter
 from sdd_hooks.model.ledger import StartedTask
+from sdd_hooks.model.review import actor_for
 from sdd_hooks.model.step import Step, shell
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import indented, listed, one_line
@@ -36,8 +36,11 @@ _MOST_QUOTED = 8000  # characters of a command's output that a fixer is shown
 class Setback(NamedTuple):
     summary: str
     details: tuple[str, ...]  # for the fixer
-    ways: tuple[Step, ...]  # for a person, if no fixer mends it
-    rule: str = "escalated"
+    refusal: Refusal  # its rule and ways out are for a person, if no fixer mends it
+
+
+def escalated(*ways: Step) -> Refusal:
+    return Refusal("escalated", "", ways)
 
 
 def disown_changed_files(journal: Journal, branch: Branch) -> None:
@@ -124,7 +127,7 @@ def run_checks(
         step.outcome = ", ".join(map(failure, failed)) or success
     details = tuple(_quoted(failure(each), each.tail) for each in failed)
     ways = (steps.RUN_CHECKS, steps.EXCUSE_FAILURES)
-    return Setback(step.outcome, details, ways) if failed else None
+    return Setback(step.outcome, details, escalated(*ways)) if failed else None
 
 
 class WorkCommitter:
@@ -194,7 +197,7 @@ class WorkCommitter:
         subject = masked(job.subject) or _default_subject(branch, started)
         with self._log.step("commit") as step, step.open("output.log") as output:
             code, said, timed_out = self._git_commit(
-                branch, subject, actor(job.role, started.task_id)
+                branch, subject, actor_for(job.role, started.task_id)
             )
             output.write(said.encode())
             step.outcome = "timed out" if timed_out else "refused" if code else subject
@@ -214,7 +217,7 @@ class WorkCommitter:
         # The hooks' next steps are for someone who commits by hand.
         causes = re.sub(r"(?m)^  (next: |(or, )?as an exception ).*\n?", "", said)
         refusal = _quoted(f"the commit `{subject}` was refused", causes)
-        return Setback(refusal, (refusal,), (shell("git", "status"),))
+        return Setback(refusal, (refusal,), escalated(shell("git", "status")))
 
     def _git_commit(self, branch: Branch, subject: str, name: str) -> children.Ending:
         """Commit from a copy of the index, less what the user has staged."""

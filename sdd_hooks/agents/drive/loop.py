@@ -1,12 +1,11 @@
 """The loop. Each round reads where the branch stands and takes one step, so any can be first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from sdd_hooks.agents.briefs.subject import actor
 from sdd_hooks.agents.drive import children, commit_work, preflight, route, undo
 from sdd_hooks.agents.drive.calls import Caller
-from sdd_hooks.agents.drive.commit_work import Setback, WorkCommitter
+from sdd_hooks.agents.drive.commit_work import Setback, WorkCommitter, escalated
 from sdd_hooks.agents.drive.journal import LANDED, OWED, RETURNED, Job, Journal, mark_of
 from sdd_hooks.agents.drive.log import Log
 from sdd_hooks.agents.drive.parallel import Crew
@@ -14,17 +13,20 @@ from sdd_hooks.agents.drive.route import Orders
 from sdd_hooks.commands import amend, start
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, RefusedError, refuse_if_any
+from sdd_hooks.model.review import actor_for
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import indented, one_line, plural
-from sdd_hooks.rules import scope
-from sdd_hooks.rules.exceptions import as_offered
-from sdd_hooks.rules.facts import Facts, Progress
+from sdd_hooks.next import ways_out
+from sdd_hooks.next.due import what_is_due
+from sdd_hooks.next.task_due import Due
+from sdd_hooks.rules.facts import Facts
 from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.rules.progress import damage_in
-from sdd_hooks.rules.reviews import FinalReview, ReviewState
+from sdd_hooks.rules.reviews import Reviews
+from sdd_hooks.rules.scope import UNDELIVERED
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.facts import branch_facts
-from sdd_hooks.state.task_list import Entry, TaskList, require_started
+from sdd_hooks.state.task_list import TaskList, require_started
 
 
 def drive(orders: Orders, journal: Journal, log: Log) -> None:
@@ -44,7 +46,7 @@ def drive(orders: Orders, journal: Journal, log: Log) -> None:
             task_list = route.open_task_list(orders)
     if task_list.branch.started and not orders.task:
         start.advance()
-    refuse_if_any(branch_facts.strays(task_list.branch))
+    _refuse_strays(task_list.branch)
 
 
 @contextmanager
@@ -84,61 +86,45 @@ class Driver:
         entry = next(iter(ahead), None)
         if not entry or self._orders.reviews_only:
             return
-        task = entry.reviews and task_list.to_record(entry.reviews).task
+        task = entry.reviews and task_list.branch.to_record(entry.reviews).task
         if not (task and (task.commits or self._job_for(task))):
-            self._log.task_id, self._log.place = entry.task_id, route.place_of(task_list, entry)
+            self._log.task_id, self._log.place = (
+                entry.task_id,
+                route.place_of(task_list, entry.task_id),
+            )
             preflight.check_baseline(branch, self._journal, self._log, self._orders.timeout)
 
     def step(self, task_list: TaskList) -> bool:
         """Take one step, and tell whether there was one to take."""
-        ahead = route.tasks_ahead(task_list, self._orders)
-        if self._crew and self._crew.step(task_list, ahead):
+        orders, branch = self._orders, task_list.branch
+        if self._crew and self._crew.step(task_list, route.tasks_ahead(task_list, orders)):
             return True
-        if not (ahead or route.is_final_review_ahead(task_list, self._orders)):
+        # Which uncommitted files are a worker's is for the journal to say.
+        due = what_is_due(task_list, orders.task, on_disk=False)
+        if not (due.reviews or due.to_start or due.closes or due.refusals):
             return False
-        refuse_if_any(branch_facts.strays(task_list.branch, but_adoptable=True))
-        if ahead:
-            self._step_in_task(task_list, ahead[0])
-        elif task_list.started and not (task_list.started is task_list.final or self._orders.task):
-            start.advance()
-        else:  # the final review needs no start until it has something to fix
-            final = task_list.final_to_record()
-            self._log.task_id, self._log.place = final.task.task_id, "whole branch"
-            self._go_on(task_list, final)
+        _refuse_strays(branch, but_adoptable=True)
+        if due.to_start or due.closes:
+            start.take_up(task_list, due, for_agents=not orders.reviews_only)
+        elif due.reviews:
+            self._log.task_id = due.reviews.task.task_id
+            self._log.place = route.place_of(task_list, self._log.task_id)
+            self._go_on(task_list, due, due.reviews)
+        else:
+            raise RefusedError(due.refusals)
         return True
 
-    def _step_in_task(self, task_list: TaskList, entry: Entry) -> None:
-        self._log.task_id, self._log.place = entry.task_id, route.place_of(task_list, entry)
-        if entry.reviews and route.is_started(task_list, entry):
-            self._go_on(task_list, task_list.to_record(entry.reviews))
-        else:
-            self._take_up(task_list, entry)
-
-    def _go_on(self, task_list: TaskList, reviews: ReviewState) -> None:
-        refuse_if_any(damage_in(reviews.task))
-        if blocks := judge(Facts(task_list.branch.policy, tasks=[Progress(reviews)]), Gate.REVIEW):
-            self._get_answer(reviews, blocks)
+    def _go_on(self, task_list: TaskList, due: Due, reviews: Reviews) -> None:
+        if damage_in(reviews.task):
+            raise RefusedError(due.refusals)
+        if reviews.blocked_by:
+            self._get_answer(reviews, due.refusals)
         elif self._orders.reviews_only:
-            self._review_for_a_person(task_list, reviews)
+            self._review_for_a_person(task_list, due, reviews)
         else:
-            self._push_on(task_list, reviews)
+            self._push_on(task_list, due, reviews)
 
-    def _take_up(self, task_list: TaskList, entry: Entry) -> None:
-        branch, orders = task_list.branch, self._orders
-        is_new = not (entry.task and entry.task.commits)
-        name = actor("implementer", entry.task_id) if is_new and not orders.reviews_only else None
-        same_plan = not task_list.plan or task_list.plan.path == branch.state.plan
-        if isinstance(task_list.started, FinalReview):
-            start.stop()  # it is due again once this task is done
-        elif branch.started and same_plan and not (orders.task or task_list.unfinished):
-            start.advance(name)
-            return
-        plan = task_list.plan.path if task_list.plan and entry.planned else None
-        start.start(entry.task_id, plan_path=plan, actor=name)
-        if Branch.open().started == branch.started:  # two plans each have a task of this name
-            raise RefusedError(judge(branch_facts.for_ending(task_list), Gate.FINAL_REVIEW))
-
-    def _get_answer(self, reviews: ReviewState, blocks: list[Refusal]) -> None:
+    def _get_answer(self, reviews: Reviews, blocks: Sequence[Refusal]) -> None:
         if reviews.capped or not (answer := one_line(self._log.console.ask(blocks[0].message))):
             raise RefusedError(blocks)
         amend.answer(answer)
@@ -150,40 +136,38 @@ class Driver:
             return job
         return None
 
-    def _push_on(self, task_list: TaskList, reviews: ReviewState) -> None:
+    def _push_on(self, task_list: TaskList, due: Due, reviews: Reviews) -> None:
         task, job = reviews.task, self._job_for(reviews.task)
         story = tuple(each.why for each in self._journal.notes.sent_back if each.uid == task.uid)
         fresh = Job(task.uid, "implementer", OWED, mark_of(task), {}, problems=story[-1:])
         if job and job.phase != LANDED:
             self._carry_out(task_list, reviews, job)
-        elif not job and reviews.role == "implementer":
-            self._carry_out(task_list, reviews, fresh)
-        elif reviews.role == "fixer":
-            ways = (steps.brief("fixer", task.task_id), steps.resolve(task.task_id))
-            self._send_to_fixer(Setback(_rejection(reviews), (), ways, "unfixed"), task)
-        else:
-            self._review_if_fit(task_list, reviews, job, fresh)
-
-    def _review_if_fit(
-        self, task_list: TaskList, reviews: ReviewState, job: Job | None, fresh: Job
-    ) -> None:
-        known, gate = branch_facts.for_review(task_list, reviews)
-        if not (refusals := judge(known, gate)):
+        elif due.role in reviews.stages:
             self._review(task_list, reviews)
-        elif not (of_work := judge(Facts(known.policy, known.work), gate)):
-            raise RefusedError(refusals)
+        elif not job and due.role == "implementer":
+            self._carry_out(task_list, reviews, fresh)
+        elif reviews.needs_fix:
+            self._send_to_fixer(Setback(_rejection(reviews), (), _unfixed(reviews)), task)
+        else:
+            self._mend_for_review(task_list, reviews, job, fresh)
+
+    def _mend_for_review(
+        self, task_list: TaskList, reviews: Reviews, job: Job | None, fresh: Job
+    ) -> None:
+        branch, (known, gate) = task_list.branch, branch_facts.for_review(task_list, reviews)
+        if not (of_work := ways_out.refusals(Facts(known.policy, known.work), gate, branch)):
+            ways_out.require(known, gate, branch)
+            self._review(task_list, reviews)
         elif job:
             messages = tuple(each.message for each in of_work)
-            setback = Setback("\n".join(messages), messages, of_work[0].next)
-            if of_work[0].rule == scope.RULE:
-                setback = setback._replace(rule=scope.RULE)
-            self._send_to_fixer(setback, reviews.task)
-        elif not task_list.branch.is_started(reviews.task):
+            refusal = of_work[0] if of_work[0].rule == UNDELIVERED else escalated(*of_work[0].next)
+            self._send_to_fixer(Setback("\n".join(messages), messages, refusal), reviews.task)
+        elif not branch.is_started(reviews.task):
             _start_fixes(reviews.task)
         else:  # a run may be all that it lacks
             self._journal.save(job=fresh._replace(phase=RETURNED))
 
-    def _carry_out(self, task_list: TaskList, reviews: ReviewState, job: Job) -> None:
+    def _carry_out(self, task_list: TaskList, reviews: Reviews, job: Job) -> None:
         journal, task = self._journal, reviews.task
         if job.phase == OWED:
             commit_work.spare_users_files(journal, job, task_list.branch)
@@ -216,37 +200,47 @@ class Driver:
             cause = f"{task.task_id} needs a person, since {how}: {setback.summary}"
             if self._caller.last_words:
                 cause += f"\n    The fixer said: {self._caller.last_words}"
-            refusal = Refusal(setback.rule, cause, (*setback.ways, steps.DRIVE))
-            raise RefusedError([as_offered(refusal, branch.policy)])
+            ways = (*setback.refusal.next, steps.DRIVE)
+            refusal = setback.refusal._replace(message=cause, next=ways)
+            raise RefusedError([refusal.as_offered(branch.policy)])
         self._fixers += 1
         owed = job._replace(role="fixer", phase=OWED, problems=setback.details, given=content)
         self._journal.save(job=owed)
 
-    def _review(self, task_list: TaskList, reviews: ReviewState) -> None:
+    def _review(self, task_list: TaskList, reviews: Reviews) -> None:
         role = route.reviewers_due(reviews, self._orders)[0]
         self._caller.review(task_list, reviews.task.task_id, role)
         self._fixers = 0
 
-    def _review_for_a_person(self, task_list: TaskList, reviews: ReviewState) -> None:
-        task, again = reviews.task, "then run `drive --reviews-only` again"
-        if not (task.commits or task.is_final_fixes):
-            cause = f"{task.task_id} has no commit to review. Do the task, test and commit, {again}"
-            way = steps.brief("implementer", task.task_id)
-            raise RefusedError([Refusal("task-open", cause, (way,))])
+    def _review_for_a_person(self, task_list: TaskList, due: Due, reviews: Reviews) -> None:
+        if due.role in reviews.stages:
+            self._review(task_list, reviews)
+            return
+        again = "then run `drive --reviews-only` again"
         if reviews.needs_fix:
-            cause = f"{task.task_id} needs a fix. Test and commit one, {again}: "
-            take_up = None if task_list.branch.is_started(task) else steps.start(task.task_id)
-            ways = (steps.brief("fixer", task.task_id).after(take_up), steps.resolve(task.task_id))
-            raise RefusedError([Refusal("unfixed", cause + _rejection(reviews), ways)])
-        refuse_if_any(judge(*branch_facts.for_review(task_list, reviews)))
-        self._review(task_list, reviews)
+            cause = f"{reviews.task.task_id} needs a fix. Test and commit one, {again}: "
+            raise RefusedError([_unfixed(reviews)._replace(message=cause + _rejection(reviews))])
+        refuse_if_any(due.refusals)
+        (unfinished,) = judge(Facts(task_list.branch.policy, tasks=[reviews]), Gate.START)
+        cause = f"{reviews.name} has no commit to review. Do the task, test and commit, {again}"
+        raise RefusedError([unfinished._replace(message=cause).with_ways(due.step)])
+
+
+def _refuse_strays(branch: Branch, *, but_adoptable: bool = False) -> None:
+    strays = branch_facts.of_strays(branch, but_adoptable=but_adoptable)
+    ways_out.require(strays, Gate.ADVANCE, branch)
+
+
+def _unfixed(reviews: Reviews) -> Refusal:
+    task_id = reviews.task.task_id
+    return reviews.unfixed().with_ways(steps.brief("fixer", task_id), steps.resolve(task_id))
 
 
 def _start_fixes(fixes: Task) -> None:
     """Start the fixes for the final review: all other work is started before it comes to this."""
-    start.start(fixes.task_id, actor=actor("fixer", fixes.task_id))
+    start.start(fixes.task_id, actor=actor_for("fixer", fixes.task_id))
 
 
-def _rejection(reviews: ReviewState) -> str:
+def _rejection(reviews: Reviews) -> str:
     findings = (finding for verdict in reviews.rejections for finding in verdict.findings)
     return f"its {reviews.next_stage} review found:{indented(findings)}"

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from sdd_hooks.agents.briefs.subject import actor
 from sdd_hooks.agents.drive import commit_work, independence, landing, route
 from sdd_hooks.agents.drive.journal import LANDED, Journal, Move, SentBack, mark_of
 from sdd_hooks.agents.drive.landing import ClashError, Replayed
@@ -15,11 +14,13 @@ from sdd_hooks.git import commits, refs, trees, worktree
 from sdd_hooks.git.entry import enter
 from sdd_hooks.git.refs import DETACHED
 from sdd_hooks.model import steps
-from sdd_hooks.model.errors import CannotRunError, refuse_if_any
+from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.file_kinds import without_litter
+from sdd_hooks.model.review import actor_for
 from sdd_hooks.model.step import shell
 from sdd_hooks.model.text import one_line
-from sdd_hooks.rules.judge import Gate, judge
+from sdd_hooks.next import ways_out
+from sdd_hooks.rules.judge import Gate
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.facts import branch_facts
 from sdd_hooks.state.task_list import Entry, TaskList, require_started
@@ -102,7 +103,7 @@ class Crew:
                     entry = waiting.pop(0)
                     lane = mine.get(entry.task_id) or _hand_out(task_list, entry)
                     orders = self._orders._replace(task=entry.task_id, jobs=1)
-                    place = route.place_of(task_list, entry)
+                    place = route.place_of(task_list, entry.task_id)
                     told = (task_list.plan, orders, self._agents, place, prepare, (*lessons,))
                     pool.start(Assignment(lane, *told))
                     continue
@@ -142,7 +143,7 @@ class Crew:
             landed.append(lane)
             if lane.record.outcome != FINISHED:
                 break
-        refuse_if_any(judge(branch_facts.for_advancing(task_list), Gate.ADVANCE))
+        ways_out.require(branch_facts.for_advancing(task_list), Gate.ADVANCE, branch)
         with Branch.editing() as now:
             now.save(now.state._replace(started=None))
         uids = tuple(lane.record.uid for lane in landed)
@@ -223,7 +224,7 @@ def _uid(task_list: TaskList, entry: Entry) -> str:
 def _hand_out(task_list: TaskList, entry: Entry) -> Lane:
     assert task_list.plan
     _require_same_branch(task_list)
-    name = actor("implementer", entry.task_id)
+    name = actor_for("implementer", entry.task_id)
     return Lane.create(*start.hand_out(entry.task_id, task_list.plan.path, name))
 
 

@@ -1,6 +1,5 @@
 """What must hold before any agent is started. All that is wrong is said at once."""
 
-from sdd_hooks.agents.briefs.subject import WORKERS
 from sdd_hooks.agents.drive import agent_commands, children, commit_work
 from sdd_hooks.agents.drive.journal import Journal
 from sdd_hooks.agents.drive.log import Log
@@ -12,10 +11,12 @@ from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal, refuse_if_any
 from sdd_hooks.model.file_kinds import without_litter
 from sdd_hooks.model.policy import POLICY_FILE
-from sdd_hooks.model.review import BOTH, STAGES
+from sdd_hooks.model.review import BOTH, STAGES, WORKERS
 from sdd_hooks.model.step import Blank, Shell, sdd, shell
+from sdd_hooks.next import ways_out
+from sdd_hooks.rules import evidence
 from sdd_hooks.rules.facts import Facts
-from sdd_hooks.rules.judge import Gate, judge
+from sdd_hooks.rules.judge import Gate
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.facts.test_commands import of_policy
 from sdd_hooks.state.task_list import TaskList, require_started
@@ -63,7 +64,7 @@ def check_repository(branch: Branch, orders: Orders) -> list[Refusal]:
 
 def check_hooks(branch: Branch) -> list[Refusal]:
     dead = hook_detection.dead_commit_hooks(branch.repo)
-    return judge(Facts(branch.policy, dead_hooks=dead), Gate.STAGE)
+    return ways_out.refusals(Facts(branch.policy, dead_hooks=dead), Gate.STAGE, branch)
 
 
 def _no_test_command(branch: Branch) -> Refusal:
@@ -71,10 +72,12 @@ def _no_test_command(branch: Branch) -> Refusal:
     checks, path = read_policy().checks, f"{branch.repo.root}/{POLICY_FILE}"
     if "test" in checks:
         cause += f", which had none when {require_started(branch).task_id} was started"
-        return Refusal("check-missing", cause, (steps.RELOAD,))
+        return evidence.no_test_command(cause).with_ways(steps.RELOAD)
     append = shell("printf", r'\n[checks]\ntest = "%s"\n', Blank("test command"), Shell(">>"), path)
     way = steps.edit(path) if checks else append
-    return Refusal("check-missing", cause, (way.then(steps.RELOAD if branch.started else None),))
+    return evidence.no_test_command(cause).with_ways(
+        way.then(steps.RELOAD if branch.started else None)
+    )
 
 
 def stop_for(refusals: list[Refusal]) -> None:
@@ -97,13 +100,12 @@ def check_baseline(branch: Branch, journal: Journal, log: Log, timeout: float) -
         step.outcome = ", ".join(map(commit_work.failure, failed)) or "passed"
     commit_work.note_outputs(journal, before, worktree.snapshot(branch.repo, without_litter))
     by_hand = steps.start(log.task_id).then(sdd("brief", "implementer"))
-    refuse_if_any(
-        Refusal(
-            "tests-failed",
-            f"{commit_work.failure(each)} before any work on {log.task_id}. "
-            "Mend the baseline first, or do this task by hand"
-            + "".join(f"\n    {line}" for line in each.tail.splitlines()[-_LINES_QUOTED:]),
-            (shell(Shell(each.outcome.command)), by_hand),
+    refusals = []
+    for each in failed:
+        more = (
+            f" before any work on {log.task_id}. Mend the baseline first, or do this task by hand"
         )
-        for each in failed
-    )
+        more += "".join(f"\n    {line}" for line in each.tail.splitlines()[-_LINES_QUOTED:])
+        (found,) = evidence.of_run(each.outcome, "timed out" if each.timed_out else "failed")
+        refusals.append(found.with_ways(shell(Shell(each.outcome.command)), by_hand, more=more))
+    refuse_if_any(refusals)

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from sdd_hooks.model import steps
-from sdd_hooks.model.review import BOTH, TASK_STAGES
-from sdd_hooks.rules.reviews import FINISHED, ReviewState
+from sdd_hooks.model.review import BOTH, FINAL, TASK_STAGES
+from sdd_hooks.rules.reviews import Reviews
 from sdd_hooks.state import plan_choice
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import Entry, TaskList, names_final
@@ -41,23 +41,11 @@ def require_plan(task_list: TaskList) -> None:
         plan_choice.choose_plan(task_list.branch, command=steps.DRIVE)
 
 
-def is_started(task_list: TaskList, entry: Entry) -> bool:
-    return bool(entry.task and task_list.branch.is_started(entry.task))
-
-
 def tasks_ahead(task_list: TaskList, orders: Orders) -> list[Entry]:
     if names_final(orders.task):
         return []
-    if orders.task:
-        return [e for e in [task_list.require(orders.task)] if _is_unfinished(task_list, e)]
-    started = (each for each in task_list.entries if is_started(task_list, each))
-    tasks = [each for each in started if _is_unfinished(task_list, each)]
-    return tasks + [each for each in (*task_list.unfinished, *task_list.to_do) if each not in tasks]
-
-
-def _is_unfinished(task_list: TaskList, entry: Entry) -> bool:
-    adopts = is_started(task_list, entry) and task_list.branch.adoptable
-    return entry.status not in FINISHED or entry in task_list.unfinished or bool(adopts)
+    named = orders.task and task_list.require(orders.task)
+    return [each for each in task_list.ahead if not named or each == named]
 
 
 def is_final_review_ahead(task_list: TaskList, orders: Orders) -> bool:
@@ -69,11 +57,11 @@ def is_final_review_ahead(task_list: TaskList, orders: Orders) -> bool:
     return bool(tasks_ahead(task_list, orders) or (has_work and is_due))
 
 
-def place_of(task_list: TaskList, entry: Entry) -> str:
+def place_of(task_list: TaskList, task_id: str) -> str:
     names = [each.task_id for each in task_list.shown]
-    if entry.task_id not in names:
-        return "other plan"
-    return f"task {names.index(entry.task_id) + 1} of {len(names)}"
+    if task_id not in names:
+        return "whole branch" if names_final(task_id) else "other plan"
+    return f"task {names.index(task_id) + 1} of {len(names)}"
 
 
 def outlook(task_list: TaskList, orders: Orders) -> dict[str, list[str]]:
@@ -81,21 +69,21 @@ def outlook(task_list: TaskList, orders: Orders) -> dict[str, list[str]]:
     found = {}
     for entry in tasks_ahead(task_list, orders):
         if entry.reviews and entry.status not in ("pending", "in_progress"):
-            found[entry.task_id] = _left_of(task_list.to_record(entry.reviews), orders)
+            found[entry.task_id] = _left_of(task_list.branch.to_record(entry.reviews), orders)
         else:
             found[entry.task_id] = [*_work_by("implementer", orders), *_roles(TASK_STAGES, orders)]
     if is_final_review_ahead(task_list, orders):
-        final = task_list.final_to_record()
+        final = task_list.reviews_of(FINAL)
         found[final.task.task_id] = _left_of(final, orders)
     return found
 
 
-def _left_of(reviews: ReviewState, orders: Orders) -> list[str]:
+def _left_of(reviews: Reviews, orders: Orders) -> list[str]:
     roles = reviewers_due(reviews, orders)
     return [*_work_by("fixer", orders), *roles] if reviews.needs_fix else [*roles]
 
 
-def reviewers_due(reviews: ReviewState, orders: Orders) -> tuple[str, ...]:
+def reviewers_due(reviews: Reviews, orders: Orders) -> tuple[str, ...]:
     return _roles(reviews.stages[reviews.stages.index(reviews.next_stage) :], orders)
 
 

@@ -5,7 +5,6 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple
 
-from sdd_hooks.agents.briefs.subject import WORKERS
 from sdd_hooks.agents.drive import agent_process
 from sdd_hooks.agents.drive.journal import Journal, Turn, mark_of
 from sdd_hooks.git import commits, disk, process, refs, trees, worktree
@@ -18,6 +17,7 @@ from sdd_hooks.model.errors import CannotRunError, Refusal
 from sdd_hooks.model.file_kinds import without_litter
 from sdd_hooks.model.history import Commit, task_uid
 from sdd_hooks.model.ledger import BranchState, StartedTask
+from sdd_hooks.model.review import WORKERS
 from sdd_hooks.model.step import shell
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import listed

@@ -64,8 +64,7 @@ def check_edit(edit: Event, file: str) -> Refusal | None:
     where = enter_folder(os.path.dirname(file))
     if not where or where.merging or where.rebasing:  # a conflict may be in any file
         return None
-    state = ledger.read_ledger(where).branches.get(where.branch or "HEAD")
-    if not (started := state and state.started):
+    if not (started := ledger.state_of(where, ledger.read_ledger(where)).started):
         return None
     path = os.path.relpath(file, where.root).replace(os.sep, "/")
     # Most edits are settled without reading the task's commits, which can only allow more.
@@ -103,30 +102,34 @@ def _check_with_history(
     where: "Repo", started: "StartedTask", path: str, cwd: str
 ) -> Refusal | None:
     from sdd_hooks.model.step import shell
+    from sdd_hooks.next import ways_out
     from sdd_hooks.rules.facts import Facts
-    from sdd_hooks.rules.judge import Gate, judge
+    from sdd_hooks.rules.judge import Gate
     from sdd_hooks.state.branch import Branch
     from sdd_hooks.state.facts import work_facts
 
     branch = Branch(where, narrow=True)
     work = work_facts.of_edit(branch, branch.task_of(started), path)
-    if not (refusals := judge(Facts(branch.policy, [work]), Gate.STAGE)):
+    if not (refusals := ways_out.refusals(Facts(branch.policy, [work]), Gate.STAGE, branch)):
         return None
     here = enter_folder(cwd)
     go_there = None if here and here.root == where.root else shell("cd", where.root)
     cause = f"{refusals[0].message}\n    Leave the file alone unless this task needs it"
-    return Refusal("out-of-scope", cause, tuple(step.after(go_there) for step in refusals[0].next))
+    return refusals[0]._replace(
+        message=cause, next=tuple(s.after(go_there) for s in refusals[0].next)
+    )
 
 
 def reminder(cwd: str) -> str:
     """Return what `status --short` prints, if there is any work to remember."""
     from sdd_hooks.commands import status
+    from sdd_hooks.next.due import what_is_due
     from sdd_hooks.next.printing import runnable
 
     task_list = _task_list(cwd)
     if not (task_list and (task_list.shown or task_list.branch.started)):
         return ""
-    document = status.document(task_list)
+    document = status.document(task_list, due := what_is_due(task_list))
     ending = f"\nnext: {runnable(document['next'])}" if document["next"] else ""
     if document["next"] and not document["next"].calls("finish"):
         ending += (
@@ -134,30 +137,26 @@ def reminder(cwd: str) -> str:
         )
     ending = ending[: MAX_CONTEXT_CHARS // 2]
     return (
-        "\n".join(status.recap(task_list, document))[: MAX_CONTEXT_CHARS - len(ending) - 1] + ending
+        "\n".join(status.recap(task_list, due, document))[: MAX_CONTEXT_CHARS - len(ending) - 1]
+        + ending
     )
 
 
 def check_stop(cwd: str) -> Refusal | None:
     """Object to the end of a turn that leaves committed work unreviewed."""
-    from sdd_hooks.state.facts.task_step import step_for
+    from sdd_hooks.next.due import what_is_due
+    from sdd_hooks.rules.progress import unapproved
 
-    if not (task_list := _task_list(cwd)):
+    if not (task_list := _task_list(cwd)) or not (task_list.started or task_list.unfinished):
         return None
-    found = (task_list.started, *(entry.reviews for entry in task_list.unfinished))
-    waiting = [reviews for reviews in found if reviews]
-    if any(reviews.blocked_by for reviews in waiting):  # only a person can move things on
+    due = what_is_due(task_list)
+    if not (reviews := due.reviews) or not (reviews.task.work and reviews.due):
         return None
-    for reviews in waiting:
-        task, stage = reviews.task, reviews.due
-        if task.work and reviews.status != "in_progress" and stage and not reviews.needs_fix:
-            cause = (
-                f"{task.task_id} is committed, and awaits its {stage} review. Dispatch a fresh "
-                f"subagent with the prompt `{TRIGGER}`, or tell the user that it is unreviewed"
-            )
-            step = step_for(task_list.branch, reviews)
-            return Refusal("review-missing", cause, () if step.calls("review") else (step,))
-    return None
+    if reviews.blocked_by or reviews.needs_fix or reviews.status == "in_progress":
+        return None
+    way = None if due.role in reviews.stages else due.step
+    more = f". Dispatch a fresh subagent with the prompt `{TRIGGER}`, or tell the user of this"
+    return next(unapproved(reviews)).with_ways(way, more=more)
 
 
 def _task_list(cwd: str) -> "TaskList | None":

@@ -8,11 +8,10 @@ from contextlib import suppress
 from glob import glob
 from typing import Any
 
-from sdd_hooks.agents.briefs.subject import WORKERS
 from sdd_hooks.agents.programs import all_modules
 from sdd_hooks.agents.programs.runs import Wording
 from sdd_hooks.model.policy import Policy
-from sdd_hooks.model.review import stages_of
+from sdd_hooks.model.review import WORKERS, stages_of
 from sdd_hooks.model.task import distinct
 from sdd_hooks.runners.detection import propose
 from sdd_hooks.store import schemas

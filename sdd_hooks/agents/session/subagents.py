@@ -28,16 +28,18 @@ def dispatch(event: Event, addition: str) -> Answer:
     with dispatches.held(asked_in) as state:
         if refusal := _why_not(asked_in, state, event):
             return Answer(deny=refusal)
-        from sdd_hooks.agents.session import due, turns
+        from sdd_hooks.agents.session import turns
 
-        now = due.take_up()
-    where = now.task_list.branch.repo
+        task_list, now = turns.take_up()
+    where = task_list.branch.repo
     with dispatches.held(where) as state:  # it may be another worktree, and time has passed
         if refusal := _why_not(where, state, event):
             return Answer(deny=refusal)
         if not now.role:
-            return Answer(deny=f"sdd-hooks: no subagent was started. {turns.way_on(now)}")
-        brief, at_work = turns.begin(now, addition, runs_no_hooks=event.runs_no_hooks)
+            return Answer(
+                deny=f"sdd-hooks: no subagent was started. {turns.way_on(task_list, now)}"
+            )
+        brief, at_work = turns.begin(task_list, now, addition, runs_no_hooks=event.runs_no_hooks)
         from sdd_hooks.agents.session import program_process
 
         at_work = at_work._replace(

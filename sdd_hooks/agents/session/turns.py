@@ -10,30 +10,61 @@ from hashlib import sha256
 from sdd_hooks.agents.briefs import compose
 from sdd_hooks.agents.briefs.markup import paragraphs, section
 from sdd_hooks.agents.briefs.reply_form import STATUS_FORMAT, reply_form
-from sdd_hooks.agents.briefs.subject import actor
 from sdd_hooks.agents.programs.events import TRIGGER
-from sdd_hooks.agents.session import due
-from sdd_hooks.agents.session.due import Due
+from sdd_hooks.commands import start
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import RefusedError, StopError
-from sdd_hooks.model.review import STAGES
+from sdd_hooks.model.review import STAGES, actor_for
 from sdd_hooks.model.text import one_line, plural, shown
+from sdd_hooks.next import test_ways
+from sdd_hooks.next.due import what_is_due
 from sdd_hooks.next.printing import runnable
+from sdd_hooks.next.task_due import Due
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.facts import tested
 from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.store.dispatches import Dispatch
 
 _MAX_TOKENS = 20_000  # a prompt of this size is known to arrive whole in each program
+_MOST_MOVES = 5
 _MOST_QUOTED = 600  # characters
 _AGAIN = f"Dispatch `{TRIGGER}` again."
 
 
-def begin(now: Due, addition: str, *, runs_no_hooks: bool) -> tuple[str, Dispatch]:
+def take_up() -> tuple[TaskList, Due]:
+    """Start, advance or go to the task that is next, and return what is due on it."""
+    task_list, due = _as_it_stands()
+    for _ in range(_MOST_MOVES):
+        if not _is_a_move(task_list, due):
+            break
+        if due.place:
+            os.chdir(due.place.folder)
+        else:
+            start.take_up(task_list, due)
+        task_list, due = _as_it_stands()
+    return task_list, due
+
+
+def _as_it_stands() -> tuple[TaskList, Due]:
+    (branch := Branch.open()).require_settled()
+    task_list = TaskList.of(branch)
+    return task_list, what_is_due(task_list)
+
+
+def _is_a_move(task_list: TaskList, due: Due) -> bool:
+    """Tell whether the step only leads to the work: to its task, or to its worktree."""
+    if due.place:
+        return bool(due.place.folder)
+    branch = task_list.branch
+    return bool((due.to_start or due.closes) and branch.repo.branch) and not branch.is_trunk
+
+
+def begin(
+    task_list: TaskList, now: Due, addition: str, *, runs_no_hooks: bool
+) -> tuple[str, Dispatch]:
     """Return the subagent's prompt, and what must be known when it ends."""
     assert now.step and now.reviews
-    branch, task_id, tag = now.task_list.branch, now.reviews.task.task_id, os.urandom(6).hex()
-    brief = compose(now.task_list, now.role, task_id, max_tokens=_MAX_TOKENS)
+    branch, task_id, tag = task_list.branch, now.reviews.task.task_id, os.urandom(6).hex()
+    brief = compose(task_list, now.role, task_id, max_tokens=_MAX_TOKENS)
     parts = [f"Your worktree is {shown(branch.repo.root)}: use no other. (Dispatch {tag})"]
     if now.role not in STAGES:
         if not now.step.calls("brief"):
@@ -41,7 +72,7 @@ def begin(now: Due, addition: str, *, runs_no_hooks: bool) -> tuple[str, Dispatc
             parts.append(section("What is left to do", runnable(now.step), lead, "sh"))
         if runs_no_hooks:
             lead = "Git runs no hooks in your shell. So after your last commit, test the work with:"
-            run = runnable(tested.test_step(branch, now.reviews.task))
+            run = runnable(test_ways.test_step(branch, now.reviews.task))
             parts.append(section("Your commits run no tests", run, lead, "sh"))
         parts.append(section("From the controller", addition, "It adds to the brief below."))
     at_work = Dispatch(now.role, task_id, tag, brief.token, _digest(branch), time.time(), "")
@@ -52,7 +83,7 @@ def _digest(branch: Branch) -> str:
     """Return what changes with HEAD or any file, but for plans and what test runs write."""
     work = sorted(
         (path, state)
-        for path, state in tested.working_content(branch).files.items()
+        for path, state in branch.working_tree.content.files.items()
         if not (path in branch.ledger.outputs or branch.history.is_paperwork(path))
     )
     return sha256(ascii((branch.repo.head, branch.repo.branch, work)).encode()).hexdigest()
@@ -92,14 +123,14 @@ def end(at_work: Dispatch, reply: str) -> tuple[str, bool]:
     except StopError as error:
         news, is_progress = f"{at_work.task_id}: nothing was recorded: {_short(str(error))}.", False
     try:
-        now = due.as_it_stands()
+        task_list, now = _as_it_stands()
     except StopError as error:
         return f"{news} Stop, and tell the user: {_short(str(error))}.", is_progress
     task_id = now.reviews and now.reviews.task.task_id
     is_due_again = (now.role, task_id) == (at_work.role, at_work.task_id)
     if at_work.role in STAGES:
-        return f"{news} {way_on(now)}", is_progress and not is_due_again
-    return f"{news} {way_on(now)}", is_progress or not is_due_again
+        return f"{news} {way_on(task_list, now)}", is_progress and not is_due_again
+    return f"{news} {way_on(task_list, now)}", is_progress or not is_due_again
 
 
 def _of_work(at_work: Dispatch, reply: str) -> str:
@@ -116,7 +147,9 @@ def _of_review(at_work: Dispatch, reply: str) -> str:
     from sdd_hooks.agents.verdicts import record_reply
 
     role, task_id = at_work.role, at_work.task_id
-    _, stamp = record_reply(reply, (role,), task_id, actor(role, task_id), witnessed=at_work.token)
+    _, stamp = record_reply(
+        reply, (role,), task_id, actor_for(role, task_id), witnessed=at_work.token
+    )
     (verdict,) = stamp.verdicts
     what = "the final review" if verdict.is_final else f"{task_id} {role} review"
     if verdict.passed:
@@ -124,9 +157,9 @@ def _of_review(at_work: Dispatch, reply: str) -> str:
     return f"{what} failed, with {plural(len(verdict.findings), 'finding')}."
 
 
-def way_on(now: Due) -> str:
+def way_on(task_list: TaskList, now: Due) -> str:
     """Tell the controller to dispatch again, or what to put to its user."""
-    if now.role or due.is_a_move(now):
+    if now.role or _is_a_move(task_list, now):
         return _AGAIN
     if not now.step:
         return "Nothing is left to do. Stop, and report."
@@ -135,11 +168,11 @@ def way_on(now: Due) -> str:
         is_ours = not (question.revise_plan or now.reviews.dispute)
         who = "Answer from the plan, or else ask the user" if is_ours else "Put it to the user"
         return f"It asks: {_short(question.text)}\n{who}. Then run `{line}`, and dispatch again."
-    if now.reviews:
+    if now.reviews and now.reviews.capped:
         return f"It is at the review cap. Stop: the user must rule, with `{line}`."
     if now.step.calls("finish"):
         return f"The plan is done. Stop, and report: `{line}` is for the user."
-    if now.task_list.branch.is_trunk:
+    if task_list.branch.is_trunk:
         return f"This is trunk. Run `{runnable(steps.NEW_BRANCH)}`, and dispatch again."
     return f"No subagent can take the next step: `{line}`. Run it, or else ask the user."
 

@@ -10,7 +10,6 @@ from sdd_hooks.model.ledger import KnownCommand
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.text import command_line
 from sdd_hooks.rules import evidence
-from sdd_hooks.rules.facts import Tested
 from sdd_hooks.state.branch import Branch
 
 
@@ -77,14 +76,3 @@ def for_tests(branch: Branch, paths: Sequence[str] = ()) -> list[Command]:
         yield from detected()
 
     return [*islice((each for each in candidates() if each.line not in others), 1)]
-
-
-def due(branch: Branch, tested: Tested) -> list[Command]:
-    """Return what has to run next on this content. Nothing, if a run would not help."""
-    policy, ran = policy_as_run(branch), {each.command for each in tested.evidence.outcomes}
-    if not tested.is_required or tested.uncommitted or evidence.failures(tested.evidence, policy):
-        return []
-    if missing := evidence.missing_checks(tested, policy):
-        return of_policy(branch.policy, missing)
-    commands = for_tests(branch, tested.paths) if evidence.lacks_tests(tested, policy) else []
-    return [command for command in commands if command.line not in ran]

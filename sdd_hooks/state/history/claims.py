@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from sdd_hooks.git import objects, trees
 from sdd_hooks.model.patterns import names_exactly
 from sdd_hooks.model.plan import Plan
+from sdd_hooks.model.task import Subject
 from sdd_hooks.plans.identity import PlanOutline
 from sdd_hooks.plans.places import is_plan_path
 from sdd_hooks.rules.facts import Claim, Unowned
-from sdd_hooks.rules.reviews import FINISHED, TaskReviews
+from sdd_hooks.rules.reviews import FINISHED, Reviews
 from sdd_hooks.scope.admission import owners
 from sdd_hooks.state.history import plan_files
 from sdd_hooks.state.history.tasks import TaskHistory
@@ -43,7 +44,7 @@ def _open_tasks(history: TaskHistory, plan: Plan) -> set[str]:
     finished = [
         task
         for task in history.tasks(uids)
-        if not task.is_open or TaskReviews(task, history.policy).status in FINISHED
+        if not task.is_open or Reviews(Subject.of(task), history.policy).status in FINISHED
     ]
     done = map(outline.task_for, [*finished, *history.shipped_tasks])
     return {task.task_id for task in plan.tasks if not task.ticked} - {t.task_id for t in done if t}

@@ -1,19 +1,16 @@
 """The final review of a line of history: what it covers, and the verdicts that bear on it."""
 
 import os
-from collections.abc import Iterable
 
 from sdd_hooks.git import diffs
 from sdd_hooks.git.commits import tree_of
 from sdd_hooks.model.diff import NO_BLOBS, Diff, Stretch
 from sdd_hooks.model.history import Commit, Stamp, task_uid
-from sdd_hooks.model.ledger import Rejection
-from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.review import FINAL
-from sdd_hooks.model.task import Task, distinct
+from sdd_hooks.model.task import Subject, Task, distinct
 from sdd_hooks.plans.identity import plain_key
 from sdd_hooks.plans.places import is_plan_path
-from sdd_hooks.rules.reviews import FinalReview
+from sdd_hooks.rules.reviews import Reviews
 from sdd_hooks.state.history import commit_graph, diffing, plan_files
 from sdd_hooks.state.history.diffing import diffs_of, edits_of, less_bookkeeping, plans_of
 from sdd_hooks.state.history.tasks import TaskHistory
@@ -47,32 +44,6 @@ def no_fixes(base: str, plan: str) -> Task:
     return Task(task_uid(FINAL, plain_key(base)), FINAL, plan, "Final review", diff=nothing)
 
 
-def review_of(
-    history: TaskHistory,
-    base: str,
-    diff: Diff,
-    fixes: Task,
-    remembered: Iterable[Rejection] = (),
-    policy: Policy | None = None,
-) -> FinalReview:
-    covered = history.since(base)
-    own = {commit.sha for commit in fixes.commits}
-    stamps = []
-    for commit in history.open:
-        stamp = commit.stamp
-        if commit.sha in own and stamp.decides:
-            stamps.append(_as_of_now(history, commit, covered, diff))
-        elif stamp.branch_fingerprint and stamp.task_id != FINAL and commit in covered:
-            stamps.append(
-                _as_of_now(history, commit, covered, diff)._replace(rulings=(), cycles=())
-            )
-    names = [name for commit in covered for name in commit.stamp.implementers]
-    implementers = distinct([*names, *fixes.implementers])
-    return FinalReview(
-        fixes, policy or history.policy, base, diff, stamps, implementers, remembered
-    )
-
-
 def _as_of_now(history: TaskHistory, commit: Commit, covered: list[Commit], diff: Diff) -> Stamp:
     """Return the commit's stamp, with the diff's fingerprint only if it is about this very diff."""
     stamp = commit.stamp
@@ -95,8 +66,24 @@ def _as_of_now(history: TaskHistory, commit: Commit, covered: list[Commit], diff
 
 def has_passed(history: TaskHistory, fixes: Task) -> bool:
     """Tell whether a final review passed with these fixes in it, whatever has come since."""
-    judged = (
-        Diff((), stamp.branch_fingerprint) for stamp in fixes.current_stamps if stamp.verdicts
-    )
-    stamps, names = fixes.stamps, fixes.implementers
-    return any(not FinalReview(fixes, history.policy, "", d, stamps, names).due for d in judged)
+    subject = Subject.of(fixes)._replace(stages=(FINAL,))
+    judged = (Diff((), s.branch_fingerprint) for s in fixes.current_stamps if s.verdicts)
+    return any(not Reviews(subject._replace(diff=diff), history.policy).due for diff in judged)
+
+
+def subject_of(history: TaskHistory, base: str, diff: Diff, fixes: Task) -> Subject:
+    """Return the branch as its final review sees it: all since the base."""
+    covered = history.since(base)
+    own = {commit.sha for commit in fixes.commits}
+    stamps = []
+    for commit in history.open:
+        stamp = commit.stamp
+        if commit.sha in own and stamp.decides:
+            stamps.append(_as_of_now(history, commit, covered, diff))
+        elif stamp.branch_fingerprint and stamp.task_id != FINAL and commit in covered:
+            stamps.append(
+                _as_of_now(history, commit, covered, diff)._replace(rulings=(), cycles=())
+            )
+    names = [name for commit in covered for name in commit.stamp.implementers]
+    implementers = distinct([*names, *fixes.implementers])
+    return Subject("the branch", (FINAL,), fixes, base, diff, (*covered,), (*stamps,), implementers)

@@ -4,16 +4,13 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from sdd_hooks.git import diffs, objects, trees, worktree
-from sdd_hooks.model import steps
-from sdd_hooks.model.history import RemovedTask
+from sdd_hooks.git import diffs, objects
+from sdd_hooks.model.history import RemovedTask, name_for_skipping
 from sdd_hooks.model.plan import Plan
-from sdd_hooks.model.step import Step, shell
 from sdd_hooks.model.task import Task
 from sdd_hooks.plans import identity
 from sdd_hooks.plans.identity import PlanOutline
 from sdd_hooks.plans.places import is_plan_path
-from sdd_hooks.rules.exceptions import name_for_skipping
 from sdd_hooks.state.history import plan_files
 from sdd_hooks.state.history.diffing import plans_of
 from sdd_hooks.state.history.tasks import TaskHistory
@@ -108,27 +105,3 @@ def renumbered(task: Task, revisions: Sequence[Revision]) -> Task:
     plans = (new for old, new in revisions if new and task.plan in (old.path, new.path))
     planned = next((PlanOutline(plan).task_for(task) for plan in plans), None)
     return task._replace(task_id=planned.task_id) if planned else task
-
-
-def way_back(history: TaskHistory, base: str, revisions: Iterable[Revision]) -> Step | None:
-    """Return the step that puts back the tasks which these revisions took out."""
-    ways = [_put_back(history, base, each) for each in revisions if removed_tasks(history, [each])]
-    return steps.in_turn(ways) if ways else None
-
-
-def _put_back(history: TaskHistory, base: str, revision: Revision) -> Step:
-    old, new = revision
-    names = earlier_names(history, base, old.path)
-    versions = (plan_files.parsed(old.path, content) for content in objects.read_blobs(names))
-    source = next((name for name, v in zip(names, versions, strict=True) if v == old), None)
-    if new:  # a checkout must overwrite nothing that git does not have
-        is_safe = new.path == old.path and new.path not in worktree.uncommitted_paths()
-        is_safe = is_safe and bool(trees.files_among("HEAD", [new.path]))
-    else:
-        is_safe = not os.path.lexists(old.path)
-    if not (source and is_safe):
-        return steps.edit((new or old).path)
-    named = steps.pathspecs([old.path])
-    return shell("git", "checkout", source[:12], "--", *named).then(
-        shell("git", "commit", "-m", "docs: put the plan back", "--", *named)
-    )

@@ -6,12 +6,12 @@ import shlex
 import jsonschema
 import pytest
 
-from sdd_hooks.agents.briefs.subject import WORKERS
 from sdd_hooks.agents.drive import agent_commands
 from sdd_hooks.agents.programs import presets
 from sdd_hooks.agents.replies.reviewer import read_review
 from sdd_hooks.model.errors import UsageError
 from sdd_hooks.model.policy import Policy
+from sdd_hooks.model.review import WORKERS
 
 ROLES = ["implementer", "fixer", "spec", "quality", "both", "final"]
 

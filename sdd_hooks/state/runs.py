@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sdd_hooks.model.diff import Change
 from sdd_hooks.model.evidence import Run
-from sdd_hooks.model.file_kinds import LOCKFILES, bears_on_tests
+from sdd_hooks.model.file_kinds import LOCKFILES, bears_on_tests, is_litter
 from sdd_hooks.model.patterns import fixed_part
 
 _AS_IN_THE_TREE = "?"
@@ -78,7 +78,7 @@ def worth_noting(
     Of the rest, far more are noted where the task's `scope` may take them, or its commit would
     need a second run.
     """
-    paths = [path for path in untracked if not is_in_one_of(outputs, path)]
+    paths = [path for path in untracked if not (is_litter(path) or is_in_one_of(outputs, path))]
     source = [path for path in paths if bears_on_tests(path)]
     others = sorted({*paths} - {*source}, key=lambda path: (path.count("/"), path))
     places = tuple(filter(None, map(fixed_part, scope)))

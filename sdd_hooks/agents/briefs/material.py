@@ -4,17 +4,17 @@ from functools import cached_property
 
 from sdd_hooks.git import objects
 from sdd_hooks.model.diff import Diff
-from sdd_hooks.model.errors import Refusal, UsageError
+from sdd_hooks.model.errors import UsageError, Violation
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import Commit
 from sdd_hooks.model.plan import Plan, PlanTask
-from sdd_hooks.model.review import BOTH, FINAL, stages_of
+from sdd_hooks.model.review import FINAL, WORKERS, stages_of
 from sdd_hooks.model.scope import Admission, Scope
 from sdd_hooks.model.step import sdd
-from sdd_hooks.model.task import Task
+from sdd_hooks.model.task import Subject, Task
 from sdd_hooks.rules.facts import Facts, Work
 from sdd_hooks.rules.judge import Gate, judge
-from sdd_hooks.rules.reviews import FinalReview, ReviewState, TaskReviews
+from sdd_hooks.rules.reviews import Reviews
 from sdd_hooks.scope.admission import PROTECTED, scope_of
 from sdd_hooks.state import plan_choice, targets, task_scope
 from sdd_hooks.state.facts import work_facts
@@ -23,35 +23,23 @@ from sdd_hooks.state.history import plan_files
 from sdd_hooks.state.history.diffing import diffs_of, plans_of
 from sdd_hooks.state.task_list import Entry, TaskList, names_final
 
-WORKERS = ("implementer", "fixer")
 
-
-def actor(role: str, task_id: str) -> str:
-    """Return the name under which an agent plays the role."""
-    return f"{role if role in WORKERS else f'{role}-reviewer'}/{task_id}"
-
-
-def find_subject(task_list: TaskList, role: str, name: str | None) -> "Subject":
-    whole_branch = sdd("brief", FINAL)
+def find_material(task_list: TaskList, role: str, name: str | None) -> "Material":
     if role == FINAL and name and not names_final(name):
-        raise UsageError("the final review covers the whole branch", whole_branch)
-    if (
-        role == FINAL
-        or names_final(name)
-        or (role == "fixer" and not name and task_list.rejected_final)
-    ):
-        reviews: ReviewState = task_list.final_to_record()
-    elif role in WORKERS and (entry := _not_begun(task_list, name)):
-        unbegun = TaskReviews(Task("", entry.task_id, "", entry.title), task_list.branch.policy)
-        return Subject(task_list, role, unbegun, entry.planned)
+        raise UsageError("the final review covers the whole branch", sdd("brief", FINAL))
+    if role not in WORKERS:
+        reviews = task_list.under_review(stages_of(role)[0], name)
+    elif role == "fixer" and not name and task_list.rejected_final:
+        reviews = task_list.reviews_of(FINAL)
+    elif entry := not names_final(name) and _not_begun(task_list, name):
+        unbegun = Subject.of(Task("", entry.task_id, "", entry.title))
+        return Material(task_list, role, Reviews(unbegun, task_list.branch.policy), entry.planned)
     else:
-        reviews = task_list.to_record(task_list.in_hand(name))
-    if not isinstance(reviews, FinalReview):
-        entries = (e for e in task_list.planned if e.task and e.task.uid == reviews.task.uid)
-        return Subject(task_list, role, reviews, next((entry.planned for entry in entries), None))
-    if role in (*TaskReviews.stages, BOTH):
-        raise UsageError("fixes for the final review need only that review", whole_branch)
-    return Subject(task_list, "fixer" if role in WORKERS else role, reviews, None)
+        reviews = task_list.reviews_of(name)
+    if reviews.subject.is_branch and role in WORKERS:
+        role = "fixer"
+    entries = (e for e in task_list.planned if e.task and e.task.uid == reviews.task.uid)
+    return Material(task_list, role, reviews, next((entry.planned for entry in entries), None))
 
 
 def _not_begun(task_list: TaskList, name: str | None) -> Entry | None:
@@ -63,18 +51,18 @@ def _not_begun(task_list: TaskList, name: str | None) -> Entry | None:
     return next(iter(task_list.to_do), None)
 
 
-class Subject:
+class Material:
     def __init__(
-        self, task_list: TaskList, role: str, reviews: ReviewState, planned: PlanTask | None
+        self, task_list: TaskList, role: str, reviews: Reviews, planned: PlanTask | None
     ) -> None:
         self.task_list, self.role, self.reviews = task_list, role, reviews
         self.branch, self.task, self.diff = task_list.branch, reviews.task, reviews.diff
         self.stages = stages_of(role)
         branch, task = self.branch, self.task
-        self.is_final = isinstance(reviews, FinalReview)
+        self.is_final = reviews.subject.is_branch
         self.is_started = branch.is_started(task)
-        self.base = reviews.base or branch.tip
-        self.head = branch.repo.head if self.is_final else task.head_sha
+        self.base = reviews.subject.base or branch.tip
+        self.head, self.commits = reviews.subject.head_sha, reviews.subject.commits
         self.plan: Plan | None = task_list.plan if planned or self.is_final else None
         self.planned = planned
         if self.is_started and task.started:
@@ -100,7 +88,7 @@ class Subject:
     def _work(self) -> Work:
         return work_facts.of_task(self.branch, self.task)
 
-    def refusals(self, gate: Gate) -> list[Refusal]:
+    def violations(self, gate: Gate) -> list[Violation]:
         """Return what this gate has against the task's diff."""
         return judge(Facts(policy_as_run(self.branch), [self._work]), gate)
 
@@ -132,10 +120,6 @@ class Subject:
     def since_base(self) -> list[Commit]:
         """Return the branch's own commits since the base, whoever's they are."""
         return self.branch.history.since(self.base)
-
-    @property
-    def commits(self) -> list[Commit]:
-        return self.since_base if self.is_final else list(self.task.commits)
 
     @cached_property
     def tasks(self) -> list[Task]:
