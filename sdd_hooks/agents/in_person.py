@@ -24,6 +24,7 @@ from sdd_hooks.model.text import listed, one_line
 from sdd_hooks.next.printing import runnable
 from sdd_hooks.rules.reviews import Reviews, same_person
 from sdd_hooks.state.task_list import TaskList
+from sdd_hooks.store import ledger
 
 _MOST_DIFF_BYTES = 8_000_000
 _SHOWN = ("signals", "task", "questions", "findings", "deferred", "report", "exceptions")
@@ -59,8 +60,8 @@ def review(
     if not editor:
         way = shell("git", "config", "--global", "core.editor", "nano")
         raise CannotRunError("git knows of no editor to take the verdict in", way)
-    disk.open_lock(branch.repo, "lock").close()  # fails now, and not after the reading
-    file = Path(disk.state_path(branch.repo.git_dir, "REVIEW_EDITMSG"))
+    with ledger.locked(branch.repo):  # which fails now if we may not write, not after the reading
+        file = Path(disk.state_path(branch.repo.git_dir, "REVIEW_EDITMSG"))
     _page(_page_for(material, who))
     replace_file(str(file), _opening_text(file, material, who).encode())
     if programs.in_its_shell(editor, str(file)):

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from sdd_hooks.agents.replies.claims import claims
-from sdd_hooks.agents.replies.reviewer import read_review
+from sdd_hooks.agents.replies.reviewer import claims, read_review
 from sdd_hooks.commands import review as reviewing
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import RefusedError

@@ -8,13 +8,18 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.shell_completion import CompletionItem
 
 from sdd_hooks.git.disk import relative
 from sdd_hooks.git.repo import Repo, prefix
 from sdd_hooks.hooks.output import even_if_unread, write_line
 from sdd_hooks.model.errors import CannotRunError, StopError, UsageError
+from sdd_hooks.model.step import shell
 from sdd_hooks.model.text import one_line
+from sdd_hooks.next.due import what_is_due
 from sdd_hooks.next.printing import runnable
+from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.task_list import TaskList
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -64,10 +69,6 @@ def emit(as_json: bool, document: dict[str, Any], text: str | Callable[[], str])
 
 def show_next(document: dict[str, Any], text: str, as_json: bool) -> None:
     """Say what was done, and what comes next now."""
-
-    from sdd_hooks.next.due import what_is_due
-    from sdd_hooks.state.branch import Branch
-    from sdd_hooks.state.task_list import TaskList
 
     emit(as_json, document | {"next": what_is_due(TaskList.of(Branch.open())).step}, text)
 
@@ -129,21 +130,7 @@ def read_input(repo: Repo, typed: str) -> str:
         raise CannotRunError(f"{typed} is not UTF-8 text: save it as UTF-8") from error
 
 
-def read_reply(repo: Repo, typed: str) -> str:
-    """Return an agent's reply, out of its program's JSON if it comes in that."""
-    from sdd_hooks.agents.replies.envelopes import opened
-
-    envelope = opened(read_input(repo, typed))
-    if envelope.error:
-        raise CannotRunError(f"the agent failed, and gave no reply: {one_line(envelope.error)}")
-    return envelope.text
-
-
 def complete_task(ctx: click.Context, param: click.Parameter, typed: str) -> list["CompletionItem"]:
-    from click.shell_completion import CompletionItem
-
-    from sdd_hooks.state.branch import Branch
-    from sdd_hooks.state.task_list import TaskList
 
     try:
         entries = TaskList.of(Branch.open()).shown
@@ -160,3 +147,9 @@ task_option = click.option(
     shell_complete=complete_task,
     help="Default: the task in hand.",
 )
+
+
+def require_posix(command: str) -> None:
+    if not hasattr(os, "killpg"):
+        cause = f"on Windows, `{command}` needs WSL: it ends agents by their process groups"
+        raise CannotRunError(cause, shell("wsl"))

@@ -7,19 +7,28 @@ from typing import Any
 
 import click
 
-from sdd_hooks.agents.drive import route
+from sdd_hooks.agents.drive import children, independence, loop, preflight, route
+from sdd_hooks.agents.drive.journal import sole_driver
 from sdd_hooks.agents.drive.log import Log
 from sdd_hooks.agents.drive.route import DEFAULT_SILENCE, DEFAULT_TIMEOUT, Orders
 from sdd_hooks.agents.programs.presets import NAMES
 from sdd_hooks.cli import drive_summary
-from sdd_hooks.cli.common import complete_task, emit, examples, json_option, plan_path, say
+from sdd_hooks.cli.common import (
+    complete_task,
+    emit,
+    examples,
+    json_option,
+    plan_path,
+    require_posix,
+    say,
+)
 from sdd_hooks.cli.drive_console import Lines, Notifier
 from sdd_hooks.cli.drive_summary import listing
 from sdd_hooks.cli.drive_table import live_if_watched
 from sdd_hooks.git.entry import enter
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.errors import CannotRunError, StopError
-from sdd_hooks.model.step import Step, shell
+from sdd_hooks.model.step import Step
 from sdd_hooks.next.due import what_is_due
 from sdd_hooks.next.printing import as_document, render
 from sdd_hooks.state.task_list import TaskList
@@ -100,17 +109,7 @@ def drive(plan: str | None, dry_run: bool, as_json: bool, **options: Any) -> int
     return _rehearse(orders, as_json) if dry_run else _drive(where, orders, as_json)
 
 
-def require_posix(command: str) -> None:
-    try:
-        import fcntl  # noqa: F401
-    except ImportError as error:
-        cause = f"on Windows, `{command}` needs WSL: it ends agents by their process groups"
-        raise CannotRunError(cause, shell("wsl")) from error
-
-
 def _drive(where: Repo, orders: Orders, as_json: bool) -> int:
-    from sdd_hooks.agents.drive import children, loop
-    from sdd_hooks.agents.drive.journal import sole_driver
 
     # It is read now, before any agent can have changed it.
     notifier = Notifier(read_policy().notify, partial(say, err=True))
@@ -181,7 +180,6 @@ def _conclude(document: dict[str, Any], text: str, stop: StopError | None, as_js
 
 
 def _rehearse(orders: Orders, as_json: bool) -> int:
-    from sdd_hooks.agents.drive import independence, preflight
 
     task_list = route.open_task_list(orders)
     agents = preflight.choose_agents(task_list, orders)

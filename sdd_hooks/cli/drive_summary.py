@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from sdd_hooks.agents.drive.log import Activity, Log, usage_of
-from sdd_hooks.agents.replies.envelopes import Usage
+from sdd_hooks.agents.programs.runs import Usage
 from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.text import clock, one_line, plural
 from sdd_hooks.rules.reviews import FINISHED

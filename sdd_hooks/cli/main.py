@@ -14,21 +14,18 @@ from sdd_hooks.model.steps import SECRET
 # Each module in this package, with its commands.
 _COMMANDS = {
     "tasks": ("start", "stop", "advance", "skip"),
-    "evidence": ("run",),
-    "prove": ("prove",),
+    "evidence": ("run", "prove"),
     "scope": ("scope",),
     "reviews": ("review",),
     "rulings": ("resolve", "ask", "answer"),
     "status": ("status",),
-    "report": ("report",),
+    "report": ("brief", "report"),
     "plans": ("plan",),
-    "briefs": ("brief",),
     "verify": ("verify",),
     "ending": ("fold", "finish"),
     "drive": ("drive",),
-    "setup": ("install", "uninstall", "doctor"),
+    "setup": ("install", "uninstall", "doctor", "hook"),
     "demo": ("demo",),
-    "hook": ("hook",),
 }
 _MODULES = {name: module for module, names in _COMMANDS.items() for name in names}
 # The sections of the help page. A command that is in none of them is a daily one.

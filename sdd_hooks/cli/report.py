@@ -1,28 +1,34 @@
-"""`report`."""
+"""`brief` and `report`: what goes to an agent, and what comes back."""
 
 import json
 from typing import Any
 
 import click
 
+from sdd_hooks.agents.briefs import DEFAULT_MAX_TOKENS, ROLES, compose
+from sdd_hooks.agents.replies.envelopes import reply_in
+from sdd_hooks.agents.replies.implementer import read_status
+from sdd_hooks.agents.work_reports import take_report
 from sdd_hooks.cli.common import (
     complete_task,
     emit,
     examples,
     json_option,
     read_input,
-    read_reply,
+    say,
     show_next,
 )
 from sdd_hooks.cli.markdown import report_markdown, tests_phrase
 from sdd_hooks.commands import report as reporting
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, RefusedError, UsageError
+from sdd_hooks.model.review import stages_of
 from sdd_hooks.model.step import Blank, sdd
 from sdd_hooks.model.text import listed, one_line, shown
 from sdd_hooks.signals.signal import Signal
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList, require_started
+from sdd_hooks.store import briefed
 
 
 @click.command(
@@ -53,7 +59,7 @@ def report(
     if reply is not None:
         if check:
             raise UsageError("give only one of --from and --check", sdd("report", "--help"))
-        _take_reply(task_list, task, read_reply(task_list.branch.repo, reply), as_json)
+        _take_reply(task_list, task, reply_in(read_input(task_list.branch.repo, reply)), as_json)
         return
     if check:
         try:
@@ -72,8 +78,6 @@ def report(
 
 
 def _take_reply(task_list: TaskList, name: str | None, text: str, as_json: bool) -> None:
-    from sdd_hooks.agents.replies.implementer import read_status
-    from sdd_hooks.agents.work_reports import take_report
 
     started = require_started(task_list.branch)
     if name and task_list.in_hand(name).task.uid != started.uid:
@@ -115,3 +119,28 @@ def _report_text(report: dict[str, Any]) -> str:
     for name, values in fields.items():
         lines += (f"  {'' if n else name:10}{value}" for n, value in enumerate(values or ["none"]))
     return "\n".join(lines)
+
+
+@click.command(
+    epilog=examples("sdd-hooks brief implementer", "sdd-hooks brief spec task-3 --max-tokens 8000")
+)
+@click.argument("role", type=click.Choice(ROLES))
+@click.argument("task", required=False, shell_complete=complete_task)
+@click.option(
+    "--max-tokens",
+    type=click.IntRange(1, 2_000_000),
+    default=DEFAULT_MAX_TOKENS,
+    show_default=True,
+    help="The size to keep to, by estimate. The task's text is never cut.",
+)
+@json_option
+def brief(role: str, task: str | None, max_tokens: int, as_json: bool) -> None:
+    """Print a self-contained prompt for one role."""
+    task_list, name = TaskList.of(Branch.open()), task and task.strip()
+    made = compose(task_list, role, name, max_tokens=max_tokens)
+    if made.token:
+        uid = task_list.under_review(stages_of(role)[0], name).task.uid
+        briefed.note(task_list.branch.repo, uid, stages_of(role), made.token)
+    emit(as_json, made._asdict(), made.text.removesuffix("\n"))
+    for notice in made.notices:
+        say(f"warning: {notice}", err=True)

@@ -5,15 +5,21 @@ from typing import Any
 
 import click
 
+from sdd_hooks.agents import in_person
+from sdd_hooks.agents.drive import one_review
+from sdd_hooks.agents.replies.envelopes import reply_in
+from sdd_hooks.agents.verdicts import record_reply
 from sdd_hooks.cli.common import (
     Words,
     actor_option,
     examples,
     json_option,
-    read_reply,
+    read_input,
+    require_posix,
     show_next,
     task_option,
 )
+from sdd_hooks.cli.drive_console import Lines
 from sdd_hooks.commands import review as reviewing
 from sdd_hooks.git.entry import enter
 from sdd_hooks.model import steps
@@ -95,9 +101,9 @@ def review(
         verdicts = reviewing.typed_verdicts(stages, passed, findings)
         record = reviewing.review(stages, lambda *_: verdicts, name, actor)
     else:
-        from sdd_hooks.agents.verdicts import record_reply
-
-        record = record_reply(read_reply(enter(), reply), stages, name, actor, more=findings)
+        record = record_reply(
+            reply_in(read_input(enter(), reply)), stages, name, actor, more=findings
+        )
     _show([record], as_json)
 
 
@@ -121,16 +127,11 @@ def _have_reviewed(
         return []
     named = read_policy().agents.keys() & {"reviewer", *stages}
     if agent is not None or (named and not edit):
-        from sdd_hooks.cli.drive import require_posix
-        from sdd_hooks.cli.drive_console import Lines
-
         require_posix("review --agent")
-        from sdd_hooks.agents.drive import one_review
 
         roles = (stage,) if stage else stages
         made = one_review.review(task_list, roles, task_id, agent, Lines(as_json))
         return [(each.sha, each.stamp._replace(task_id=task_id)) for each in made]
-    from sdd_hooks.agents import in_person
 
     require_a_person("give a verdict in an editor", _honest_way(stage, name))
     reviewing.require_reviewable(task_list, stages[0], task_id, by_hand=True)

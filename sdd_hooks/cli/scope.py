@@ -1,5 +1,7 @@
 """`scope show`, `scope add` and `scope explain`."""
 
+from typing import Any
+
 import click
 
 from sdd_hooks.cli.common import (
@@ -11,13 +13,14 @@ from sdd_hooks.cli.common import (
     repo_path,
     task_option,
 )
-from sdd_hooks.cli.scope_view import scope_document, scope_lines
+from sdd_hooks.commands import amend
 from sdd_hooks.commands import amend as amending
-from sdd_hooks.commands import explain as explaining
 from sdd_hooks.git.entry import enter
 from sdd_hooks.model.scope import Addition
-from sdd_hooks.model.text import shown
+from sdd_hooks.model.task import Task
+from sdd_hooks.model.text import cut, plural, shown
 from sdd_hooks.rules.scope import why_refused
+from sdd_hooks.scope.admission import granted, may_state_files, scope_of
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import require_started
 
@@ -67,7 +70,7 @@ def explain(paths: tuple[str, ...], plan: str | None, name: str | None, as_json:
     """Say whether each path is allowed, and why. Exits 0 either way."""
     branch = Branch.open()
     from_root = [repo_path(branch.repo, path) for path in paths]
-    found = explaining.explain(branch, from_root, plan_path(branch.repo, plan), name)
+    found = amend.explain(branch, from_root, plan_path(branch.repo, plan), name)
     found = [each if each.allowed else each._replace(why=why_refused(each)) for each in found]
     marks = {True: click.style("allowed", fg="green"), False: click.style("refused", fg="red")}
     emit(
@@ -79,3 +82,31 @@ def explain(paths: tuple[str, ...], plan: str | None, name: str | None, as_json:
         },
         "\n".join(f"{marks[each.allowed]}  {shown(each.path)}: {each.why}" for each in found),
     )
+
+
+def scope_document(branch: Branch, task: Task) -> dict[str, Any]:
+    found = scope_of(task, branch.policy)
+    return {
+        "task_id": task.task_id,
+        "plan": task.plan or None,
+        "files": list(found.patterns),
+        "always": list(found.always),
+        "added": [addition._asdict() for addition in found.additions],
+    }
+
+
+def scope_lines(branch: Branch, task: Task) -> list[str]:
+    found = scope_of(task, branch.policy)
+    marks = dict.fromkeys(found.additions, "denied by the policy")
+    marks |= dict.fromkeys(granted(task, branch.policy).additions, "added")
+    entries = [
+        *map(shown, found.patterns),
+        *(f"{shown(path)} (always)" for path in found.always),
+        *(f"{shown(path)} ({mark}: {reason})" for (path, reason), mark in marks.items()),
+    ]
+    if found.designed:
+        entries.append(f"the {plural(len(found.designed), 'file')} that the plan's design names")
+    if may_state_files(task):
+        entries.append("the task names no file: state its files, once, with `start --files`")
+    entries = cut(entries, 50) or ["no files are named: add them with `scope add`"]
+    return [f"  {'' if number else 'scope':7}{entry}" for number, entry in enumerate(entries)]

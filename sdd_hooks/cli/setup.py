@@ -1,4 +1,4 @@
-"""`install`, `uninstall` and `doctor`."""
+"""`install`, `uninstall` and `doctor`. And `hook`, for its help: `__main__` takes a real call."""
 
 import os
 from collections.abc import Callable
@@ -8,9 +8,10 @@ import click
 from sdd_hooks.cli.common import emit, examples, json_option, user_file
 from sdd_hooks.git.disk import slashed
 from sdd_hooks.git.entry import enter
+from sdd_hooks.hooks import dispatch
 from sdd_hooks.model import steps
 from sdd_hooks.model.policy import POLICY_FILE
-from sdd_hooks.model.programs import PROGRAMS
+from sdd_hooks.model.programs import BY_HOOK, PROGRAMS
 from sdd_hooks.model.text import plural, shown
 from sdd_hooks.next.printing import runnable
 from sdd_hooks.setup import doctor as diagnosis
@@ -97,3 +98,11 @@ def _changes(outcome: installation.SetupResult) -> list[str]:
     """Return a line for each file that was written or removed, and for each notice."""
     files = [f"{'wrote' if os.path.exists(path) else 'removed'} {path}" for path in outcome.files]
     return [*map(shown, files), *(f"note: {notice}" for notice in outcome.notices)]
+
+
+@click.command(epilog=examples('sdd-hooks hook commit-msg "$1"'))
+@click.argument("stage", type=click.Choice([*dispatch.OWN_STAGES, *BY_HOOK]))
+@click.argument("arguments", nargs=-1)
+def hook(stage: str, arguments: tuple[str, ...]) -> int:
+    """Run one hook. Git, pre-commit and the agent programs call this."""
+    return dispatch.run(["hook", stage, *arguments])

@@ -17,7 +17,8 @@ from sdd_hooks.cli.common import (
     say,
     show_next,
 )
-from sdd_hooks.cli.scope_view import scope_document, scope_lines
+from sdd_hooks.cli.scope import scope_document, scope_lines
+from sdd_hooks.commands import skip as skipping
 from sdd_hooks.commands import start as starting
 from sdd_hooks.commands.status import elsewhere_notices, set_up_notices
 from sdd_hooks.git import repo
@@ -173,7 +174,6 @@ def advance(actor: str | None, as_json: bool) -> None:
 @json_option
 def skip(tasks: tuple[str, ...], reason: str, actor: str | None, as_json: bool) -> None:
     """Record that tasks are dropped, or were done elsewhere."""
-    from sdd_hooks.commands import skip as skipping
 
     skipped = skipping.skip(tasks, reason, actor)
     show_next({"skipped": skipped}, f"Skipped {', '.join(skipped)}.", as_json)

@@ -8,9 +8,11 @@ import click
 from sdd_hooks.cli.common import emit, examples, json_option, say
 from sdd_hooks.cli.markdown import tests_phrase, verify_markdown
 from sdd_hooks.cli.tables import clipped, final_cell, proof_cell, status_cell, table
+from sdd_hooks.commands import verify as verifying
 from sdd_hooks.git.entry import enter
 from sdd_hooks.model.text import one_line, plural
 from sdd_hooks.next.printing import as_document, render
+from sdd_hooks.rules.judge import Gate
 from sdd_hooks.state import ranges
 
 
@@ -37,8 +39,6 @@ def verify(
     """Judge a range from its commits alone. Default: trunk..HEAD."""
     where = enter()
     commits = ranges.parse_range(where, span)
-    from sdd_hooks.commands import verify as verifying
-    from sdd_hooks.rules.judge import Gate
 
     ranges.require_forward(where, commits)
     gate = Gate.PUSH if allow_open else Gate.VERIFY

@@ -1,4 +1,4 @@
-"""What the started task takes on along the way: more scope, questions, a revised plan."""
+"""What the started task may touch, and takes on along the way: scope, questions, a revised plan."""
 
 from collections.abc import Sequence
 
@@ -8,14 +8,14 @@ from sdd_hooks.model.errors import UsageError
 from sdd_hooks.model.ledger import StartedTask
 from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.review import Question
-from sdd_hooks.model.scope import Addition
-from sdd_hooks.model.step import shell
+from sdd_hooks.model.scope import Addition, Admission
+from sdd_hooks.model.step import sdd, shell
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import listed
 from sdd_hooks.next.ways_out import require_allowed
 from sdd_hooks.plans.identity import revised
 from sdd_hooks.scope.delivery import promises
-from sdd_hooks.state import plan_choice, targets
+from sdd_hooks.state import plan_choice, targets, task_scope
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList, require_started
 from sdd_hooks.store import ledger
@@ -99,3 +99,18 @@ def _patterns_in(plan: Plan, branch: Branch, task: Task) -> tuple[str, ...]:
         return distinct([*kept, *plan_choice.patterns_of(*plan.tasks)])
     planned = plan_choice.planned_as(plan, task) or plan_choice.require_task(plan, task.task_id)
     return plan_choice.patterns_of(planned)
+
+
+def explain(
+    branch: Branch, paths: Sequence[str], plan_path: str | None, name: str | None
+) -> list[Admission]:
+    started, plan = branch.started, None
+    if name or (started and plan_path):
+        target = targets.find(branch, name or (started.task_id if started else ""), plan_path)
+        started, plan = targets.as_started(target), target.plan
+    if not started:
+        way = sdd("scope", "explain", "--task", steps.TASK, *steps.from_root(paths))
+        raise UsageError("no task is started, so name one", way)
+    task = branch.as_next_stamped(branch.task_of(started))
+    found = task_scope.admissions(branch.repo, started.policy, task, paths, plan)
+    return task_scope.with_owners(branch.repo, task, found, plan)

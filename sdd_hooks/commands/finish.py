@@ -73,7 +73,7 @@ def test_whole(branch: Branch, merged_tree: str = "") -> list[str]:
     if limited := dict(policy.check_paths):  # such checks are the whole suite of their own paths
         general = test_commands.of_policy(policy, policy.checks.keys() - limited.keys())
         is_whole = covers(general) or not unchecked_source(branch.whole_diff.paths, policy)
-    if not (is_whole := is_whole or covers(test_commands.detected())):
+    if not (is_whole := is_whole or covers(test_commands.detected(branch.whole_diff.paths))):
         covers(test_commands.of_branch(branch))
     found = Facts(policy_as_run(branch), contents=[look()])
     refuse_if_any(runner.explained(ways_out.refusals(found, Gate.COMMIT, branch)))

@@ -16,19 +16,19 @@ from sdd_hooks.model.errors import CannotRunError, UsageError
 from sdd_hooks.model.evidence import Outcome, Run, Trial
 from sdd_hooks.model.file_kinds import without_litter
 from sdd_hooks.model.ledger import KnownCommand
-from sdd_hooks.model.policy import POLICY_FILE, Policy
+from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.text import command_line, one_line, quote
 from sdd_hooks.next import test_ways
 from sdd_hooks.next.ways_out import require_allowed
 from sdd_hooks.rules import evidence
 from sdd_hooks.runners.cause import why_failed
-from sdd_hooks.runners.environment import locate
-from sdd_hooks.runners.masking import mask
+from sdd_hooks.runners.environment import in_project, locate
 from sdd_hooks.runners.process import execute
 from sdd_hooks.state import runs
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.facts import test_commands
 from sdd_hooks.state.facts.test_commands import Command, stamped_form
+from sdd_hooks.store.masking import mask
 
 _COMMANDS_KEPT = 30
 _CAUSE_CHARS = 200
@@ -58,7 +58,7 @@ class NotStartedError(CannotRunError):
     """A command's program is missing."""
 
 
-def typed_command(argv: Sequence[str], folder: str, policy: Policy) -> Command:
+def typed_command(argv: Sequence[str], folder: str, branch: Branch) -> Command:
     """Return what was typed. One word that is no program, as "make && make test", is a line."""
     if not argv[0].strip():
         raise UsageError("the command is empty", steps.run(None))
@@ -68,7 +68,11 @@ def typed_command(argv: Sequence[str], folder: str, policy: Policy) -> Command:
     )
     if not is_line and "=" in argv[0] and argv[0].partition("=")[0].isidentifier():
         argv = ["env", *argv]
-    for command in () if folder else (*test_commands.of_policy(policy), *test_commands.detected()):
+    usual = (
+        *test_commands.of_policy(branch.policy),
+        *test_commands.detected(_paths_in_hand(branch)),
+    )
+    for command in () if folder else usual:
         with suppress(ValueError):
             if [*argv] in ([command.argv[2]], [*command.argv], shlex.split(command.argv[2])):
                 return command
@@ -87,10 +91,12 @@ def perform(
     folder = os.path.abspath(command.folder)
     env = {**(env or programs.environment_for_children()), "PWD": folder}
     junit = [os.path.abspath(path) for path in command.junit]
-    argv = (locate(command.argv[0], env), *command.argv[1:])
-    done = execute(argv, cwd=folder, env=env, timeout=timeout, echo=echo, junit=junit)
+    argv = (locate(command.argv[0], in_project(env, folder)), *command.argv[1:])
+    done = execute(
+        argv, cwd=folder, env=env, timeout=timeout, echo=echo, junit=junit, name=command.line
+    )
     if done.could_not_start:
-        missing = one_line(done.tail.strip().rpartition("\n")[2])
+        missing = one_line(done.missing)
         raise NotStartedError(f"`{command.line}` needs a program that is missing: {missing}")
     outcome = Outcome(command.line, False, command.is_test or done.counts is not None, done.counts)
     failed = done.exit_code or done.timed_out or (done.counts and done.counts.failed)
@@ -111,7 +117,7 @@ def run(
 ) -> Iterator[Finished]:
     """Run the command; else the policy's checks, or the project's tests."""
     branch = Branch.open()
-    commands = [typed_command(argv, folder, branch.policy)] if argv else _usual_commands(branch)
+    commands = [typed_command(argv, folder, branch)] if argv else _usual_commands(branch)
     tests = [command for command in commands if command.is_test] or commands
     reports = tuple(map(relative, junit))
     chosen = (
@@ -127,14 +133,19 @@ def _usual_commands(branch: Branch) -> list[Command]:
     if not policy.checks and branch.policy_has_changed():
         cause = "the policy had no [checks] when the task started"
         raise UsageError(cause, steps.RELOAD.then(steps.RUN_CHECKS))
+    paths = _paths_in_hand(branch)
     if policy.check_paths and branch.started:
-        paths = [*branch.task_of(branch.started).diff.paths, *branch.working_tree.content.files]
         names = evidence.checks_for(paths, policy) or None
-    if commands := test_commands.of_policy(policy, names) or test_commands.for_tests(branch):
+    if commands := test_commands.of_policy(policy, names) or test_commands.for_tests(branch, paths):
         return commands
     raise UsageError(
         f"name a command, or list [checks] in {POLICY_FILE}", test_ways.test_step(branch)
     )
+
+
+def _paths_in_hand(branch: Branch) -> list[str]:
+    diff = branch.task_of(branch.started).diff if branch.started else branch.whole_diff
+    return [*diff.paths, *branch.working_tree.content.files]
 
 
 def record_each(

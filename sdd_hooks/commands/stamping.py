@@ -19,7 +19,7 @@ def masked(text: str) -> str:
     """Return someone's words as they may go into history: with no secret or home directory."""
     if not text:
         return text
-    from sdd_hooks.runners.prose_masking import mask_prose
+    from sdd_hooks.store.secrets import mask_prose
 
     return mask_prose(text, os.environ)
 

@@ -20,7 +20,6 @@ FINGERPRINT_VERSION = 1
 # Git holds both sides of a file in memory to diff it. Past this size, its blob ids stand for it.
 LARGE_FILE_BYTES = 8 << 20
 _CHUNK = 1 << 16
-_WHITE_SPACE = b" \t\r\n\f\v"
 _PATHS_PER_CALL = 500
 _PAIRS_AT_ONCE = 30  # such a request fits any pipe, so git never waits for us while we wait for it
 _DIFF_TREE = ("diff-tree", "-r", "--no-renames", "--ignore-submodules=none")
@@ -201,18 +200,6 @@ def _header_path(line: bytes) -> str:
     return os.fsdecode(name[2:])
 
 
-def whitespace_only(edits: Iterable[Edit]) -> list[Edit]:
-    """Return the edits that change nothing but white space."""
-    candidates = [edit for edit in edits if len(set(_blobs(edit))) == 2]
-    large = large_edits(candidates)
-
-    def is_alike(edit: Edit) -> bool:
-        old, new = (each or b"" for each in objects.read_blobs(_blobs(edit)))
-        return old.translate(None, _WHITE_SPACE) == new.translate(None, _WHITE_SPACE)
-
-    return [edit for edit in candidates if edit not in large and is_alike(edit)]
-
-
 def inside_submodule(edit: Edit) -> Iterator[bytes]:
     """Yield the patch between the two commits of a submodule that was moved on, in pieces."""
     if not all(map(is_submodule, edit.change)):
@@ -226,3 +213,13 @@ def inside_submodule(edit: Edit) -> Iterator[bytes]:
             yield from iter(lambda: output.read(_CHUNK), b"")
     except CannotRunError:
         yield b"[this checkout lacks the submodule's commits: run `git submodule update --init`]\n"
+
+
+def versions(edits: Iterable[Edit]) -> Iterator[tuple[Edit, bytes, bytes]]:
+    """Yield each edit that changes the content of a file which is not large, with both versions."""
+    candidates = [edit for edit in edits if len(set(_blobs(edit))) == 2]
+    large = large_edits(candidates)
+    for edit in candidates:
+        if edit not in large:
+            old, new = objects.read_blobs(_blobs(edit))
+            yield edit, old or b"", new or b""

@@ -2,10 +2,10 @@
 
 import os
 import stat
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import IO
 
-from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.step import Blank, shell
 
@@ -35,25 +35,6 @@ def replace_file(path: str, content: bytes, *, new_mode: int = 0o666) -> None:
             os.remove(draft)
 
 
-def exclusive(file: IO[str], *, wait: bool = True) -> AbstractContextManager[object]:
-    """Take the lock that this open file stands for, and return a context to hold it in.
-
-    Unless told to wait, raise BlockingIOError if another process has it.
-    """
-    try:
-        from fcntl import LOCK_EX, LOCK_NB, flock  # type: ignore[attr-defined, unused-ignore]
-    except ImportError:
-        # Only where it is needed: importing it takes as long as a whole command does.
-        from filelock import FileLock, Timeout
-
-        try:
-            return FileLock(f"{file.name}.held").acquire(blocking=wait)
-        except Timeout as error:
-            raise BlockingIOError from error
-    flock(file, LOCK_EX if wait else LOCK_EX | LOCK_NB)
-    return nullcontext()
-
-
 def slashed(path: str) -> str:
     """Return the path as git and its shell spell it, which on Windows is without backslashes."""
     return path.replace(os.sep, "/")
@@ -71,16 +52,47 @@ def state_path(git_dir: str, *names: str) -> str:
     return "/".join([git_dir, _FOLDER, *names])
 
 
-def open_lock(repo: Repo, *names: str) -> IO[str]:
-    """Open a lock file among our own. Whatever writes does this first, so it fails early."""
-    path = state_path(repo.git_dir, *names)
+@contextmanager
+def locked(path: str, *, wait: bool = True, is_for_a_child: bool = False) -> Iterator[IO[str]]:
+    """Hold the lock that this file of ours stands for. A kill frees it, unless a child has it.
+
+    Unless told to wait, raise BlockingIOError if another process has it. One that `is_for_a_child`
+    stays held until the child ends.
+    """
+    with _open_to_write(path) as file:
+        try:
+            from fcntl import LOCK_EX, LOCK_NB, LOCK_UN, flock  # type: ignore[attr-defined, unused-ignore]
+        except ImportError:
+            with _held_without_fcntl(f"{path}.held", wait):
+                yield file
+            return
+        flock(file, LOCK_EX if wait else LOCK_EX | LOCK_NB)
+        try:
+            yield file
+        finally:
+            if not is_for_a_child:
+                flock(file, LOCK_UN)  # whatever a child left behind may have a copy
+
+
+def _held_without_fcntl(path: str, wait: bool) -> AbstractContextManager[object]:
+    # Not everywhere: importing it takes as long as a whole commit, and no child can hold its lock.
+    from filelock import FileLock, Timeout
+
     try:
-        os.makedirs(os.path.dirname(path), exist_ok=True)
+        return FileLock(path).acquire(blocking=wait)
+    except Timeout as error:
+        raise BlockingIOError from error
+
+
+def _open_to_write(path: str) -> IO[str]:
+    """Whatever writes takes a lock first, so this is where it fails if it may not."""
+    try:
+        os.makedirs(folder := os.path.dirname(path), exist_ok=True)
         return open(path, "a+", encoding="utf-8")
     except OSError as error:
         raise CannotRunError(
-            f"cannot write in {repo.git_dir} ({error.strerror}), where this command keeps its "
+            f"cannot write in {folder} ({error.strerror}), where this command keeps its "
             "result. Nothing was run or changed. Run it outside any sandbox, as a user who may "
             "write there, or work in a clone of your own",
-            shell("git", "clone", repo.root, Blank("a new folder")),
+            shell("git", "clone", os.getcwd(), Blank("a new folder")),
         ) from error

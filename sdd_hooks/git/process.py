@@ -15,13 +15,8 @@ _GIT = ("git", "--no-replace-objects", "--no-optional-locks")
 
 OBJECT_FOLDER = "GIT_OBJECT_DIRECTORY"
 
-_NO_HOOKS: list[str] = []
+NO_HOOKS: list[str] = []
 _kept: dict[tuple[str, ...], "Call"] = {}
-
-
-def run_no_hooks() -> None:
-    """From now on, have git run no hook when we write a ref or an index: they are project code."""
-    _NO_HOOKS[:] = ("-c", f"core.hooksPath={os.devnull}")
 
 
 class Call:
@@ -46,7 +41,7 @@ class Call:
         environment.pop("GIT_DIFF_OPTS", None)  # it overrides -U
         try:
             self.process = subprocess.Popen(
-                [*_GIT, *(() if args[0] in ("rev-parse", "config") else _NO_HOOKS), *args],
+                [*_GIT, *(() if args[0] in ("rev-parse", "config") else NO_HOOKS), *args],
                 stdin=subprocess.PIPE if isinstance(stdin, str) else stdin,
                 stdout=stdout,
                 stderr=stderr,

@@ -11,13 +11,13 @@ import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from hashlib import file_digest
 from tempfile import mkdtemp
 
 from sdd_hooks.git import diffs, trees
 from sdd_hooks.git.commits import tree_of
-from sdd_hooks.git.disk import exclusive, open_lock, replace_file, state_path
+from sdd_hooks.git.disk import locked, replace_file, state_path
 from sdd_hooks.git.repo import PUT_BACK_LIST, Repo
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError
@@ -73,14 +73,13 @@ def _say(text: str) -> None:
 
 @contextmanager
 def _alone(where: Repo) -> Iterator[None]:
-    with open_lock(where, "prove-lock") as file:
+    with ExitStack() as held:
         try:
-            held = exclusive(file, wait=False)
+            held.enter_context(locked(state_path(where.git_dir, "prove-lock"), wait=False))
         except BlockingIOError as error:
             cause = "`prove` has taken the task's code out of this worktree: wait until it ends"
             raise CannotRunError(cause, steps.STATUS) from error
-        with held:
-            yield
+        yield
 
 
 def _copy(where: Repo, side: str, path: str = "") -> str:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from hashlib import sha1, sha256
+from tempfile import TemporaryDirectory
 
 from sdd_hooks.git import process
 from sdd_hooks.git.commits import tree_of
@@ -76,7 +77,6 @@ class Batch:
     def store(self) -> None:
         if not self._pool:
             return
-        from tempfile import TemporaryDirectory
 
         with TemporaryDirectory() as folder:
             for sha, content in self._pool.items():

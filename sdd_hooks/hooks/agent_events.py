@@ -41,9 +41,9 @@ def _answer(event: Event) -> Answer:
         return Answer()
     if event.kind == events.EDIT:
         return _denial(filter(None, (checks.check_edit(event, each) for each in event.paths)))
-    from sdd_hooks.git import process
+    from sdd_hooks.git import programs
 
-    process.run_no_hooks()
+    programs.run_no_hooks()
     if event.kind == events.SESSION:
         return Answer(context=checks.reminder(event.cwd))
     return _follow(event)
@@ -52,10 +52,10 @@ def _answer(event: Event) -> Answer:
 def _dispatch(event: Event) -> Answer:
     if not (found := _DISPATCH.fullmatch(event.text)):
         return Answer()
-    from sdd_hooks.git import process
+    from sdd_hooks.git import programs
     from sdd_hooks.model.errors import StopError
 
-    process.run_no_hooks()
+    programs.run_no_hooks()
     try:
         if os.path.isdir(event.cwd):
             os.chdir(event.cwd)

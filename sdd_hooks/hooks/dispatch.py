@@ -1,6 +1,5 @@
 """`sdd-hooks hook STAGE`, without the command line's imports."""
 
-import io
 import os
 import sys
 
@@ -80,7 +79,9 @@ def _run_git_hook(stage: str, arguments: list[str]) -> int | None:
 
             return commit_msg(arguments[0] if arguments else None)
         case "pre-push":
-            return _pre_push(arguments)
+            from sdd_hooks.hooks.push import pre_push
+
+            return pre_push(arguments)
         case "plan":
             from sdd_hooks.hooks.plan import check_plans
 
@@ -89,19 +90,3 @@ def _run_git_hook(stage: str, arguments: list[str]) -> int | None:
     from sdd_hooks.model.step import sdd
 
     raise UsageError(f"there is no hook named {stage!r}", sdd("hook", "--help"))
-
-
-def _pre_push(arguments: list[str]) -> int:
-    """Judge the push. Then do the job of Git LFS's hook, if ours has kept that out."""
-    from sdd_hooks.git.repo import as_last_entered
-    from sdd_hooks.hooks.push import pre_push
-    from sdd_hooks.store.hook_detection import lacks_lfs_hook
-
-    refs = "" if sys.stdin.isatty() or "PRE_COMMIT" in os.environ else sys.stdin.read()
-    sys.stdin = io.StringIO(refs)  # both need them
-    code = pre_push(arguments)
-    if code or not (arguments and refs and lacks_lfs_hook(as_last_entered())):
-        return code
-    from sdd_hooks.git.setup import upload_large_files
-
-    return upload_large_files(arguments[:2], refs)

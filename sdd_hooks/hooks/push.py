@@ -8,25 +8,29 @@ from sdd_hooks.commands import push
 from sdd_hooks.commands.push import Update
 from sdd_hooks.git.entry import enter
 from sdd_hooks.git.repo import Repo
+from sdd_hooks.git.setup import upload_large_files
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, refuse_if_any
 from sdd_hooks.rules.ownership import hook_missing
 from sdd_hooks.state.ranges import find_trunk
-from sdd_hooks.store.hook_detection import calls_us, hooks_at
+from sdd_hooks.store.hook_detection import calls_us, hooks_at, lacks_lfs_hook
 from sdd_hooks.store.policy import read_policy
 
 
 def pre_push(arguments: list[str]) -> int:
+    """Judge the push. Then do the job of Git LFS's hook, if ours has kept that out."""
     where = enter()
     named = arguments[0] if arguments else os.environ.get("PRE_COMMIT_REMOTE_NAME", "")
     urls = {url: key[7:-4] for key, url in where.config.items() if key.endswith(".url")}
     remote = named if f"remote.{named}.url" in where.config else urls.get(named, named)
     if "PRE_COMMIT" in os.environ:
         refuse_if_any(_check_under_a_manager(where, remote))
-    elif not sys.stdin.isatty():
-        updates = (Update(*line.rsplit(maxsplit=3)) for line in sys.stdin)
-        refuse_if_any(each for update in updates for each in push.check(where, remote, update))
-    return 0
+        return 0
+    refs = "" if sys.stdin.isatty() else sys.stdin.read()
+    updates = (Update(*line.rsplit(maxsplit=3)) for line in refs.split("\n") if line)
+    refuse_if_any(each for update in updates for each in push.check(where, remote, update))
+    is_ours_to_do = arguments and refs and lacks_lfs_hook(where)
+    return upload_large_files(arguments[:2], refs) if is_ours_to_do else 0
 
 
 def _check_under_a_manager(where: Repo, remote: str) -> Iterator[Refusal]:

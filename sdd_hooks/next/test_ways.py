@@ -93,7 +93,10 @@ def _known(branch: Branch | None, task: Task | None) -> list[Outcome]:
     if branch:
         known += (run.outcome for run in branch.ledger.runs if run.outcome and not run.red)
     if branch and not any(each.can_repeat for each in known):
-        return [Outcome(each.line, True, True) for each in test_commands.detected()]
+        return [
+            Outcome(each.line, True, True)
+            for each in test_commands.detected(task.diff.paths if task else ())
+        ]
     return known
 
 

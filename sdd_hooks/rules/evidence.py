@@ -4,14 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from sdd_hooks.model.errors import Violation
 from sdd_hooks.model.evidence import Evidence, Outcome, Run
-from sdd_hooks.model.file_kinds import is_source, is_test
+from sdd_hooks.model.file_kinds import is_prose, is_source, is_test
 from sdd_hooks.model.patterns import matches
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.task import distinct
 from sdd_hooks.model.text import listed
 from sdd_hooks.rules.facts import Facts, Tested
 
-_PROSE = (".md", ".rst")
 _ZERO = "zero tests is no pass"
 
 
@@ -83,7 +82,7 @@ def _needs_tests(paths: Sequence[str], policy: Policy) -> bool:
         return True
     if policy.check_paths:  # it has said what each part needs, so only what it forgot needs more
         return bool(unchecked_source(paths, policy))
-    return not all(path.lower().endswith(_PROSE) for path in paths)
+    return not all(map(is_prose, paths))
 
 
 def failures(evidence: Evidence, policy: Policy) -> list[Outcome]:

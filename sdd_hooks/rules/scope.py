@@ -7,6 +7,7 @@ from sdd_hooks.model.file_kinds import is_litter
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.scope import Admission
 from sdd_hooks.model.text import indented, listed, shown
+from sdd_hooks.rules.evidence import suffices
 from sdd_hooks.rules.facts import Facts
 from sdd_hooks.scope.delivery import undelivered
 
@@ -40,6 +41,8 @@ def check_delivered(facts: Facts) -> Iterator[Violation]:
         task = work.task
         if task.diff.edits or task.is_final_fixes or task.is_skipped:
             continue
+        if work.tested.differs and not suffices(work.tested, facts.policy):
+            continue  # the work is written, and another rule says that it is not committed
         declared = [promise.path for promise in undelivered(task)]
         declared += (each.path for each in task.additions if each.is_stated)
         declared += task.started.scope.patterns if task.started and task.is_ad_hoc else ()

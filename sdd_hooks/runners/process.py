@@ -14,7 +14,6 @@ from sdd_hooks.model.text import clock, command_line, one_line
 from sdd_hooks.runners.cause import missing_program
 from sdd_hooks.runners.environment import in_project
 from sdd_hooks.runners.group import process_group
-from sdd_hooks.runners.masking import mask
 from sdd_hooks.runners.reports import ExpectedReports, counts_left_by_build
 from sdd_hooks.runners.transcript import Transcript
 
@@ -43,9 +42,11 @@ def execute(
     timeout: float | None,
     echo: BinaryIO,
     junit: Sequence[str] = (),
+    name: str = "",
 ) -> Execution:
     """Run a command in the project's virtual environment, and read its output.
 
+    `name` is how it may be shown: with no secret.
     Raises KeyboardInterrupt if the run was interrupted, whatever the command made of that.
     """
     expected = ExpectedReports(junit)
@@ -54,7 +55,7 @@ def execute(
     with process_group(argv, cwd=cwd, env=in_project(env, cwd), timeout=timeout) as group:
         transcript = Transcript()  # its patterns are compiled while the command starts
         echoing = getattr(echo, "name", "") != os.devnull
-        with _breaking_silence(line, transcript) as shown:
+        with _breaking_silence(name or argv[0], transcript) as shown:
             for chunk in group.output():
                 transcript.feed(chunk)
                 if echoing := echoing and _show(chunk, echo):
@@ -81,7 +82,7 @@ def execute(
 
 
 @contextmanager
-def _breaking_silence(line: str, transcript: Transcript) -> Iterator[threading.Event]:
+def _breaking_silence(name: str, transcript: Transcript) -> Iterator[threading.Event]:
     """Say what we are waiting for, ever more rarely, unless the event is set now and then."""
     shown, ended, started = threading.Event(), threading.Event(), time.monotonic()
 
@@ -91,7 +92,7 @@ def _breaking_silence(line: str, transcript: Transcript) -> Iterator[threading.E
             if not shown.is_set():
                 last = one_line(transcript.tail.strip().rpartition("\n")[2])[:_LINE_SHOWN]
                 _tell(
-                    f"sdd-hooks: still waiting for `{one_line(mask(line, os.environ))}` after "
+                    f"sdd-hooks: still waiting for `{name}` after "
                     f"{clock(time.monotonic() - started)}. Ctrl-C stops it. "
                     + (f"Its last line: {last}" if last else "It has printed nothing.")
                 )

@@ -21,7 +21,7 @@ from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.shell_words import WRITE, Script, SimpleCommand, parse
 from sdd_hooks.model.step import Blank, Step, sdd, shell
 from sdd_hooks.model.text import listed, one_line, shown
-from sdd_hooks.runners.environment import locate
+from sdd_hooks.runners.environment import in_project, locate
 from sdd_hooks.setup import agent_programs
 from sdd_hooks.setup.editing import files
 from sdd_hooks.setup.managers import find_routes, pre_commit, scripts
@@ -214,7 +214,7 @@ def _check_command(line: str) -> str:
         raise CannotRunError(f"{line!r} is no command: {error}", steps.edit(POLICY_FILE)) from error
     for program in (word for word in words if "=" not in word):
         lookup = [locate("sh", os.environ), "-c", 'command -v -- "$1"', "sh", program]
-        if subprocess.run(lookup, capture_output=True).returncode:
+        if subprocess.run(lookup, capture_output=True, env=in_project(os.environ, ".")).returncode:
             problem = f"{shown(program)} is not found: install it, or correct the check"
             raise CannotRunError(problem, steps.edit(POLICY_FILE))
     return one_line(line)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sdd_hooks.model.diff import Change
 from sdd_hooks.model.evidence import Run
-from sdd_hooks.model.file_kinds import LOCKFILES, bears_on_tests, is_litter
+from sdd_hooks.model.file_kinds import LOCKFILES, bears_on_tests, without_litter
 from sdd_hooks.model.patterns import fixed_part
 
 _AS_IN_THE_TREE = "?"
@@ -71,14 +71,14 @@ def is_named_in(code: str, path: str) -> bool:
 
 
 def worth_noting(
-    untracked: Iterable[str], outputs: Collection[str], scope: Iterable[str] = ()
+    untracked: Iterable[str], outputs: Collection[str], scope: Collection[str] = ()
 ) -> list[str]:
     """Return the untracked files that a run notes: all source, and the nearest of the rest.
 
     Of the rest, far more are noted where the task's `scope` may take them, or its commit would
     need a second run.
     """
-    paths = [path for path in untracked if not (is_litter(path) or is_in_one_of(outputs, path))]
+    paths = [path for path in without_litter(untracked, scope) if not is_in_one_of(outputs, path)]
     source = [path for path in paths if bears_on_tests(path)]
     others = sorted({*paths} - {*source}, key=lambda path: (path.count("/"), path))
     places = tuple(filter(None, map(fixed_part, scope)))

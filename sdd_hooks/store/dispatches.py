@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from glob import escape, glob
 from typing import NamedTuple
 
-from sdd_hooks.git.disk import exclusive, open_lock, replace_file, state_path
+from sdd_hooks.git.disk import locked, replace_file, state_path
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.store.ledger import decode, encode
 
@@ -48,7 +48,7 @@ def of_session(repo: Repo, session: str) -> list[DispatchState]:
 @contextmanager
 def held(repo: Repo) -> Iterator[DispatchState]:
     """Yield this worktree's state, and hold off the hooks of calls that were made together."""
-    with open_lock(repo, "dispatch.lock") as lock, exclusive(lock):
+    with locked(state_path(repo.git_dir, "dispatch.lock")):
         yield _read(state_path(repo.git_dir, _FILE))
 
 

@@ -4,12 +4,13 @@ import json
 import os
 import tomllib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from functools import cache
 from types import UnionType
 from typing import Any, get_args, get_origin
 
-from sdd_hooks.git.disk import exclusive, open_lock, replace_file, state_path
+from sdd_hooks.git import disk
+from sdd_hooks.git.disk import replace_file, state_path
 from sdd_hooks.git.refs import DETACHED, former_names, git_dir_of, resolve_commit, worktrees
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.errors import CannotRunError
@@ -71,11 +72,9 @@ def write_ledger(repo: Repo, ledger: Ledger) -> None:
             os.remove(state_path(repo.git_dir, name))
 
 
-@contextmanager
-def locked(repo: Repo) -> Iterator[None]:
-    """Hold off other writers. A kill frees the lock."""
-    with open_lock(repo, "lock") as file, exclusive(file):
-        yield
+def locked(repo: Repo) -> AbstractContextManager[object]:
+    """Hold off other writers."""
+    return disk.locked(state_path(repo.git_dir, "lock"))
 
 
 def write_plan_copy(repo: Repo, plan: Plan) -> str:

@@ -16,9 +16,9 @@ import sdd_hooks
 from harness import PLAN, PLAN_TEXT, Repo
 from sdd_hooks.model.patterns import matches
 from sdd_hooks.plans.reader import parse_plan
-from sdd_hooks.runners.masking import mask
 from sdd_hooks.runners.transcript import Transcript
 from sdd_hooks.store import schemas
+from sdd_hooks.store.masking import mask
 
 _SCRIPT = r"""#!/bin/sh
 here=${0%/*}

@@ -199,7 +199,7 @@ CASES = {
         ("a late rejection", after(passes("spec"), rejects("spec")), "review-missing"),
         ("quality first", after(passes("quality"), passes("spec")), "review-missing review-order"),
         ("the implementer's pass", after(passes("spec", by="dev")), "review-missing self-review"),
-        ("a skip", facts(tasks=[Progress(a.reviews(a.task(a.record(skip="x"), paths=())))]), ""),
+        ("a skip", facts(tasks=[a.reviews(a.task(a.record(skip="x"), paths=()))]), ""),
         ("a skip with changes", after(a.record(skip="x")), "review-missing"),
     ],
     "check_plan_done": [

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sdd_hooks.model.text import command_line
-from sdd_hooks.runners.masking import mask
+from sdd_hooks.store.masking import mask
 
 ENV = {
     "HOME": "/home/dev",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from difflib import unified_diff
 
 from sdd_hooks.agents.briefs.material import Material
 from sdd_hooks.git import merges
@@ -18,6 +19,7 @@ _MOST_FILES = 12
 _NEIGHBOURS = 20
 _TICK = re.compile(r"\[[xX]\]")
 _OUR_TRAILER = re.compile(r"(?im)^Sdd-[\w-]+:.*\n?")
+_MOST_CHARS = 1500  # of one lesson, lest it crowd out all that are older
 
 
 def outline(material: Material) -> Iterator[str]:
@@ -113,10 +115,28 @@ def revision(material: Material) -> list[str]:
     old, new = (_TICK.sub("[ ]", text).splitlines() for text in (before, material.planned.text))
     if old == new:
         return []
-    from difflib import unified_diff
 
     return list(unified_diff(old, new, n=1, lineterm=""))[2:]
 
 
 def whose(material: Material, task: Task) -> str:
     return f"{task.task_id}: " if material.is_final else ""
+
+
+def of(task: Task) -> Iterator[str]:
+    said = [
+        *(f"Q: {asked.text} A: {asked.answer}" for asked in task.questions if asked.answer),
+        *(f"A person ruled: {ruling.reason}" for ruling in task.rulings),
+        *(f"Concern: {concern}" for concern in task.concerns),
+    ]
+    for words in map(one_line, said):
+        cut = words if len(words) <= _MOST_CHARS else f"{words[:_MOST_CHARS]}..."
+        yield f"{task.task_id}: {cut}"
+
+
+def for_brief(material: Material, more: Sequence[str]) -> tuple[str, ...]:
+    """Return `more` and the other tasks' lessons, the latest first: a budget cuts the end."""
+    others = (
+        e.task for e in material.task_list.shown if e.task and e.task.uid != material.task.uid
+    )
+    return distinct([*reversed(more), *(each for task in [*others][::-1] for each in of(task))])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from sdd_hooks.agents.briefs import lessons, record
+from sdd_hooks.agents.briefs import record
 from sdd_hooks.agents.briefs.markup import bullets, paragraphs, section, visible
 from sdd_hooks.agents.briefs.material import Material
 from sdd_hooks.agents.briefs.procedure import procedure
@@ -89,7 +89,7 @@ class Sections:
             ),
             "lessons": Background(
                 "What earlier tasks learnt",
-                bullets(lessons.for_brief(material, self._learnt)) if self._works else "",
+                bullets(record.for_brief(material, self._learnt)) if self._works else "",
                 "The latest come first. Answers and rulings are a person's, and hold for you too "
                 "where they apply. Concerns are an implementer's word, and unchecked.",
             ),

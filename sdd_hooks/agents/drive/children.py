@@ -1,16 +1,14 @@
 """Processes that must not outlive drive, or must not be cut short with it."""
 
-import os
 import signal
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from fcntl import LOCK_EX, LOCK_UN, flock  # type: ignore[attr-defined, unused-ignore]
 from tempfile import TemporaryFile
 from typing import IO, NamedTuple
 
 from sdd_hooks.agents.drive.journal import Journal
-from sdd_hooks.git.disk import state_path
+from sdd_hooks.git.disk import locked, state_path
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.runners import group as groups
 from sdd_hooks.runners.group import Group
@@ -35,26 +33,14 @@ class Ending(NamedTuple):
     timed_out: bool
 
 
-@contextmanager
-def exclusive(path: str) -> Iterator[IO[bytes]]:
-    """Yield a lock that can be handed to a child, which then holds it even if we are killed."""
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    with open(path, "wb") as lock:
-        flock(lock, LOCK_EX)
-        try:
-            yield lock
-        finally:
-            flock(lock, LOCK_UN)  # whatever the child left behind may have a copy
-
-
-def shared_turn(where: Repo) -> AbstractContextManager[IO[bytes]]:
+def shared_turn(where: Repo) -> AbstractContextManager[object]:
     """Return the lock for what worktrees cannot do at once: come, go, and have hooks stash."""
-    return exclusive(state_path(where.common_dir, "worktrees.lock"))
+    return locked(state_path(where.common_dir, "worktrees.lock"))
 
 
 def wait_for_orphans(journal: Journal) -> None:
     """Wait for the children of a drive that was killed."""
-    with exclusive(journal.file("busy")):
+    with locked(journal.file("busy")):
         pass
 
 
@@ -62,7 +48,7 @@ def wait_for_orphans(journal: Journal) -> None:
 def watcher(journal: Journal, script: str) -> Iterator[IO[bytes]]:
     """Yield the input of a script that clears up once that ends, as it does if we are killed."""
     with (
-        exclusive(journal.file("busy")) as lock,
+        locked(journal.file("busy")) as lock,
         subprocess.Popen(
             ["sh", "-c", script, journal.folder],
             bufsize=0,
@@ -98,7 +84,7 @@ def see_through(
 
     It is ended as by Ctrl-C, since only then does pre-commit put back the files that it set aside.
     """
-    with exclusive(journal.file("busy")) as lock, TemporaryFile() as output:
+    with locked(journal.file("busy")) as lock, TemporaryFile() as output:
         process = subprocess.Popen(
             ["sh", "-c", _BOUNDED, str(int(min(timeout, 1e8) + 2 * groups.GRACE)), *argv],
             stdin=lock,

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from sdd_hooks.agents.drive import children
 from sdd_hooks.agents.drive.journal import Job, Journal
 from sdd_hooks.agents.drive.log import Log
-from sdd_hooks.agents.drive.proving import prove_work
 from sdd_hooks.agents.drive.undo import is_tasks_own, written_at
+from sdd_hooks.commands import prove
 from sdd_hooks.commands import run as running
 from sdd_hooks.commands.run import Finished
 from sdd_hooks.commands.stamping import conventional_subject, masked
@@ -247,3 +247,17 @@ def _default_subject(branch: Branch, started: StartedTask) -> str:
         return f"fix({started.task_id}): address what was found"
     title = re.sub(r"(^|\s)[\[(]P[\])]", "", started.title)  # a heading keeps its mark
     return conventional_subject(f"feat({started.task_id})", title)
+
+
+def prove_work(journal: Journal, log: Log, timeout: float) -> None:
+    """Record what the tests say without the task's code, if it changes both. The gates judge it."""
+    attempt = prove.in_hand(uncommitted=True)
+    is_proved = any(run.trial for run in attempt.branch.ledger.runs[-1:])  # since the last checks
+    if is_proved or not attempt.changes_code_and_tests:
+        return
+    with log.step("prove") as step, step.open("output.log") as output, children.tied_to_us(journal):
+        try:
+            passed, why = prove.prove(attempt, output, timeout=timeout).trial
+            step.outcome = "passes-without-change" if passed else f"red without the code: {why}"
+        except CannotRunError as error:
+            step.outcome = f"not proved: {error}"

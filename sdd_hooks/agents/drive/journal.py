@@ -3,11 +3,11 @@
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
-from fcntl import LOCK_EX, LOCK_NB, flock  # type: ignore[attr-defined, unused-ignore]
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from sdd_hooks.git.disk import open_lock, replace_file, state_path
+from sdd_hooks.git.disk import locked, replace_file, state_path
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError
@@ -112,12 +112,12 @@ class Journal:
 @contextmanager
 def sole_driver(repo: Repo) -> Iterator[Journal]:
     """Yield the journal, which one driver holds at a time. The kernel frees it at a kill."""
-    with open_lock(repo, "drive", "lock") as lock:
+    path = state_path(repo.git_dir, "drive", "lock")
+    with ExitStack() as held:
         try:
-            flock(lock, LOCK_EX | LOCK_NB)
+            lock = held.enter_context(locked(path, wait=False))
         except BlockingIOError:
-            lock.seek(0)
-            cause = f"another drive (process {lock.read()}) is running in this worktree"
+            cause = f"another drive (process {Path(path).read_text()}) is running in this worktree"
             raise RefusedError([Refusal("drive-running", cause, (steps.STATUS,))]) from None
         lock.truncate(0)
         print(os.getpid(), end="", file=lock, flush=True)

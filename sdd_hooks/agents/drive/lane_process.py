@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from sdd_hooks.agents.briefs import lessons
+from sdd_hooks.agents.briefs import record
 from sdd_hooks.agents.drive import children, commit_work, loop, preflight
 from sdd_hooks.agents.drive.calls import Caller
 from sdd_hooks.agents.drive.failures import PauseError
@@ -17,7 +17,7 @@ from sdd_hooks.agents.drive.journal import Journal
 from sdd_hooks.agents.drive.lanes import FAILED, FINISHED, STUCK
 from sdd_hooks.agents.drive.log import Activity, Log
 from sdd_hooks.agents.drive.pool import Assignment
-from sdd_hooks.agents.replies.envelopes import News
+from sdd_hooks.agents.programs.runs import News
 from sdd_hooks.commands import run as running
 from sdd_hooks.git import worktree
 from sdd_hooks.git.entry import enter
@@ -129,7 +129,7 @@ class _Worker:
             commit_work.disown_changed_files(journal, task_list.branch)
             while driver.step(task_list):
                 task_list = TaskList(Branch.open(), given.plan)
-        return tuple(lessons.of(task_list.started.task)) if task_list.started else ()
+        return tuple(record.of(task_list.started.task)) if task_list.started else ()
 
 
 def _gist(error: StopError) -> str:

@@ -11,11 +11,11 @@ import shutil
 from collections.abc import Collection
 from contextlib import AbstractContextManager, chdir, suppress
 from hashlib import sha256
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from sdd_hooks.agents.drive import children
 from sdd_hooks.git import commits, process, refs, trees, trunk, worktree
-from sdd_hooks.git.disk import replace_file, state_path
+from sdd_hooks.git.disk import locked, replace_file, state_path
 from sdd_hooks.git.entry import enter
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.errors import CannotRunError
@@ -166,7 +166,7 @@ class Lane:
                 if os.listdir(parent := os.path.dirname(self.folder)) == [".gitignore"]:
                     shutil.rmtree(parent)
 
-    def _turn(self) -> AbstractContextManager[IO[bytes]]:
+    def _turn(self) -> AbstractContextManager[object]:
         return children.shared_turn(self.where)
 
     def set_aside(self) -> str:
@@ -206,7 +206,7 @@ def lanes_of(branch: Branch) -> dict[str, Lane]:
 def _read_record(home: str) -> Record | None:
     path = os.path.join(home, "lane.json")
     try:
-        with children.exclusive(os.path.join(home, "lock")), open(path, "rb") as file:
+        with locked(os.path.join(home, "lock")), open(path, "rb") as file:
             record: Record = decode(Record, json.load(file))
     except (FileNotFoundError, FileExistsError):
         return None

@@ -6,7 +6,6 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
-from fcntl import LOCK_EX, flock  # type: ignore[attr-defined, unused-ignore]
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 
@@ -15,7 +14,7 @@ from sdd_hooks.agents.drive.lanes import Lane
 from sdd_hooks.agents.drive.log import Activity, Log
 from sdd_hooks.agents.drive.route import Orders
 from sdd_hooks.git import programs
-from sdd_hooks.git.disk import replace_file
+from sdd_hooks.git.disk import locked, replace_file
 from sdd_hooks.model.plan import Plan
 
 _PROGRAM = (sys.executable, "-P", "-X", "utf8", "-m", "sdd_hooks.agents.drive.lane_process")
@@ -61,8 +60,10 @@ class Pool:
             tries_baseline=not self._is_proven, tokens=self._log.tokens, log_folder=folder
         )
         replace_file(path := os.path.join(lane.home, "assignment"), pickle.dumps(given))
-        with open(lane.lock, "wb") as lock, open(self.errors_of(lane), "ab") as errors:
-            flock(lock, LOCK_EX)  # the process inherits it, and holds it to its end
+        with (
+            locked(lane.lock, is_for_a_child=True) as lock,
+            open(self.errors_of(lane), "ab") as errors,
+        ):
             process = subprocess.Popen(
                 [*_PROGRAM, path],
                 stdin=subprocess.PIPE,

@@ -6,10 +6,9 @@ from typing import Any
 
 from sdd_hooks.agents.programs import ProgramModule, all_modules
 from sdd_hooks.agents.programs.events import Json
-from sdd_hooks.agents.programs.runs import MAX_REPLY_BYTES, Envelope, News, Output, Usage, as_text
+from sdd_hooks.agents.programs.runs import MAX_REPLY_BYTES, Envelope, News, Output, as_text
+from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.text import one_line
-
-__all__ = ["News", "Reader", "Usage", "opened"]
 
 _PROGRAMS = all_modules().values()
 _MAX_EVENT_BYTES = 16 * MAX_REPLY_BYTES  # one may hold a whole file, or a picture
@@ -103,3 +102,11 @@ def _parsed(text: str) -> Any:
         return json.loads(text)
     except (ValueError, RecursionError):
         return None
+
+
+def reply_in(text: str) -> str:
+    """Return an agent's reply, out of its program's JSON if it comes in that."""
+    envelope = opened(text)
+    if envelope.error:
+        raise CannotRunError(f"the agent failed, and gave no reply: {one_line(envelope.error)}")
+    return envelope.text

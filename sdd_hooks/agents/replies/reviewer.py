@@ -1,6 +1,8 @@
 """From a reviewer's reply to the verdicts that it gives. A pass is never guessed."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from sdd_hooks.agents.replies.document import as_prose
@@ -18,6 +20,11 @@ _UNCLEAR = {"hedged": "hedged, conditional or negated", "unknown": "neither a pa
 _NONE = (
     "the reply gives no verdict of its own, or none for {}: it needs a closing line such as "
     "`Verdict: PASS` or `Verdict: FAIL`, outside code, quotations, checklists and test results"
+)
+# A token from JSON, whose line has no raw form, is a claim even if no brief could have given it.
+_TOKEN = re.compile(r"(?i)token ?[:：|] ?`?(?:([0-9a-f]{6,64})|([\w-]+))`?\.?")
+_TASK = re.compile(
+    r"(?i)task(?:[ _-]id)? ?[:：|] ?`?(task-[\w.-]*\w|[A-Z]?\d{1,4}(?:[.-]\d{1,4})*+[a-z]?)`?\.?"
 )
 
 
@@ -174,3 +181,23 @@ def _in_its_own_words(reply: _Reply, rejection: Statement) -> list[Finding]:
     if not reply.findings:
         raise UnreadableError("the reply rejects the work with no reason")
     return [finding for _, finding in reply.findings]
+
+
+class Claims(NamedTuple):
+    token: str = ""
+    task_id: str = ""
+
+
+def claims(text: str) -> Claims:
+    """Return the last token and the last task that the reply names, in JSON or in prose."""
+    lines: list[Line] = []
+    with suppress(UnreadableError):  # reading the verdict will say what is wrong
+        lines = read_lines(text)
+        lines = as_prose(lines)
+    token = task_id = ""
+    for line in lines:
+        if line.is_prose and (found := _TOKEN.fullmatch(line.text)):
+            token = found[1] or (token if line.raw else found[2])
+        elif line.is_prose and (found := _TASK.fullmatch(line.text)):
+            task_id = found[1]
+    return Claims(token.lower(), task_id)

@@ -23,7 +23,7 @@ class Command(NamedTuple):
 
 def stamped_form(line: str) -> str:
     """Return a shell line as a trailer has it: on one line, with no secret or home directory."""
-    from sdd_hooks.runners.masking import mask
+    from sdd_hooks.store.masking import mask
 
     masked = mask(line, {"HOME": os.path.expanduser("~")})
     return masked if masked.isprintable() else command_line(["sh", "-c", masked])
@@ -59,10 +59,10 @@ def of_branch(branch: Branch) -> list[Command]:
     return [Command(("sh", "-c", line), line, "", True, junit) for line, junit in known]
 
 
-def detected() -> list[Command]:
+def detected(paths: Sequence[str] = ()) -> list[Command]:
     from sdd_hooks.runners.detection import propose
 
-    line = propose().get("test")
+    line = propose(paths or None).get("test")
     return [Command(("sh", "-c", line), line, is_test=True)] if line else []
 
 
@@ -73,6 +73,6 @@ def for_tests(branch: Branch, paths: Sequence[str] = ()) -> list[Command]:
     def candidates() -> Iterator[Command]:
         yield from of_policy(branch.policy, {"test"} & branch.policy.checks.keys())
         yield from reversed(of_branch(branch))
-        yield from detected()
+        yield from detected(paths)
 
     return [*islice((each for each in candidates() if each.line not in others), 1)]

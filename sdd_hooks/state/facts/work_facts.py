@@ -10,6 +10,7 @@ from sdd_hooks.model.history import Commit
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.scope import Admission
 from sdd_hooks.model.task import Task
+from sdd_hooks.model.white_space import is_only_reformatted
 from sdd_hooks.rules import evidence
 from sdd_hooks.rules.facts import Facts, Tested, Unowned, Work
 from sdd_hooks.scope.admission import scope_of
@@ -32,7 +33,7 @@ def _reformatted(task: Task, found: Sequence[Admission]) -> list[str]:
     loose = {each.path for each in found if each.allowed and not each.exact}
     edits = [edit for edit in task.diff.edits if edit.path in loose]
     # A file that the task changed in several stretches must be cosmetic in all of them.
-    cosmetic = set(diffs.whitespace_only(edits))
+    cosmetic = {e for e, old, new in diffs.versions(edits) if is_only_reformatted(e.path, old, new)}
     return sorted({e.path for e in cosmetic} - {e.path for e in edits if e not in cosmetic})
 
 

@@ -6,8 +6,7 @@ import re
 
 import pytest
 
-from sdd_hooks.agents.replies.claims import claims
-from sdd_hooks.agents.replies.reviewer import read_review
+from sdd_hooks.agents.replies.reviewer import claims, read_review
 from sdd_hooks.model.errors import RefusedError
 
 QUALITY, BOTH = ("quality",), ("spec", "quality")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from sdd_hooks.model.shell_words import SplitWord, split
-from sdd_hooks.runners.prose_masking import (
+from sdd_hooks.store.secrets import (
     Span,
     by_context,
     by_shape,
