@@ -11,6 +11,8 @@ from sdd_hooks.model.policy import Policy
 from sdd_hooks.store import schemas, stamps
 
 PAGES = sorted([*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md")])
+SOURCE = [*(PROJECT / "sdd_hooks").rglob("*.py")]
+MAKER = "Refusal|Violation|_violation"
 
 
 def text(name):
@@ -22,19 +24,25 @@ def first_column(name):
     return {word for cell in cells for word in re.findall("`(.*?)`", cell)}
 
 
-def rule_ids():
-    """The first argument of each Refusal, and whatever goes by the name `rule`."""
-    for path in (PROJECT / "sdd_hooks").rglob("*.py"):
+def rule_ids(paths):
+    """The first argument of each refusal or violation, and whatever goes by the name `rule`."""
+    for path in paths:
         for node in ast.walk(ast.parse(path.read_bytes())):
-            if isinstance(node, ast.Call) and ast.unparse(node.func) == "Refusal":
+            if isinstance(node, ast.Call) and re.fullmatch(MAKER, ast.unparse(node.func)):
                 source = ast.unparse(node.args[0])
             elif isinstance(node, ast.keyword) and node.arg == "rule":
                 source = ast.unparse(node.value)
-            elif isinstance(node, ast.Assign) and re.match(r"\(?(rule|RULE)\b", ast.unparse(node)):
+            elif isinstance(node, ast.Assign) and re.match(r"\(?rule\b", ast.unparse(node)):
                 source = ast.unparse(node.value)[:30]
             else:
                 continue
             yield from re.findall(r"^\(?'([a-z-]+)'", source)
+
+
+def test_the_judges_rule_ids_are_built_nowhere_else():
+    rules = [path for path in SOURCE if path.parent.name == "rules"]
+    assert len(set(rule_ids(rules))) > 20
+    assert set(rule_ids(rules)).isdisjoint(rule_ids({*SOURCE} - {*rules}))
 
 
 @pytest.mark.parametrize("name", write_reference.PAGES)
@@ -43,7 +51,7 @@ def test_the_generated_pages_are_current(name):
 
 
 def test_the_rules_page_has_every_rule_and_no_other():
-    assert first_column("docs/rules.md") == set(rule_ids())
+    assert first_column("docs/rules.md") == set(rule_ids(SOURCE))
 
 
 def test_the_trailers_page_has_every_trailer_and_no_other():

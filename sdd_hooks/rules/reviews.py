@@ -251,20 +251,21 @@ class Reviews:
     def _objections(
         self, verdict: Verdict, fingerprint: str, additions: Sequence[Addition]
     ) -> list[Violation]:
-        name, stage, causes = self.name, verdict.stage, {}
+        name, stage, found = self.name, verdict.stage, self.at_cap()
         if stage == "quality" and not (
             self._spec_pass(fingerprint, additions) or self._rejects_both(verdict, fingerprint)
         ):
-            causes["review-order"] = f"{name} must pass its spec review before the quality review"
+            cause = f"{name} must pass its spec review before the quality review"
+            found.append(Violation("review-order", cause, self))
         if self.is_own_work(verdict.reviewer) and not self._policy.allow_self_review:
-            causes["self-review"] = (
-                f"{verdict.reviewer} worked on {name}, and so cannot give its {stage} review"
-            )
+            cause = f"{verdict.reviewer} worked on {name}, and so cannot give its {stage} review"
+            found.append(Violation("self-review", cause, self))
         if verdict.passed and not (verdict.is_witnessed or self._policy.allows("declared")):
-            causes["denied"] = (
+            cause = (
                 f"the policy does not allow a declared pass, such as this {stage} review of "
                 f'{name}: its `deny` lists "declared"'
             )
-        found = [*self.at_cap(), *(Violation(*each, self) for each in causes.items())]
-        is_unfixed = verdict.passed and (stage, fingerprint) in self._rejected
-        return [*found, self.unfixed(stage)] if is_unfixed else found
+            found.append(Violation("denied", cause, self))
+        if verdict.passed and (stage, fingerprint) in self._rejected:
+            found.append(self.unfixed(stage))
+        return found

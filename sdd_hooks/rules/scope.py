@@ -11,8 +11,6 @@ from sdd_hooks.rules.evidence import suffices
 from sdd_hooks.rules.facts import Facts
 from sdd_hooks.scope.delivery import undelivered
 
-UNDELIVERED = "undelivered"
-
 
 def check_scope(facts: Facts) -> Iterator[Violation]:
     for work in facts.work:
@@ -52,7 +50,7 @@ def check_delivered(facts: Facts) -> Iterator[Violation]:
             cause = "has only records here: its code has landed, or was dropped"
         else:
             continue
-        yield Violation(UNDELIVERED, f"{task.task_id} {cause}", work, task.head_sha)
+        yield Violation("undelivered", f"{task.task_id} {cause}", work, task.head_sha)
 
 
 def denied(policy: Policy, exception: str, what: str) -> list[Violation]:

@@ -18,6 +18,7 @@ from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.programs import Program
 from sdd_hooks.model.step import Step, sdd, shell
 from sdd_hooks.model.text import shown
+from sdd_hooks.rules.ownership import hook_missing
 from sdd_hooks.runners.detection import propose
 from sdd_hooks.setup import agent_programs, github
 from sdd_hooks.setup.editing import files
@@ -48,7 +49,7 @@ def install(
     """Set up the hooks and the extras that were asked for, and return what changed."""
     if problem := scripts.why_husky_is_off(repo):
         mend = scripts.SET_UP_HUSKY.then(steps.INSTALL)
-        raise RefusedError([Refusal("hook-missing", problem, (mend,))])
+        raise RefusedError([hook_missing(problem).with_ways(mend)])
     changes = Changes(repo, find_routes(repo), source, plain=plain)
     for manager in MANAGERS:
         manager.join(changes)
@@ -99,13 +100,11 @@ def _manual_edit_refusal(repo: Repo, stages: list[str]) -> Refusal:
     )
     inside = files.is_within(repo.hooks_dir, repo.root)
     why = "are not plain, executable shell scripts" if inside else "lie outside the repository"
-    return Refusal(
-        "hook-missing",
+    return hook_missing(
         f"the hooks that git runs here (see core.hooksPath) {why}, so they are yours to edit. "
         f"Have each be an executable script that runs this line, or the like:{lines}\n"
-        "  Or give this repository hooks of its own, after which those no longer run in it:",
-        (shell("git", "config", "core.hooksPath", own).then(steps.INSTALL),),
-    )
+        "  Or give this repository hooks of its own, after which those no longer run in it:"
+    ).with_ways(shell("git", "config", "core.hooksPath", own).then(steps.INSTALL))
 
 
 def as_toml(checks: dict[str, str]) -> str:

@@ -19,7 +19,7 @@ _TYPE_NAMES = {
 }
 
 
-class Violation(NamedTuple):
+class Fault(NamedTuple):
     path: tuple[str | int, ...]
     problem: str
 
@@ -64,7 +64,7 @@ def is_accepted(name: str, document: object) -> bool:
     return True
 
 
-def violations(name: str, document: object) -> list[Violation]:
+def violations(name: str, document: object) -> list[Fault]:
     """Return each way in which the document breaks the schema, as jsonschema judges it."""
     if is_accepted(name, document):
         return []
@@ -74,20 +74,20 @@ def violations(name: str, document: object) -> list[Violation]:
     return list(dict.fromkeys(found for error in errors for found in _explain(error)))
 
 
-def _explain(error: "ValidationError") -> list[Violation]:
+def _explain(error: "ValidationError") -> list[Fault]:
     """Return jsonschema's error in our words, with one violation for each key that it is about."""
     path = tuple(error.absolute_path)
     rule: Any = error.validator_value
     schema: Any = error.schema
     value: Any = error.instance
     if error.validator == "required":
-        return [Violation((*path, key), "is missing") for key in rule if key not in value]
+        return [Fault((*path, key), "is missing") for key in rule if key not in value]
     if error.validator == "additionalProperties":
         known = list(schema.get("properties", ()))
         problem = f"is not a known key (known: {', '.join(known)})"
-        return [Violation((*path, key), problem) for key in value if key not in known]
+        return [Fault((*path, key), problem) for key in value if key not in known]
     wanted = _wanted(str(error.validator), rule, schema)
-    return [Violation(path, f"must be {wanted}, not {repr(value)[:80]}")]
+    return [Fault(path, f"must be {wanted}, not {repr(value)[:80]}")]
 
 
 def _wanted(keyword: str, rule: Any, schema: dict[str, Any]) -> str:

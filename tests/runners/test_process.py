@@ -154,7 +154,7 @@ def test_a_long_run_that_shows_nothing_is_named(sh, tmp_path, monkeypatch, kept_
         talk = "echo watching;" if kept_back else ":;"
         line = f"echo watching; until grep -q 'line: watching$' said; do {talk} sleep 0.01; done"
         assert sh(line, nowhere if kept_back else None, timeout=30).exit_code == 0
-    assert f"still waiting for `sh` after " in (tmp_path / "said").read_text()
+    assert "still waiting for `sh` after " in (tmp_path / "said").read_text()
 
 
 @pytest.mark.parametrize(

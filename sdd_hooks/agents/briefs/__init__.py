@@ -9,7 +9,6 @@ from sdd_hooks.agents.briefs.material import find_material
 from sdd_hooks.agents.briefs.reply_form import STATUS_FORMAT, reply_form
 from sdd_hooks.agents.briefs.sections import Sections
 from sdd_hooks.model.review import BOTH, STAGES, WORKERS
-from sdd_hooks.rules import scope
 from sdd_hooks.rules.judge import Gate
 from sdd_hooks.state.task_list import TaskList
 
@@ -45,9 +44,7 @@ def compose(
     layout, notices = template.load(material)
     sections = Sections(material, problems, driven, lessons)
     if material.role not in WORKERS and not material.diff.edits:
-        refusals = (
-            each for each in material.violations(Gate.REVIEW) if each.rule == scope.UNDELIVERED
-        )
+        refusals = (each for each in material.violations(Gate.REVIEW) if each.rule == "undelivered")
         notices += tuple(f"{each.message}, so no review can pass it" for each in refusals)
     token = "" if material.role in WORKERS else material.reviews.token
     reply = reply_form(material.stages, token) if token else STATUS_FORMAT

@@ -23,7 +23,6 @@ from sdd_hooks.rules.facts import Facts
 from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.rules.progress import damage_in
 from sdd_hooks.rules.reviews import Reviews
-from sdd_hooks.rules.scope import UNDELIVERED
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.facts import branch_facts
 from sdd_hooks.state.task_list import TaskList, require_started
@@ -160,7 +159,9 @@ class Driver:
             self._review(task_list, reviews)
         elif job:
             messages = tuple(each.message for each in of_work)
-            refusal = of_work[0] if of_work[0].rule == UNDELIVERED else escalated(*of_work[0].next)
+            refusal = (
+                of_work[0] if of_work[0].rule == "undelivered" else escalated(*of_work[0].next)
+            )
             self._send_to_fixer(Setback("\n".join(messages), messages, refusal), reviews.task)
         elif not branch.is_started(reviews.task):
             _start_fixes(reviews.task)
