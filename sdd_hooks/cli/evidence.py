@@ -173,10 +173,10 @@ def prove(command: tuple[str, ...], uncommitted: bool, timeout: float | None, as
         "command": outcome.command,
         "put_back": proof.put_back,
         "counts": outcome.counts and outcome.counts._asdict(),
-        "cause": None if refusals else proof.trial.text,
+        "cause": None if refusals else proof.trial.cause,
         "refusals": [*map(as_document, refusals)],
     }
     text = f"Recorded the red run: with {listed(proof.put_back, 5)} put back, "
     if as_json or not refusals:
-        emit(as_json, document, f"{text}`{outcome.command}` fails:\n    {proof.trial.text}")
+        emit(as_json, document, f"{text}`{outcome.command}` fails:\n    {proof.trial.cause}")
     return 1 if refusals else 0

@@ -148,7 +148,7 @@ def _passing_commands(
 def _trial(task: Task, finished: Finished, paths: list[str]) -> Trial:
     outcome = finished.outcome
     if finished.is_red:
-        return Trial(False, finished.cause)
+        return Trial(False, outcome.command, finished.cause)
     if not outcome.passed:
         how = "timed out" if finished.timed_out else "ran no tests"
         raise CannotRunError(

@@ -48,7 +48,7 @@ class Finished(NamedTuple):
 
     @property
     def cause(self) -> str:
-        """Return the line that says why it failed, fit to go into history."""
+        """Return the line that says why it failed."""
         return masked(why_failed(self.tail).replace(os.getcwd() + os.sep, ""))[
             :_CAUSE_CHARS
         ].strip()
@@ -168,7 +168,9 @@ def record_each(
             before = _without(places, before)
             wrote = _written(before, after)
             run = Run(uid, before.content, finished.outcome, wrote or None, red and finished.is_red)
-            run = run._replace(trial=Trial(False, finished.cause) if run.red else None)
+            run = run._replace(
+                trial=Trial(False, command.line, finished.cause) if run.red else None
+            )
             outputs = runs.outputs_after(branch.ledger.outputs, run, after.untracked)
             _record(branch, run, outputs | dict.fromkeys(places, ""), command)
         branch.working_tree = after

@@ -62,7 +62,8 @@ def stamp_of(branch: Branch, work: Work, committer: str | None = None) -> Stamp:
         undelivered=undelivered(task),
         adopts=distinct([*task.adoptions, *(commit.mark for commit in unstamped)]),
     )
-    return stamp.with_evidence(work.tested.evidence)
+    evidence, trial = work.tested.evidence, work.tested.evidence.trial
+    return stamp.with_evidence(evidence._replace(trial=trial and trial._replace(cause="")))
 
 
 def _implementers(

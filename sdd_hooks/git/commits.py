@@ -88,3 +88,7 @@ def messages_elsewhere(text: str, here: Sequence[str]) -> list[tuple[str, str]]:
     refs = ("--glob=refs/heads", "--exclude=*/HEAD", "--glob=refs/remotes", "--not", *here, "--")
     fields = process.fields("log", *search, *layout, *refs)
     return list(zip(fields[::2], fields[1::2], strict=True))
+
+
+def paths_in(tree: str) -> list[str]:
+    return process.fields("ls-tree", "-rz", "--name-only", tree)

@@ -22,6 +22,7 @@ PLAIN_INDEX = tuple(
     for setting in ("safecrlf", "splitIndex", "sparseCheckout", "fsmonitor", "untrackedCache")
     for word in ("-c", f"core.{setting}=false")
 )
+_MOST_HASHED = 1 << 20  # bytes of an untracked file. Past that, its size and time stand for it
 
 
 class Snapshot(NamedTuple):
@@ -34,12 +35,17 @@ def snapshot(repo: Repo, choose: Callable[[Sequence[str]], Sequence[str]]) -> Sn
     """Return HEAD's tree and the files that differ from it. `choose` picks among the untracked."""
     head = None
     committed: dict[str, str] = {}
+    as_staged: dict[str, str] = {}
     present, indexed, unknown, untracked = [], [], [], {}
     for entry in process.fields(*_STATUS):
         if entry.startswith("# branch.oid ") and not entry.endswith("(initial)"):
             head = entry.rpartition(" ")[2]
         if entry[0] == "1":
             *_, head_mode, index_mode, mode, head_blob, index_blob, path = entry.split(" ", 8)
+            if entry[3] == "." and int(index_mode):  # git has compared it with the index
+                committed[path] = file_state(head_mode, head_blob)
+                as_staged[path] = file_state(index_mode, index_blob)
+                continue
             if int(index_mode) and int(mode):
                 indexed.append(f"{index_mode} {index_blob}\t{path}\0")
         elif entry[0] == "u":  # in conflict: "ours" is HEAD's side
@@ -51,11 +57,15 @@ def snapshot(repo: Repo, choose: Callable[[Sequence[str]], Sequence[str]]) -> Sn
         committed[path] = file_state(head_mode, head_blob)
         if int(mode):
             present.append(path)
+    large: dict[str, str] = {}
     for path in choose(unknown):
         with suppress(FileNotFoundError):  # some program's scratch file, gone already
-            untracked[path] = os.lstat(path).st_mtime_ns
+            found = os.lstat(path)
+            untracked[path] = found.st_mtime_ns
+            if found.st_size > _MOST_HASHED:
+                large[path] = f"100644 {found.st_size}-{found.st_mtime_ns}"
     committed = dict.fromkeys(untracked, "") | committed
-    states = _hash([*present, *untracked], indexed)
+    states = as_staged | large | _hash([*present, *(untracked.keys() - large)], indexed)
     files = {path: states.get(path, "") for path in committed}
     files = {path: state for path, state in files.items() if state != committed[path]}
     return Snapshot(

@@ -46,7 +46,8 @@ class Trial(NamedTuple):
     """What the tests said without the task's code."""
 
     passed: bool
-    text: str  # the line that says why they failed, or the command that passed
+    text: str  # the command. Earlier releases have the cause here
+    cause: str = ""  # the line of output that says why they failed. It never goes into history
 
 
 class Evidence(NamedTuple):
@@ -54,7 +55,7 @@ class Evidence(NamedTuple):
     no_tests: str = ""  # why this content needs no test run
     excuse: str = ""  # why its failing runs are known failures
     red: tuple[Outcome, ...] = ()  # failures seen before the code was written
-    left_out: str = ""  # uncommitted files that were there for the run, and that no code names
+    left_out: str = ""  # how many uncommitted files, which no code names, were there for the run
     trial: Trial | None = None  # the latest
     earlier: tuple[Outcome, ...] = ()  # runs that no commit has, and that had more tests
 

@@ -22,6 +22,7 @@ class Tested(NamedTuple):
     task: Task | None = None  # whose diff it has, unless it stands as a whole
     tree: str = ""  # if it is not HEAD's
     differs: Sequence[str] = ()  # from what the last run saw
+    left_out: Sequence[str] = ()  # uncommitted files that its run saw. Their names are private
 
 
 class Work(NamedTuple):

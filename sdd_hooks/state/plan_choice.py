@@ -10,12 +10,12 @@ from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, UsageError
 from sdd_hooks.model.ledger import StartedTask
 from sdd_hooks.model.plan import Plan, PlanTask
-from sdd_hooks.model.step import Blank, Step, sdd
+from sdd_hooks.model.step import Blank, Step, sdd, shell
 from sdd_hooks.model.task import Task, distinct
-from sdd_hooks.model.text import listed
+from sdd_hooks.model.text import listed, shown
 from sdd_hooks.plans.identity import PlanOutline
 from sdd_hooks.plans.names import find_task
-from sdd_hooks.plans.places import design_places, find_plans
+from sdd_hooks.plans.places import design_places, find_plans, is_plan_path
 from sdd_hooks.plans.reader import MAX_PLAN_BYTES, read_text
 from sdd_hooks.rules.reviews import FINISHED
 from sdd_hooks.scope import admission
@@ -49,6 +49,9 @@ def choose_plan(branch: Branch, path: str | None = None, command: Step = _START)
         return read(branch.repo, candidates[0])
     if last := last_landed(branch):
         return last
+    for tracked in worktree.tracked_paths("*.md", "*tasks.json"):
+        if is_plan_path(tracked, branch.policy.plans):
+            _require_checked_out(branch.repo, tracked)
     raise NoPlanError(
         "there is no plan in the usual places, such as docs/plans/. "
         "Name one, or start an ad hoc task with its files",
@@ -104,8 +107,16 @@ def folder_of(where: Repo, path: str) -> str | None:
     return main if is_there else None
 
 
+def _require_checked_out(where: Repo, path: str) -> None:
+    if where.config.get("core.sparsecheckout") == "true" and worktree.tracked_paths(path):
+        way = shell("git", "sparse-checkout", "add", os.path.dirname(path) or path)
+        raise NoPlanError(f"the plan {shown(path)} is outside this sparse checkout", way)
+
+
 def read(where: Repo, path: str) -> Plan:
-    with chdir(folder_of(where, path) or where.root):
+    if not (folder := folder_of(where, path)):
+        _require_checked_out(where, path)
+    with chdir(folder or where.root):
         text = read_text(path)
     return plan_files.of_text(where, path, text)
 

@@ -55,7 +55,7 @@ def _of_evidence(evidence: Evidence) -> Iterator[str]:
     if evidence.excuse:
         yield f"failing runs excused: {evidence.excuse}"
     if evidence.left_out:
-        yield f"was tested beside files that are not committed: {evidence.left_out}"
+        yield f"was tested beside what is not committed: {evidence.left_out}"
 
 
 def _patterns_that_are_no_files(task: Task) -> list[str]:

@@ -1,5 +1,6 @@
 """What a brief is about: the task, its text, and the commits and verdicts that bear on it."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 from sdd_hooks.git import objects
@@ -95,6 +96,11 @@ class Material:
     @property
     def evidence(self) -> Evidence:
         return work_facts.evidence_to_show(self.branch, self._work)
+
+    @property
+    def left_out(self) -> Sequence[str]:
+        """Return the uncommitted files that a run in this worktree saw."""
+        return self._work.tested.left_out if self.evidence.left_out else ()
 
     @property
     def scope(self) -> Scope:

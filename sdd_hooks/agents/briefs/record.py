@@ -59,11 +59,12 @@ def files(material: Material) -> Iterator[str]:
 
 
 def runs(material: Material) -> list[str]:
-    evidence, trial = material.evidence, material.evidence.trial
+    evidence, trial, left_out = material.evidence, material.evidence.trial, material.left_out
     return [
         *(_outcome(each) for each in evidence.outcomes),
         *(f"without the task's code, {_outcome(each)}" for each in evidence.red),
-        *([f"that failure was: {trial.text}"] if trial and not trial.passed else ()),
+        *([f"that failure was: {trial.cause}"] if trial and trial.cause else ()),
+        *([f"beside these uncommitted files: {listed(left_out, 5)}"] if left_out else ()),
     ] or ["No run is recorded for this content."]
 
 

@@ -1,14 +1,13 @@
 """Which of the ledger's runs saw which content."""
 
-import os
 from collections.abc import Sequence
 from functools import partial
 
-from sdd_hooks.git import diffs, trees
-from sdd_hooks.model.evidence import Content, Evidence, Outcome, Run, fuller_runs
-from sdd_hooks.model.file_kinds import SOURCE_ENDINGS, is_bookkeeping
+from sdd_hooks.git import diffs, objects
+from sdd_hooks.model.evidence import Content, Evidence, Outcome, Run, Trial, fuller_runs
+from sdd_hooks.model.file_kinds import is_bookkeeping, is_source
 from sdd_hooks.model.task import Task
-from sdd_hooks.model.text import listed
+from sdd_hooks.model.text import plural
 from sdd_hooks.plans.places import is_plan_path
 from sdd_hooks.rules import evidence
 from sdd_hooks.rules.facts import Tested
@@ -17,7 +16,7 @@ from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.facts import test_commands
 from sdd_hooks.state.facts.test_commands import Command, policy_as_run
 
-_MOST_SHOWN = 5
+_MOST_READ = 1 << 20  # bytes of each file
 
 
 def as_stamped(task: Task) -> Tested:
@@ -40,8 +39,16 @@ def _with_past(branch: Branch, task: Task, now: Evidence) -> Evidence:
     own = [run for run in branch.ledger.runs if run.task_uid == task.uid]
     at_base = [run for run in branch.ledger.runs if run.content == Content(base or "", {})]
     ran = [*stamped.earlier, *(run.outcome for run in (*at_base, *own) if run.outcome)]
-    trial = next((run.trial for run in reversed(own) if run.trial), stamped.trial)
+    trial = last_trial(branch, task) or stamped.trial
     return now._replace(trial=trial, earlier=fuller_runs(now.outcomes, ran))
+
+
+def last_trial(branch: Branch, task: Task) -> Trial | None:
+    """Return what this worktree last saw the tests say without the task's code."""
+    for run in reversed(branch.ledger.runs):
+        if run.trial and run.outcome and run.task_uid == task.uid:
+            return run.trial._replace(text=run.outcome.command)
+    return None
 
 
 def of_head(branch: Branch, *, is_required: bool = True) -> Tested:
@@ -94,7 +101,8 @@ def _with_runs(
         for run in usable
         if (run.content.tree, tree) in changes
     ]
-    named = _named_by_code(tree, {p for _, m in matches if not m.differs for p in m.left_out})
+    doubtful = {path for _, match in matches if not match.differs for path in match.left_out}
+    named = _named_by_code(tree, known.paths, doubtful)
     matching, left_out = [], list[str]()
     for run, match in matches:
         if differs := match.differs or [path for path in match.left_out if path in named]:
@@ -105,18 +113,21 @@ def _with_runs(
             left_out = match.left_out if run.outcome else left_out
     found = evidence.gather(known.evidence, matching, red, policy_as_run(branch))
     if matching:
-        found = found._replace(left_out=listed(left_out, _MOST_SHOWN))
-    return known._replace(evidence=found)
+        found = found._replace(left_out=plural(len(left_out), "file") if left_out else "")
+    return known._replace(evidence=found, left_out=left_out)
 
 
-def _named_by_code(tree: str, paths: set[str]) -> set[str]:
-    """Return those of the files whose name stands in the content's source."""
-    if not paths:
-        return set()
-    names = sorted({os.path.basename(path).removesuffix(".json") for path in paths})
-    source = [f"*.{ending}" for ending in SOURCE_ENDINGS]
-    lines = trees.lines_with(tree, names, [*source, "*akefile", "*package.json"])
-    return {path for path in paths if runs.is_named_in(lines, path)}
+def _named_by_code(tree: str, changed: Sequence[str], paths: set[str]) -> set[str]:
+    """Return those of the files whose name stands in the changed source.
+
+    The rest of the source did without them before, and may be large, or not even downloaded.
+    """
+    source = [f"{tree}:{path}" for path in changed if paths and is_source(path)]
+    named = set[str]()
+    for content in filter(None, objects.read_starts(source, _MOST_READ)):
+        code = content.decode(errors="replace")
+        named |= {path for path in paths - named if runs.is_named_in(code, path)}
+    return named
 
 
 def in_the_way(branch: Branch, tested: Tested) -> list[str]:

@@ -59,8 +59,8 @@ def unadopted_since(branch: Branch, task: Task) -> list[Unowned]:
 
 def lacks_a_published_run(branch: Branch, task: Task) -> bool:
     """Tell whether a plain clone would find the task untested, or not know what `prove` saw."""
-    trials = [run.trial for run in branch.ledger.runs if run.trial and run.task_uid == task.uid]
-    if trials and trials[-1] != task.evidence.trial:
+    trial, stamped = tested.last_trial(branch, task), task.evidence.trial
+    if trial and not (stamped and stamped.passed == trial.passed):
         return True
     return not evidence.suffices(tested.as_stamped(task), policy_as_run(branch))
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from sdd_hooks.git import objects, trees
+from sdd_hooks.git import commits, objects
 from sdd_hooks.model.patterns import names_exactly
 from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.task import Subject
@@ -25,9 +25,12 @@ def with_claims(
     declared = [each for each in unowned if each.commit.stamp.no_task]
     if not (names := {os.path.basename(path) for each in declared for path in each.paths}):
         return unowned
-    mentioning = trees.files_with(tree, sorted(names)[:_MOST_FILES], ["*.md", "*.markdown"])
-    paths = [p for p in mentioning if p in history.plans or is_plan_path(p, history.policy.plans)]
-    contents = objects.read_blobs([f"{tree}:{path}" for path in paths])
+    globs = history.policy.plans
+    paths = [p for p in commits.paths_in(tree) if p in history.plans or is_plan_path(p, globs)]
+    texts = dict(zip(paths, objects.read_blobs([f"{tree}:{p}" for p in paths]), strict=True))
+    words = [os.fsencode(name) for name in sorted(names)[:_MOST_FILES]]
+    paths = [path for path, text in texts.items() if text and any(word in text for word in words)]
+    contents = map(texts.get, paths)
     plans = {plan.path: plan for plan in [*map(plan_files.parsed, paths, contents), in_use] if plan}
     under_way = [(plan, ids) for plan in plans.values() if (ids := _open_tasks(history, plan))]
     return [
