@@ -10,6 +10,7 @@ from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.review import BOTH, FINAL, Finding, Verdict
 from sdd_hooks.rules.reviews import Reviews
 from sdd_hooks.state.task_list import TaskList, names_final
+from sdd_hooks.state.typist import require_a_person
 from sdd_hooks.store import briefed
 
 # The rules under which another try at the same review may do better.
@@ -38,6 +39,8 @@ def record_reply(
         rejected = tuple(each.stage for each in reviews.rejections)
         *earlier, last = _recordable(read_review(text, stages, rejected))
         verdicts = [*earlier, last._replace(findings=(*last.findings, *more))]
+        if not witnessed and any(each.passed for each in verdicts):
+            require_a_person("hand in a pass", steps.review(reviews.task.task_id))
         return [each._replace(is_witnessed=bool(witnessed)) for each in verdicts]
 
     return reviewing.review(stages, verdicts_for, name, actor)

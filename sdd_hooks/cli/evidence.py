@@ -8,6 +8,7 @@ import click
 from sdd_hooks.cli.common import Words, emit, examples, json_option, say, user_file
 from sdd_hooks.commands import prove as proving
 from sdd_hooks.commands import run as running
+from sdd_hooks.commands.publish import excuse as publish_excuse
 from sdd_hooks.commands.publish import publish
 from sdd_hooks.commands.publish import publish as publish_runs
 from sdd_hooks.commands.run import Finished, typed_command
@@ -87,6 +88,8 @@ def _publish(as_json: bool) -> int:
 def _declare(no_tests: str | None, excuse: str | None, as_json: bool) -> int:
     running.declare(no_tests=no_tests or "", excuse=excuse or "")
     what = "needs no test run" if no_tests else "has known failures"
+    if excuse and publish_excuse():
+        what += ", in a commit of its own"
     document = {"ok": True, "runs": [], "no_tests": no_tests, "excuse": excuse}
     emit(as_json, document, f"Recorded that this content {what}: {no_tests or excuse}")
     return 0

@@ -89,11 +89,13 @@ def review(
         raise UsageError("a --finding must say what is wrong", _HELP)
     if findings and not is_given:
         raise UsageError("a --finding needs a verdict to go with", _HELP)
+    if passed:
+        require_a_person("type a pass", _honest_way(stage, name))
+    if not failed:
+        reviewing.run_plan_checks(stage, name)
     if not is_given:
         _show(_have_reviewed(stage, name, agent, edit, actor, as_json), as_json)
         return
-    if passed:
-        require_a_person("type a pass", _honest_way(stage, name))
     if not stage:
         raise UsageError("say which review the verdict is for: spec, quality, both or final", _HELP)
     stages = stages_of(stage)

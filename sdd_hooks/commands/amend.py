@@ -18,6 +18,7 @@ from sdd_hooks.scope.delivery import promises
 from sdd_hooks.state import plan_choice, targets, task_scope
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList, require_started
+from sdd_hooks.state.typist import agent_at_the_keys, require_a_person
 from sdd_hooks.store import ledger
 from sdd_hooks.store.policy import read_policy
 
@@ -47,7 +48,10 @@ def answer(text: str) -> tuple[StartedTask, Question]:
         for asker in filter(None, (branch.started, *branch.state.stopped)):
             pending = (question for question in asker.questions if not question.answer)
             if question := next(pending, None) or branch.reviews(branch.task_of(asker)).dispute:
-                answered = question._replace(answer=masked(text))
+                if question.is_checkpoint:
+                    require_a_person("pass a checkpoint", steps.STATUS)
+                by_agent = bool(agent_at_the_keys())
+                answered = question._replace(answer=masked(text), by_agent=by_agent)
                 asked = distinct([*asker.questions, question])
                 questions = tuple(answered if each == question else each for each in asked)
                 if question.revise_plan:

@@ -1,6 +1,7 @@
 """The commit being made: what the pre-commit and commit-msg hooks do about it."""
 
 import os
+import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
@@ -18,6 +19,7 @@ from sdd_hooks.model.errors import (
     require_filled_in,
 )
 from sdd_hooks.model.evidence import Evidence
+from sdd_hooks.model.file_kinds import is_changelog
 from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.step import Blank, Step, Word, sdd, shell
 from sdd_hooks.plans.names import task_id
@@ -30,7 +32,6 @@ from sdd_hooks.store import reports, stamps, trailers
 from sdd_hooks.store.message import Message
 from sdd_hooks.store.trailers import Trailer
 
-_NO_RUN = "not tested yet"
 _FIXUPS = ("fixup! ", "squash! ", "amend! ")
 
 
@@ -62,8 +63,6 @@ class Staged:
         paths = self.unowned.paths
         if not any(each.path in paths for each in work.strays):
             return False
-        from sdd_hooks.state.history.releases import is_changelog
-
         whole = Branch(self.branch.repo).history  # ours ends at the task's base
         return not all(map(is_changelog, paths)) and bool(whole.with_kind(self.unowned).kind)
 
@@ -137,9 +136,7 @@ def trailers_for(staged: Staged, message: Message) -> list[str]:
         cause = f"Sdd-No-Task cannot be used while {started.task_id} is started"
         declare = steps.STOP.then(staged.retry(flags, "Sdd-No-Task", "no-task"))
         _bad_trailers([cause], staged.retry(flags), declare)
-    # An amended message has the trailers of its last stamp, and our own reason is none of theirs.
-    is_ours = typed.fingerprint and typed.wip == _NO_RUN
-    return stamps.render(_stamp(staged, message, "" if is_ours else masked(typed.wip)))
+    return stamps.render(_stamp(staged, message, masked(typed.wip)))
 
 
 def _lines(pairs: list[Trailer]) -> list[str]:
@@ -253,7 +250,9 @@ def _stamp(staged: Staged, message: Message, wip: str) -> Stamp:
     stamp = stamp_of(branch, facts.work[0], masked(declared_actor()))._replace(wip=wip)
     if of_runs:
         stamp = stamp.with_evidence(Evidence(red=stamp.red, trial=stamp.trial))
-        stamp = stamp._replace(wip=wip or _NO_RUN)
+        stamp = stamp._replace(wip=wip or "not tested yet")
+    for notice in stamp.notices:
+        print(f"sdd-hooks: notice: {notice}", file=sys.stderr)
     # What is validated is what will be read back, not what we meant to write.
     written = stamps.read("\n".join(["subject", "", *stamps.render(stamp)]))
     _bad_trailers(written.damage or reports.faults(written, work.task.diff.paths), sdd("report"))

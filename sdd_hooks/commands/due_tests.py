@@ -46,7 +46,7 @@ class Runner:
 
     def catch_up(self, branch: Branch, known: Tested, look: Callable[[], Tested]) -> Tested:
         """Run what the content lacks, and return what `look` then finds of it."""
-        while self.run(branch, runs_due(branch, known)):
+        while self.run(branch, runs_due(branch, known, self._tried)):
             known = look()
         return known
 

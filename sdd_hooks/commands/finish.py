@@ -42,7 +42,7 @@ def test_whole(branch: Branch, merged_tree: str = "") -> list[str]:
     Return a notice if only a part of it could be run.
     """
 
-    branch = branch.reopened()
+    branch = branch.reopened().by_committed_policy()
 
     def look() -> Tested:
         if merged_tree:

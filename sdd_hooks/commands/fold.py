@@ -18,7 +18,9 @@ from sdd_hooks.rules.progress import damage_in
 from sdd_hooks.rules.reviews import Reviews
 from sdd_hooks.scope.delivery import undelivered
 from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.history import places, signals
 from sdd_hooks.state.history.final_review import begun_fixes
+from sdd_hooks.state.history.tasks import TaskHistory
 from sdd_hooks.store import message, stamps
 
 _TELLING = (r"\w+(\(.*\))?!:", r"feat\b", r"(?i)(?!(tests?|wip)\b)")
@@ -51,7 +53,7 @@ def fold(*, force: bool = False, as_far_as_possible: bool = False) -> Folded:
         backup = f"refs/sdd-hooks/backup/{head[:12]}"
         refs.point(backup, head)
         writing.move_head(branch.repo, folded, "fold")
-        forget_rejections(branch, {each.task.uid for each in (*complete, final) if each})
+        forget_rejections(branch, [each for each in (*complete, final) if each])
         return Folded([each.task.task_id for each in complete], folded, backup)
 
 
@@ -141,7 +143,7 @@ def _rewrite(
         if commit.sha in ends:
             reviews, work = ends[commit.sha]
             base = (reviews.task.work or [commit])[0].before
-            stamp = _stamp(reviews, new.get(base, base) or branch.repo.empty_tree)
+            stamp = _stamp(branch.history, reviews, new.get(base, base) or branch.repo.empty_tree)
             stamp = _with_final(stamp, final) if final and reviews is last else stamp
             work = work or [commit]
             new[commit.sha] = batch.add(commit.tree, parents, _message(work, stamp), work[0])
@@ -178,20 +180,20 @@ def _span(branch: Branch, task: Task, dropped: set[str]) -> list[Commit]:
     return span[::-1]
 
 
-def _stamp(reviews: Reviews, base: str) -> Stamp:
+def _stamp(history: TaskHistory, reviews: Reviews, base: str) -> Stamp:
     """Return one stamp that says all that the task's commits and records say."""
     task = reviews.task
     stamp = (
         naming(task, base)
-        .with_evidence(task.evidence)
+        .with_evidence(signals.evidence_to_fold(history, task))
+        .with_questions(task.questions)
         ._replace(
             implementers=task.implementers,
             scope=task.stamped_patterns,
             additions=task.additions,
             undelivered=undelivered(task),
             adopts=task.adoptions,
-            questions=tuple(each.text for each in task.questions),
-            answers=tuple(each.answer for each in task.questions),
+            places=places.of(task.diff),
             concerns=task.concerns,
             cycles=tuple(reviews.cycles[stage] for stage in TASK_STAGES),
             rulings=tuple(each.reason for each in task.rulings),

@@ -134,7 +134,7 @@ def _passing_commands(
     usual = {each.line: each for each in test_commands.of_policy(branch.policy)}
     usual |= {each.line: each for each in test_commands.of_branch(branch) if each.line not in usual}
     commands = [typed] if typed else [each for line, each in usual.items() if line in passed]
-    if not (commands := commands or test_commands.for_tests(branch)):
+    if not (commands := commands or test_commands.for_tests(branch, task.diff.paths)[:1]):
         cause = "no test command is known"
         raise UsageError(cause, steps.PROVE.with_words("--", steps.TEST_COMMAND))
     unseen = [each for each in commands if each.line not in passed]

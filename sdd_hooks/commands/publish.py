@@ -4,7 +4,7 @@ from functools import partial
 
 from sdd_hooks.commands import records
 from sdd_hooks.commands.due_tests import Runner
-from sdd_hooks.commands.stamping import stamp_of
+from sdd_hooks.commands.stamping import naming, stamp_of
 from sdd_hooks.model.errors import refuse_if_any
 from sdd_hooks.model.task import Task
 from sdd_hooks.next import ways_out
@@ -13,6 +13,7 @@ from sdd_hooks.rules.judge import Gate
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.facts import tested, work_facts
 from sdd_hooks.state.facts.test_commands import policy_as_run
+from sdd_hooks.state.task_list import TaskList
 
 
 def publish() -> list[str]:
@@ -40,3 +41,18 @@ def _lacking(branch: Branch) -> list[Task]:
     tasks = [branch.with_ledger(task) for task in (*history.tasks_here, *history.fixes_here)]
     tasks = [branch.as_next_stamped(task) for task in tasks if task.is_open and task.work]
     return [task for task in tasks if work_facts.lacks_a_published_run(branch, task)]
+
+
+def excuse() -> bool:
+    """Record an excuse for HEAD that no later commit or review would carry, and tell if so."""
+    with Branch.editing() as branch:
+        task_list, known = TaskList.of(branch), tested.of_head(branch).evidence
+        last = task_list.last_worked_on
+        if not (known.excuse and last and last.task.is_open) or task_list.unfinished:
+            return False
+        if known.excuse == last.task.evidence.excuse or branch.repo.merging or branch.repo.rebasing:
+            return False
+        stamp = naming(last.task, last.task.base_sha or branch.tip).with_evidence(known)
+        stamp = records.without_repeats(stamp._replace(head=last.task.head_sha or ""), last.task)
+        records.append(branch, [("excuse a failing run", stamp)])
+        return True

@@ -20,6 +20,7 @@ from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.facts import range_facts, tested
 from sdd_hooks.state.facts.test_commands import policy_as_run
 from sdd_hooks.state.ranges import Range, find_base, find_trunk
+from sdd_hooks.store import ledger
 from sdd_hooks.store.policy import trunk_named_in
 
 
@@ -59,7 +60,7 @@ def _check_landing(
     where: Repo, tip: str, source: str | None, bases: tuple[str, ...]
 ) -> list[Refusal]:
     span = Range(bases, tip) if bases else ranges.since_first_task(where, tip)
-    facts = (plain := range_facts.gather(where, span)).facts
+    facts = (plain := range_facts.gather(where, span, ledger.read_ledger(where).rejections)).facts
     if refusals := ways_out.refusals(facts, Gate.VERIFY, plain):
         return refusals
     # History cannot show a run that has failed since, nor tell a hotfix that the hook never saw

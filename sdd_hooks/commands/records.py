@@ -14,6 +14,7 @@ from sdd_hooks.model.review import Finding, Verdict
 from sdd_hooks.model.step import sdd
 from sdd_hooks.model.task import Task
 from sdd_hooks.rules.ownership import bad_trailers
+from sdd_hooks.rules.reviews import Reviews
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.store import reports, stamps
 
@@ -72,15 +73,18 @@ def without_repeats(stamp: Stamp, task: Task) -> Stamp:
 def _new_evidence(stamp: Stamp, task: Task, said: Task) -> Evidence:
     """Return the stamp's evidence less that of `said`, the task with its lasting stamps alone."""
     known = task._replace(stamps=tuple(s for s in task.stamps if s in said.stamps), started=None)
-    is_known = (
-        set(known.evidence.outcomes) == set(stamp.outcomes)
-        and known.evidence[1:3] == stamp.evidence[1:3]
-    )
+    is_known = set(known.evidence.outcomes) == set(stamp.outcomes) and _reasons(
+        known.evidence
+    ) == _reasons(stamp.evidence)
     return (Evidence() if is_known else stamp.evidence)._replace(
         red=_less(stamp.red, said.evidence.red),
         trial=None if said.evidence.trial == task.evidence.trial == stamp.trial else stamp.trial,
         earlier=_less(stamp.earlier, said.evidence.earlier),
     )
+
+
+def _reasons(evidence: Evidence) -> object:
+    return evidence.no_tests, evidence.excuse, evidence.instead_of, evidence.notices
 
 
 def _less(items: Sequence[_T], known: Collection[_T]) -> tuple[_T, ...]:
@@ -111,6 +115,7 @@ def masked_verdict(verdict: Verdict) -> Verdict:
     return verdict._replace(reviewer=masked(verdict.reviewer), findings=findings)
 
 
-def forget_rejections(branch: Branch, uids: Collection[str]) -> None:
-    kept = tuple(each for each in branch.ledger.rejections if each.uid not in uids)
-    branch.save(whole=branch.ledger._replace(rejections=kept))
+def forget_rejections(branch: Branch, settled: Collection[Reviews]) -> None:
+    uids, diffs = {each.task.uid for each in settled}, {each.fingerprint for each in settled}
+    kept = (e for e in branch.ledger.rejections if e.uid not in uids and e.fingerprint not in diffs)
+    branch.save(whole=branch.ledger._replace(rejections=tuple(kept)))

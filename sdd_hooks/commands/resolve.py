@@ -18,6 +18,7 @@ from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.history import commit_graph
 from sdd_hooks.state.history.diffing import diffs_of
 from sdd_hooks.state.task_list import TaskList
+from sdd_hooks.state.typist import as_named
 
 
 def resolve(reason: str, name: str | None = None, actor: str | None = None) -> str:
@@ -35,9 +36,9 @@ def _rule_on(branch: Branch, reviews: Reviews, reason: str, actor: str | None) -
         cause = f"{task.task_id} has no rejection and no damaged record to rule on"
         raise UsageError(cause, steps.STATUS)
     stamp = naming(task, task.base_sha or branch.tip)
-    stamp = stamp._replace(rulings=(reason,), by=(branch.actor(actor),))
+    stamp = stamp._replace(rulings=(reason,), by=(as_named(branch.actor(actor)),))
     (commit,) = records.append(branch, [("record a ruling", records.without_repeats(stamp, task))])
-    records.forget_rejections(branch, [task.uid])
+    records.forget_rejections(branch, [reviews])
     return commit
 
 
@@ -58,7 +59,7 @@ def excuse(revisions: Sequence[str], reason: str, actor: str | None = None) -> s
         diffs = zip(commits, diffs_of([([commit], ()) for commit in commits]), strict=True)
         excused = tuple(Excuse(commit.sha, diff.fingerprint, reason) for commit, diff in diffs)
         what = plural(len(commits), "commit") if commits[1:] else f"commit {commits[0].sha[:7]}"
-        stamp = Stamp(excused=excused, by=(branch.actor(actor),))
+        stamp = Stamp(excused=excused, by=(as_named(branch.actor(actor)),))
         return records.append(branch, [(f"excuse {what}", stamp)])[0]
 
 

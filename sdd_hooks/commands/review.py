@@ -3,19 +3,22 @@
 from collections.abc import Callable, Sequence
 
 from sdd_hooks.commands import records
+from sdd_hooks.commands.due_tests import Runner
 from sdd_hooks.commands.stamping import stamp_of
 from sdd_hooks.model.diff import NO_BLOBS
+from sdd_hooks.model.errors import refuse_if_any
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.ledger import Rejection
-from sdd_hooks.model.review import Finding, Verdict
+from sdd_hooks.model.review import FINAL, Finding, Verdict
 from sdd_hooks.next import ways_out
 from sdd_hooks.rules import evidence
-from sdd_hooks.rules.facts import Work
+from sdd_hooks.rules.facts import Facts, Work
 from sdd_hooks.rules.judge import Gate
 from sdd_hooks.rules.reviews import Reviews, same_person
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.facts import branch_facts
+from sdd_hooks.state.facts import branch_facts, plan_checks, tested
+from sdd_hooks.state.history import places
 from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.store import briefed
 
@@ -99,11 +102,14 @@ def _stamp(task_list: TaskList, reviews: Reviews, work: Work) -> Stamp:
     branch, task = task_list.branch, work.task
     on_record = task._replace(started=None)
     questions = [each for each in task.questions if each not in on_record.questions]
-    stamp = stamp_of(branch, work)._replace(
-        head=reviews.subject.head_sha or "",
-        questions=tuple(each.text for each in questions),
-        answers=tuple(each.answer for each in questions),
-        concerns=tuple(each for each in task.concerns if each not in on_record.concerns),
+    stamp = (
+        stamp_of(branch, work)
+        .with_questions(questions)
+        ._replace(
+            places=places.of(task.diff),
+            head=reviews.subject.head_sha or "",
+            concerns=tuple(each for each in task.concerns if each not in on_record.concerns),
+        )
     )
     if not reviews.subject.is_branch:
         return stamp
@@ -123,9 +129,23 @@ def _remember(branch: Branch, reviews: Reviews, verdicts: Sequence[Verdict]) -> 
         each._replace(findings=()) if (each.uid, each.stage) in settled else each
         for each in branch.ledger.rejections[-_REJECTIONS_KEPT:]
     ]
-    rejections += (
-        Rejection(uid, v.stage, diff.fingerprint, v.reviewer, (*map(str, v.findings),), diff.blobs)
-        for v in verdicts
-        if not v.passed
-    )
+    failed = (each for each in verdicts if not each.passed)
+    rejections += (Rejection.of(uid, each, diff.fingerprint, diff.blobs) for each in failed)
     branch.save(whole=branch.ledger._replace(rejections=tuple(rejections)))
+
+
+def run_plan_checks(stage: str | None, name: str | None) -> None:
+    """Run the checks that the plan gives the task, unless they have seen its content."""
+    task_list, runner = TaskList.of(branch := Branch.open()), Runner()
+    if stage == FINAL or not (name or task_list.started or task_list.unfinished):
+        return
+    task = task_list.reviews_of(name).task
+    if not (task.commits and (commands := plan_checks.commands(branch, task))):
+        return
+    known = tested.of_task(branch, task)
+    due = [e for e in commands if e.line not in {each.command for each in known.evidence.outcomes}]
+    if due and not tested.in_the_way(branch, known) and runner.run(branch, due):
+        facts = Facts(
+            plan_checks.policy_for_review(branch, task), contents=[tested.of_task(branch, task)]
+        )
+        refuse_if_any(runner.explained(ways_out.refusals(facts, Gate.REVIEW, branch)))

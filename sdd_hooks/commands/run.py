@@ -26,7 +26,7 @@ from sdd_hooks.runners.environment import in_project, locate
 from sdd_hooks.runners.process import execute
 from sdd_hooks.state import runs
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.facts import test_commands
+from sdd_hooks.state.facts import plan_checks, test_commands
 from sdd_hooks.state.facts.test_commands import Command, stamped_form
 from sdd_hooks.store.masking import mask
 
@@ -136,7 +136,9 @@ def _usual_commands(branch: Branch) -> list[Command]:
     paths = _paths_in_hand(branch)
     if policy.check_paths and branch.started:
         names = evidence.checks_for(paths, policy) or None
-    if commands := test_commands.of_policy(policy, names) or test_commands.for_tests(branch, paths):
+    commands = test_commands.of_policy(policy, names) or test_commands.for_tests(branch, paths)[:1]
+    planned = plan_checks.commands(branch, branch.task_of(branch.started)) if branch.started else []
+    if commands := [*{each.line: each for each in (*planned, *commands)}.values()]:
         return commands
     raise UsageError(
         f"name a command, or list [checks] in {POLICY_FILE}", test_ways.test_step(branch)
@@ -171,11 +173,20 @@ def record_each(
             run = run._replace(
                 trial=Trial(False, command.line, finished.cause) if run.red else None
             )
+            run = run._replace(instead_of=_instead_of(branch, command, finished.outcome))
             outputs = runs.outputs_after(branch.ledger.outputs, run, after.untracked)
             _record(branch, run, outputs | dict.fromkeys(places, ""), command)
         branch.working_tree = after
         yield finished._replace(edited=tuple(p for p in wrote if p not in after.untracked))
         before = after
+
+
+def _instead_of(branch: Branch, command: Command, outcome: Outcome) -> str:
+    """Return the project's test command, if this is a pass of tests by one that was typed."""
+    if not (outcome.passed and outcome.is_test) or command.is_the_projects:
+        return ""
+    own = test_commands.of_project(branch, _paths_in_hand(branch))
+    return next((each.line for each in own if each.line != outcome.command), "")
 
 
 def mark_last_run(uid: str, trial: Trial) -> None:

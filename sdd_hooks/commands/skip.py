@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from sdd_hooks.commands import records
 from sdd_hooks.commands.stamping import naming
+from sdd_hooks.model import steps
 from sdd_hooks.model.history import Stamp, name_for_skipping, task_uid
 from sdd_hooks.model.task import Task
 from sdd_hooks.next import ways_out
@@ -13,6 +14,7 @@ from sdd_hooks.rules.judge import Gate
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.history.diffing import diffs_of
 from sdd_hooks.state.task_list import TaskList, names_final
+from sdd_hooks.state.typist import as_named, require_a_person
 
 
 def skip(names: Sequence[str], reason: str, actor: str | None = None) -> list[str]:
@@ -23,7 +25,10 @@ def skip(names: Sequence[str], reason: str, actor: str | None = None) -> list[st
         named = {task.task_id: task for task in (_find(task_list, name) for name in names)}
         tasks = [task for task in named.values() if not task.is_skipped]
         ways_out.require(Facts(branch.policy, skipping=tasks), Gate.SKIP, branch)
-        by = branch.actor(actor)
+        entries = filter(None, (task_list.named(task.task_id) for task in tasks))
+        if any(each.planned and task_list.is_checkpoint(each.planned) for each in entries):
+            require_a_person("skip a checkpoint", steps.STATUS)
+        by = as_named(branch.actor(actor))
         if tasks:
             records.append(
                 branch, [("skip the task", _stamp(branch, t, reason, by)) for t in tasks]

@@ -58,6 +58,8 @@ class Evidence(NamedTuple):
     left_out: str = ""  # how many uncommitted files, which no code names, were there for the run
     trial: Trial | None = None  # the latest
     earlier: tuple[Outcome, ...] = ()  # runs that no commit has, and that had more tests
+    instead_of: str = ""  # the project's test command, if only others have passed
+    notices: tuple[str, ...] = ()  # what else makes its pass worth less
 
 
 class Content(NamedTuple):
@@ -78,6 +80,7 @@ class Run(NamedTuple):
     no_tests: str = ""
     excuse: str = ""
     trial: Trial | None = None
+    instead_of: str = ""  # the project's test command, if this is another
 
 
 def fuller_runs(now: Iterable[Outcome], before: Iterable[Outcome]) -> tuple[Outcome, ...]:

@@ -1,9 +1,10 @@
 """Commits, and what their trailers say."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from sdd_hooks.model.evidence import Evidence, Outcome, Trial
-from sdd_hooks.model.review import Verdict
+from sdd_hooks.model.review import Question, QuestionAnswer, Verdict
 from sdd_hooks.model.scope import Addition, Promise
 from sdd_hooks.model.text import one_line
 
@@ -55,6 +56,7 @@ class Stamp(NamedTuple):
     head: str = ""
     fingerprint: str = ""
     blobs: str = ""
+    places: str = ""
     branch_fingerprint: str = ""
     branch_blobs: str = ""
     implementers: tuple[str, ...] = ()
@@ -69,10 +71,12 @@ class Stamp(NamedTuple):
     no_tests: str = ""
     known_failure: str = ""
     left_out: str = ""
+    instead_of: str = ""
+    notices: tuple[str, ...] = ()
     wip: str = ""
     no_task: str = ""
     questions: tuple[str, ...] = ()
-    answers: tuple[str, ...] = ()
+    answers: tuple[QuestionAnswer, ...] = ()
     concerns: tuple[str, ...] = ()
     removed: tuple[RemovedTask, ...] = ()
     squash: str = ""
@@ -98,11 +102,15 @@ class Stamp(NamedTuple):
     @property
     def evidence(self) -> Evidence:
         runs = (self.outcomes, self.no_tests, self.known_failure, self.red, self.left_out)
-        return Evidence(*runs, self.trial, self.earlier)
+        return Evidence(*runs, self.trial, self.earlier, self.instead_of, self.notices)
 
     def with_evidence(self, evidence: Evidence) -> "Stamp":
         fields = evidence._asdict()
         return self._replace(known_failure=fields.pop("excuse"), **fields)
+
+    def with_questions(self, questions: Sequence[Question]) -> "Stamp":
+        answers = (QuestionAnswer(each.answer, each.by_agent) for each in questions)
+        return self._replace(questions=tuple(each.text for each in questions), answers=(*answers,))
 
     def fingerprint_for(self, verdict: Verdict) -> str:
         return self.branch_fingerprint if verdict.is_final else self.fingerprint

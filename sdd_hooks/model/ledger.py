@@ -5,7 +5,7 @@ from typing import NamedTuple
 from sdd_hooks.model.evidence import Run
 from sdd_hooks.model.history import Mark, task_uid
 from sdd_hooks.model.policy import Policy
-from sdd_hooks.model.review import Question
+from sdd_hooks.model.review import Question, Verdict
 from sdd_hooks.model.scope import Scope
 
 
@@ -52,6 +52,11 @@ class Rejection(NamedTuple):
     reviewer: str
     findings: tuple[str, ...]  # emptied by the stage's next verdict
     blobs: str = ""
+
+    @classmethod
+    def of(cls, uid: str, verdict: Verdict, fingerprint: str, blobs: str) -> "Rejection":
+        findings = tuple(map(str, verdict.findings))
+        return cls(uid, verdict.stage, fingerprint, verdict.reviewer, findings, blobs)
 
 
 class Ledger(NamedTuple):

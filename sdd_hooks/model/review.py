@@ -56,6 +56,8 @@ class Question(NamedTuple):
     text: str
     answer: str = ""
     revise_plan: bool = False
+    by_agent: bool = False  # an agent gave the answer, which then overrides nothing
+    is_checkpoint: bool = False  # only a person may answer
 
 
 def actor_for(role: str, task_id: str) -> str:
@@ -77,3 +79,8 @@ def parse_finding(typed: str) -> Finding:
         line = int(place[2]) if place[2] else None
         return Finding(severity, text[place.end() :], place[1] or place[3], line)
     return Finding(severity, text)
+
+
+class QuestionAnswer(NamedTuple):
+    text: str
+    by_agent: bool = False

@@ -99,9 +99,12 @@ class Task(NamedTuple):
 
     @property
     def questions(self) -> tuple[Question, ...]:
-        stamped = (each for s in self.stamps for each in map(Question, s.questions, s.answers))
+        pairs = (pair for s in self.stamps for pair in zip(s.questions, s.answers, strict=False))
+        stamped = (Question(text, said.text, by_agent=said.by_agent) for text, said in pairs)
         pending = self.started.questions if self.started else ()
-        unflagged = (Question(q.text, q.answer) if q.answer else q for q in pending)
+        unflagged = (
+            Question(q.text, q.answer, by_agent=q.by_agent) if q.answer else q for q in pending
+        )
         return distinct([*stamped, *unflagged])
 
     @property

@@ -16,7 +16,7 @@ from sdd_hooks.rules.reviews import Reviews
 from sdd_hooks.scope.admission import scope_of
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.elsewhere import Place
-from sdd_hooks.state.facts import test_commands, tested, work_facts
+from sdd_hooks.state.facts import plan_checks, test_commands, tested, work_facts
 
 
 class Due(NamedTuple):
@@ -44,7 +44,8 @@ def of_task(branch: Branch, reviews: Reviews, *, on_disk: bool = True) -> Due:
     elif reviews.needs_fix or not task.commits:
         return Due(steps.start(task.task_id), reviews=reviews, to_start=task.task_id)
     work, later = work_facts.of_task(branch, task), work_facts.unadopted_since(branch, task)
-    if not (refusals := _refusals(Facts(policy, [work], unowned=later), Gate.REVIEW, branch)):
+    facts = Facts(plan_checks.policy_for_review(branch, task), [work], unowned=later)
+    if not (refusals := _refusals(facts, Gate.REVIEW, branch)):
         return Due(_way_to_review(branch, task), reviews.next_stage, reviews)
     if not (take_up := scope_ways.take_up(task, branch)):
         return refused(reviews, refusals, worker_for(reviews))

@@ -92,11 +92,8 @@ def _known(branch: Branch | None, task: Task | None) -> list[Outcome]:
     known = [each for stamp in (task.stamps if task else ()) for each in stamp.outcomes]
     if branch:
         known += (run.outcome for run in branch.ledger.runs if run.outcome and not run.red)
-    if branch and not any(each.can_repeat for each in known):
-        return [
-            Outcome(each.line, True, True)
-            for each in test_commands.detected(task.diff.paths if task else ())
-        ]
+        detected = test_commands.detected(task.diff.paths if task else ())
+        known += (Outcome(each.line, passed=True, is_test=True) for each in detected)
     return known
 
 

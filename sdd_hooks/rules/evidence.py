@@ -19,18 +19,27 @@ def gather(
 ) -> Evidence:
     """Return what is stamped about a content, and over it each command's latest run on it."""
     latest = {outcome.command: outcome for outcome in stamped.outcomes}
-    no_tests, excuse = stamped.no_tests, stamped.excuse
+    no_tests, excuse, instead_of = stamped.no_tests, stamped.excuse, stamped.instead_of
+    notices = list(stamped.notices)
     for run in runs:
-        if run.outcome:
-            latest[run.outcome.command] = run.outcome
-            if run.outcome.is_failure:
+        if outcome := run.outcome:
+            if outcome.is_failure:
                 excuse = ""  # an excuse covers the failures that were seen, and no later one
+            elif outcome.passed and latest.get(outcome.command, outcome).is_failure:
+                notices.append(f"`{outcome.command}` failed on this same content before it passed")
+            latest[outcome.command] = outcome
         no_tests, excuse = run.no_tests or no_tests, run.excuse or excuse
+        instead_of = run.instead_of or instead_of
     outcomes = _without_idle_runs(list(latest.values()), bool(no_tests), policy)
-    if all(each.passed for each in outcomes):
-        excuse = ""
-    last_red = distinct([*stamped.red, *_red(red, outcomes)])[-1:]
-    return Evidence(outcomes, no_tests, excuse, last_red, stamped.left_out)
+    return Evidence(
+        outcomes,
+        no_tests,
+        excuse="" if all(each.passed for each in outcomes) else excuse,
+        red=distinct([*stamped.red, *_red(red, outcomes)])[-1:],
+        left_out=stamped.left_out,
+        instead_of="" if any(each.command == instead_of for each in outcomes) else instead_of,
+        notices=distinct(notices),
+    )
 
 
 def _without_idle_runs(

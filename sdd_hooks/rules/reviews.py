@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from zlib import crc32
 
@@ -34,7 +34,7 @@ class Reviews:
     """
 
     def __init__(
-        self, subject: Subject, policy: Policy, remembered: Iterable[Rejection] = ()
+        self, subject: Subject, policy: Policy, remembered: Sequence[Rejection] = ()
     ) -> None:
         self.subject, self.name, self.stages = subject, subject.name, subject.stages
         self.task, self.diff = subject.task, subject.diff
@@ -48,6 +48,11 @@ class Reviews:
         self._since_ruling: Counter[str] = Counter()
         self._carry: tuple[Verdict, set[str]] | None = None  # a spec pass, and the scope it knew
         on_record: list[tuple[str, str]] = []
+        for other in remembered:  # they come first, so that a ruling here lifts them
+            is_this_diff = self.diff.edits and other.fingerprint == self.fingerprint
+            is_news = other.uid != self.task.uid and not self.has_rejected(other.stage)
+            if is_this_diff and is_news and other.stage in self.stages:
+                self._restore(other)
         for stamp in subject.stamps:
             if stamp.decides and not stamp.damage:
                 on_record += self._replay(stamp)

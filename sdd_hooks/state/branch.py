@@ -31,7 +31,7 @@ from sdd_hooks.state.history.tasks import TaskHistory
 from sdd_hooks.state.ranges import Range, find_base
 from sdd_hooks.store import ledger
 from sdd_hooks.store.history import read_history
-from sdd_hooks.store.policy import denies_declared, read_policy
+from sdd_hooks.store.policy import committed_policy, denies_declared, read_policy
 
 if TYPE_CHECKING:
     from sdd_hooks.git.worktree import Snapshot
@@ -98,6 +98,12 @@ class Branch:
     @cached_property
     def policy(self) -> Policy:
         return self.started.policy if self.started else read_policy()
+
+    def by_committed_policy(self) -> "Branch":
+        """Return the branch as HEAD's own policy has it, whatever was edited or read at a start."""
+        branch, policy = Branch(self.repo), self.repo.head and committed_policy(self.repo.head)
+        branch.policy = policy or Policy({}, {}, trunk=self.policy.trunk)
+        return branch
 
     def policy_has_changed(self) -> bool:
         """Tell whether the file says something else than the started task read in it."""
@@ -227,11 +233,13 @@ class Branch:
     def reviews(self, task: Task) -> Reviews:
         """Return the reviews of a task or, given the fixes for its final review, of the branch."""
         is_open = task.is_open or self.is_started(task)
-        remembered = self.ledger.rejections if is_open else ()
+        remembered = [*self.ledger.rejections]
         if task.is_final_fixes:
             subject = final_review.subject_of(self.history, self.base, self.whole_diff, task)
-            return Reviews(subject, self._policy_for_passes, remembered)
+            own = [e for e in remembered if is_open or e.fingerprint == subject.diff.fingerprint]
+            return Reviews(subject, self._policy_for_passes, own)
         if is_open:
+            remembered += self.history.rejections_besides(task)
             return Reviews(Subject.of(task), self._policy_for_passes, remembered)
         # What has landed stays approved, though declared passes have been denied since.
         deny = tuple(each for each in self.policy.deny if each != "declared")

@@ -269,3 +269,15 @@ def _planned_as(branch: Branch, plan: Plan, outline: PlanOutline, task: Task) ->
         is_in_hand = branch.reviews(branch.task_of(task.started)).status not in FINISHED
         return planned_as(plan, task) if is_in_hand else None
     return None
+
+
+def as_first_planned(branch: Branch, task: Task) -> PlanTask | None:
+    """Return the task as its plan had it at the first task's base, where no agent has written."""
+    if not task.plan or task.is_final_fixes:
+        return None
+    state = branch.state
+    base = branch.history.start_of_plan(task.plan) or (task.started and task.started.base.sha)
+    plan = plan_files.parsed(task.plan, objects.read_file(base or branch.tip, task.plan))
+    if not plan and state.plan == task.plan:  # it was not committed then, or had another name
+        plan = ledger.read_plan_copy(branch.repo, state.plan_copy)
+    return plan and PlanOutline(plan).task_for(task)

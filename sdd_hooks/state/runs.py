@@ -147,4 +147,6 @@ def worth_keeping(runs: Sequence[Run], new: Run) -> tuple[Run, ...]:
 def _same_question(one: Run, other: Run) -> bool:
     if not (one.outcome and other.outcome):
         return one == other
-    return (*one[:2], one.outcome.command) == (*other[:2], other.outcome.command)
+    # A failure is kept beside a later pass, which it makes worth less.
+    is_same = (*one[:2], one.outcome.command) == (*other[:2], other.outcome.command)
+    return is_same and not (one.outcome.is_failure and other.outcome.passed)

@@ -13,7 +13,7 @@ from sdd_hooks.model.ledger import StartedTask
 from sdd_hooks.model.patterns import is_glob
 from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.policy import Policy
-from sdd_hooks.model.review import FINAL
+from sdd_hooks.model.review import FINAL, Question
 from sdd_hooks.model.scope import STATED, Addition, Scope
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.plans.identity import plain_key, revised
@@ -33,6 +33,7 @@ class Target(NamedTuple):
     title: str
     scope: Scope  # without the policy's part
     plan: Plan | None = None
+    questions: tuple[Question, ...] = ()  # which must be answered before any work on it
 
 
 def find(
@@ -104,7 +105,9 @@ def planned(task_list: TaskList, name: str) -> Target:
         # Or else taking a task's files out of the plan would let it choose others.
         names_no_file=bool(before and not (patterns or plan_choice.patterns_of(before))),
     )
-    return Target(task_list, task_list.uid_for(task), task.title, scope, plan)
+    asked = f"This checkpoint is for a person. Does it pass, and what is decided? {task.title}"
+    questions = (Question(asked, is_checkpoint=True),) if task_list.is_checkpoint(task) else ()
+    return Target(task_list, task_list.uid_for(task), task.title, scope, plan, questions)
 
 
 def final_fixes(task_list: TaskList) -> Target:
@@ -147,5 +150,5 @@ def as_started(target: Target, actor: str | None = None) -> StartedTask:
     return StartedTask(
         *(first_id, key, target.title, base, here, declared_actor(actor), scope, policy),
         plan_copy=ledger.plan_copy_name(target.plan) if target.plan else "",
-        questions=known.questions if known else (),
+        questions=known.questions if known else () if begun else target.questions,
     )

@@ -145,6 +145,9 @@ class TaskList:
         now = identity.successors(outset, self.plan)
         return {now[old.task_id].task_id: old for old in outset.tasks if old.task_id in now}
 
+    def is_checkpoint(self, planned: PlanTask) -> bool:
+        return planned.is_checkpoint or self.at_outset.get(planned.task_id, planned).is_checkpoint
+
     @cached_property
     def revisions(self) -> list[Revision]:
         """Return what the branch has done to this plan, and what it has committed to any."""
@@ -229,7 +232,16 @@ class TaskList:
         if self.is_fixing_the_branch:
             return self.started
         fixes = history.has_final_review and final_review.begun_fixes(history, branch.base)
-        return branch.reviews(branch.with_ledger(fixes)) if fixes else None
+        if fixes:
+            return branch.reviews(branch.with_ledger(fixes))
+        if not any(each.stage == FINAL for each in branch.ledger.rejections):
+            return None
+        unrecorded = self._final_not_begun()  # a reset may have dropped a rejection's record
+        return unrecorded if unrecorded.needs_fix else None
+
+    def _final_not_begun(self) -> Reviews:
+        plan = self.plan.path if self.plan else ""
+        return self.branch.reviews(final_review.no_fixes(self.branch.base, plan))
 
     @property
     def waiting(self) -> list[Reviews]:
@@ -246,11 +258,9 @@ class TaskList:
 
         They are as their next record will have them, with the commits that it adopts.
         """
-        branch = self.branch
         if names_final(name) and not self.final:
-            plan = self.plan.path if self.plan else ""
-            return branch.reviews(final_review.no_fixes(branch.base, plan))
-        return branch.to_record(self.in_hand(name))
+            return self._final_not_begun()
+        return self.branch.to_record(self.in_hand(name))
 
     def under_review(self, stage: str, name: str | None) -> Reviews:
         """Return what a review at this stage is of."""

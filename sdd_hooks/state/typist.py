@@ -7,8 +7,10 @@ from sdd_hooks.model.errors import Refusal, RefusedError
 from sdd_hooks.model.programs import PROGRAMS
 from sdd_hooks.model.step import Step
 
-# Many programs set AI_AGENT. One that we do not know is offered the first preset as its reviewer.
-AGENT_MARKS = {each.variable: each.name for each in PROGRAMS} | {"AI_AGENT": PROGRAMS[0].name}
+# Many programs set AI_AGENT, and `drive` sets SDD_ROLE for whichever it starts. One that we do not
+# know is offered the first preset as its reviewer.
+AGENT_MARKS = {each.variable: each.name for each in PROGRAMS}
+AGENT_MARKS |= dict.fromkeys(("AI_AGENT", "SDD_ROLE"), PROGRAMS[0].name)
 
 
 def agent_at_the_keys() -> str:
@@ -19,10 +21,16 @@ def agent_at_the_keys() -> str:
     return next((preset for name, preset in AGENT_MARKS.items() if os.environ.get(name)), "")
 
 
+def as_named(name: str) -> str:
+    """Return the name under which a decision is recorded. An agent's is not its user's."""
+    return f"an agent, for {name}" if agent_at_the_keys() else name
+
+
 def require_a_person(what: str, instead: Step = steps.REVIEW) -> None:
     if agent_at_the_keys():
+        others = "a fresh reviewer that sdd-hooks sees, or for " if instead.calls("review") else ""
         cause = (
             f"this shell was started from an agent program, and an agent may not {what}: that is "
-            "for a fresh reviewer that sdd-hooks sees, or for a person in a terminal of their own"
+            f"for {others}a person in a terminal of their own"
         )
         raise RefusedError([Refusal("unwitnessed", cause, (instead,))])

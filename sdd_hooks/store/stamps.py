@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sdd_hooks.git.diffs import FINGERPRINT_VERSION
 from sdd_hooks.model.evidence import Counts, Outcome, Trial
 from sdd_hooks.model.history import Excuse, Mark, RemovedTask, Shipped, Stamp
-from sdd_hooks.model.review import SEVERITIES, STAGES, Verdict, parse_finding
+from sdd_hooks.model.review import SEVERITIES, STAGES, QuestionAnswer, Verdict, parse_finding
 from sdd_hooks.model.scope import Addition, Promise
 from sdd_hooks.model.text import one_line
 from sdd_hooks.store import trailers
@@ -71,6 +71,14 @@ def _verdict(stage: str) -> Syntax:
         f"(pass|fail){_REST}",
         lambda found: Verdict(stage, found[1] == "pass", found[2]),
         lambda v: one_line(f"{_word(v.passed)} -- {v.reviewer}") if v.stage == stage else "",
+    )
+
+
+def _answer(*, by_agent: bool) -> Syntax:
+    return Syntax(
+        "TEXT",
+        read=lambda found: QuestionAnswer(found[1], by_agent),
+        write=lambda answer: one_line(answer.text) if answer.by_agent == by_agent else "",
     )
 
 
@@ -138,6 +146,7 @@ KEYS = {
     "Sdd-Head": Key("head", _HASH),
     "Sdd-Diff": Key("fingerprint", _DIFF),
     "Sdd-Blobs": Key("blobs", _BLOBS),
+    "Sdd-Places": Key("places", Syntax("HEX ...", r"((?:[0-9a-f]+ ?)+)")),
     "Sdd-Branch-Diff": Key("branch_fingerprint", _DIFF),
     "Sdd-Branch-Blobs": Key("branch_blobs", _BLOBS),
     "Sdd-Implementer": Key("implementers", _NAME, repeats=True),
@@ -153,10 +162,15 @@ KEYS = {
     "Sdd-No-Tests": Key("no_tests", _REASON),
     "Sdd-Known-Failure": Key("known_failure", _REASON),
     "Sdd-Left-Out": Key("left_out", _TEXT),
+    "Sdd-Instead-Of": Key("instead_of", Syntax("COMMAND")),
+    "Sdd-Notice": Key("notices", _TEXT, repeats=True),
     "Sdd-Wip": Key("wip", _REASON),
     "Sdd-No-Task": Key("no_task", _REASON),
     "Sdd-Question": Key("questions", _TEXT, repeats=True),
-    "Sdd-Answer": Key("answers", _TEXT, repeats=True, follows="Sdd-Question"),
+    "Sdd-Answer": Key("answers", _answer(by_agent=False), repeats=True, follows="Sdd-Question"),
+    "Sdd-Agent-Answer": Key(
+        "answers", _answer(by_agent=True), repeats=True, follows="Sdd-Question"
+    ),
     "Sdd-Concern": Key("concerns", _TEXT, repeats=True),
     "Sdd-Removed": Key("removed", _REMOVED, repeats=True),
     "Sdd-Squash": Key("squash", _DIFF),
@@ -264,8 +278,8 @@ def _read_trailer(pair: Trailer) -> tuple[str, Key | None, Any]:
     """Return the trailer's name, key and value; or else no key, and what is wrong with it."""
     typed, text = pair
     if not (name := CANONICAL.get(typed.lower())):
-        unknown = f"{typed} is not a trailer that this version of sdd-hooks knows"
-        return typed, None, (unknown,) if is_ours(typed) else ()
+        # A later release's only informs: one that must be understood comes with a new version.
+        return typed, None, ()
     key = KEYS[name]
     if not (found := _matcher(key.syntax.pattern)(text)):
         return name, None, (f"{name} must read `{key.syntax.form}`, not {text[:80]!r}",)

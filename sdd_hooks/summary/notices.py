@@ -1,19 +1,22 @@
 """Each departure from the default path, in words for reviewers and for whoever merges."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from sdd_hooks.git import diffs
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.file_kinds import CONFIGURATION_PLACES, is_source
-from sdd_hooks.model.history import RemovedTask
+from sdd_hooks.model.history import Commit, RemovedTask
 from sdd_hooks.model.policy import POLICY_FILE, Policy
 from sdd_hooks.model.task import Task, distinct
-from sdd_hooks.model.text import listed, one_line, shown
+from sdd_hooks.model.text import cut, listed, one_line, shown
 from sdd_hooks.rules.facts import Unowned
 from sdd_hooks.rules.ownership import exemption, is_declared
 from sdd_hooks.state import ranges
 from sdd_hooks.state.facts.range_facts import RangeFacts
-from sdd_hooks.state.history import signals
+from sdd_hooks.state.history import plan_revisions, signals
+from sdd_hooks.state.history.tasks import TaskHistory
+
+_MOST_QUOTED = 100  # characters
 
 
 def of_plan(removed: Iterable[RemovedTask]) -> list[str]:
@@ -41,6 +44,11 @@ def of_task(task: Task, evidence: Evidence) -> list[str]:
             lines.append(f"{commit.name} went in as work in progress: {commit.stamp.wip}")
         if commit.stamp.skip:
             lines.append(f"skipped{_by(*commit.stamp.by[:1])}: {commit.stamp.skip}")
+    lines += (
+        f"an agent answered, which overrides nothing: Q: {each.text} A: {each.answer}"
+        for each in task.questions
+        if each.by_agent
+    )
     lines += (f"ruling{_by(by)}: {reason}" for reason, by in task.rulings)
     lines += (
         f"adopted commit {mark.sha[:7]} ({mark.subject}), made without the hooks"
@@ -54,6 +62,10 @@ def _of_evidence(evidence: Evidence) -> Iterator[str]:
         yield f"declared to need no tests: {evidence.no_tests}"
     if evidence.excuse:
         yield f"failing runs excused: {evidence.excuse}"
+    if evidence.instead_of:
+        others = ", ".join(f"`{each.command}`" for each in evidence.outcomes if each.is_test)
+        yield f"was tested with {others}, and not with the project's `{evidence.instead_of}`"
+    yield from evidence.notices
     if evidence.left_out:
         yield f"was tested beside what is not committed: {evidence.left_out}"
 
@@ -100,6 +112,7 @@ def of_range(found: RangeFacts) -> Iterator[str]:
     tasks = [(work.task, work.tested.evidence) for work in facts.work]
     for (task, _), some in zip(tasks, signals.of_tasks(history, tasks), strict=True):
         yield from (f"{task.task_id}: {each}" for each in some)
+    yield from signals_in(history, [each.commit for each in facts.unowned])
     yield from of_commits(facts.unowned, facts.policy)
     for merge, paths in history.early_edited_merges:
         why = "needs no review, since no plan was under way"
@@ -107,6 +120,7 @@ def of_range(found: RangeFacts) -> Iterator[str]:
     for path in diffs.changed_among(found.base, span.tip, CONFIGURATION_PLACES):
         yield f"the range changes the {'policy' if path == POLICY_FILE else 'hooks'}: {path}"
     yield from of_plan(facts.removed)
+    yield from of_plan_edits(plan_revisions.edits(history, found.base, span.tip))
     for task in (*(each.task for each in facts.tasks), *history.fixes_here):
         yield from (f"{task.task_id}: {line}" for line in of_task(task, task.evidence))
     for task in history.tasks_here:
@@ -115,3 +129,16 @@ def of_range(found: RangeFacts) -> Iterator[str]:
             yield f"{task.task_id} has only records here: {why}"
     if not history.open:
         yield f"the range {span} has no commits"
+
+
+def signals_in(history: TaskHistory, unowned: Sequence[Commit]) -> Iterator[str]:
+    for commit, found in zip(unowned, signals.of_commits(history, unowned), strict=True):
+        yield from (f"commit {commit.sha[:7]}: {each}" for each in found)
+
+
+def of_plan_edits(edits: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    for path, lines in edits.items():
+        changed = [
+            one_line(line)[:_MOST_QUOTED] for line in lines if line[1:].strip() and line[0] in "+-"
+        ]
+        yield f"the plan {shown(path)} was changed: {' | '.join(cut(changed, 4))}"

@@ -1,9 +1,12 @@
 """What a brief is about: the task, its text, and the commits and verdicts that bear on it."""
 
+import os
 from collections.abc import Sequence
+from contextlib import chdir
 from functools import cached_property
+from glob import glob
+from pathlib import Path
 
-from sdd_hooks.git import objects
 from sdd_hooks.model.diff import Diff
 from sdd_hooks.model.errors import UsageError, Violation
 from sdd_hooks.model.evidence import Evidence
@@ -13,6 +16,8 @@ from sdd_hooks.model.review import FINAL, WORKERS, stages_of
 from sdd_hooks.model.scope import Admission, Scope
 from sdd_hooks.model.step import sdd
 from sdd_hooks.model.task import Subject, Task
+from sdd_hooks.plans.reader import MAX_PLAN_BYTES
+from sdd_hooks.plans.spec import spec_paths, spec_places
 from sdd_hooks.rules.facts import Facts, Work
 from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.rules.reviews import Reviews
@@ -20,7 +25,6 @@ from sdd_hooks.scope.admission import PROTECTED, scope_of
 from sdd_hooks.state import plan_choice, targets, task_scope
 from sdd_hooks.state.facts import work_facts
 from sdd_hooks.state.facts.test_commands import policy_as_run
-from sdd_hooks.state.history import plan_files
 from sdd_hooks.state.history.diffing import diffs_of, plans_of
 from sdd_hooks.state.task_list import Entry, TaskList, names_final
 
@@ -76,14 +80,17 @@ class Material:
         if planned or (plan and self.is_final):
             self.plan, self.planned = plan, planned
 
-    @property
-    def text_at_base(self) -> str | None:
-        """Return the task's text before its first commit. The plan is in no diff to show edits."""
-        if not (self.plan and self.planned and self.task.commits):
-            return None
-        then = plan_files.parsed(self.plan.path, objects.read_file(self.base, self.plan.path))
-        planned = then and plan_choice.planned_as(then, self.task)
-        return planned.text if planned else None
+    @cached_property
+    def spec_texts(self) -> dict[str, str]:
+        """Return the documents that go with the plan, by their paths."""
+        if not self.plan:
+            return {}
+        with chdir(plan_choice.folder_of(self.branch.repo, self.plan.path) or os.curdir):
+            found = (
+                path for place in spec_places(self.plan) for path in glob(place, recursive=True)
+            )
+            paths = spec_paths(self.plan, filter(os.path.isfile, found))
+            return {p: Path(p).read_text("utf-8-sig", "replace")[:MAX_PLAN_BYTES] for p in paths}
 
     @cached_property
     def _work(self) -> Work:

@@ -7,6 +7,7 @@ from sdd_hooks.model.step import Blank, Step, sdd, shell
 from sdd_hooks.next.printing import runnable
 from sdd_hooks.next.test_ways import test_step
 from sdd_hooks.scope.admission import may_state_files
+from sdd_hooks.state.facts import plan_checks
 from sdd_hooks.state.facts.test_commands import for_tests
 
 
@@ -48,6 +49,7 @@ def _by_hand(material: Material) -> list[str]:
     is_known = bool(branch.policy.check_paths or for_tests(branch))
     is_automatic = is_known and branch.policy.evidence == "at-commit"
     tests = [] if is_automatic else [test_step(branch, task)]
+    planned = [steps.run(each.line) for each in plan_checks.commands(branch, task)]
     add = shell("git", "add", "--", Blank("each file that you changed"))
     return [
         *first,
@@ -55,7 +57,7 @@ def _by_hand(material: Material) -> list[str]:
         "is no need to run the whole suite first:"
         if is_automatic
         else "Work needs a passing test run on exactly its content. So after your last edit:",
-        typed(*tests, add, shell("git", "commit", "-m", steps.MESSAGE)),
+        typed(*tests, add, shell("git", "commit", "-m", steps.MESSAGE), *planned),
         _scope_is_fixed(material)
         or paragraphs(
             "If the task needs a file outside the scope, say why. The reviewer will judge it:",

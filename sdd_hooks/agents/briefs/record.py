@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from difflib import unified_diff
 
 from sdd_hooks.agents.briefs.material import Material
 from sdd_hooks.git import merges
@@ -12,12 +11,12 @@ from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import cut, listed, one_line, shown
 from sdd_hooks.next import plan_warnings
 from sdd_hooks.rules.ownership import exemption
+from sdd_hooks.state.history import plan_revisions
 from sdd_hooks.state.history.signals import of_tasks
 from sdd_hooks.summary import notices
 
 _MOST_FILES = 12
 _NEIGHBOURS = 20
-_TICK = re.compile(r"\[[xX]\]")
 _OUR_TRAILER = re.compile(r"(?im)^Sdd-[\w-]+:.*\n?")
 _MOST_CHARS = 1500  # of one lesson, lest it crowd out all that are older
 
@@ -69,9 +68,12 @@ def runs(material: Material) -> list[str]:
 
 
 def signals(material: Material) -> Iterator[str]:
+    history = material.branch.history
     tasks = [(t, material.evidence if t is material.task else t.evidence) for t in material.tasks]
-    for task, found in zip(material.tasks, of_tasks(material.branch.history, tasks), strict=True):
+    for task, found in zip(material.tasks, of_tasks(history, tasks), strict=True):
         yield from (f"{whose(material, task)}{each}" for each in found)
+    unowned = [commit for commit in history.unowned if commit in material.since_base]
+    yield from notices.signals_in(history, unowned)
 
 
 def _outcome(outcome: Outcome) -> str:
@@ -110,14 +112,12 @@ def departures(material: Material) -> tuple[str, ...]:
 
 
 def revision(material: Material) -> list[str]:
-    """Return how the task's text differs from what it was at the base, ticked boxes aside."""
-    if not material.planned or (before := material.text_at_base) is None:
-        return []
-    old, new = (_TICK.sub("[ ]", text).splitlines() for text in (before, material.planned.text))
-    if old == new:
-        return []
-
-    return list(unified_diff(old, new, n=1, lineterm=""))[2:]
+    """Return what the branch has done to its plans, committed or not."""
+    branch, plan = material.branch, material.plan
+    edits = plan_revisions.edits(branch.history, branch.base, branch.tip)
+    if plan and (outset := material.task_list.outset):
+        edits |= plan_revisions.uncommitted_edits(branch.history, branch.base, outset, plan)
+    return cut((line for path, lines in edits.items() for line in (f"--- {path}", *lines)), 400)
 
 
 def whose(material: Material, task: Task) -> str:
@@ -126,8 +126,8 @@ def whose(material: Material, task: Task) -> str:
 
 def of(task: Task) -> Iterator[str]:
     said = [
-        *(f"Q: {asked.text} A: {asked.answer}" for asked in task.questions if asked.answer),
-        *(f"A person ruled: {ruling.reason}" for ruling in task.rulings),
+        *(f"Q: {q.text} A: {q.answer}" for q in task.questions if q.answer and not q.by_agent),
+        *(f"A ruling by {by or 'a person'}: {reason}" for reason, by in task.rulings),
         *(f"Concern: {concern}" for concern in task.concerns),
     ]
     for words in map(one_line, said):

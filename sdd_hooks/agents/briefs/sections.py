@@ -12,8 +12,9 @@ from sdd_hooks.model import steps
 from sdd_hooks.model.diff import Edit
 from sdd_hooks.model.review import WORKERS
 from sdd_hooks.model.text import listed, one_line, shown
+from sdd_hooks.plans.spec import cited_requirements
 from sdd_hooks.rules.judge import Gate
-from sdd_hooks.state.facts.test_commands import policy_as_run
+from sdd_hooks.state.facts import plan_checks
 from sdd_hooks.state.history.diffing import stretches
 
 
@@ -46,7 +47,8 @@ class Sections:
             "title": visible(
                 one_line((material.planned or material.task).title or material.reviews.name)
             ),
-            "task": self._task(),
+            "task": paragraphs(self._task(), self._spec()),
+            "spec": self._spec(),
             "range": self._range(),
             "scope": self._scope(),
             "checks": self._checks(),
@@ -90,7 +92,7 @@ class Sections:
             "lessons": Background(
                 "What earlier tasks learnt",
                 bullets(record.for_brief(material, self._learnt)) if self._works else "",
-                "The latest come first. Answers and rulings are a person's, and hold for you too "
+                "The latest come first. A person's answers and rulings hold for you too "
                 "where they apply. Concerns are an implementer's word, and unchecked.",
             ),
             "files": Background("Files changed", "\n".join(record.files(material))),
@@ -114,10 +116,24 @@ class Sections:
             text = "Mend what the final review of the whole branch found."
             return paragraphs("## The task", text)
         if material.planned and material.planned.text.strip():
-            lead = "This is its full text, so there is nothing more to look up."
+            lead = "This is its full text."
             return section("The task", material.planned.text.strip("\n"), lead, "markdown")
         lead = "It has no written text: this title and its scope are all that was asked."
         return section("The task", material.task.title or material.task.task_id, lead)
+
+    def _spec(self) -> str:
+        texts, material = self._subject.spec_texts, self._subject
+        if not (texts and material.plan):
+            return ""
+        cited = (
+            cited_requirements(material.plan, material.planned, texts) if material.planned else []
+        )
+        lead = f"The plan carries out a specification, which you may read: {listed(texts)}."
+        quoted = "\n\n".join(f"{each.name} ({each.path}):\n{each.text}" for each in cited)
+        found = section(
+            "The spec", quoted, f"{lead} The task cites these requirements, which hold:"
+        )
+        return found or paragraphs("## The spec", lead)
 
     def _range(self) -> str:
         material = self._subject
@@ -153,7 +169,7 @@ class Sections:
         return section("Scope", "\n".join(lines) or "(the task names no file)", lead)
 
     def _checks(self) -> str:
-        policy = policy_as_run(self._subject.branch)
+        policy = plan_checks.policy_for_review(self._subject.branch, self._subject.task)
         limits = {name: f" (if it changes {listed(paths)})" for name, paths in policy.check_paths}
         checks = {name + limits.get(name, ""): line for name, line in policy.checks.items()}
         if not checks:
@@ -164,11 +180,15 @@ class Sections:
     def _questions(self) -> str:
         material = self._subject
         pairs = (
-            f"{record.whose(material, task)}Q: {asked.text}\nA: {asked.answer or '(none yet)'}"
+            f"{record.whose(material, task)}Q: {asked.text}\n"
+            f"A{' (by an agent)' * asked.by_agent}: {asked.answer or '(none yet)'}"
             for task in material.tasks
             for asked in task.questions
         )
-        lead = "An answer is part of the requirements, and overrides the task's text."
+        lead = (
+            "A person's answer is part of the requirements, and overrides the task's text. "
+            "One by an agent overrides nothing: where it differs, the task's text holds."
+        )
         return section("Questions and answers", "\n\n".join(pairs), lead)
 
     def _findings(self) -> str:
@@ -181,8 +201,10 @@ class Sections:
                 source = f"From the {verdict.stage} review by {verdict.reviewer}:"
                 text, left = paragraphs(text, f"{source}\n{bullets(own)}"), left - {*own}
         if self._works:
-            rulings = [ruling.reason for ruling in material.task.rulings]
-            text = paragraphs(text, *(f"A person has ruled: {reason}" for reason in rulings))
+            rulings = (
+                f"A ruling by {by or 'a person'}: {why}" for why, by in material.task.rulings
+            )
+            text = paragraphs(text, *rulings)
             return section("Open findings", text)
         lead = (
             "This work was rejected before. Check each finding against the code as it is now: a "
@@ -236,15 +258,15 @@ class Sections:
     def _exceptions(self) -> str:
         lead = (
             "Each of these departs from the usual rules. Judge whether it was needed and whether "
-            "its reason is true, and make a finding of any that is not. A ruling is a person's "
-            "decision, and stands."
+            "its reason is true, and make a finding of any that is not. A person's ruling stands. "
+            "One by an agent is only its opinion."
         )
         found = section("Exceptions", bullets(record.departures(self._subject)), lead)
         revised = section(
-            "The task's text was changed",
+            "The plan was changed",
             "\n".join(record.revision(self._subject)),
-            "The text that you were given differs so from the one at the base. Make a finding of "
-            "it if that drops a requirement which the work does not meet, and no answer allows it.",
+            "This branch has changed its plan so, ticks aside. Make a finding of it if that drops "
+            "or weakens a requirement, of any task, and no person's answer allows it.",
             "diff",
         )
         return paragraphs(found, revised) or "## Exceptions\n\nThere were none."

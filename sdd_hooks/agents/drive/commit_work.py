@@ -257,7 +257,7 @@ def prove_work(journal: Journal, log: Log, timeout: float) -> None:
         return
     with log.step("prove") as step, step.open("output.log") as output, children.tied_to_us(journal):
         try:
-            passed, why = prove.prove(attempt, output, timeout=timeout).trial
+            passed, _, why = prove.prove(attempt, output, timeout=timeout).trial
             step.outcome = "passes-without-change" if passed else f"red without the code: {why}"
         except CannotRunError as error:
             step.outcome = f"not proved: {error}"

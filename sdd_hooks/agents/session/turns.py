@@ -166,6 +166,10 @@ def way_on(task_list: TaskList, now: Due) -> str:
     line = runnable(now.step)
     if now.reviews and (question := now.reviews.open_question):
         is_ours = not (question.revise_plan or now.reviews.dispute)
+        if question.is_checkpoint:
+            return (
+                f"{_short(question.text)}\nStop. The user must run, in their own terminal: {line}"
+            )
         who = "Answer from the plan, or else ask the user" if is_ours else "Put it to the user"
         return f"It asks: {_short(question.text)}\n{who}. Then run `{line}`, and dispatch again."
     if now.reviews and now.reviews.capped:

@@ -6,7 +6,7 @@ from sdd_hooks.rules.facts import Facts
 from sdd_hooks.rules.judge import Gate
 from sdd_hooks.rules.reviews import Reviews
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.facts import tested, work_facts
+from sdd_hooks.state.facts import plan_checks, tested, work_facts
 from sdd_hooks.state.facts.test_commands import policy_as_run
 from sdd_hooks.state.task_list import TaskList
 
@@ -69,7 +69,9 @@ def for_review(task_list: TaskList, reviews: Reviews) -> tuple[Facts, Gate]:
     work = work_facts.of_task(branch, task)
     if not reviews.subject.is_branch:
         later = work_facts.unadopted_since(branch, task)
-        return Facts(policy_as_run(branch), [work], [reviews], later), Gate.REVIEW
+        return Facts(
+            plan_checks.policy_for_review(branch, task), [work], [reviews], later
+        ), Gate.REVIEW
     # It also answers for what was done by hand in merges, which no hook tested.
     if (has_merges := bool(branch.history.edited_merges)) or not task.diff.edits:
         work = work._replace(tested=tested.of_head(branch, is_required=has_merges))

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from sdd_hooks.git.commits import merge_base, require_whole
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.history import RemovedTask
+from sdd_hooks.model.ledger import Rejection
+from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.task import Subject
 from sdd_hooks.rules.facts import Facts, Tested
 from sdd_hooks.rules.reviews import Reviews
@@ -27,7 +29,8 @@ class RangeFacts(NamedTuple):
     facts: Facts
 
 
-def gather(where: Repo, span: Range) -> RangeFacts:
+def gather(where: Repo, span: Range, remembered: Sequence[Rejection] = ()) -> RangeFacts:
+    """`remembered` are the rejections in a ledger, which history may have lost."""
     commits = read_history(where, span.tip, span.bases)
     seen = (outcome for commit in commits[-10:] for outcome in commit.stamp.outcomes)
     policy = with_stamped_checks(span.policy(), seen)
@@ -36,8 +39,12 @@ def gather(where: Repo, span: Range) -> RangeFacts:
     base = (span.bases and merge_base(span.tip, span.bases)) or where.empty_tree
     revisions = plan_revisions.in_range(history, base, span.tip)
     here = (plan_revisions.renumbered(task, revisions) for task in history.tasks_here)
-    tasks = [Reviews(Subject.of(task), policy) for task in here if task.is_open]
-    final, fixes = _final_review(history, base, span.tip), history.fixes_here
+    tasks = [
+        Reviews(Subject.of(task), policy, [*remembered, *history.rejections_besides(task)])
+        for task in here
+        if task.is_open
+    ]
+    final, fixes = _final_review(history, base, span.tip, remembered), history.fixes_here
     unskipped = (each.task for each in tasks if not each.task.is_skipped)
     facts = Facts(
         policy,
@@ -76,15 +83,22 @@ def _removed_tasks(
     return plan_revisions.unless_skipped(history, found)
 
 
-def _final_review(history: TaskHistory, base: str, tip: str) -> Reviews | None:
-    if not (fixes := final_review.begun_fixes(history, base)):
+def _final_review(
+    history: TaskHistory, base: str, tip: str, remembered: Sequence[Rejection]
+) -> Reviews | None:
+    begun = final_review.begun_fixes(history, base)
+    if not (begun or any(each.stage == FINAL for each in remembered)):
         return None
+    fixes = begun or final_review.no_fixes(base, "")
 
     def since(commit: str) -> Reviews:
         diff = final_review.whole_diff(history, commit, tip)
-        return Reviews(final_review.subject_of(history, commit, diff, fixes), history.policy)
+        own = [each for each in remembered if each.fingerprint == diff.fingerprint]
+        return Reviews(final_review.subject_of(history, commit, diff, fixes), history.policy, own)
 
     review = since(base)
+    if not begun:
+        return review if review.needs_fix else None
     if review.due and (other := _own_base(history, review)) and not (own := since(other)).due:
         return own
     return review

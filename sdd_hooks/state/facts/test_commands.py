@@ -1,8 +1,7 @@
 """Which commands test the project: the policy's, the branch's own, or the one that we detect."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from sdd_hooks.model.evidence import Outcome
@@ -19,6 +18,7 @@ class Command(NamedTuple):
     folder: str = ""  # from the root
     is_test: bool = False  # it is known to be one, whatever it prints
     junit: tuple[str, ...] = ()
+    is_the_projects: bool = False  # its policy names it, or we detected it
 
 
 def stamped_form(line: str) -> str:
@@ -46,7 +46,9 @@ def policy_as_run(branch: Branch) -> Policy:
 def of_policy(policy: Policy, names: Iterable[str] | None = None) -> list[Command]:
     lines = {name: policy.checks[name] for name in (policy.checks if names is None else names)}
     return [
-        Command(("sh", "-c", line), stamped_form(line), is_test=name == "test")
+        Command(
+            ("sh", "-c", line), stamped_form(line), is_test=name == "test", is_the_projects=True
+        )
         for name, line in lines.items()
     ]
 
@@ -63,16 +65,23 @@ def detected(paths: Sequence[str] = ()) -> list[Command]:
     from sdd_hooks.runners.detection import propose
 
     line = propose(paths or None).get("test")
-    return [Command(("sh", "-c", line), line, is_test=True)] if line else []
+    return [Command(("sh", "-c", line), line, is_test=True, is_the_projects=True)] if line else []
 
 
 def for_tests(branch: Branch, paths: Sequence[str] = ()) -> list[Command]:
-    """Return the one command that tests work for which the policy has no check of its own."""
+    """Return the commands that may test the work, the best first.
+
+    A typed one may run only a part, so it serves only where the project's own cannot.
+    """
     others = evidence.checks_for_others(paths, policy_as_run(branch))
+    typed = {each.line: each for each in reversed(of_branch(branch)) if each.line not in others}
+    own = [e._replace(junit=typed.pop(e.line, e).junit) for e in of_project(branch, paths)]
+    return [*own, *typed.values()]
 
-    def candidates() -> Iterator[Command]:
-        yield from of_policy(branch.policy, {"test"} & branch.policy.checks.keys())
-        yield from reversed(of_branch(branch))
-        yield from detected(paths)
 
-    return [*islice((each for each in candidates() if each.line not in others), 1)]
+def of_project(branch: Branch, paths: Sequence[str] = ()) -> list[Command]:
+    """Return the project's own test command for work on these paths, if it has one."""
+    others = evidence.checks_for_others(paths, policy_as_run(branch))
+    named = of_policy(branch.policy, {"test"} & branch.policy.checks.keys())
+    found = [each for each in named if each.line not in others] or detected(paths)
+    return [each for each in found if each.line not in others]

@@ -1,13 +1,13 @@
 """Which of the ledger's runs saw which content."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import partial
 
 from sdd_hooks.git import diffs, objects
 from sdd_hooks.model.evidence import Content, Evidence, Outcome, Run, Trial, fuller_runs
 from sdd_hooks.model.file_kinds import is_bookkeeping, is_source
-from sdd_hooks.model.task import Task
-from sdd_hooks.model.text import plural
+from sdd_hooks.model.task import Task, distinct
+from sdd_hooks.model.text import plural, shown
 from sdd_hooks.plans.places import is_plan_path
 from sdd_hooks.rules import evidence
 from sdd_hooks.rules.facts import Tested
@@ -15,6 +15,7 @@ from sdd_hooks.state import runs
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.facts import test_commands
 from sdd_hooks.state.facts.test_commands import Command, policy_as_run
+from sdd_hooks.state.ignored_imports import ignored_imports
 
 _MOST_READ = 1 << 20  # bytes of each file
 
@@ -34,12 +35,17 @@ def of_task(branch: Branch, task: Task, tree: str = "") -> Tested:
 
 
 def _with_past(branch: Branch, task: Task, now: Evidence) -> Evidence:
-    """Add what the task's runs on other contents say about this one."""
+    """Add what the task's other runs, and the files that git ignores, say about this content."""
     stamped, base = task.evidence, task.commits[0].parent_tree if task.commits else None
     own = [run for run in branch.ledger.runs if run.task_uid == task.uid]
     at_base = [run for run in branch.ledger.runs if run.content == Content(base or "", {})]
     ran = [*stamped.earlier, *(run.outcome for run in (*at_base, *own) if run.outcome)]
     trial = last_trial(branch, task) or stamped.trial
+    hidden = (
+        f"{shown(user)} imports {shown(path)}, which git ignores: a clone will lack it"
+        for path, user in ignored_imports(task).items()
+    )
+    now = now._replace(notices=distinct([*now.notices, *hidden]))
     return now._replace(trial=trial, earlier=fuller_runs(now.outcomes, ran))
 
 
@@ -139,12 +145,20 @@ def in_the_way(branch: Branch, tested: Tested) -> list[str]:
     return [*match.differs, *(path for path in match.left_out if path in tested.differs)]
 
 
-def runs_due(branch: Branch, tested: Tested) -> list[Command]:
-    """Return what has to run next on this content. Nothing, if a run would not help."""
-    policy, ran = policy_as_run(branch), {each.command for each in tested.evidence.outcomes}
+def runs_due(branch: Branch, tested: Tested, unusable: Container[str] = ()) -> list[Command]:
+    """Return what has to run next on this content. Nothing, if a run would not help.
+
+    The `unusable` commands have been tried, and gave nothing.
+    """
+    policy, outcomes = policy_as_run(branch), tested.evidence.outcomes
     if not tested.is_required or evidence.failures(tested.evidence, policy):
         return []
     commands = test_commands.of_policy(branch.policy, evidence.missing_checks(tested, policy))
-    if not commands and evidence.lacks_tests(tested, policy):
-        commands = [e for e in test_commands.for_tests(branch, tested.paths) if e.line not in ran]
+    counted = tested.evidence._replace(outcomes=tuple(e for e in outcomes if not e.ran_nothing))
+    if not commands and evidence.lacks_tests(tested._replace(evidence=counted), policy):
+        ran = {each.command for each in outcomes}
+        known = test_commands.for_tests(branch, tested.paths)
+        commands = [each for each in known if each.line not in ran and each.line not in unusable][
+            :1
+        ]
     return [] if not commands or in_the_way(branch, tested) else commands

@@ -9,6 +9,7 @@ from sdd_hooks.model.file_kinds import is_bookkeeping
 from sdd_hooks.model.history import Commit
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.task import Task
+from sdd_hooks.state.history import places
 
 
 def diffs_of(groups: Sequence[tuple[Sequence[Commit], Collection[str]]]) -> list[Diff]:
@@ -90,6 +91,7 @@ def _with_stamps(task: Task) -> Task:
         if stamp.fingerprint == diff.fingerprint:
             later = edits_of(commits[position + 1 :]) if position < last_change else ()
             changed = bool(later) and not {edit.path for edit in later}.isdisjoint(diff.paths)
+            changed = changed or places.has_moved(diff, stamp)
             version = diff.version_of(stamp.fingerprint, stamp.blobs, changed_since=changed)
             stamp = stamp if version == stamp.fingerprint else stamp._replace(fingerprint=version)
         if stamp.task_id:

@@ -11,7 +11,7 @@ from sdd_hooks.model.task import Subject, Task, distinct
 from sdd_hooks.plans.identity import plain_key
 from sdd_hooks.plans.places import is_plan_path
 from sdd_hooks.rules.reviews import Reviews
-from sdd_hooks.state.history import commit_graph, diffing, plan_files
+from sdd_hooks.state.history import commit_graph, diffing, places, plan_files
 from sdd_hooks.state.history.diffing import diffs_of, edits_of, less_bookkeeping, plans_of
 from sdd_hooks.state.history.tasks import TaskHistory
 
@@ -44,7 +44,9 @@ def no_fixes(base: str, plan: str) -> Task:
     return Task(task_uid(FINAL, plain_key(base)), FINAL, plan, "Final review", diff=nothing)
 
 
-def _as_of_now(history: TaskHistory, commit: Commit, covered: list[Commit], diff: Diff) -> Stamp:
+def _as_of_now(
+    history: TaskHistory, commit: Commit, covered: list[Commit], diff: Diff, fixes: Task
+) -> Stamp:
     """Return the commit's stamp, with the diff's fingerprint only if it is about this very diff."""
     stamp = commit.stamp
     fingerprint = stamp.branch_fingerprint
@@ -57,8 +59,11 @@ def _as_of_now(history: TaskHistory, commit: Commit, covered: list[Commit], diff
     if fingerprint != diff.fingerprint:
         return stamp
     earlier = commit_graph.ancestors(commit.sha, history.by_sha)
-    later = edits_of([each for each in covered if not (each.sha in earlier or each.is_merge)])
-    changed = not {edit.path for edit in later}.isdisjoint(diff.paths)
+    later = [each for each in covered if not (each.sha in earlier or each.is_merge)]
+    changed = not {edit.path for edit in edits_of(later)}.isdisjoint(diff.paths)
+    # Its reviewer did not know of an excuse that was given afterwards.
+    changed |= any(c.is_record and c.stamp.known_failure and not c.stamp.decides for c in later)
+    changed |= stamp.task_id == FINAL and places.has_moved(fixes.diff, stamp)
     blobs = stamp.branch_blobs.replace(NO_BLOBS, "")
     version = diff.version_of(fingerprint, blobs, changed_since=changed)
     return stamp._replace(branch_fingerprint=version)
@@ -79,10 +84,10 @@ def subject_of(history: TaskHistory, base: str, diff: Diff, fixes: Task) -> Subj
     for commit in history.open:
         stamp = commit.stamp
         if commit.sha in own and stamp.decides:
-            stamps.append(_as_of_now(history, commit, covered, diff))
+            stamps.append(_as_of_now(history, commit, covered, diff, fixes))
         elif stamp.branch_fingerprint and stamp.task_id != FINAL and commit in covered:
             stamps.append(
-                _as_of_now(history, commit, covered, diff)._replace(rulings=(), cycles=())
+                _as_of_now(history, commit, covered, diff, fixes)._replace(rulings=(), cycles=())
             )
     names = [name for commit in covered for name in commit.stamp.implementers]
     implementers = distinct([*names, *fixes.implementers])

@@ -1,7 +1,9 @@
 """A plan as it was when the branch took it up, and the tasks that have gone from it since."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from sdd_hooks.git import diffs, objects
@@ -16,6 +18,11 @@ from sdd_hooks.state.history.diffing import plans_of
 from sdd_hooks.state.history.tasks import TaskHistory
 
 _PLAN_FILES = (":(icase)*.md", ":(icase)*.markdown", "*tasks.json")
+# How each format marks a task as done, or as under way.
+_TICK = (
+    r"(?<=\[)[xX~/-](?=\])|\s*(?:✅|✔️?|✓|☑️?)(?=[\s*_]*$)|(?:^|(?<=[#*\]-] ))(?:✅|✔️?|✓|☑️?) ?"
+    r"|(?i:^\W*(?:status|updatedAt|lastModified|completedCount)\b.*)"
+)
 
 
 class Revision(NamedTuple):
@@ -105,3 +112,44 @@ def renumbered(task: Task, revisions: Sequence[Revision]) -> Task:
     plans = (new for old, new in revisions if new and task.plan in (old.path, new.path))
     planned = next((PlanOutline(plan).task_for(task) for plan in plans), None)
     return task._replace(task_id=planned.task_id) if planned else task
+
+
+def edits(history: TaskHistory, base: str, tip: str) -> dict[str, list[str]]:
+    """Return the diff of each plan that these commits work on and change, ticks aside."""
+    found = {}
+    for path in sorted(plans_of(history.open)):
+        before, (after,) = _as_taken_up(history, base, path), objects.read_blobs([f"{tip}:{path}"])
+        if after and not before and (new := plan_files.parsed(path, after)):
+            moved = moved_from(history, base, tip, new)
+            before = moved and objects.read_file(base, moved.path)
+        if before and after and before != after:
+            found[path] = _diff(before, after)
+    return {path: lines for path, lines in found.items() if lines}
+
+
+def uncommitted_edits(
+    history: TaskHistory, base: str, old: Plan, new: Plan
+) -> dict[str, list[str]]:
+    """Do as `edits` for the plan on disk. Of one that git lacks, only what we read is compared."""
+    before = _as_taken_up(history, base, new.path)
+    if before and os.path.isfile(new.path):
+        lines = _diff(before, Path(new.path).read_bytes())
+    else:
+        texts = ("\n".join([each.context, *(t.text for t in each.tasks)]) for each in (old, new))
+        lines = _diff(*(text.encode(errors="replace") for text in texts))
+    return {new.path: lines} if lines else {}
+
+
+def _as_taken_up(history: TaskHistory, base: str, path: str) -> bytes | None:
+    return next(filter(None, objects.read_blobs(earlier_names(history, base, path))), None)
+
+
+def _diff(before: bytes, after: bytes) -> list[str]:
+    from difflib import unified_diff  # the pre-push hook shows no diff
+
+    def lines(content: bytes) -> list[str]:
+        text = content.decode("utf-8-sig", "replace")
+        unticked = (re.sub(_TICK, "", line.replace("[ ]", "[]")) for line in text.splitlines())
+        return [line.rstrip().replace("[]", "[ ]") for line in unticked if line.strip()]
+
+    return [*unified_diff(lines(before), lines(after), n=1, lineterm="")][2:]

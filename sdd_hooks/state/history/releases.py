@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from sdd_hooks.model import file_kinds
-from sdd_hooks.model.file_kinds import is_changelog as is_changelog
+from sdd_hooks.model.file_kinds import is_changelog
 
 _NUMBER = r"v?\d++(?:\.\d++)+(?:[-+.]?[0-9A-Za-z]++)*"
 _NAME = r"(?:__version__|(?:current_|app_?)?version(?:name|prefix)?)"

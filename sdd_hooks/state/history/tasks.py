@@ -10,6 +10,7 @@ from sdd_hooks.model.diff import Change
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.file_kinds import is_bookkeeping
 from sdd_hooks.model.history import Commit, Shipped, task_uid
+from sdd_hooks.model.ledger import Rejection
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.task import Task
 from sdd_hooks.rules.facts import EditedMerge, Unowned
@@ -108,6 +109,24 @@ class TaskHistory:
         return [
             Task(uid, each.task_id, each.plan, each.title) for uid, each in self.shipped.items()
         ]
+
+    @cached_property
+    def rejections(self) -> list[Rejection]:
+        """Return the tasks' rejections here that no ruling has lifted."""
+        found: list[Rejection] = []
+        for uid, log in self.logs.items():
+            own: list[Rejection] = []
+            for stamp in (each.stamp for each in log if not each.landed):
+                own = [] if stamp.rulings else own
+                failed = (v for v in stamp.verdicts if not (v.passed or v.is_final))
+                own += (Rejection.of(uid, v, stamp.fingerprint, stamp.blobs) for v in failed)
+            found += own
+        return found
+
+    def rejections_besides(self, task: Task) -> list[Rejection]:
+        """Return other tasks' rejections of this task's very diff."""
+        same = (each for each in self.rejections if each.fingerprint == task.diff.fingerprint)
+        return [each for each in same if each.uid != task.uid]
 
     def owner_of(self, commit: Commit) -> Task | None:
         return next((task for task in self._here if commit in task.commits), None)
