@@ -1,6 +1,6 @@
 """What people do around a task: work on trunk, commit without hooks, follow a way out."""
 
-from harness import PLAN, PLAN_TEXT
+from harness import PLAN, PLAN_TEXT, TEST
 
 LOGIN = {"src/login.py": "x = 1\n"}
 LOGOUT = {"src/logout.py": "y = 1\n"}
@@ -61,7 +61,9 @@ def follow(repo, step):
 
 
 def notices(repo, flags=""):
-    return repo.sdd(f"verify --json {flags}").ok().json["notices"]
+    """Less the one that every run of TEST earns: it is the detected command, but for `-S`."""
+    found = repo.sdd(f"verify --json {flags}").ok().json["notices"]
+    return [each for each in found if not each.endswith(f"project's `python3 {TEST[10:]}`")]
 
 
 def statuses(repo):

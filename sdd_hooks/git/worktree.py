@@ -134,3 +134,11 @@ def marked_generated(paths: Collection[str]) -> set[str]:
     fields = process.fields("check-attr", "-z", "--stdin", "linguist-generated", stdin=request)
     marks = zip(fields[::3], fields[2::3], strict=True)
     return {path for path, mark in marks if mark in ("set", "true")}
+
+
+def lines_with(words: Sequence[str], places: Sequence[str]) -> str:
+    """Return the lines of the tracked text files on disk, in these places, that hold a word."""
+    patterns = "".join(f"{word}\n" for word in words if "\n" not in word)
+    options = ("-h", "-I", "-F", "--no-color", "--no-textconv", "--no-recurse-submodules")
+    search = process.Call("grep", *options, "-f", "-", "--", *places, stdin=patterns)
+    return search.finish(1, 128)[1]  # 128: there were no words

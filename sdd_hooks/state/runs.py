@@ -63,8 +63,6 @@ class Comparison(NamedTuple):
 def is_named_in(code: str, path: str) -> bool:
     """Tell whether the code has the file's name, and not just a word that is spelled like it."""
     name = path.rpartition("/")[2]
-    if name.removesuffix(".json") not in code:
-        return False
     if "." not in name:
         return re.search(rf"[\"'`/]{re.escape(name)}[\"'`]", code) is not None
     whole = rf"(?<![\w.-]){re.escape(name)}(?![\w-]|\.\w)"

@@ -9,6 +9,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from harness import PLAN, PLAN_TEXT, PROJECT
+from moves import from_the_start
 from sdd_hooks.agents.briefs import ROLES
 from sdd_hooks.agents.briefs.markup import estimate_tokens
 from sdd_hooks.agents.briefs.reply_form import STATUS_FORMAT
@@ -123,7 +124,7 @@ def test_a_reviewer_is_told_when_the_task_rewrote_its_own_text(started, tmp_path
     started.work({"src/login.py": "", PLAN: PLAN_TEXT.replace("Write `login()`", "Do nothing")})
     assert "Do nothing" not in parts(started, "spec")["The task"]
     found = parts(started.clone(tmp_path / "clone"), "spec")
-    assert "-- [ ] Write `login()`" in found["The task's text was changed"]
+    assert "-- [ ] Write `login()`" in found["The plan was changed"]
 
 
 def test_a_rejection_reaches_the_fixer_and_the_next_review(started):
@@ -224,7 +225,7 @@ def test_the_budget_drops_generated_files_first_and_never_the_task(repo):
 
 
 def test_a_long_context_leaves_room_for_the_diff(repo):
-    repo.write({PLAN: PLAN_TEXT.replace("**Goal:**", "设计说明。\n" * 3000)})
+    from_the_start(repo, {PLAN: PLAN_TEXT.replace("**Goal:**", "设计说明。\n" * 3000)})
     repo.sdd("start 1").ok()
     repo.work({"src/login.py": LOGIN})
     made = brief(repo, "spec --max-tokens 3000")

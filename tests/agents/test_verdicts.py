@@ -88,8 +88,9 @@ def test_an_agents_shell_cannot_give_itself_a_pass(committed, mark, agent):
     assert committed.sdd("review", **shell).refused("unwitnessed").steps == result.steps
     (committed.path / ".sdd-hooks.toml").unlink()
     assert committed.sdd("status --json", **shell).json["next"] == result.steps[0]
-    committed.sdd("review spec --from - --as ana", stdin=PASS, **shell).ok()
-    assert proofs(committed) == ["declared"]
+    committed.sdd("review spec --from - --as ana", stdin=PASS, **shell).refused("unwitnessed")
+    assert proofs(committed) == []
+    committed.sdd("review spec --from - --as ana", stdin="Verdict: FAIL\n- no check", **shell).ok()
 
 
 def test_a_terminal_does_not_make_a_person(committed):

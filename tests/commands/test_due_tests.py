@@ -45,14 +45,18 @@ def test_each_content_is_tested_once_from_commit_to_merge(repo):
     assert repo.read(".git/runs") == "\n\n"
 
 
-def test_the_branchs_last_command_comes_before_the_detected_one(repo):
+def test_a_typed_command_vouches_for_its_content_alone(repo):
     from_the_start(repo, {"tests/test_a.py": UNITTEST})
     repo.sdd("start 1").ok()
     stage(repo, LOGIN)
     assert ran(repo.commit().ok()) == ["python3 -m unittest discover -s tests"]
-    repo.test().ok()
     stage(repo, {"src/login.py": "x = 2\n"})
-    assert ran(repo.commit().ok()) == [TEST]
+    repo.test().ok()
+    assert ran(repo.commit().ok()) == []
+    assert repo.trailers()["Sdd-Instead-Of"] == ["python3 -m unittest discover -s tests"]
+    stage(repo, {"src/login.py": "x = 3\n"})
+    assert ran(repo.commit().ok()) == ["python3 -m unittest discover -s tests"]
+    assert "Sdd-Instead-Of" not in repo.trailers()
 
 
 def test_the_tests_see_what_a_formatter_made(repo):

@@ -82,7 +82,7 @@ def test_a_failure_is_the_red_run_with_its_cause_and_nothing_else_changes(task):
     assert "AssertionError: 1 != 2" in task.sdd("brief quality").out
     approve(task)
     assert task.trailers()["Sdd-Red"] == [f"fail passed=1 failed=1 skipped=0 -- {TEST}"]
-    assert task.trailers()["Sdd-Without-Code"] == ["fail -- AssertionError: 1 != 2"]
+    assert task.trailers()["Sdd-Without-Code"] == [f"fail -- {TEST}"]
 
 
 def test_a_pass_is_a_signal_until_a_test_needs_the_code(task, tmp_path):
@@ -115,7 +115,7 @@ def test_require_red_offers_to_prove_work_that_is_written(repo):
     repo.git("add", "-A")
     repo.follow(repo.commit().refused("red-missing").steps[0]).ok()
     repo.commit().ok()
-    assert repo.trailers()["Sdd-Without-Code"] == ["fail -- AssertionError: 1 != 2"]
+    assert repo.trailers()["Sdd-Without-Code"] == [f"fail -- {TEST}"]
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,7 @@ def delete_plan(repo):
 def test_a_plan_that_is_revised_before_the_first_start(repo, revise):
     revise(repo, WIDENED.partition("### Task 3")[0])
     repo.complete(1, OTHER)
-    assert notices(repo)[-2:] == [REMOVED, f"task-1: {WIDER}"]
+    assert {REMOVED, f"task-1: {WIDER}"} <= {*notices(repo)}
     brief = repo.sdd("brief spec").ok().out
     assert REMOVED in brief and WIDER in brief
 

@@ -18,7 +18,9 @@ def test_source_from_before_the_start_is_left_out_and_a_note_is_shown(repo):
     assert "src/helper.py" in refusal.err and "NOTES.txt" not in refusal.err
     (repo.path / "src/helper.py").unlink()
     repo.commit().ok()
-    assert "not committed: NOTES.txt" in repo.sdd("brief spec").ok().out
+    assert repo.trailers()["Sdd-Left-Out"] == ["1 file"]
+    assert "NOTES" not in repo.git("log", "--format=%B")
+    assert "uncommitted files: NOTES.txt" in repo.sdd("brief spec").ok().out
 
 
 def test_a_file_that_the_code_names_is_in_the_way_only_while_it_differs(repo):

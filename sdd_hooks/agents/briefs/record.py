@@ -16,6 +16,7 @@ from sdd_hooks.state.history.signals import of_tasks
 from sdd_hooks.summary import notices
 
 _MOST_FILES = 12
+_MOST_PLAN_LINES = 150
 _NEIGHBOURS = 20
 _OUR_TRAILER = re.compile(r"(?im)^Sdd-[\w-]+:.*\n?")
 _MOST_CHARS = 1500  # of one lesson, lest it crowd out all that are older
@@ -117,7 +118,8 @@ def revision(material: Material) -> list[str]:
     edits = plan_revisions.edits(branch.history, branch.base, branch.tip)
     if plan and (outset := material.task_list.outset):
         edits |= plan_revisions.uncommitted_edits(branch.history, branch.base, outset, plan)
-    return cut((line for path, lines in edits.items() for line in (f"--- {path}", *lines)), 400)
+    named = ([f"--- {path}", *lines] if len(edits) > 1 else lines for path, lines in edits.items())
+    return cut((line for lines in named for line in lines), _MOST_PLAN_LINES)
 
 
 def whose(material: Material, task: Task) -> str:

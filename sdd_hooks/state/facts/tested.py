@@ -1,11 +1,12 @@
 """Which of the ledger's runs saw which content."""
 
+import os
 from collections.abc import Container, Sequence
 from functools import partial
 
-from sdd_hooks.git import diffs, objects
+from sdd_hooks.git import diffs
 from sdd_hooks.model.evidence import Content, Evidence, Outcome, Run, Trial, fuller_runs
-from sdd_hooks.model.file_kinds import is_bookkeeping, is_source
+from sdd_hooks.model.file_kinds import SOURCE_ENDINGS, is_bookkeeping
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import plural, shown
 from sdd_hooks.plans.places import is_plan_path
@@ -16,8 +17,6 @@ from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.facts import test_commands
 from sdd_hooks.state.facts.test_commands import Command, policy_as_run
 from sdd_hooks.state.ignored_imports import ignored_imports
-
-_MOST_READ = 1 << 20  # bytes of each file
 
 
 def as_stamped(task: Task) -> Tested:
@@ -108,7 +107,7 @@ def _with_runs(
         if (run.content.tree, tree) in changes
     ]
     doubtful = {path for _, match in matches if not match.differs for path in match.left_out}
-    named = _named_by_code(tree, known.paths, doubtful)
+    named = _named_by_code(doubtful)
     matching, left_out = [], list[str]()
     for run, match in matches:
         if differs := match.differs or [path for path in match.left_out if path in named]:
@@ -123,17 +122,19 @@ def _with_runs(
     return known._replace(evidence=found, left_out=left_out)
 
 
-def _named_by_code(tree: str, changed: Sequence[str], paths: set[str]) -> set[str]:
-    """Return those of the files whose name stands in the changed source.
+def _named_by_code(paths: set[str]) -> set[str]:
+    """Return those of the files whose name stands in the source.
 
-    The rest of the source did without them before, and may be large, or not even downloaded.
+    That is read on disk: git would have to download what a sparse, partial clone lacks.
     """
-    source = [f"{tree}:{path}" for path in changed if paths and is_source(path)]
-    named = set[str]()
-    for content in filter(None, objects.read_starts(source, _MOST_READ)):
-        code = content.decode(errors="replace")
-        named |= {path for path in paths - named if runs.is_named_in(code, path)}
-    return named
+    if not paths:
+        return set()
+    from sdd_hooks.git.worktree import lines_with  # most commits leave nothing out
+
+    names = sorted({os.path.basename(path).removesuffix(".json") for path in paths})
+    source = [f"*.{ending}" for ending in SOURCE_ENDINGS]
+    lines = lines_with(names, [*source, "*akefile", "*package.json"])
+    return {path for path in paths if runs.is_named_in(lines, path)}
 
 
 def in_the_way(branch: Branch, tested: Tested) -> list[str]:
