@@ -24,6 +24,7 @@ def record_reply(
     actor: str | None,
     *,
     witnessed: str = "",
+    agent: str = "",
     more: Sequence[Finding] = (),
 ) -> tuple[str, Stamp]:
     """Record the reply's verdicts, and return the record's id and stamp.
@@ -43,7 +44,7 @@ def record_reply(
             require_a_person("hand in a pass", steps.review(reviews.task.task_id))
         return [each._replace(is_witnessed=bool(witnessed)) for each in verdicts]
 
-    return reviewing.review(stages, verdicts_for, name, actor)
+    return reviewing.review(stages, verdicts_for, name, actor, agent)
 
 
 def _why_stale(

@@ -28,6 +28,7 @@ from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.rules.ownership import bad_trailers, exemption, exemption_by_files, is_declared
 from sdd_hooks.state.branch import Branch, declared_actor
 from sdd_hooks.state.facts import test_commands, tested, work_facts
+from sdd_hooks.state.typist import worker_at_the_keys
 from sdd_hooks.store import reports, stamps, trailers
 from sdd_hooks.store.message import Message
 from sdd_hooks.store.trailers import Trailer
@@ -248,6 +249,8 @@ def _stamp(staged: Staged, message: Message, wip: str) -> Stamp:
         refusals = runner.explained(_with_ways_out(of_runs, facts, branch))
         raise RefusedError(each._replace(next=(*each.next, as_wip)) for each in refusals)
     stamp = stamp_of(branch, facts.work[0], masked(declared_actor()))._replace(wip=wip)
+    if maker := worker_at_the_keys(branch.repo):
+        stamp = stamp._replace(makers=(maker,))
     if of_runs:
         stamp = stamp.with_evidence(Evidence(red=stamp.red, trial=stamp.trial))
         stamp = stamp._replace(wip=wip or "not tested yet")

@@ -189,6 +189,7 @@ def _stamp(history: TaskHistory, reviews: Reviews, base: str) -> Stamp:
         .with_questions(task.questions)
         ._replace(
             implementers=task.implementers,
+            makers=task.makers,
             scope=task.stamped_patterns,
             additions=task.additions,
             undelivered=undelivered(task),
@@ -214,6 +215,7 @@ def _passes(reviews: Reviews) -> tuple[Verdict, ...]:
 
 def _with_final(stamp: Stamp, final: Reviews) -> Stamp:
     return stamp._replace(
+        makers=distinct([*stamp.makers, *(m for s in final.subject.stamps for m in s.makers)]),
         branch_fingerprint=final.fingerprint,
         branch_blobs=final.diff.blobs or NO_BLOBS,
         removed=next(each.removed for each in reversed(final.subject.stamps) if each.verdicts),

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 
 from sdd_hooks.commands import records
 from sdd_hooks.commands.due_tests import Runner
-from sdd_hooks.commands.stamping import stamp_of
+from sdd_hooks.commands.stamping import masked, stamp_of
 from sdd_hooks.model.diff import NO_BLOBS
 from sdd_hooks.model.errors import refuse_if_any
 from sdd_hooks.model.evidence import Evidence
-from sdd_hooks.model.history import Stamp
+from sdd_hooks.model.history import Maker, Stamp
 from sdd_hooks.model.ledger import Rejection
 from sdd_hooks.model.review import FINAL, Finding, Verdict
 from sdd_hooks.next import ways_out
@@ -49,8 +49,12 @@ def review(
     verdicts_for: Callable[[TaskList, Reviews], Sequence[Verdict]],
     name: str | None = None,
     actor: str | None = None,
+    agent: str = "",
 ) -> tuple[str, Stamp]:
-    """Write one record of the verdicts, and return its id and stamp."""
+    """Write one record of the verdicts, and return its id and stamp.
+
+    `agent` is the program and the model that gave them, if we saw that.
+    """
     with Branch.editing() as branch:
         branch.require_settled()
         task_list = TaskList.of(branch)
@@ -68,7 +72,8 @@ def review(
             reviews.add(verdict, reviews.fingerprint, stamp.additions)
         if not evidence.suffices(known.work[0].tested, known.policy):
             stamp = stamp.with_evidence(task.evidence)  # a rejection needs no run, and gives none
-        stamp = stamp._replace(verdicts=tuple(verdicts))
+        makers = tuple(Maker(each.stage, masked(agent)) for each in verdicts if agent)
+        stamp = stamp._replace(verdicts=tuple(verdicts), makers=makers)
         (commit,) = records.append(branch, [(_subject(verdicts), _short(stamp, reviews, branch))])
         _remember(branch, reviews, verdicts)
         briefed.note(branch.repo, task.uid, stages, None)

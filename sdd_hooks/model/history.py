@@ -28,6 +28,13 @@ class Excuse(NamedTuple):
     reason: str
 
 
+class Maker(NamedTuple):
+    """The agent that played a role, where we saw it."""
+
+    role: str
+    agent: str  # its program, and its model if that is known
+
+
 class RemovedTask(NamedTuple):
     """A task that this branch took out of its plan, undone."""
 
@@ -60,6 +67,7 @@ class Stamp(NamedTuple):
     branch_fingerprint: str = ""
     branch_blobs: str = ""
     implementers: tuple[str, ...] = ()
+    makers: tuple[Maker, ...] = ()
     scope: tuple[str, ...] = ()
     additions: tuple[Addition, ...] = ()
     adopts: tuple[Mark, ...] = ()

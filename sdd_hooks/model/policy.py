@@ -29,6 +29,8 @@ class Policy(NamedTuple):
     bookkeeping: tuple[str, ...] = ()
     require_task: str = "always"
     evidence: str = "at-commit"
+    reviews: str = "before-advance"
+    one_reviewer: bool = False
     deny: tuple[str, ...] = ()
     plans: tuple[str, ...] | None = None  # None: the usual places of each format
     trunk: str = ""

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from sdd_hooks.model.diff import Diff
 from sdd_hooks.model.evidence import Evidence
-from sdd_hooks.model.history import Commit, Mark, Stamp
+from sdd_hooks.model.history import Commit, Maker, Mark, Stamp
 from sdd_hooks.model.ledger import StartedTask
 from sdd_hooks.model.review import FINAL, TASK_STAGES, Question
 from sdd_hooks.model.scope import Addition
@@ -83,6 +83,10 @@ class Task(NamedTuple):
     @property
     def implementers(self) -> tuple[str, ...]:
         return distinct(name for stamp in self.stamps for name in stamp.implementers)
+
+    @property
+    def makers(self) -> tuple[Maker, ...]:
+        return distinct(maker for stamp in self.stamps for maker in stamp.makers)
 
     @property
     def stamped_patterns(self) -> tuple[str, ...]:

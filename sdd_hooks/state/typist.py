@@ -2,8 +2,10 @@
 
 import os
 
+from sdd_hooks.git.repo import Repo
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, RefusedError
+from sdd_hooks.model.history import Maker
 from sdd_hooks.model.programs import PROGRAMS
 from sdd_hooks.model.step import Step
 
@@ -34,3 +36,10 @@ def require_a_person(what: str, instead: Step = steps.REVIEW) -> None:
             f"for {others}a person in a terminal of their own"
         )
         raise RefusedError([Refusal("unwitnessed", cause, (instead,))])
+
+
+def worker_at_the_keys(repo: Repo) -> Maker | None:
+    """Return the agent that is making a commit, if we can see one."""
+    seen = (each.name for each in PROGRAMS if os.environ.get(each.variable))
+    agent = os.environ.get("SDD_AGENT") or next(seen, "")
+    return Maker(os.environ.get("SDD_ROLE") or "implementer", agent) if agent else None

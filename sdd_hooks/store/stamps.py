@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sdd_hooks.git.diffs import FINGERPRINT_VERSION
 from sdd_hooks.model.evidence import Counts, Outcome, Trial
-from sdd_hooks.model.history import Excuse, Mark, RemovedTask, Shipped, Stamp
+from sdd_hooks.model.history import Excuse, Maker, Mark, RemovedTask, Shipped, Stamp
 from sdd_hooks.model.review import SEVERITIES, STAGES, QuestionAnswer, Verdict, parse_finding
 from sdd_hooks.model.scope import Addition, Promise
 from sdd_hooks.model.text import one_line
@@ -122,6 +122,12 @@ _SHIPPED = Syntax(
     lambda found: Shipped(found[1], found[2], found[3], _read_path(found[4]), found[5] or ""),
     lambda task: " ".join([*task[:3], json.dumps(task.plan), "--", one_line(task.title)]).strip(),
 )
+_MAKER = Syntax(
+    "ROLE -- PROGRAM [MODEL]",
+    rf"(\S+){_REST}",
+    lambda found: Maker(found[1], found[2]),
+    lambda maker: one_line("{} -- {}".format(*maker)),
+)
 _CYCLES = Syntax(
     "spec=N quality=N",
     r"spec=(\d{1,6}) quality=(\d{1,6})",
@@ -150,6 +156,7 @@ KEYS = {
     "Sdd-Branch-Diff": Key("branch_fingerprint", _DIFF),
     "Sdd-Branch-Blobs": Key("branch_blobs", _BLOBS),
     "Sdd-Implementer": Key("implementers", _NAME, repeats=True),
+    "Sdd-Made-By": Key("makers", _MAKER, repeats=True),
     "Sdd-Scope": Key("scope", _A_PATH, repeats=True),
     "Sdd-Added-Scope": Key("additions", _ADDITION, repeats=True),
     "Sdd-Adopts": Key("adopts", _MARK, repeats=True),

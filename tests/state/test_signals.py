@@ -72,6 +72,7 @@ def test_a_test_that_is_no_longer_collected_shows_in_the_counts(repo):
     repo.complete("task-1", LOGIN | {CHECKS: GOOD})
     repo.sdd("advance").ok()
     repo.git("mv", CHECKS, "checks/login_test.py")
+    repo.test().ok()
     repo.commit().ok()
     assert notices(repo, "--allow-open") == [
         f"task-2: tests-removed: `{TEST}` ran 4 tests, and now runs 1"
