@@ -12,6 +12,7 @@ jobs:
       - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
 
   # The test suite needs POSIX. The demo checks each of its commands, real git hooks among them.
