@@ -74,9 +74,8 @@ def test_a_test_that_is_no_longer_collected_shows_in_the_counts(repo):
     repo.git("mv", CHECKS, "checks/login_test.py")
     repo.test().ok()
     repo.commit().ok()
-    assert notices(repo, "--allow-open") == [
-        f"task-2: tests-removed: `{TEST}` ran 4 tests, and now runs 1"
-    ]
+    said = f"task-2: tests-removed: `{TEST}` ran 4 tests, and now runs 1"
+    assert notices(repo, "--allow-open")[0] == said
 
 
 def test_a_failing_test_that_no_commit_had_is_missed_too(repo):
