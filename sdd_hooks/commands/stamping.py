@@ -44,6 +44,7 @@ def naming(task: Task, base: str) -> Stamp:
         title=task.title[:TITLE_CHARS],
         key=key,
         base=base,
+        onto=task.started.onto if task.started else "".join(s.onto for s in task.stamps[-1:]),
         fingerprint=task.diff.fingerprint,
         blobs=task.diff.blobs,
     )

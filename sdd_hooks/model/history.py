@@ -60,6 +60,7 @@ class Stamp(NamedTuple):
     title: str = ""
     key: str = ""
     base: str = ""
+    onto: str = ""
     head: str = ""
     fingerprint: str = ""
     blobs: str = ""

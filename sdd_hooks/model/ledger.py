@@ -23,6 +23,7 @@ class StartedTask(NamedTuple):
     plan_copy: str = ""  # names the stored copy of the plan
     questions: tuple[Question, ...] = ()
     concerns: tuple[str, ...] = ()
+    onto: str = ""  # what its branch is based on, if that is not simply trunk
 
     @property
     def uid(self) -> str:

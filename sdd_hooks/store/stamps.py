@@ -149,6 +149,7 @@ KEYS = {
     "Sdd-Title": Key("title", _TEXT),
     "Sdd-Key": Key("key", Syntax("HEX", r"([0-9a-f]+)")),
     "Sdd-Base": Key("base", _HASH),
+    "Sdd-Onto": Key("onto", Syntax("BRANCH")),
     "Sdd-Head": Key("head", _HASH),
     "Sdd-Diff": Key("fingerprint", _DIFF),
     "Sdd-Blobs": Key("blobs", _BLOBS),
