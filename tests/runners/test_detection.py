@@ -11,6 +11,7 @@ from sdd_hooks.runners.process import execute
 
 CASE = "import unittest\nclass T(unittest.TestCase):\n    def test(self): pass\n"
 PLAIN = "def test(): pass\n"
+METHOD = "def test(self): pass\n"
 NODE = "require('node:test')('one', () => {})\n"
 GO = 'package a\nimport "testing"\nfunc TestA(t *testing.T) {}\n'
 RUST = "#[test] fn fine() {}\n"
@@ -68,6 +69,27 @@ REAL = {
         "pytest",
         1,
         {"tests/test_a.py": f"from unittest import mock\n{PLAIN}"},
+    ),
+    "a plain class beside unittest.mock": (
+        "pytest",
+        2,
+        {"tests/test_a.py": f"import unittest.mock\nclass TestA:\n    {METHOD}"}
+        | {"tests/test_b.py": CASE},
+    ),
+    "a back end that has only requirements": (
+        "pytest",
+        1,
+        {
+            "api/requirements.txt": "",
+            "api/app.py": "",
+            "api/tests/test_a.py": f"import app\n{PLAIN}",
+        },
+    ),
+    "a Makefile that names folders for other reasons": (
+        "make",
+        2,
+        {"Makefile": "test:\n\tls tests/unit\n\tpytest -q --ignore=tests/api/test_c.py\n"}
+        | {f"tests/{name}.py": PLAIN for name in ("unit/test_a", "api/test_b", "api/test_c")},
     ),
     "tests outside testpaths": (
         "pytest",
@@ -135,6 +157,24 @@ UV = {"uv.lock": "", "pyproject.toml": "[tool.uv.workspace]\n", "p/a/pyproject.t
 JAVA = dict.fromkeys(["a/src/test/ATest.java", "b/src/test/BTest.java"], "")
 MIX = dict.fromkeys(["apps/a/mix.exs", "apps/a/a_test.exs", "b/mix.exs", "b/b_test.exs"], "")
 DOTNET = {"A.Tests/A.Tests.csproj": "", "B.Tests/B.Tests.csproj": ""}
+DJANGO = {"manage.py": "import django", "a/__init__.py": "", "a/tests.py": CASE}
+AND_MEMBERS = "npm test && npm test --workspaces --if-present"
+
+
+def under(folder, files):
+    return {f"{folder}/{name}": text for name, text in files.items()}
+
+
+def empty(names):
+    return dict.fromkeys(names.split(), "")
+
+
+def make(recipe):
+    return {"Makefile": "test:\n" + "".join(f"\t{line}\n" for line in recipe.split("\n"))}
+
+
+def root_script(script):
+    return WORKSPACE | {"package.json": package(script, workspaces=["p/*"])}
 
 
 @pytest.mark.parametrize(
@@ -149,6 +189,44 @@ DOTNET = {"A.Tests/A.Tests.csproj": "", "B.Tests/B.Tests.csproj": ""}
             JAVA | dict.fromkeys(["settings.gradle", "a/build.gradle", "b/settings.gradle"], ""),
             "gradle test && (cd b && gradle test)",
         ),
+        (
+            JAVA | empty("gradlew settings.gradle a/build.gradle a/pom.xml b/settings.gradle"),
+            "./gradlew test && (cd b && ../gradlew test)",
+        ),
+        (empty("pom.xml src/it/a/pom.xml src/it/a/src/test/ATest.java"), "mvn test"),
+        (empty("api/pom.xml api/src/test/java/com/example/ATest.java"), "(cd api && mvn test)"),
+        (
+            DJANGO | {"a/tests.py": f"class TestBase:\n  {METHOD}class T(TestBase, TestCase): ..."},
+            "python3 manage.py test",
+        ),
+        (DJANGO, "python3 manage.py test"),
+        (under("web", DJANGO) | {"pyproject.toml": ""}, "(cd web && python3 manage.py test)"),
+        (under("web", DJANGO) | {"pytest.ini": ""}, "pytest -q"),
+        (DJANGO | {"b/tests/test_b.py": CASE}, "python3 manage.py test . b/tests"),
+        ({"manage.py": "import flask", "tests/test_a.py": PLAIN}, "pytest -q"),
+        ({"tests/requirements.txt": "", "tests/test_a.py": PLAIN}, "pytest -q"),
+        (root_script("turbo test -F b"), AND_MEMBERS),
+        (root_script("nx test b"), AND_MEMBERS),
+        (
+            {"package.json": package("eslint web && jest src")} | node("web/"),
+            "npm test && (cd web && npm test)",
+        ),
+        (
+            {"package.json": package("sh t.sh"), "t.sh": "cd web\nnpm ci\nnpm test\n"}
+            | node("web/"),
+            "npm test",
+        ),
+        (
+            module("") | node("web/") | make("cd web && npm run build\ngo test ./..."),
+            "make test && (cd web && npm test)",
+        ),
+        (
+            module("a/")
+            | node("web/")
+            | make("for m in */go.mod; do (cd $$m/.. && go test); done"),
+            "make test && (cd web && npm test)",
+        ),
+        ({"test_a.py": PLAIN} | make("pip install pytest-watch\npytest"), "make test"),
         (MIX | {"mix.exs": 'apps_path: "apps"'}, "mix test && (cd b && mix test)"),
         (
             DOTNET | {"x.sln": '"A.Tests\\A.Tests.csproj"', "x.csproj": ""},
@@ -199,6 +277,7 @@ def test_what_a_project_sets_apart_is_run_for_changes_to_it(detect):
     files = {"pytest.ini": "[pytest]\ntestpaths = tests\n", "tests/test_a.py": PLAIN}
     files |= {"slow/test_b.py": PLAIN} | module("examples/a/")
     assert detect(files, ["app.py"]) == "pytest -q"
+    assert detect(files, ["src/examples/app.py"]) == "pytest -q"
     assert detect(files, ["slow/test_b.py"]) == "pytest -q && pytest -q ./slow"
     assert detect(files, ["examples/a/a.go"]) == "pytest -q && (cd examples/a && go test -v ./...)"
 
@@ -214,6 +293,7 @@ WATCHERS = [
     *("node --test --watch", "jest --watchAll", "mocha -w", "vitest watch", "ng test", "ptw"),
     *("karma start", "nodemon --exec mocha", "cargo watch -x test", "dotnet watch test"),
     *("tsc -w & jest", "pytest -f", "./gradlew test --continuous", "jest --watch=true"),
+    "turbo watch test",
 ]
 
 

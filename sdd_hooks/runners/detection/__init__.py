@@ -13,9 +13,17 @@ from posixpath import basename
 from sdd_hooks.model.file_kinds import language
 from sdd_hooks.model.text import quote
 from sdd_hooks.runners.detection import builds, node, python, scripts
-from sdd_hooks.runners.detection.tree import Suite, Tree, mentions, nearest, read_text
+from sdd_hooks.runners.detection.tree import (
+    Suite,
+    Tree,
+    mentions,
+    nearest,
+    read_text,
+    runs_tests_in,
+)
 
 _MAX_SUITES = 40
+_IN_EACH_FOLDER = r"\b(?:for \w+ in|foreach|find .*(?:go\.mod|-exec(?:dir)? \w+ test))\b"
 
 # By language: how a script starts a runner, and how it starts one on all that it could test.
 _RUNNERS = {
@@ -38,7 +46,7 @@ def propose(changed: Sequence[str] | None = None) -> dict[str, str]:
     There is no `test` if it would pass over tests that we cannot run: those for the `changed`
     paths, or any at all if the paths are not given.
     """
-    test = _test_command(Tree(["package.json", *python.FILES, *builds.FILES], changed))
+    test = _test_command(Tree(["package.json", *python.MARKS, *builds.FILES], changed))
     return ({"test": test} if test else {}) | _other_checks()
 
 
@@ -71,13 +79,10 @@ def _from_root(suite: Suite) -> str:
 
 def _wraps(recipe: str, suite: Suite) -> bool:
     """Tell whether the Makefile's target runs all of the suite."""
-    if suite.folder:
-        return mentions(recipe, suite.folder) or bool(
-            re.search(
-                r"\b(?:for \w+ in|foreach|find .*(?:go\.mod|-exec(?:dir)? \w+ test))\b", recipe
-            )
-        )
     runner, whole = _RUNNERS[suite.language]
+    if suite.folder:
+        is_looped = re.search(_IN_EACH_FOLDER, recipe) and re.search(rf"{runner}|-C \$", recipe)
+        return bool(is_looped) or runs_tests_in(recipe, suite.folder)
     if suite.language == "rs" and "--workspace" not in suite.line:
         whole = ""
     elif suite.language == "js" and suite.line.endswith(tuple(node.IN_EVERY_MEMBER.values())):

@@ -32,20 +32,22 @@ def _is_cargo_member(outer: str, inner: str) -> bool:
     text = read_text(outer, "Cargo.toml")
     excluded = listed_under(text.partition("[workspace")[2].partition("\n[")[0], "exclude")
     is_apart = any(is_within(inner, join(outer, each)) for each in excluded)
-    return "[workspace" in text and not is_apart and not _is_workspace(inner)
+    return _is_workspace(outer) and not is_apart and not _is_workspace(inner)
 
 
 def _is_workspace(folder: str) -> bool:
-    return "[workspace" in read_text(folder, "Cargo.toml")
+    return bool(re.search(r"(?m)^\s*\[workspace", read_text(folder, "Cargo.toml")))
 
 
 def _is_jvm_module(outer: str, inner: str) -> object:
-    if os.path.exists(join(inner, "pom.xml")):
-        modules = re.sub(r"(?s)<!--.*?-->|<profiles>.*</profiles>", "", read_text(outer, "pom.xml"))
-        return re.search(
-            rf"<module>\s*(?:\./)?{re.escape(relpath(inner, outer or '.'))}[\s/<]", modules
-        )
-    return named(outer, "settings.gradle*") and not named(inner, "settings.gradle*")
+    """A build within another's `src/` is that one's test data, and no project of its own."""
+    path = relpath(inner, outer or ".")
+    if path.startswith(("src/it/", "src/test/", "src/main/")):
+        return True
+    if named(outer, "settings.gradle*") and named(inner, "build.gradle*"):
+        return not named(inner, "settings.gradle*")
+    modules = re.sub(r"(?s)<!--.*?-->|<profiles>.*</profiles>", "", read_text(outer, "pom.xml"))
+    return re.search(rf"<module>\s*(?:\./)?{re.escape(path)}(?:/|/pom\.xml)?\s*<", modules)
 
 
 def _is_in_solution(outer: str, inner: str) -> bool:
@@ -94,6 +96,8 @@ def suites(tree: Tree) -> Iterator[Suite]:
             line = build.commands[marks[folder]]
             if build.language == "rs" and _is_workspace(folder):
                 line += " --workspace"
+            elif build.language == "java":
+                line = _through_wrapper(folder, line)
             elif build.language == "go" and _is_outside_go_work(folder):
                 line = f"GOWORK=off {line}"
             elif (
@@ -112,6 +116,14 @@ def suites(tree: Tree) -> Iterator[Suite]:
             # `go test` fails in a module that only holds others.
             if has_tests or (not folder and (build.language != "go" or len(roots) == 1)):
                 yield Suite(folder, build.language, line)
+
+
+def _through_wrapper(folder: str, line: str) -> str:
+    """A project that has a wrapper further up does not expect the tool to be installed."""
+    tool = line.partition(" ")[0]
+    wrappers = (join(each, f"{tool}w") for each in above(folder))
+    found = next(filter(os.path.exists, wrappers), None)
+    return line.replace(tool, relpath(found, folder), 1) if found else line
 
 
 def _is_outside_go_work(folder: str) -> bool:

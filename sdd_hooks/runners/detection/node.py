@@ -12,9 +12,9 @@ from sdd_hooks.runners.detection.tree import (
     above,
     by_lockfile,
     is_within,
-    mentions,
     named,
     read_text,
+    runs_tests_in,
 )
 
 _NODE_RUNNERS = {
@@ -29,7 +29,8 @@ _NODE_RUNNERS = {
 IN_EVERY_MEMBER = {"npm": "npm test --workspaces --if-present", "pnpm": "pnpm -r run test"}
 _OTHER_TEST_SCRIPTS = ("test:ci", "test:run", "test:once")
 RUNS_MEMBERS = (
-    r"(?m)^(?!.*--(?:filter|scope)[= ](?!.?\*)).*(?:\b(?:turbo|lerna|nx)\b|--workspaces| -ws\b"
+    r"(?m)^(?!.*(?:--filter|--scope|--projects| -F)[= ](?!.?\*))"
+    r".*(?:\b(?:turbo|lerna|nx (?:run-many|affected))\b|--workspaces| -ws\b"
     r"|pnpm.* (?:-r|--recursive)\b|workspaces (?:foreach|run)|--filter).*\btest\b"
     r"|\btest\b.* (?:--workspaces|-ws|-r|--recursive)\s*(?:--if-present\s*)?$"
 )
@@ -48,7 +49,7 @@ def suites(tree: Tree) -> Iterator[Suite]:
         text = texts.get(folder, "")
         below = [each for each in texts if each != folder and is_within(each, folder)]
         members = _members(folder, package, below)
-        called = [each for each in below if mentions(text, relpath(each, folder or "."))]
+        called = [each for each in below if runs_tests_in(text, relpath(each, folder or "."))]
         called += members if re.search(RUNS_MEMBERS, text) else []
         together = "\n".join([text, *(texts[each] for each in called)])
         line = text and scripts.run_once(script_line(folder, "test"), together, folder)

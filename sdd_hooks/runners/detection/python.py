@@ -24,7 +24,10 @@ from sdd_hooks.runners.environment import virtual_environment
 _MAX_TESTS_READ = 50  # of each Python project
 _COLLECTED = r"(?:^|/)test[^/]*$|_test\.py$"
 RUNNER = r"pytest|unittest|\b[tn]ox\b|manage\.py"
-FILES = ("pyproject.toml", "setup.cfg", "tox.ini", "setup.py", "pytest.ini")
+_FILES = ("pyproject.toml", "setup.cfg", "tox.ini", "setup.py", "pytest.ini")
+MARKS = (*_FILES, "manage.py", "requirements.txt")
+_PLAIN_CLASS = r"(?m)^class (Test\w*)(?:\((?:object)?\))?:.*(?:\n(?:[ \t].*+)?)*?\n[ \t]+def test"
+_NO_PLACE = r" --[\w-]+=\S+| --(?:cov|ignore|deselect|rootdir|source) [^\s-]\S*"
 _PYTHON_RUNNERS = {"uv.lock": "uv run ", "poetry.lock": "poetry run ", "pdm.lock": "pdm run "}
 
 
@@ -33,11 +36,11 @@ def suites(tree: Tree, recipe: str) -> Iterator[Suite]:
 
     What the Makefile's `recipe` runs at the root is left out.
     """
-    owned = tree.tests_by_folder("py", ["", *tree.folders(*FILES)])
+    owned = tree.tests_by_folder("py", ["", *_projects(tree)])
     projects = {}
     for folder, paths in owned.items():
         tests = [path[len(folder) :].lstrip("/") for path in paths if re.search(_COLLECTED, path)]
-        if not folder and not any(map(os.path.exists, FILES)):
+        if not folder and not any(map(os.path.exists, _FILES)):
             tests = [test for test in tests if _is_surely_a_test(test, tree)]
         sources = {test: read_text(folder, test) for test in tests[:_MAX_TESTS_READ]}
         if any(re.search(r"def test|unittest|pytest|TestCase", s) for s in sources.values()):
@@ -46,26 +49,45 @@ def suites(tree: Tree, recipe: str) -> Iterator[Suite]:
             yield Suite(folder, "py", "")
     for folder, (tests, sources) in (projects or {"": ([], {})}).items():
         wrapper = recipe if not folder and re.search(RUNNER, recipe) else ""
-        settings = "\n".join(
-            read_text(folder, n) for n in (*FILES, *named(folder, "requirements*.txt"))
-        )
-        if "pytest" in settings or named(folder, "pytest.ini") or named(folder, "conftest.py"):
-            lines = None
-        else:
-            lines = _without_pytest(folder, tests, sources, wrapper)
+        lines = None if _uses_pytest(folder) else _without_pytest(folder, tests, sources, wrapper)
         if lines is None:
-            words = ["pytest", "-q"]
+            words, settings = ["pytest", "-q"], _settings(folder)
             if _imports_from_root(folder, settings, sources):
                 words += ["-o", "pythonpath=."]
             inner = [relpath(f, folder or ".") for f in projects if nearest(f, projects) == folder]
             lines = [] if wrapper else [command_line([*words, *(f"--ignore={f}" for f in inner)])]
             places = {each for test in tests for each in (test, *above(test))} if wrapper else ()
-            searched = [each for each in places if mentions(wrapper, each)]
+            given = re.sub(_NO_PLACE, "", " ".join(re.findall(rf"(?:{RUNNER})(.*)", wrapper)))
+            searched = [each for each in places if mentions(given, each)]
             if missed := _missed(
                 tests, searched or listed_under(settings, "testpaths"), tree, folder
             ):
                 lines.append(command_line([*words, *missed]))
         yield Suite(folder, "py", " && ".join(in_its_environment(folder, line) for line in lines))
+
+
+def _projects(tree: Tree) -> Iterator[str]:
+    """Yield the folders that tests run from. A lesser mark counts where no settings are above."""
+    declared = tree.folders(*_FILES)
+    for folder in tree.folders(*MARKS):
+        is_part = named(folder, "__init__.py") or first_test_folder(folder.split("/")) is not None
+        if (outer := nearest(folder, declared)) is not None:
+            is_part = is_part or not _is_django(folder) or _uses_pytest(outer)
+        if folder in declared or not is_part:
+            yield folder
+
+
+def _settings(folder: str) -> str:
+    return "\n".join(read_text(folder, n) for n in (*_FILES, *named(folder, "requirements*.txt")))
+
+
+def _uses_pytest(folder: str) -> bool:
+    has_file = named(folder, "pytest.ini") or named(folder, "conftest.py")
+    return bool(has_file) or "pytest" in _settings(folder)
+
+
+def _is_django(folder: str) -> bool:
+    return "django" in read_text(folder, "manage.py")
 
 
 def _is_surely_a_test(path: str, tree: Tree) -> bool:
@@ -83,12 +105,14 @@ def _without_pytest(
     """Return the commands that run the tests, or None if that takes pytest."""
     if not tests:
         return []
-    if named(folder, "manage.py"):
-        return [] if recipe else ["python3 manage.py test"]
-    # unittest passes over plain functions, and over files such as a_test.py.
-    is_found = all(basename(test).startswith("test") for test in tests)
-    texts = filter(None, sources.values())
-    if not is_found or any("unittest" not in text or "\ndef test" in text for text in texts):
+    is_found = all(basename(test).startswith("test") for test in tests)  # a_test.py is not
+    if not is_found or _has_plain_tests("\n".join(sources.values())):
+        return None
+    if _is_django(folder):  # its discovery is unittest's, from where manage.py is
+        others = _unittest_starts(folder, ["manage.py", *tests])[1:]
+        labels = [".", *others] if others else []
+        return [] if recipe else [command_line(["python3", "manage.py", "test", *labels])]
+    if any(text and "unittest" not in text for text in sources.values()):
         return None
     is_relative = any(re.search(r"(?m)^from \.", source) for source in sources.values())
     return [
@@ -97,6 +121,14 @@ def _without_pytest(
         for start in _unittest_starts(folder, tests)
         if not recipe or (" -s " in recipe and not mentions(recipe, start))
     ]
+
+
+def _has_plain_tests(text: str) -> bool:
+    """unittest passes over functions, and over a class that is no test case and no mixin."""
+    if re.search(r"(?m)^(?:async )?def test", text):
+        return True
+    bases = re.findall(r"\w+", " ".join(re.findall(r"(?m)^class \w+\(([^)]*)", text)))
+    return any(name not in bases for name in re.findall(_PLAIN_CLASS, text))
 
 
 def _missed(tests: list[str], searched: list[str], tree: Tree, folder: str) -> list[str]:

@@ -19,7 +19,7 @@ _WATCHES = (
     r"(?![\w-]|[= ](?:false|0)\b)"
     r"|(?<![\w.-])(?:nodemon|ptw|pytest-watch(?:er)?|watchexec|watchmedo|entr|onchange|chokidar"
     r"|(?:tsc|npm|cargo|phpunit)-watch|gow|bacon|test\.watch|exec guard|cypress open)(?![\w./-])"
-    r"|\b(?:cargo|dotnet|tsx|ginkgo|gulp|grunt) watch\b|\bvitest (?:watch|dev)\b"
+    r"|\b(?:cargo|dotnet|tsx|ginkgo|gulp|grunt|turbo|lerna|nx) watch\b|\bvitest (?:watch|dev)\b"
     # Elsewhere these letters mean other things: Jest's workers, npm's workspace, ruby's warnings.
     rf"|\b(?:mocha|vitest|ava|tsc|tap)\b{_ARGS} -w\b|\bpytest\b{_ARGS} -f\b"
     rf"|\bgradlew?\b{_ARGS} -t\b|\bplaywright test\b{_ARGS} --ui\b"
@@ -30,6 +30,8 @@ _WATCHES_OUTSIDE_CI = (
     rf"(?<![\w.:/-])vitest(?![\w.:/-])(?!{_ARGS}(?:[ -]run\b|--no-watch|--watch[= ]false))"
     rf"|\b(?:react-scripts|craco|react-app-rewired) test\b(?!{_ARGS}--watch(?:All)?[= ]false)"
 )
+# Comments, messages, and the names of packages that are only installed.
+_RUNS_NOTHING = rf"(?m)^\s*@?(?:#.*|echo {_ARGS})|\b(?:pip3?|npm|go|cargo|gem) install\b{_ARGS}"
 _CALLS_SCRIPTS = r"\b(?:npm|pnpm|yarn|bun|run-[sp]|npm-run-all|concurrently|node --run)\b(.*)"
 
 
@@ -63,7 +65,7 @@ def _followed(top: str, *first: str) -> str:
             text = "\n".join(scripts(folder).get(when + name, "") for when in ("pre", "", "post"))
         else:
             text = recipes(folder).get(name, "") if tool == "make" else read_text(folder, name)
-        for line in re.sub(r"(?m)^\s*@?(?:#.*|echo [^;&|\n]*)", "", text).strip().splitlines():
+        for line in re.sub(_RUNS_NOTHING, "", text).strip().splitlines():
             lines.append(line if folder == top else f"cd {folder} && {line}")
             for place, command in _commands(folder, line):
                 targets = " ".join(re.findall(r"(?i)\bmake\b(.*)", command)).split()

@@ -3,18 +3,21 @@
 import os
 import re
 from collections.abc import Container, Iterable, Iterator, Sequence
+from functools import cache, partial
 from glob import glob
-from posixpath import join
+from posixpath import basename, join
 from typing import NamedTuple
 
 from sdd_hooks.git.worktree import tracked_paths
 from sdd_hooks.model.file_kinds import TEST_DATA, TEST_NAME, language
 
 _MAX_CHARS = 1 << 18
+_TESTS = r"test|jest|mocha|rspec|phpunit|ginkgo|\b(?:[tn]ox|mvnw?|gradlew?|rake)\b"
 _MAX_PARTS = 2000  # folders whose build files are read
 _FOREIGN = {"node_modules", "vendor", "third_party", "site-packages", "templates", *TEST_DATA}
 # Their tests often need what a developer has not installed, so they run for changes to them.
 _OPTIONAL = {"example", "examples", "samples", "demo", "docs", "e2e", "fuzz", "android", "ios"}
+_JVM_PACKAGE = r"(?<![^/])src/\w+/(?:java|kotlin|scala|groovy)/.*"  # such as com/example
 
 
 class Suite(NamedTuple):
@@ -35,8 +38,7 @@ class Tree:
         wanted = ("*[Tt]est*", "*[Ss]pec*", *(f"*{mark}" for mark in names))
         listed = tracked_paths(*wanted) if os.path.exists(".git") else []
         at_hand = [*os.listdir(), *glob("test*/test*.*"), *glob("bin/rails"), *(changed or ())]
-        touched = {name for path in changed or () for name in path.split("/")}
-        skipped = _FOREIGN | (_OPTIONAL - touched)
+        is_passed_over = cache(partial(_is_passed_over, changed or ()))
         marks = "|".join(f"({re.escape(mark)})" for mark in names)
         is_mark = re.compile(
             rf"(?:(.*?)/)??(?:{marks})".replace(r"\*", "[^/]*").replace(r"\?", ".")
@@ -45,13 +47,13 @@ class Tree:
         self._marked: dict[str, set[str]] = {}
         self.tests: dict[str, list[str]] = {}  # by language
         for path in sorted({*listed, *at_hand}):
-            *folders, name = path.replace(os.sep, "/").split("/")
-            if not skipped.isdisjoint(folders) or "/." in "/" + path[: -len(name)]:
+            folder, _, name = (path := path.replace(os.sep, "/")).rpartition("/")
+            if is_passed_over(folder):
                 continue
             if (mark := is_mark.fullmatch(path)) and os.path.exists(path):
                 self._marked.setdefault(names[(mark.lastindex or 0) - 2], set()).add(mark[1] or "")
             if (kind := language(name)) and is_test.fullmatch(name):
-                self.tests.setdefault(kind, []).append("/".join([*folders, name]))
+                self.tests.setdefault(kind, []).append(path)
 
     @property
     def is_too_large(self) -> bool:
@@ -72,6 +74,15 @@ class Tree:
 
     def touches(self, place: str) -> bool:
         return self.changed is None or any(is_within(path, place) for path in self.changed)
+
+
+def _is_passed_over(changed: Sequence[str], folder: str) -> bool:
+    return any(
+        (name := basename(place)) in _FOREIGN
+        or name.startswith(".")
+        or (name in _OPTIONAL and not any(is_within(path, place) for path in changed))
+        for place in above(re.sub(_JVM_PACKAGE, "", f"{folder}/"))
+    )
 
 
 def read_text(*parts: str) -> str:
@@ -98,6 +109,16 @@ def mentions(script: str, path: str) -> bool:
     ends = r"(?:/(?:\.\.\.|Cargo\.toml|pom\.xml)?)?(?![\w./-])"
     is_there = path and path in script
     return bool(is_there and re.search(rf"(?<![\w.-]){re.escape(path)}{ends}", script))
+
+
+def runs_tests_in(script: str, folder: str) -> bool:
+    """Tell whether it runs the folder's tests, and does not only build or lint it."""
+    # All that follows a `cd` runs there: on its line or, if it stands alone, in its script.
+    commands = re.findall(
+        r"(?m)^\s*(?:cd|pushd) \S+$(?s:.*?)(?=^\s*cd |\Z)|.*\bcd .*|[^;&|\n]+", script
+    )
+    own = (each.replace(folder, "", 1) for each in commands if mentions(each, folder))
+    return any(re.search(_TESTS, each) for each in own)
 
 
 def named(folder: str, pattern: str) -> list[str]:
