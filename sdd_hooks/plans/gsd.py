@@ -13,7 +13,7 @@ from sdd_hooks.plans.words import listed_path
 _OPENING = re.compile(r"(?i)\s*(?:<tasks>\s*)?<task(?:\s[^>]*)?(?:>|$)")
 _NAME = re.compile(rf"(?i)(?:{TASK_WORD} ?([a-z]?\d[a-z\d]*(?:[.-]\d[a-z\d]*)*)[ :：.—–-]*)?(.*)")
 _AUTOMATED = re.compile(r"(?i)(?:^|<verify>|</automated>)\s*<automated>")
-_NO_COMMAND = re.compile(r"MISSING\b|(?i:n/a\b|none\b)|<!--|$")
+_ENTITY = r"&(?:amp|lt|gt|quot|apos);"
 
 
 def read(path: str, document: Document) -> Plan | None:
@@ -48,21 +48,22 @@ def _requirements(front_matter: list[str]) -> tuple[str, ...]:
 
 
 def _automated(task: Passage) -> Iterator[str]:
-    """Yield the commands in `<automated>`, as they are written and however long."""
+    """Yield what each `<automated>` holds, as it is written and however long."""
     for number, line in enumerate(task.lines):
         for opening in _AUTOMATED.finditer(line) if task.prose[number] else ():
             rest = "\n".join([line[opening.end() :], *task.lines[number + 1 :]])
             inside, is_closed, _ = rest.partition("</automated>")
-            if is_closed and not _NO_COMMAND.match(command := _unwrapped(inside.strip())):
-                yield command
+            if is_closed:
+                yield _unwrapped(inside.strip())
 
 
 def _unwrapped(command: str) -> str:
     """Undo what planners do to a command to make it look like XML or Markdown."""
     if wrapped := re.fullmatch(r"(?s)<!\[CDATA\[(.*)\]\]>|```\w*\n(.*)```|`([^`]*)`", command):
         return "".join(filter(None, wrapped.groups())).strip()
-    is_escaped = not re.search(r"<|&(?!(?:amp|lt|gt|quot|apos);)", command)
-    return html.unescape(command) if is_escaped else command
+    # Some escape `&&` and leave `2>&1` as it is.
+    is_escaped = " &amp;&amp; " in command or not re.search(rf"<|(?!{_ENTITY})&", command)
+    return re.sub(_ENTITY, lambda each: html.unescape(each[0]), command) if is_escaped else command
 
 
 def _all_labelled(tasks: list[Found]) -> Iterator[Found]:

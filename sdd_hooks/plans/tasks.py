@@ -9,6 +9,7 @@ from typing import NamedTuple
 from sdd_hooks.model.file_kinds import has_known_ending, language
 from sdd_hooks.model.patterns import is_absolute
 from sdd_hooks.model.plan import Box, Plan, PlanTask
+from sdd_hooks.model.task import distinct
 from sdd_hooks.plans.document import Document, Passage, passage_of
 from sdd_hooks.plans.files import Entry, file_list, headline_paths, mentioned_paths
 from sdd_hooks.plans.names import task_id
@@ -42,9 +43,16 @@ _LEAD = re.compile(
 _TAIL = re.compile(r"[\s*_:：.。—–-]*(?:[(（\[][^()]*[)）\]]|\d[\d/-]{5,})?[\s*_]*")
 _SPEAKS_OF_IT = re.compile(r"(?i)(?:\b(?:an?|the|as|to|is|with|or|and) |[`\"“「])$")
 _CHECK = re.compile(
-    r"\s*(?:[-*+] (?:\[.\] )?)?\*\*Check(?::\*\*|\*\*:) *(`++)(?P<command>.+?)(?<!`)\1"
+    r"\s*(?:(?:[-*+]|\d+[.)]) (?:\[.\] )?)?\*\*Check(?::\*\*|\*\*:) *"
+    r"(`++)(?:\$ )?(?P<command>.+?)(?<!`)\1"
     # After any other words, the span may be a name, or a command that is meant to fail.
     r"(?: (?:passes|succeeds|(?:must|should) pass|exits 0))?\.?\s*"
+)
+_NO_COMMAND = re.compile(
+    r"(?!R(?:script)? )[A-Z][A-Za-z]*(?:[\s:,.]|$)"  # a sentence or a name: MISSING, GET /health
+    r"|(?i:n/a|none)\b|echo\W+MISSING\b|<!--|$"
+    r"|(?!\./)\S*(?:/|\(\)|:\d[\d-]*)$"  # a folder, a function, or a line of a file
+    r"|[^'\"]*<[a-z][\w -]*>"  # it has a blank to fill in
 )
 _FOR_A_PERSON = re.compile(
     r"(?i)checkpoint: ?(?:human-\w+|decision$)|[\[(]human(?:[ -]only)?[\])]"
@@ -173,7 +181,8 @@ def _loose_boxes(prose: list[str], found: list[Found]) -> Iterator[Box]:
 
 
 def _make_task(found: Found, passage: Passage, base: str | None) -> PlanTask:
-    entries, mentioned = _read_paths(found, passage)
+    listed = file_list(passage) if found.entries is None else found.entries
+    entries, mentioned = _read_paths(found, passage, listed)
     files = _unique(entry.path for entry in entries)
     if base := base_folder(passage.prose) or base:
         written = [path for path in (*files, *mentioned) if not path.startswith(("/", base + "/"))]
@@ -193,20 +202,24 @@ def _make_task(found: Found, passage: Passage, base: str | None) -> PlanTask:
         modified=_unique(entry.path for entry in entries if entry.action == "modify"),
         deleted=_unique(entry.path for entry in entries if entry.action == "delete"),
         parallel_group=found.parallel_group,
-        checks=tuple(dict.fromkeys([*found.checks, *_check_lines(passage)])),
+        checks=distinct(filter(_is_command, [*found.checks, *_check_lines(passage, listed or [])])),
         is_checkpoint=found.is_checkpoint or (not files and _is_for_a_person(found)),
     )
 
 
-def _check_lines(task: Passage) -> Iterator[str]:
+def _is_command(text: str) -> bool:
+    is_file = " " not in text and has_known_ending(text) and language(text) != "sh"
+    return not _NO_COMMAND.match(text) and (text.startswith("./") or not is_file)
+
+
+def _check_lines(task: Passage, listed: list[Entry]) -> Iterator[str]:
     """Yield the command of each `**Check:**` line, as it is written and however long."""
+    # In a file list, "Check" heads a file that is only to be read, though it may be a script.
+    read = {entry.path for entry in listed if entry.action == "read"}
     for line, prose in zip(*task, strict=True):
-        if prose and (check := _CHECK.fullmatch(line)):
-            command = check["command"].strip()
-            # In a file list, "Check" heads a file that is only to be read.
-            is_file = " " not in command and has_known_ending(command) and language(command) != "sh"
-            if command and check[1] not in command and (command.startswith("./") or not is_file):
-                yield command
+        check = _CHECK.fullmatch(line) if prose else None
+        if check and check[1] not in check["command"] and check["command"] not in read:
+            yield check["command"].strip()
 
 
 def _is_for_a_person(task: Found) -> bool:
@@ -214,9 +227,10 @@ def _is_for_a_person(task: Found) -> bool:
     return any(map(_FOR_A_PERSON.search, (task.title, task.headline)))
 
 
-def _read_paths(found: Found, passage: Passage) -> tuple[list[Entry], list[str]]:
+def _read_paths(
+    found: Found, passage: Passage, entries: list[Entry] | None
+) -> tuple[list[Entry], list[str]]:
     """Return the changes that a task declares, and the other paths that its text gives it."""
-    entries = file_list(passage) if found.entries is None else found.entries
     mentioned: list[str] = []
     if entries is None:
         mentioned = list(mentioned_paths([*passage.prose, *found.parents]))
