@@ -3,11 +3,14 @@
 import re
 from functools import cached_property
 
+from sdd_hooks.model.file_kinds import TEST_NAME
 from sdd_hooks.signals.source import Source, Spot, indent, pattern
 from sdd_hooks.signals.wording import Wording
 
 _ANNOTATION = r"\s*(?:@(?!test )[\w.:]+(?:\(.*(?<!\) \{)| :.*| \w+: .*)?|#?\[.*[](,])$"
 _GOES_ON = r"\s*(?:[]){}]|end\b|rescue\b|ensure\b|where\b)"  # with what began at its own indent
+# A condition, or a Python class that is neither named as a test nor extends one.
+_HIDES = r"(?:if|unless|else|while)\b|[^\"'`]*&&|class (?!Test)\w+:"
 _TITLE = r"""(?P<quote>["'`])(?P<title>(?:\\.|(?!(?P=quote)).)++)"""
 _NAME = (
     r"\b(?:def|fn|fun|func|function|void|Task|let|Sub|NAME) +(?:\([^()]*\) *)?(?P<name>\w+)"
@@ -44,6 +47,13 @@ class Test:
     @cached_property
     def wording(self) -> Wording:
         return Wording(self.source, self.lines, self.name)
+
+    @property
+    def hurdles(self) -> list[str]:
+        """Return what, outside its own lines, may keep a runner from finding it."""
+        name = self.source.path.rpartition("/")[2]
+        around = [*filter(pattern(_HIDES).match, self.scope), *self.source.build_constraints]
+        return around if re.fullmatch(TEST_NAME, name) else [*around, name]
 
     def keeps(self, old: "Test") -> bool:
         names = {each.name for each in old.nested}

@@ -13,6 +13,8 @@ from sdd_hooks.signals.signal import Signal, quoted
 from sdd_hooks.signals.source import Pair, Source, Spot, only_in, unmatched
 from sdd_hooks.signals.stubs import may_have_stubs, stubs
 
+_LINES_ABOVE = 5  # the most between a mark and the code that it is for
+
 
 class Versions(NamedTuple):
     """A file's text before and after. It is empty where there is no file."""
@@ -43,7 +45,7 @@ def _in_code(pairs: Sequence[Pair]) -> list[Signal]:
     return [
         *old_tests.signals(pairs),
         *_added(pairs, signal.TESTS_SKIPPED, lambda source: source.skips),
-        *_added(pairs, signal.CHECK_SILENCED, lambda source: source.silencers),
+        *_silenced(pairs),
         *_added(pairs, signal.STUB, stubs),
     ]
 
@@ -68,6 +70,25 @@ def _added(
         for spot in added:
             if more[spot.mark]:
                 yield Signal(name, quoted(spot.text), pair.new.path, spot.line)
+
+
+def _silenced(pairs: Sequence[Pair]) -> Iterator[Signal]:
+    """A mark that comes with new test code hides nothing about the product, or what tested it."""
+    by_path = {pair.new.path: pair for pair in pairs}
+    for found in _added(pairs, signal.CHECK_SILENCED, lambda source: source.silencers):
+        if not _is_on_new_test_code(by_path[found.path or ""], found.line or 0):
+            yield found
+
+
+def _is_on_new_test_code(pair: Pair, line: int) -> bool:
+    old, new = pair
+    if new.tests_begin is None or line < new.line_at(new.tests_begin):
+        return False
+    # It stands at the end of the code that it is for, or above it.
+    below = (code.strip() for code in new.code_lines[line - 1 : line + _LINES_ABOVE])
+    code = next((each for each in below if each and each[0] not in "@#"), "")
+    is_for_the_file = line == 1 or not code
+    return not old.text or (not is_for_the_file and new.code.count(code) > old.code.count(code))
 
 
 def _changed_settings(files: Sequence[Versions]) -> Iterator[Signal]:

@@ -75,7 +75,7 @@ LANGUAGES = (
         "go",
         _SLASHES,
         rf"{_DOUBLE}|{_CHARACTER}|`[^`]*+`?",
-        test=r"^func +(?:\([^()]*\) *)?(?:Test|Fuzz|Example)\w*|\bt\.Run\(|\bIt\(",
+        test=r"^func +(?:\([^()]*\) *)?(?:Test|Fuzz|Example)(?![a-z])\w*|\bt\.Run\(|\bIt\(",
         assertion=r"\bt\.(?:Error|Fatal|Fail)\w*\(|\b(?:assert|require)\w*(?:\.\w+)?\(|\bExpect\(",
         hints="skip it( describe( context( nolint ignore nosec",
         skip=r"(?:\b[tbf]|\.T\(\))\.Skip(?:f|Now)?\(|\b[XPF](?:It|Describe|Context)\(",

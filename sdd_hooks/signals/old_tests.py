@@ -16,7 +16,7 @@ _MOST_SHARERS = 8  # of one line, which tells little about a test if more have i
 _MOST_LINES = 20  # of an assertion outside any test
 # How a test is known again, the surest way first.
 _KEYS: tuple[Callable[[Test], Hashable], ...] = (
-    lambda test: (test.source.path, test.scope, *test.source.texts(test.lines)),
+    lambda test: (test.source.path, test.scope, *test.hurdles, *test.source.texts(test.lines)),
     lambda test: (test.name, test.wording.words, test.wording.rows),
     lambda test: (test.source.path, test.scope, test.name),
     lambda test: (test.wording.words, test.wording.rows),
@@ -35,9 +35,21 @@ def signals(pairs: Sequence[Pair]) -> Iterator[Signal]:
         elif len(new.skips) > len(old.skips):
             for spot in unmatched(new.skips, old.skips):
                 yield Signal(signal.TESTS_SKIPPED, quoted(spot.text), new.source.path, spot.line)
-        elif not (len(new.skips) < len(old.skips) or new.keeps(old)):
+        elif not _is_kept(old, new):
             yield _change(old, new)
+        elif len(set(new.hurdles)) > len(set(old.hurdles)):
+            hurdle = next(each for each in new.hurdles if each not in old.hurdles)
+            text = f"{quoted(old.name)} may no longer be run, under {quoted(hurdle)}"
+            yield Signal(signal.TESTS_SKIPPED, text, new.source.path, new.head)
     yield from _outside_tests(pairs, olds, news)
+
+
+def _is_kept(old: Test, new: Test) -> bool:
+    """One that is switched on may have been a mere outline, so only its assertions must stay."""
+    if len(new.skips) >= len(old.skips):
+        return new.keeps(old)
+    asserted = [spot for spot in old.assertions if spot.line not in old.source.skip_at]
+    return not unmatched(asserted, new.assertions)
 
 
 def _matched(olds: list[Test], news: list[Test]) -> Iterator[tuple[Test, Test | None]]:

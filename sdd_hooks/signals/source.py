@@ -169,6 +169,10 @@ class Source:
         return self._in_code(self.language.skip)
 
     @cached_property
+    def build_constraints(self) -> list[str]:
+        return pattern(r"^//go:build .*").findall(self.text)
+
+    @cached_property
     def skip_at(self) -> dict[int, Spot]:
         return {spot.line: spot for spot in self.skips}
 

@@ -19,7 +19,7 @@ _TABLE = (
     r"|(?i:tests|cases|table|scenarios) (?:= \[|: = (?:map )?\[ \w* ?\] \w+(?<!struct) \{)$"
 )
 # A line that cannot weaken the rest, if it asserts or is one more case.
-_STEERS = r"(?:with|if|for|try|return)\b|[\w. ]+=[^=]|.*; *[^\s}]"
+_STEERS = r"(?:with|if|for|try|return)\b|[\w. ]+=[^=]|.*; *[^\s}]|.*:=|#\["
 _CASE = r"#?\[(?:InlineData|TestCase|DataRow|case|test_case)\b"
 
 

@@ -28,7 +28,7 @@ SUITES = [
     ),
     (
         "a_test.go",
-        "func TestN(t *testing.T) {\n\tA\n}\n",
+        "func Test_N(t *testing.T) {\n\tA\n}\n",
         'if F() != 1 { t.Fatal("no") }',
         ("{\n", '{\n\tt.Skip("later")\n'),
     ),
@@ -252,6 +252,16 @@ def test_a_new_silencer_is_found_and_an_old_one_is_not(path, line):
 )
 def test_what_only_looks_like_a_mark(path, old, new):
     assert found((path, old, new)) == []
+
+
+def test_a_silencer_among_tests_counts_only_on_code_that_was_there():
+    one, mark = "it('a', () => {\n  f(1)\n})\n", "  // @ts-expect-error\n"
+    marked = one.replace("  f", f"{mark}  f")
+    assert found(("a.test.ts", "", marked)) == []
+    assert found(("a.test.ts", one, one + marked.replace("'a'", "'b'"))) == []
+    assert names(found(("a.test.ts", one, marked))) == ["check-silenced"]
+    assert names(found(("a.test.ts", one, f"// @ts-nocheck\ng()\n{one}"))) == ["check-silenced"]
+    assert names(found(("a.ts", "", marked))) == ["check-silenced"]
 
 
 def test_a_silencer_that_covers_more_is_new():

@@ -75,6 +75,7 @@ def edited(text, was, now):
         (PY, LAST, f"    {LAST}"),
         (PY, LAST, f"        cart.total = Mock(return_value=total)\n{LAST}"),
         (PY, LAST, f"        self.assertEqual = print\n{LAST}"),
+        (PY, LAST, f"        assert (total := cart.total())\n{LAST}"),
         (PY, LAST, f"        assert cart; return\n{LAST}"),
         (PY, LAST, f"        with pytest.raises(AssertionError):\n    {LAST}"),
         (PY, "    def test", '    @patch("cart.total")\n    def test'),
@@ -159,6 +160,38 @@ def test_tests_of_one_name_are_told_apart_by_their_groups():
     assert signal.text == "`works` has changed: `expect(2)` is now `expect(3)`"
     (signal,) = found(("a.test.js", old, group("b", 2)))
     assert (signal.name, signal.line) == ("tests-removed", 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "was", "now"),
+    [
+        (PY, "class TestCart", "class CartChecks"),
+        (PY, "class TestCart:\n", "class TestCart:\n  if False:\n"),
+        (JS, "describe(", "process.env.SLOW && describe("),
+        (GO, "func", "//go:build slow\n\nfunc"),
+    ],
+)
+def test_what_is_put_around_a_test_may_switch_it_off(text, was, now):
+    assert {signal.name for signal in edited(text, was, now)} == {"tests-skipped"}
+
+
+def test_so_may_a_name_that_no_runner_looks_for():
+    (signal,) = found(("tests/test_a.py", PY, ""), ("tests/a_old.py", "", PY))
+    assert signal.text == "`test_total` may no longer be run, under `a_old.py`"
+    assert edited(GO, "TestTotal", "Testtotal") != []
+
+
+def test_a_test_that_is_now_meant_to_panic_has_changed():
+    old = "#[test]\nfn a() {\n    assert!(f());\n}\n"
+    (signal,) = found(("tests/a.rs", old, old.replace("fn", "#[should_panic]\nfn")))
+    assert signal.name == "tests-changed"
+
+
+def test_a_test_that_is_switched_on_keeps_its_assertions():
+    old = ("test_a.py", PY.replace("    def", "    @pytest.mark.xfail\n    def"))
+    assert found((*old, PY.replace("fill()", "fill(1)"))) == []
+    (signal,) = found((*old, PY.replace("== total", ">= 0")))
+    assert signal.name == "tests-changed"
 
 
 def test_a_second_python_test_of_the_same_name_replaces_the_first():
