@@ -7,10 +7,11 @@ from typing import Any
 
 import click
 
-from sdd_hooks.agents.drive import children, independence, loop, preflight, route
+from sdd_hooks.agents.drive import children, loop, preflight, route
+from sdd_hooks.agents.drive.jobs import independence
 from sdd_hooks.agents.drive.journal import sole_driver
 from sdd_hooks.agents.drive.log import Log
-from sdd_hooks.agents.drive.route import DEFAULT_SILENCE, DEFAULT_TIMEOUT, Orders
+from sdd_hooks.agents.drive.route import DEFAULT_SILENCE, DEFAULT_TIMEOUT, DriveOptions
 from sdd_hooks.agents.programs.presets import NAMES
 from sdd_hooks.cli import drive_summary
 from sdd_hooks.cli.common import (
@@ -101,15 +102,15 @@ class Duration(click.ParamType):  # type: ignore[type-arg]  # click 8.2 takes no
 @click.option("--dry-run", is_flag=True, help="Show the steps and commands, and run none.")
 @click.option("--allow-trunk", is_flag=True, help="Commit to trunk, if that is checked out.")
 @json_option
-def drive(plan: str | None, dry_run: bool, as_json: bool, **options: Any) -> int:
+def drive(plan: str | None, dry_run: bool, as_json: bool, **given: Any) -> int:
     """Have agents carry out a plan, up to the final review."""
     require_posix("drive")
     where = enter()
-    orders = Orders(plan_path(where, plan), **options)
-    return _rehearse(orders, as_json) if dry_run else _drive(where, orders, as_json)
+    options = DriveOptions(plan_path(where, plan), **given)
+    return _rehearse(options, as_json) if dry_run else _drive(where, options, as_json)
 
 
-def _drive(where: Repo, orders: Orders, as_json: bool) -> int:
+def _drive(where: Repo, options: DriveOptions, as_json: bool) -> int:
 
     # It is read now, before any agent can have changed it.
     notifier = Notifier(read_policy().notify, partial(say, err=True))
@@ -118,9 +119,9 @@ def _drive(where: Repo, orders: Orders, as_json: bool) -> int:
         log = Log(journal.file("logs"), Lines(as_json, notifier.asks))
         try:
             with live_if_watched(log.console, as_json) as log.console:
-                loop.drive(orders, journal, log)
+                loop.drive(options, journal, log)
         except StopError as error:
-            stop = _with_same_options(error, orders)
+            stop = _with_same_options(error, options)
         except KeyboardInterrupt:
             say(drive_summary.spending(log), err=True)
             notifier.is_interrupted(drive_summary.spending(log))
@@ -132,7 +133,7 @@ def _drive(where: Repo, orders: Orders, as_json: bool) -> int:
         notifier.ends(stop, "")
         raise stop
     try:
-        task_list = route.open_task_list(orders)
+        task_list = route.open_task_list(options)
     except StopError as error:  # as in the middle of a rebase, where no task's state is known
         stop, document, text = stop or error, {}, drive_summary.spending(log)
     else:
@@ -150,14 +151,14 @@ def _summary(
     return document if stop else document | {"next": what_is_due(task_list).step}
 
 
-def _with_same_options(stop: StopError, orders: Orders) -> StopError:
+def _with_same_options(stop: StopError, options: DriveOptions) -> StopError:
     """Have each step that drives again drive in the same way."""
-    given = orders._replace(plan=orders.plan and f":/{orders.plan}")._asdict()
+    given = options._replace(plan=options.plan and f":/{options.plan}")._asdict()
 
     def completed(step: Step) -> Step:
         for name, value in given.items() if step.calls("drive") else ():
             flag = f"--{name.replace('_', '-')}"
-            if value != Orders._field_defaults[name] and flag not in step.commands[-1]:
+            if value != DriveOptions._field_defaults[name] and flag not in step.commands[-1]:
                 typed = _as_typed(value) if isinstance(value, float) else str(value)
                 step = step.with_words(flag) if value is True else step.with_words(flag, typed)
         return step
@@ -179,16 +180,16 @@ def _conclude(document: dict[str, Any], text: str, stop: StopError | None, as_js
     return stop.exit_code if stop else 0
 
 
-def _rehearse(orders: Orders, as_json: bool) -> int:
+def _rehearse(options: DriveOptions, as_json: bool) -> int:
 
-    task_list = route.open_task_list(orders)
-    agents = preflight.choose_agents(task_list, orders)
-    checks = {} if orders.reviews_only else task_list.branch.policy.checks
-    ahead = route.outlook(task_list, orders)
+    task_list = route.open_task_list(options)
+    agents = preflight.choose_agents(task_list, options)
+    checks = {} if options.reviews_only else task_list.branch.policy.checks
+    ahead = route.outlook(task_list, options)
     # One may well want to read a preset's commands before installing its program.
     notices = [each.message for each in preflight.check_agents(agents)]
     notices += preflight.warnings(agents)
-    rounds = independence.rounds(task_list, orders)
+    rounds = independence.rounds(task_list, options)
     document = {
         "plan": task_list.plan and task_list.plan.path,
         "agents": agents,
@@ -200,14 +201,14 @@ def _rehearse(orders: Orders, as_json: bool) -> int:
     together = {f"round {number}": ", ".join(names) for number, names in enumerate(rounds, 1)}
     lines = [
         *listing("Steps", {name: ", ".join(steps) for name, steps in ahead.items()}),
-        *listing(f"Together, {orders.jobs} at a time", together),
+        *listing(f"Together, {options.jobs} at a time", together),
         *listing("Agents, each with its brief on stdin", agents),
         *listing("Checks", checks),
         *(f"warning: {notice}" for notice in notices),
         "Nothing was run." if ahead else "Nothing is left to do.",
     ]
     try:
-        preflight.stop_for(preflight.check_repository(task_list.branch, orders))
+        preflight.stop_for(preflight.check_repository(task_list.branch, options))
     except StopError as error:
-        return _conclude(document, "\n".join(lines), _with_same_options(error, orders), as_json)
+        return _conclude(document, "\n".join(lines), _with_same_options(error, options), as_json)
     return _conclude(document, "\n".join(lines), None, as_json)

@@ -3,19 +3,64 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from sdd_hooks.git import diffs
+from sdd_hooks.model.diff import is_submodule
 from sdd_hooks.model.errors import Refusal
+from sdd_hooks.model.file_kinds import is_prose
+from sdd_hooks.rules.evidence import suffices
 from sdd_hooks.rules.facts import Tested
 from sdd_hooks.runners.environment import users_environment
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.facts.test_commands import Command
+from sdd_hooks.state.facts.test_commands import Command, policy_as_run
 from sdd_hooks.state.facts.tested import runs_due
 
 if TYPE_CHECKING:
     from sdd_hooks.commands.run import Finished
 
 _LINES_SHOWN = 40
+
+
+@contextmanager
+def _as_staged(branch: Branch, known: Tested, tried: set[str]) -> Iterator[None]:
+    """Set aside the edits that a commit leaves out, if tests are to run on it."""
+    if not (paths := _left_out(branch, known, tried)):
+        yield
+        return
+    from sdd_hooks.git import user_files  # most commits leave nothing out
+
+    try:
+        origins = dict.fromkeys(paths, known.tree)
+        with user_files.as_they_are_in(branch.repo, origins, user_files.COMMIT):
+            del branch.working_tree
+            yield
+    finally:
+        vars(branch).pop("working_tree", None)
+
+
+def _left_out(branch: Branch, known: Tested, tried: set[str]) -> list[str]:
+    """Return the commit's files that differ on disk. None, unless a run is due without them."""
+    if not known.tree or suffices(known, policy_as_run(branch)):
+        return []
+    now, staged = branch.working_tree, diffs.between(branch.head_tree, known.tree)
+    states = now.committed | {path: change.new for path, change in staged.items()}
+    on_disk = now.committed | {p: change.old for p, change in staged.items()} | now.content.files
+    paths = [
+        path
+        for path, state in states.items()
+        if state not in ("", on_disk[path]) and not is_submodule(state) and not os.path.isdir(path)
+        if path in known.paths or not (is_prose(path) or branch.history.is_paperwork(path))
+    ]
+    if not paths:
+        return []
+    files = now.content.files | {path: states[path] for path in paths}
+    files = {path: state for path, state in files.items() if state != now.committed.get(path)}
+    branch.working_tree = now._replace(content=now.content._replace(files=files))
+    is_due = runs_due(branch, known, tried)
+    branch.working_tree = now
+    return paths if is_due else []
 
 
 class Runner:
@@ -46,8 +91,9 @@ class Runner:
 
     def catch_up(self, branch: Branch, known: Tested, look: Callable[[], Tested]) -> Tested:
         """Run what the content lacks, and return what `look` then finds of it."""
-        while self.run(branch, runs_due(branch, known, self._tried)):
-            known = look()
+        with _as_staged(branch, known, self._tried):
+            while self.run(branch, runs_due(branch, known, self._tried)):
+                known = look()
         return known
 
     def explained(self, refusals: Iterable[Refusal]) -> Iterator[Refusal]:

@@ -36,8 +36,8 @@ def verified(branch: Branch) -> Judgement:
     return verify(branch.repo, branch.range, Gate.VERIFY | Gate.REQUIRE_FINAL)
 
 
-def test_whole(branch: Branch, merged_tree: str = "") -> list[str]:
-    """See that the whole suite has passed on the working tree: HEAD's, or the merged one.
+def test_whole(branch: Branch) -> list[str]:
+    """See that the whole suite has passed on HEAD.
 
     Return a notice if only a part of it could be run.
     """
@@ -45,19 +45,13 @@ def test_whole(branch: Branch, merged_tree: str = "") -> list[str]:
     branch = branch.reopened().by_committed_policy()
 
     def look() -> Tested:
-        if merged_tree:
-            paths = branch.whole_diff.paths
-            return tested.of_tree(branch, "the merged result", merged_tree, paths)
         return tested.of_head(branch)
 
     def covers(commands: list[Command]) -> bool:
         """Run those that have not seen this content, and tell whether any of them ran tests."""
         ran = {each.command for each in look().evidence.outcomes}
         if due := [command for command in commands if command.line not in ran]:
-            if not merged_tree:
-                ways_out.require(
-                    branch_facts.for_testing_head(branch, again=True), Gate.COMMIT, branch
-                )
+            ways_out.require(branch_facts.for_testing_head(branch, again=True), Gate.COMMIT, branch)
             runner.run(branch, due)
         seen = {each.command: each for each in look().evidence.outcomes}
         if any(not (e.outcome.ran_nothing or e.outcome.command in seen) for e in runner.finished):

@@ -1,15 +1,13 @@
 """`finish --merge`: landing a branch on trunk, without ever moving HEAD off a branch."""
 
-import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import chdir
 from typing import NamedTuple
 
 from sdd_hooks.commands import finish, records
 from sdd_hooks.commands.squash import message_for
 from sdd_hooks.commands.verify import verify
-from sdd_hooks.git import commits, diffs, merges, process, refs, trees, worktree
+from sdd_hooks.git import commits, diffs, merges, refs, user_files, worktree
+from sdd_hooks.git.entry import enter
 from sdd_hooks.git.trunk import onto_key, own_copy
 from sdd_hooks.git.worktree import changed_besides
 from sdd_hooks.git.writing import write_commit
@@ -18,7 +16,7 @@ from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError, UsageE
 from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.step import sdd, shell
 from sdd_hooks.model.text import listed
-from sdd_hooks.next import test_ways, ways_out
+from sdd_hooks.next import ways_out
 from sdd_hooks.rules.judge import Gate
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.facts import branch_facts
@@ -32,27 +30,31 @@ class Manner(NamedTuple):
 
 
 def merge(branch: Branch, title: str, manner: Manner) -> tuple[str, list[str]]:
-    """Merge into trunk, if the suite passes on the result. Return trunk's new tip, and notices."""
+    """Merge into trunk, if the suite passes on the result. Return trunk's new tip, and notices.
+
+    Nothing is ever undone: a trunk that has moved is merged into the branch, and tested there.
+    """
     trunk, name = branch.trunk, branch.repo.branch
     target = _target(branch)
     if not (target and name):
         cause = "--merge needs a branch, and a trunk to merge it into"
         raise UsageError(cause, sdd("finish", "--keep"))
-    has_moved = commits.merge_base(branch.tip, [target]) != target
-    _refuse_uncommitted(branch, has_moved)
+    _refuse_uncommitted(branch)
     _refuse_what_comes_along(branch)
-    tree, notices = (
-        _test(branch, target) if has_moved else (branch.head_tree, finish.test_whole(branch))
-    )
+    tree = _merged_tree(branch, target)
+    is_as_it_lands = tree == branch.head_tree
+    notices = _test(branch) if is_as_it_lands else []
     if manner.fold and not manner.squash:
         notices += finish.fold_if_possible()
-    merged = (branch := branch.reopened()).tip
+    merged = tip = (branch := branch.reopened()).tip
     if manner.squash:
         merged = write_commit(tree, [target], message_for(branch, title, target, tree))
-    elif has_moved or manner.no_ff:
-        message = "\n\n".join([f"Merge branch '{name}'", *records.sign_off(branch)])
-        merged = write_commit(tree, [target, merged], f"{message}\n")
+    elif manner.no_ff or not _is_straight_on(branch, target):
+        merged = _merge_commit(branch, tree, [target, tip], f"Merge branch '{name}'")
+    if not is_as_it_lands:
+        notices += _catch_up(branch, target, tree)
     _move_trunk(branch, trunk.local, merged)
+    refs.point(f"refs/heads/{name}", tip)  # so that trunk has all of the branch
     finish.close(name, trunk.name)
     return merged, notices
 
@@ -74,10 +76,9 @@ def _refuse_what_comes_along(branch: Branch) -> None:
         refuse_if_any(each._replace(next=(rebased,)) for each in verify(branch.repo, span).refusals)
 
 
-def _refuse_uncommitted(branch: Branch, has_moved: bool) -> None:
-    paths = worktree.uncommitted_paths()
-    if not has_moved:  # no file changes, so a ticked plan or a tracker's file comes along
-        paths = [path for path in paths if not branch.history.is_paperwork(path)]
+def _refuse_uncommitted(branch: Branch) -> None:
+    # A ticked plan or a tracker's file comes along.
+    paths = [p for p in worktree.uncommitted_paths() if not branch.history.is_paperwork(p)]
     if not paths:
         return
     own = [path for path in paths if path in branch.whole_diff.paths]
@@ -91,58 +92,64 @@ def _refuse_uncommitted(branch: Branch, has_moved: bool) -> None:
     raise RefusedError([Refusal("uncommitted", cause, (steps.in_turn(ways),))])
 
 
-def _test(branch: Branch, target: str) -> tuple[str, list[str]]:
-    """Test the merged tree in the checkout, since tests need its ignored files and installs."""
+def _merged_tree(branch: Branch, target: str) -> str:
+    """Return what will land, once nothing is in the way of having that in the checkout."""
     trunk = branch.trunk
-    catch_up = shell("git", "merge", trunk.name if target == trunk.local else str(trunk))
-    tree, conflicts = merges.automatic_merge(target, branch.tip)
+    tree, conflicts = merges.automatic_merge(branch.tip, target)
     if conflicts:
         cause = f"the branch conflicts with {trunk.name} in {listed(conflicts)}"
+        catch_up = shell("git", "merge", trunk.name if target == trunk.local else str(trunk))
         raise RefusedError([Refusal("merge-conflict", cause, (catch_up,))])
-    if tree == branch.head_tree:
-        return tree, finish.test_whole(branch)
-    ways_out.require(branch_facts.for_testing_head(branch, again=True), Gate.COMMIT, branch)
+    if changes := diffs.between(branch.head_tree, tree):
+        user_files.require_clear(changes, f"merging {trunk.name}")
+        ways_out.require(branch_facts.for_testing_head(branch, again=True), Gate.COMMIT, branch)
+    return tree
+
+
+def _is_straight_on(branch: Branch, target: str) -> bool:
+    """Tell whether a fast-forward would leave trunk's own commits as its first parents."""
+    line = commits.walk(branch.repo, ["--first-parent", branch.tip, f"^{target}"])[0]
+    return branch.tip == target or any(commit.before == target for commit in line)
+
+
+def _merge_commit(branch: Branch, tree: str, parents: list[str], subject: str) -> str:
+    return write_commit(tree, parents, "\n\n".join([subject, *records.sign_off(branch)]) + "\n")
+
+
+def _test(branch: Branch) -> list[str]:
+    notices = finish.test_whole(branch)
+    now = enter()
+    if (now.head, now.branch) != (branch.tip, branch.name):
+        raise CannotRunError("HEAD has moved while the tests ran", sdd("finish", "--merge"))
+    return notices
+
+
+def _catch_up(branch: Branch, target: str, tree: str) -> list[str]:
+    """Merge trunk in and test that, in the checkout, where tests have their ignored files."""
+    trunk = branch.trunk.name
+    subject = f"Merge branch '{trunk}' into {branch.name}"
+    merged = _merge_commit(branch, tree, [branch.tip, target], subject)
+    user_files.move(branch.repo.git_dir, branch.tip, merged, f"merging {trunk}")
     try:
-        with _merged_in(branch, target, tree):
-            return tree, finish.test_whole(branch, tree)
+        return _test(Branch(branch.repo._replace(head=merged)))
     except RefusedError as error:
-        way = catch_up.then(test_ways.test_step(branch))
-        raise RefusedError(each._replace(next=(way,)) for each in error.refusals) from None
-
-
-@contextmanager
-def _merged_in(branch: Branch, target: str, tree: str) -> Iterator[None]:
-    """Hold a merge of trunk open. HEAD stays put, so after a kill `git merge --abort` does."""
-    changes = diffs.between(branch.head_tree, tree)
-    added = (path for path, change in changes.items() if not change.old)
-    if in_the_way := [path for path in added if os.path.isfile(path) or os.path.islink(path)]:
-        cause = f"{branch.trunk.name} would overwrite your untracked {listed(in_the_way)}"
-        raise CannotRunError(cause, shell("git", "status", "--ignored"))
-    process.run(
-        "merge", "-q", "--no-commit", "--no-ff", "--strategy=ours", "-m", merges.TRIAL, target
-    )
-    try:
-        process.run("read-tree", "-m", "-u", "HEAD", tree)
-    except CannotRunError:
-        process.run("merge", "--abort")
-        raise
-    try:
-        yield
-    finally:
-        if changed := worktree.uncommitted_paths(tree):  # by a check, or by the user meanwhile
-            kept = trees.set_aside(
-                trees.tree_with(tree, changed), branch.tip, "Set aside by finish"
+        told = f"{trunk} is merged into {branch.name} now, and has not moved. There, "
+        raise RefusedError(
+            each._replace(
+                message=told + each.message,
+                next=(steps.start(FINAL), *each.next) if each.rule == "tests-failed" else each.next,
             )
-            print(f"{listed(changed)} changed meanwhile, and is kept as {kept}", file=sys.stderr)
-        process.run("reset", "-q", "--hard")
+            for each in error.refusals
+        ) from None
 
 
 def _move_trunk(branch: Branch, expected: str | None, merged: str) -> None:
     name = branch.trunk.name
-    if folder := next((f for f, held in refs.worktrees() if held == name), None):
-        # Another worktree has trunk checked out, and its files must move with it.
-        process.run("merge", "-q", "--ff-only", "--no-overwrite-ignore", merged, cwd=folder)
-    elif refs.resolve_commit(f"refs/heads/{name}") != expected:
+    if refs.resolve_commit(f"refs/heads/{name}") != expected:
         raise CannotRunError(f"{name} has moved meanwhile", sdd("finish", "--merge"))
-    else:  # one command, which moves trunk only once the checkout has followed
-        process.run("switch", "-q", "--no-overwrite-ignore", "-C", name, merged)
+    folder = next((folder for folder, held in refs.worktrees() if held == name), None)
+    if folder and expected:  # another worktree has trunk checked out, and its files must follow
+        with chdir(folder):
+            user_files.move(branch.repo.git_dir, expected, merged, f"merging {branch.name}")
+    else:
+        merges.switch_to(name, merged)

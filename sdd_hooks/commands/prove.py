@@ -9,10 +9,9 @@ from sdd_hooks.commands import run as running
 from sdd_hooks.commands.run import Finished
 from sdd_hooks.git import diffs, trees, user_files
 from sdd_hooks.model import steps
-from sdd_hooks.model.diff import Edit, is_submodule
+from sdd_hooks.model.diff import Change, Edit, is_submodule
 from sdd_hooks.model.errors import CannotRunError, Refusal, UsageError
 from sdd_hooks.model.evidence import Trial
-from sdd_hooks.model.file_kinds import GENERATED, LOCKFILES
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import listed
 from sdd_hooks.next import test_ways
@@ -25,7 +24,7 @@ from sdd_hooks.state.history import signals
 from sdd_hooks.state.task_list import TaskList
 
 
-class Proof(NamedTuple):
+class ProveResult(NamedTuple):
     task_id: str
     put_back: list[str]
     finished: Finished
@@ -69,7 +68,7 @@ def in_hand(*, uncommitted: bool = False) -> Attempt:
 
 def prove(
     attempt: Attempt, echo: BinaryIO, typed: Command | None = None, timeout: float | None = None
-) -> Proof:
+) -> ProveResult:
     """Run the tests without the task's code, and record what they said.
 
     Raises CannotRunError, and records neither result, if the run could show nothing.
@@ -77,13 +76,13 @@ def prove(
     branch, task, _ = attempt
     origins = _origins(attempt)
     commands = _passing_commands(attempt, typed, echo, timeout)
-    with user_files.as_they_were(branch.repo, origins, lambda p: p in LOCKFILES or p in GENERATED):
+    with user_files.as_they_are_in(branch.repo, origins, user_files.PROVE):
         for finished in running.record_each(Branch.open(), commands, echo, timeout=timeout):
             if not finished.outcome.passed:
                 break
         trial = _trial(task, finished, list(origins))
         running.mark_last_run(task.uid, trial)
-    return Proof(task.task_id, list(origins), finished, trial)
+    return ProveResult(task.task_id, list(origins), finished, trial)
 
 
 def _origins(attempt: Attempt) -> dict[str, str]:
@@ -101,6 +100,7 @@ def _origins(attempt: Attempt) -> dict[str, str]:
         raise CannotRunError(f"{task.task_id} changes {what}, so there is no code to take out")
     if obstacle := _obstacle(edits, tree or branch.head_tree):
         raise CannotRunError(obstacle, test_ways.test_step(branch, task, "--red"))
+    user_files.require_clear({e.path: Change(*reversed(e.change)) for e in edits}, "`prove`")
     return {edit.path: edit.stretch.old_tree for edit in edits}
 
 

@@ -7,7 +7,7 @@ from sdd_hooks.git import diffs, process
 from sdd_hooks.git.repo import Repo, scratch_objects
 from sdd_hooks.model.history import Commit
 
-TRIAL = "Trial merge by sdd-hooks finish"
+_TRIAL = "Trial merge by sdd-hooks finish"
 _MERGE_TREE = (
     *("-c", "merge.renames=true", "-c", "merge.directoryRenames=conflict"),
     *("-c", "merge.renormalize=false", "-c", "merge.conflictStyle=merge"),
@@ -36,8 +36,33 @@ def automatic_merge(first: str, *others: str) -> tuple[str, list[str]]:
     return tree, conflicting
 
 
+def switch_to(branch: str, commit: str) -> None:
+    """Point a branch at a commit that has the same files as HEAD, and check it out."""
+    process.run("switch", "-q", "--no-overwrite-ignore", "-C", branch, commit)
+
+
+def of_texts(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+    """Return a file with both sides' changes to the base, or None if they conflict."""
+    from tempfile import TemporaryDirectory
+
+    before, mine, now = (
+        {b"".join(e.split()) for e in t.splitlines()} for t in (base, ours, theirs)
+    )
+    if mine - before and mine - before <= now and now.isdisjoint(before - mine):
+        return theirs  # it was made from ours
+    if base and theirs.startswith(base) and ours.endswith(b"\n"):
+        return ours + theirs[len(base) :]
+    with TemporaryDirectory() as folder:
+        names = [f"{folder}/{number}" for number in range(3)]
+        for name, text in zip(names, (ours, base, theirs), strict=True):
+            with open(name, "wb") as file:
+                file.write(text)
+        code, merged = process.Call("merge-file", "-p", *names).finish(*range(1, 256))
+    return None if code else os.fsencode(merged)
+
+
 def is_trial(repo: Repo) -> bool:
-    """Tell whether the merge in progress is one that `finish` opened in order to run the suite."""
+    """Tell whether the merge in progress is one that an earlier release's `finish` left open."""
     with suppress(FileNotFoundError), open(os.path.join(repo.git_dir, "MERGE_MSG"), "rb") as file:
-        return file.read().startswith(TRIAL.encode())
+        return file.read().startswith(_TRIAL.encode())
     return False

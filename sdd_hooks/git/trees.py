@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from sdd_hooks.git import diffs, process
 from sdd_hooks.git.worktree import PLAIN_INDEX
-from sdd_hooks.model.diff import Change
+from sdd_hooks.model.diff import Change, is_submodule
 
 ASIDE = "refs/sdd-hooks/aside"
 
@@ -78,16 +78,20 @@ def restore_index(
         process.run(*reset, stdin=_listing(paths), env=env)
 
 
-def restore_files(tree: str, changes: Mapping[str, Change]) -> None:
-    """Undo changes that lead from the tree to the working tree."""
-    for path in (path for path, change in changes.items() if not change.old):
-        os.remove(path)
-        with suppress(OSError):
-            os.removedirs(os.path.dirname(path))
-    if paths := [path for path, change in changes.items() if change.old]:
-        with _scratch_index(tree) as env:
-            command = (*PLAIN_INDEX, "checkout-index", "-fz", "--stdin")
-            process.run(*command, stdin=_listing(paths), env=env)
+def differing(states: Mapping[str, str]) -> list[str]:
+    """Return the files that are not in their "mode blob", whatever flags the index has for them."""
+    files = {path: state for path, state in states.items() if state and not is_submodule(state)}
+    if not files:
+        return [*states]
+    with _scratch_index("--empty") as env:
+        entries = _listing(f"{state}\t{path}" for path, state in files.items())
+        process.run(*PLAIN_INDEX, "update-index", "-z", "--index-info", stdin=entries, env=env)
+        changed = process.fields(*PLAIN_INDEX, "ls-files", "-z", "--modified", env=env)
+    return [*changed, *(states.keys() - files.keys())]
+
+
+def staged_paths() -> list[str]:
+    return process.fields("diff-index", "--cached", "--name-only", "-z", "HEAD", "--")
 
 
 def export(tree: str, paths: Collection[str], folder: str) -> None:
@@ -98,9 +102,17 @@ def export(tree: str, paths: Collection[str], folder: str) -> None:
         process.run(*command, stdin=_listing(there), env=env)
 
 
-def set_aside(tree: str, parent: str, subject: str) -> str:
-    """Keep a tree, and the commits up to its parent, under a ref that no ordinary push sends."""
-    return hold(process.run("commit-tree", "--no-gpg-sign", "-p", parent, "-m", subject, tree))
+def own_commit(tree: str, parent: str, subject: str) -> str:
+    """Return a commit that is only for our own use, and so is not signed."""
+    return process.run("commit-tree", "--no-gpg-sign", "-p", parent, "-m", subject, tree)
+
+
+def return_head(branch: str, commit: str, why: str) -> None:
+    """Put HEAD on the branch, or on none, and both at the commit. No file changes."""
+    ref, message = f"refs/heads/{branch}" if branch else "HEAD", ("-m", f"sdd-hooks: {why}")
+    process.run("update-ref", *message, "--no-deref", ref, commit)
+    if branch:
+        process.run("symbolic-ref", *message, "HEAD", ref)
 
 
 def hold(commit: str) -> str:
@@ -114,22 +126,6 @@ def files_among(revision: str, paths: Sequence[str]) -> set[str]:
     """Return those of the paths that the commit has."""
     listing = ("--literal-pathspecs", "ls-tree", "-rz", "--name-only", revision, "--")
     return set(process.fields(*listing, *paths)) if paths else set()
-
-
-def lines_with(tree: str, words: Sequence[str], places: Sequence[str]) -> str:
-    """Return the lines of a tree's text files, in these places, that hold one of the words."""
-    return _grep("-h", tree, words, places)
-
-
-def files_with(tree: str, words: Sequence[str], places: Sequence[str]) -> list[str]:
-    return [each.partition(":")[2] for each in _grep("-lz", tree, words, places).split("\0")[:-1]]
-
-
-def _grep(layout: str, tree: str, words: Sequence[str], places: Sequence[str]) -> str:
-    patterns = "".join(f"{word}\n" for word in words if "\n" not in word)
-    options = ("-I", "-F", "--no-color", "--no-textconv", "--no-recurse-submodules", "-f", "-")
-    search = process.Call("grep", layout, *options, tree, "--", *places, stdin=patterns)
-    return search.finish(1, 128)[1]  # 128: there were no words
 
 
 def staged_tree() -> str:

@@ -1,52 +1,167 @@
-"""Files put back for a while as they were, so that a kill at any moment loses none of them.
+"""The one module that changes the user's files. A kill at any moment loses none of them.
 
-Both versions of each file are copied under the git directory. The list of them is written last
-and removed first, so while it is there the copies are whole. A file in the working tree is only
-replaced, in one step, while it equals one of its two copies.
+It touches only the paths that it is given, and stops first if anything is in the way that git
+could not give back. What it must displace is kept, and named with the command that restores it.
 """
 
 import json
 import os
 import shutil
+import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
-from hashlib import file_digest
-from tempfile import mkdtemp
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import ExitStack, chdir, contextmanager, suppress
+from pathlib import Path, PurePosixPath
 
-from sdd_hooks.git import diffs, trees
+from sdd_hooks.git import checkouts, copies, diffs, merges, programs, trees
 from sdd_hooks.git.commits import tree_of
+from sdd_hooks.git.copies import are_same, is_file
 from sdd_hooks.git.disk import locked, replace_file, state_path
+from sdd_hooks.git.refs import resolve_commit
 from sdd_hooks.git.repo import PUT_BACK_LIST, Repo
 from sdd_hooks.model import steps
+from sdd_hooks.model.diff import Change, is_submodule, object_of
 from sdd_hooks.model.errors import CannotRunError
-from sdd_hooks.model.text import listed, plural
+from sdd_hooks.model.file_kinds import GENERATED, LOCKFILES
+from sdd_hooks.model.step import shell
+from sdd_hooks.model.text import listed, one_line
+from sdd_hooks.model.white_space import is_only_reformatted
 
-_FOLDER = "prove"
+PROVE, COMMIT = "prove", "git commit"
 _OWN, _OLD = "own", "old"
-_DRAFT = ".sdd-new"
+# One process for all files and refs, which goes on if we are killed. Each step can be repeated.
+_MOVE = """
+trap '' INT
+while [ $# -gt 0 ]; do
+    git -C "$1" update-index -q --refresh
+    git -C "$1" read-tree --no-recurse-submodules -m -u "$2" "$4" || exit
+    git -C "$1" update-ref -m "sdd-hooks: $0" $detach HEAD "$3" "$2" || exit
+    detach=--no-deref
+    shift 4
+done
+"""
 
 _under_way: list[Repo] = []  # in this process
 
 
+def in_the_way(changes: Mapping[str, Change]) -> list[str]:
+    """Return what these changes would destroy, be it ignored, flagged or in a submodule."""
+    found, files = set[str](), {}
+    for path, change in changes.items():
+        found.update(each for each in _folders_of(path) if is_file(each) and each not in changes)
+        if is_file(path):
+            files[path] = change
+        elif is_submodule(change.new):
+            if is_submodule(change.old) and checkouts.is_checkout(path):
+                found.update(_in_the_way_of_submodule(path, change))
+        elif change.new:
+            inner = (f"{path}/{name}" for name in copies.files_in(path))
+            found.update(f"{path}/" for each in inner if each not in changes)
+    # A file that is as it shall be already is of a move that was cut short, and loses nothing.
+    changed = trees.differing({path: change.old for path, change in files.items()})
+    return sorted({*found, *trees.differing({path: files[path].new for path in changed})})
+
+
+def _folders_of(path: str) -> list[str]:
+    return [str(folder) for folder in PurePosixPath(path).parents[:-1]]
+
+
+def _in_the_way_of_submodule(path: str, change: Change) -> list[str]:
+    old, new = map(object_of, change)
+    if (head := checkouts.head_of(path)) == new:
+        return []
+    if not checkouts.fetch(path, new):
+        cause = f"the submodule {path} lacks the commit {new[:12]}, and so does its remote"
+        raise CannotRunError(cause, shell("git", "-C", os.path.abspath(path), "fetch"))
+    with chdir(path):
+        if head != old or checkouts.uncommitted_files():
+            return [f"{path} (a submodule)"]
+        return [f"{path}/{each}" for each in in_the_way(diffs.between(tree_of(old), tree_of(new)))]
+
+
+def require_clear(changes: Mapping[str, Change], who: str) -> None:
+    if paths := in_the_way(changes):
+        cause = (
+            f"{who} would overwrite what git could not give back: {listed(paths)}. "
+            "Nothing was changed. Move that out of the way first"
+        )
+        raise CannotRunError(cause, shell("git", "status", "--ignored"))
+
+
+def move(git_dir: str, old: str, new: str, why: str, tree: str = "") -> None:
+    """Move HEAD's branch from `old` to `new`, with its files and submodules, if it is at `old`.
+
+    Other uncommitted changes stay. The files become those of `tree`, if one is given.
+    """
+    with locked(state_path(git_dir, "moving")) as lock:  # which a killed command's move still has
+        if checkouts.head_of(".") != old:
+            return
+        changes = diffs.between(tree_of(old), tree := tree or tree_of(new))
+        require_clear(changes, why)
+        done = subprocess.run(
+            ["sh", "-c", _MOVE, why, ".", old, new, tree, *_moves_of_submodules(changes)],
+            stdin=lock,
+            capture_output=True,
+            env=programs.environment_for_children() | {"detach": ""},
+            start_new_session=True,
+        )
+    if done.returncode:
+        said = one_line(done.stderr.decode(errors="replace"))
+        raise CannotRunError(f"git could not move to {new[:12]}: {said}", shell("git", "status"))
+
+
+def _moves_of_submodules(changes: Mapping[str, Change]) -> list[str]:
+    words = []
+    for path, change in changes.items():
+        old, new = map(object_of, change)
+        is_there = all(map(is_submodule, change)) and checkouts.is_checkout(path)
+        if is_there and checkouts.head_of(path) == old:
+            with chdir(path):
+                inner = _moves_of_submodules(diffs.between(tree_of(old), tree_of(new)))
+                words += [os.getcwd(), old, new, new, *inner]
+    return words
+
+
+def put(folder: str, paths: Collection[str]) -> None:
+    """Have these files as the folder has them, or lacks them. The caller has kept what goes."""
+    for path in sorted(paths, key=lambda path: is_file(f"{folder}/{path}")):  # first make room
+        if os.path.isdir(path) and not os.path.islink(path) and not copies.files_in(path):
+            shutil.rmtree(path)
+        copies.copy(f"{folder}/{path}", path, is_new=True)
+
+
+def bring_in(where: Repo, folder: str, label: str) -> str:
+    """Move a folder's files into the checkout. Return a sentence on those whose place is taken."""
+    paths = [path for path in copies.files_in(folder) if not are_same(f"{folder}/{path}", path)]
+    taken = [p for p in paths if os.path.lexists(p) or any(map(is_file, _folders_of(p)))]
+    put(folder, {*paths} - {*taken})
+    way = copies.keep_files(where, label, taken, folder).render() if taken else ""
+    shutil.rmtree(folder, ignore_errors=True)
+    return way and f"Your {listed(taken)} stays as it is. To have the task's version: {way}"
+
+
 @contextmanager
-def as_they_were(
-    where: Repo, origins: Mapping[str, str], is_made: Callable[[str], bool]
-) -> Iterator[None]:
+def as_they_are_in(where: Repo, origins: Mapping[str, str], by: str) -> Iterator[None]:
     """Have each path as the tree given for it has it, or lacks it, until the block ends.
 
-    No path may lie under another. If the block changes a file, that stays, unless `is_made`
-    says that a tool writes the file.
+    Both versions of each file are copied first. The list of them is written last and removed
+    first, so while it is there the copies are whole.
     """
     with _alone(where):
-        _copy_both(where, origins)
+        shutil.rmtree(_copy(where), ignore_errors=True)
+        for tree in set(origins.values()):
+            trees.export(tree, [p for p in origins if origins[p] == tree], _copy(where, _OLD, ""))
+        copies.mirror(origins, _copy(where, _OWN))
+        listing = {"tree": _head_tree(where), "paths": list(origins), "by": by}
+        replace_file(os.path.join(where.git_dir, PUT_BACK_LIST), json.dumps(listing).encode())
         _under_way.append(where)
         try:
-            _switch(where, list(origins), _OWN, _OLD)
+            _wait_for_a_new_second(where, origins)
+            for path in origins:
+                if are_same(path, _copy(where, _OWN, path)):
+                    copies.copy(_copy(where, _OLD, path), path, is_new=True)
             yield
-            for path in filter(is_made, origins):
-                _place(_copy(where, _OWN, path), path)
         finally:
             _under_way.clear()
             _restore(where)
@@ -57,18 +172,13 @@ def recover(where: Repo) -> None:
     if _under_way:
         return
     with _alone(where):
-        if not os.path.exists(os.path.join(where.git_dir, PUT_BACK_LIST)):
+        if not where.has(PUT_BACK_LIST):
             return
         # Git has staged the old files by now, and a hook manager would undo what we restore.
         if "GIT_INDEX_FILE" in os.environ or "PRE_COMMIT" in os.environ:
-            cause = "`prove` was cut short, and some files are still as they were before the task. "
+            cause = "a test run was cut short while some of your edits were set aside. "
             raise CannotRunError(f"{cause}Any other command restores them", steps.STATUS)
-        if restored := _restore(where):
-            _say(f"`prove` was cut short. Restored {listed(restored)}")
-
-
-def _say(text: str) -> None:
-    print(f"sdd-hooks: {text}", file=sys.stderr, flush=True)
+        _restore(where, was_cut_short=True)
 
 
 @contextmanager
@@ -77,97 +187,74 @@ def _alone(where: Repo) -> Iterator[None]:
         try:
             held.enter_context(locked(state_path(where.git_dir, "prove-lock"), wait=False))
         except BlockingIOError as error:
-            cause = "`prove` has taken the task's code out of this worktree: wait until it ends"
+            cause = "`prove` or a commit has set files aside in this worktree: wait until it ends"
             raise CannotRunError(cause, steps.STATUS) from error
         yield
 
 
-def _copy(where: Repo, side: str, path: str = "") -> str:
-    return state_path(where.git_dir, _FOLDER, side, path)
-
-
-def _copy_both(where: Repo, origins: Mapping[str, str]) -> None:
-    shutil.rmtree(state_path(where.git_dir, _FOLDER), ignore_errors=True)
-    for tree in set(origins.values()):
-        paths = [path for path in origins if origins[path] == tree]
-        trees.export(tree, paths, _copy(where, _OLD))
-    for path in origins:
-        if _state(path):
-            _place(path, _copy(where, _OWN, path))
-    listing = {"tree": _head_tree(where), "paths": list(origins)}
-    replace_file(os.path.join(where.git_dir, PUT_BACK_LIST), json.dumps(listing).encode())
+def _copy(where: Repo, *names: str) -> str:
+    return state_path(where.git_dir, "prove", *names)
 
 
 def _head_tree(where: Repo) -> str:
-    return tree_of(where.head) if where.head else where.empty_tree
+    return tree_of(head) if (head := resolve_commit("HEAD")) else where.empty_tree
 
 
-def _restore(where: Repo) -> list[str]:
-    """Return the files that had to be restored, and tell of those that cannot be."""
-    list_path = os.path.join(where.git_dir, PUT_BACK_LIST)
-    with open(list_path, "rb") as file:
-        listing = json.load(file)
+def _restore(where: Repo, *, was_cut_short: bool = False) -> None:
+    listing = json.loads((list_path := Path(where.git_dir, PUT_BACK_LIST)).read_bytes())
+    by, paths, own = listing.get("by", PROVE), listing["paths"], _copy(where, _OWN)
     # On another branch, the old files may be the right ones.
-    moved = diffs.between(listing["tree"], _head_tree(where))
-    restored = _switch(where, [path for path in listing["paths"] if path not in moved], _OLD, _OWN)
-    if left := [p for p in listing["paths"] if _state(p) != _state(_copy(where, _OWN, p))]:
-        kept = mkdtemp(prefix="before-prove-", dir=state_path(where.git_dir))
-        for path in left:
-            _place(_copy(where, _OWN, path), os.path.join(kept, path))
-        _say(
-            f"{plural(len(left), 'file')} changed while `prove` had the task's code taken out, and "
-            f"will stay so: {listed(left)}. The task's own versions are in {kept}"
-        )
+    moved = trees.between(listing["tree"], _head_tree(where))
+    _wait_for_a_new_second(where, paths)
+    out = [path for path in paths if not are_same(path, f"{own}/{path}")]
+    # What tests make of the old code must not stand for the task's.
+    is_tested = by == PROVE and not was_cut_short
+    put(
+        own, [p for p in out if is_tested and p not in moved and (p in LOCKFILES or p in GENERATED)]
+    )
+    clashes = [path for path in out if path in moved or not _take_back(where, path)]
+    if was_cut_short and (restored := [path for path in out if path not in clashes]):
+        _say(f"`{by}` was cut short. Restored {listed(restored)}")
+    if undone := [path for path in clashes if is_tested and path not in moved]:
+        way = copies.keep_files(where, "during-prove", undone).render()
+        _say(f"{listed(undone)} changed during `prove`, and is the task's again. To undo: {way}")
+        put(own, undone)
+    if left := [path for path in clashes if path not in undone]:
+        way = copies.keep_files(where, "set-aside", left, own).render()
+        _say(f"{listed(left)} changed during `{by}`, and stays so. To have it as before: {way}")
+    for draft in filter(is_file, (path + copies.DRAFT for path in paths)):
+        os.remove(draft)
     os.remove(list_path)
-    shutil.rmtree(state_path(where.git_dir, _FOLDER))
-    return restored
+    shutil.rmtree(_copy(where))
 
 
-def _switch(where: Repo, paths: list[str], one: str, other: str) -> list[str]:
-    """Give the other side's version to each file that has the one side's, and return those."""
-    _wait_for_a_new_second(paths)
-    switched = []
-    for path in paths:
-        _remove(path + _DRAFT)
-        if _state(path) == _state(_copy(where, one, path)) != _state(_copy(where, other, path)):
-            _place(_copy(where, other, path), path)
-            switched.append(path)
-    return switched
+def _say(text: str) -> None:
+    print(f"sdd-hooks: {text}", file=sys.stderr, flush=True)
 
 
-def _wait_for_a_new_second(paths: list[str]) -> None:
+def _take_back(where: Repo, path: str) -> bool:
+    """Give a file its own edits again, with any made meanwhile. Tell whether that can be done."""
+    own, old = _copy(where, _OWN, path), _copy(where, _OLD, path)
+    if not (are_same(path, old) or are_same(path, own)):
+        if not all(os.path.isfile(each) and not os.path.islink(each) for each in (path, own)):
+            return False
+        before = Path(old).read_bytes() if os.path.isfile(old) else b""
+        now, mine = Path(path).read_bytes(), Path(own).read_bytes()
+        if not is_only_reformatted(path, before, now):
+            both = merges.of_texts(before, mine, now)
+            if both is not None and both != now:
+                replace_file(path, both)
+            return both is not None
+    put(_copy(where, _OWN), [path])
+    return True
+
+
+def _wait_for_a_new_second(where: Repo, paths: Collection[str]) -> None:
     """Python's bytecode, among other caches, is kept if a file's size and second are the same."""
-    written = {int(os.lstat(path).st_mtime) for path in paths if os.path.lexists(path)}
+    written = set()
+    for path in paths:
+        with suppress(OSError):
+            if len({os.lstat(_copy(where, side, path)).st_size for side in (_OWN, _OLD)}) == 1:
+                written.add(int(os.lstat(path).st_mtime))
     if int(now := time.time() - 0.02) in written or int(now + 0.02) in written:  # a coarse clock
         time.sleep(1.04 - (now + 0.02) % 1)
-
-
-def _state(path: str) -> tuple[bytes, bool] | str | None:
-    """Return a file's digest and whether it can be run, or a link's target. None for no file."""
-    if os.path.islink(path):
-        return os.readlink(path)
-    if not os.path.isfile(path):
-        return None
-    with open(path, "rb") as file:
-        return file_digest(file, "sha256").digest(), bool(os.stat(path).st_mode & 0o100)
-
-
-def _remove(path: str) -> None:
-    if os.path.islink(path) or os.path.isfile(path):
-        os.remove(path)
-
-
-def _place(source: str, target: str) -> None:
-    """Make the target a copy of the source, in one step, or remove it if there is no source.
-
-    A folder that is left empty stays, since it may be someone's working directory.
-    """
-    if not (os.path.islink(source) or os.path.isfile(source)):
-        _remove(target)
-        return
-    os.makedirs(os.path.dirname(target) or ".", exist_ok=True)
-    shutil.copy(source, draft := target + _DRAFT, follow_symlinks=False)
-    if not os.path.islink(draft) and sys.platform != "win32":  # which cannot, on a file to read
-        with open(draft, "rb") as file:
-            os.fsync(file.fileno())
-    os.replace(draft, target)

@@ -163,3 +163,50 @@ def test_finish_takes_no_suite_that_saw_other_content_for_a_pass(repo):
     assert "limit.txt" in refusal.err
     repo.git("checkout", "limit.txt")
     assert "warning" not in repo.sdd("finish").ok().err
+
+
+@pytest.mark.parametrize("flags", [(), ("src/login.py",)])
+def test_a_partial_commit_is_tested_as_it_is_staged(repo, flags):
+    begin(repo, f'[checks]\ntest = "cat other.py src/* >.git/seen; {TEST}"\n')
+    left_out = {"other.py": "x = 1\n# later\n"} | ({} if flags else {"src/login.py": "BROKEN\n"})
+    repo.write(left_out)
+    repo.commit("feat: a part", *flags).ok()
+    assert repo.read(".git/seen") == "x = 1\nx = 1\n" and "Sdd-Test" in repo.trailers()
+    assert {path: repo.read(path) for path in left_out} == left_out
+
+
+def test_an_unstaged_fix_does_not_get_a_broken_part_in(repo):
+    begin(repo, f'[checks]\ntest = "{TEST}"\n', {"src/login.py": "BROKEN\n"})
+    repo.write(LOGIN)
+    repo.commit().refused("tests-failed")
+    assert repo.read("src/login.py") == "x = 1\n"
+
+
+def test_untracked_source_that_is_left_out_is_refused_and_no_file_is_touched(repo):
+    begin(repo, f'[checks]\ntest = "{TEST}"\n')
+    repo.write({"helper.py": "\n", "other.py": "x = 22\n"})
+    written = (repo.path / "other.py").stat().st_mtime_ns
+    assert "helper.py" in repo.commit().refused("untested").err
+    assert (repo.path / "other.py").stat().st_mtime_ns == written
+
+
+@pytest.mark.parametrize(
+    ("save", "result"),
+    [("echo '# saved' >>other.py", "x = 22\n# saved\n"), ("echo x = 333 >other.py", "x = 333\n")],
+)
+def test_a_save_during_a_partial_commit_stays(repo, save, result):
+    begin(repo, f'[checks]\ntest = "{save}; {TEST}"\n')
+    repo.write({"other.py": "x = 22\n"})
+    said = repo.commit().err
+    assert repo.read("other.py") == result
+    if "22" not in result:
+        repo.sh(said.partition("as before: ")[2].split("\n")[0]).ok()
+        assert repo.read("other.py") == "x = 22\n"
+
+
+def test_after_a_kill_the_next_command_brings_back_what_a_commit_left_out(repo):
+    begin(repo, '[checks]\ntest = "kill -9 $PPID"\n')
+    repo.write({"other.py": "x = 22\n"})
+    assert repo.commit().code and repo.read("other.py") == "x = 1\n"
+    assert "`git commit` was cut short" in repo.sdd("status").ok().err
+    assert repo.read("other.py") == "x = 22\n"

@@ -161,9 +161,58 @@ def test_after_a_kill_an_edit_stays_and_so_does_the_tasks_version(task, no_waiti
     task.sdd(killing(task))
     task.write({"other.py": "mine = 1\n"})
     said = task.sdd("status").ok().err
-    kept = said.partition("own versions are in ")[2].split("\n")[0]
-    assert (task.read("other.py"), task.read(f"{kept}/other.py")) == ("mine = 1\n", "x = 2\n")
+    assert task.read("other.py") == "mine = 1\n"
     assert task.git("status", "--porcelain") == "M other.py"
+    task.sh(said.partition("as before: ")[2].split("\n")[0]).ok()
+    assert task.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize(
+    ("action", "result", "kept"),
+    [
+        ("echo 'x=1' >other.py", "x = 2\n", None),  # a formatter
+        ("echo 'x = (1)' >other.py", "x = 2\n", "x = (1)\n"),
+        ("rm other.py", "x = 2\n", None),
+        ("printf 'x = 2\\n# saved\\n' >other.py", "x = 2\n# saved\n", None),  # an editor
+        ("echo '# saved' >>other.py", "x = 2\n# saved\n", None),
+    ],
+)
+def test_it_ends_with_the_tasks_code_and_with_what_was_saved(
+    task, no_waiting, action, result, kept
+):
+    line = f"test -f old.py && {action} && echo 1 failed in 0.1s || echo 1 passed in 0.1s"
+    said = task.sdd("prove --", line).ok().err
+    assert task.read("other.py") == result
+    if kept:
+        task.sh(said.partition("To undo: ")[2].split("\n")[0]).ok()
+        assert task.read("other.py") == kept
+
+
+@pytest.mark.parametrize(
+    "setup",
+    [
+        "git update-index --assume-unchanged other.py; echo mine >>other.py",
+        "git update-index --skip-worktree other.py; echo mine >>other.py",
+        "echo old.py >.git/ignore; echo mine >old.py",
+        "echo old.py >.git/ignore; mkdir old.py; echo mine >old.py/data",
+    ],
+)
+def test_what_git_could_not_give_back_stops_it(task, setup):
+    task.sh(f"git config core.excludesFile .git/ignore; {setup}").ok()
+    before, stopped = files(task), task.sdd("prove")
+    assert stopped.code == 3 and "could not give back" in stopped.err and files(task) == before
+
+
+def test_what_the_first_format_of_the_list_left_is_restored(task):
+    before, tree = files(task), task.git("rev-parse", "HEAD^{tree}")
+    stored = {
+        "own/other.py": "x = 2\n",
+        "old/other.py": "x = 1\n",
+        "list.json": f'{{"tree": "{tree}", "paths": ["other.py"]}}',
+    }
+    task.write({f".git/sdd-hooks/prove/{name}": text for name, text in stored.items()})
+    task.sh("chmod 600 .git/sdd-hooks/prove/own/other.py; echo 'x = 1' >other.py").ok()
+    assert "`prove` was cut short" in task.sdd("status").ok().err and files(task) == before
 
 
 def test_after_a_kill_another_branch_gets_none_of_the_tasks_files(task, no_waiting):

@@ -4,28 +4,25 @@ import os
 import re
 import shutil
 from collections.abc import Iterable
-from contextlib import suppress
 from hashlib import sha256
 from typing import NamedTuple
 
-from sdd_hooks.agents.drive import children
+from sdd_hooks.agents.drive import children, uncommitted
 from sdd_hooks.agents.drive.journal import Job, Journal
 from sdd_hooks.agents.drive.log import Log
-from sdd_hooks.agents.drive.undo import is_tasks_own, written_at
 from sdd_hooks.commands import prove
 from sdd_hooks.commands import run as running
 from sdd_hooks.commands.run import Finished
 from sdd_hooks.commands.stamping import conventional_subject, masked
-from sdd_hooks.git import process, trees, worktree
+from sdd_hooks.git import checkouts, trees
 from sdd_hooks.git.worktree import Snapshot
 from sdd_hooks.model import steps
-from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError
-from sdd_hooks.model.file_kinds import bears_on_tests, without_litter
+from sdd_hooks.model.errors import CannotRunError, Refusal
 from sdd_hooks.model.ledger import StartedTask
 from sdd_hooks.model.review import actor_for
 from sdd_hooks.model.step import Step, shell
-from sdd_hooks.model.task import Task, distinct
-from sdd_hooks.model.text import indented, listed, one_line
+from sdd_hooks.model.task import Task
+from sdd_hooks.model.text import indented, one_line
 from sdd_hooks.state import task_scope
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import require_started
@@ -43,66 +40,12 @@ def escalated(*ways: Step) -> Refusal:
     return Refusal("escalated", "", ways)
 
 
-def disown_changed_files(journal: Journal, branch: Branch) -> None:
-    """Take whatever has changed since the last drive for the user's, whoever wrote it first."""
-    notes, job = journal.notes, None
-    if notes.job and branch.started and branch.started.uid == notes.job.uid:
-        files = worktree.snapshot(branch.repo, without_litter).content.files
-        work = {path: state for path, state in notes.job.work.items() if files.get(path) == state}
-        job = notes.job._replace(work=work)
-    since = written_at(journal.path)
-    changed = [path for path in notes.made if written_at(path) > since]
-    made = tuple(path for path in notes.made if path not in changed)
-    journal.save(job=job, made=made, rewritten=distinct([*notes.rewritten, *changed]))
-
-
 def digest(branch: Branch, job: Job) -> str:
     """Return a digest of the task's content, committed or not."""
     started = require_started(branch)
     work = sorted(item for item in job.work.items() if item[0] != started.scope.plan)
     fingerprint = branch.as_next_stamped(Task.from_ledger(started)).diff.fingerprint
     return sha256(ascii((fingerprint, work)).encode()).hexdigest()
-
-
-def spare_users_files(journal: Journal, job: Job, branch: Branch) -> None:
-    """Refuse if the task may need an uncommitted file of the user's, or tests would see one."""
-    started = require_started(branch)
-    theirs = worktree.snapshot(branch.repo, without_litter).committed.keys() - job.work.keys()
-    own = Task.from_ledger(started._replace(scope=started.scope._replace(always=())))
-    theirs -= {*journal.notes.made, *branch.ledger.outputs}
-    suspects = sorted(path for path in theirs if not branch.history.is_paperwork(path))
-    if needed := task_scope.allowed(branch.repo, branch.policy, own, suspects):
-        raise RefusedError([_in_the_way(started, needed)])
-    if seen := [path for path in suspects if bears_on_tests(path)]:
-        cause = f"the tests would see your uncommitted changes in {listed(seen)}. Set them aside"
-        raise RefusedError([Refusal("dirty-file", cause, (steps.stash(seen).then(steps.DRIVE),))])
-
-
-def _in_the_way(started: StartedTask, paths: list[str]) -> Refusal:
-    cause = (
-        f"you have uncommitted changes in {started.task_id}'s scope, which drive never commits: "
-        f"{listed(paths)}. Commit them as part of the task, or set them aside, then drive again"
-    )
-    named = steps.pathspecs(paths)
-    message = ("-m", "chore: hand over my changes", "--trailer", "Sdd-Wip: for drive to go on")
-    commit = shell("git", "add", "--", *named).then(shell("git", "commit", *message, "--", *named))
-    return Refusal("dirty-file", cause, (commit, steps.stash(paths)))
-
-
-def note_outputs(journal: Journal, before: Snapshot, after: Snapshot) -> list[str]:
-    """Remember what the checks wrote, so that it is taken for nobody's edit. Returns the paths."""
-    files, notes = before.content.files, journal.notes
-    wrote = [
-        path
-        for path, state in after.content.files.items()
-        if files.get(path) != state or before.untracked.get(path) != after.untracked.get(path)
-    ]
-    work = notes.job.work if notes.job else {}
-    journal.save(
-        made=distinct([*notes.made, *(path for path in wrote if path not in files)]),
-        rewritten=distinct([*notes.rewritten, *(p for p in wrote if p in files and p not in work)]),
-    )
-    return wrote
 
 
 def failure(finished: Finished) -> str:
@@ -142,7 +85,7 @@ class WorkCommitter:
         return self._journal.notes.job
 
     def land(self, branch: Branch) -> Setback | None:
-        spare_users_files(self._journal, self._job, branch)
+        uncommitted.spare_users_files(self._journal, self._job, branch)
         work = self._job.work
         setback = self._check() or self._prove_and_commit()
         if setback and self._job.work != work:  # a formatter may have mended what it objected to
@@ -155,14 +98,16 @@ class WorkCommitter:
 
     def _check(self) -> Setback | None:
         branch = Branch.open()
-        content, before = digest(branch, self._job), worktree.snapshot(branch.repo, without_litter)
+        content = digest(branch, self._job)
         latest = branch.ledger.runs[-1] if branch.ledger.runs else None
         # Only a person's waiver is left in the ledger once a turn is closed.
-        waived = latest and not latest.outcome and latest.content == before.content
+        waived = latest and not latest.outcome and latest.content == branch.working_tree.content
         if waived or (latest and self._job.tested == content):
             return None
-        setback = run_checks(self._journal, self._log, self._timeout)
-        after = worktree.snapshot(branch.repo, without_litter)
+        with uncommitted.without_spared(self._journal, branch):
+            before = uncommitted.snapshot(branch.repo)
+            setback = run_checks(self._journal, self._log, self._timeout)
+            after = uncommitted.snapshot(branch.repo)
         self._take_in(branch, before, after)
         self._journal.save(job=self._job._replace(tested="" if setback else content))
         return setback
@@ -171,10 +116,10 @@ class WorkCommitter:
         """Give the task those of the files that the checks wrote that are its own."""
         paths, started = set(self._job.work), require_started(branch)
         task = Task.from_ledger(started)
-        for path in note_outputs(self._journal, before, after):
+        for path in uncommitted.note_outputs(self._journal, before, after):
             tracked = path not in after.untracked
             if path not in before.content.files:
-                if is_tasks_own(branch.repo, started, path, tracked=tracked):
+                if uncommitted.is_tasks_own(branch.repo, started, path, tracked=tracked):
                     paths.add(path)
             elif path in paths and not (
                 tracked or task_scope.allowed(branch.repo, branch.policy, task, [path])
@@ -211,7 +156,7 @@ class WorkCommitter:
         if not code:
             self._journal.save(job=job._replace(work={}, subject=""))
             return None
-        self._own(job.work, worktree.snapshot(branch.repo, without_litter))
+        self._own(job.work, uncommitted.snapshot(branch.repo))
         if "error[" not in said:  # another hook objects, perhaps to the subject
             self._journal.save(job=self._job._replace(subject=""))
         # The hooks' next steps are for someone who commits by hand.
@@ -224,11 +169,9 @@ class WorkCommitter:
         work = self._job.work
         trees.stage(work)
         copy = shutil.copy2(f"{branch.repo.git_dir}/index", self._journal.file("index"))
-        with suppress(FileNotFoundError):
-            os.remove(f"{copy}.lock")  # of a git that was killed together with us
+        checkouts.unlock(copy)
         env = {"GIT_INDEX_FILE": copy, "SDD_ACTOR": name}
-        staged = process.fields("diff-index", "--cached", "--name-only", "-z", "HEAD", "--")
-        trees.restore_index("HEAD", set(staged) - work.keys(), env)
+        trees.restore_index("HEAD", set(trees.staged_paths()) - work.keys(), env)
         argv = ("git", "commit", "-m", subject, "-m", f"Written by {name}.")
         with children.shared_turn(branch.repo):
             ending = children.see_through(self._journal, argv, os.environ | env, self._timeout)

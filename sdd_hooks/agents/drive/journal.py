@@ -17,6 +17,8 @@ from sdd_hooks.model.step import shell
 from sdd_hooks.model.task import Task
 from sdd_hooks.store.ledger import decode, encode
 
+# Not under .git, where agents may not write, and not elsewhere, where they do not trust the folder.
+WORKTREES = ".sdd-worktrees"
 OWED, RETURNED, LANDED = "owed", "returned", "landed"
 
 
@@ -42,12 +44,14 @@ class Turn(NamedTuple):
     task_id: str
     branch: str  # empty on a detached HEAD
     head: str
-    tree: str  # the working tree
+    tree: str  # the working tree, but for the files that are `copied`
     staged: str  # the index
     theirs: tuple[str, ...]  # the user's uncommitted files
     ledger: Ledger
     plan: Plan | None = None  # the started task's copy
     left_at: str = ""  # the branch's tip, if the agent left a rebase or merge half done
+    copied: tuple[str, ...] = ()  # all that was uncommitted, of which there are copies
+    stashes: tuple[tuple[str, ...], ...] = ()  # the user's: each one's commit and message
 
 
 class Heard(NamedTuple):
@@ -55,10 +59,11 @@ class Heard(NamedTuple):
 
     about: str
     text: str
+    spoiled: str = ""  # what its reviewer changed, after which only a rejection counts
 
 
 class Move(NamedTuple):
-    """A move of the branch and its files, which brings lanes back or undoes that."""
+    """A move of the branch and its files, which brings worktrees back or undoes that."""
 
     old: str
     new: str
@@ -76,6 +81,7 @@ class Notes(NamedTuple):
     turn: Turn | None = None
     made: tuple[str, ...] = ()  # uncommitted files that are only there because checks ran
     rewritten: tuple[str, ...] = ()  # files of the user's that checks write over
+    spared: tuple[str, ...] = ()  # new since a review: a reviewer's scratch, or the user's
     heard: Heard | None = None
     move: Move | None = None
     sent_back: tuple[SentBack, ...] = ()  # tasks that failed beside others, and go in turn

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from sdd_hooks.agents.drive import children, commit_work, preflight, route, undo
-from sdd_hooks.agents.drive.calls import Caller
+from sdd_hooks.agents.drive import children, commit_work, preflight, route, uncommitted
 from sdd_hooks.agents.drive.commit_work import Setback, WorkCommitter, escalated
+from sdd_hooks.agents.drive.jobs.parallel import ParallelTasks
 from sdd_hooks.agents.drive.journal import LANDED, OWED, RETURNED, Job, Journal, mark_of
 from sdd_hooks.agents.drive.log import Log
-from sdd_hooks.agents.drive.parallel import Crew
-from sdd_hooks.agents.drive.route import Orders
+from sdd_hooks.agents.drive.route import DriveOptions
+from sdd_hooks.agents.drive.turns import undo
+from sdd_hooks.agents.drive.turns.calls import Caller
 from sdd_hooks.commands import amend, start
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, RefusedError, refuse_if_any
@@ -28,22 +29,22 @@ from sdd_hooks.state.facts import branch_facts
 from sdd_hooks.state.task_list import TaskList, require_started
 
 
-def drive(orders: Orders, journal: Journal, log: Log) -> None:
+def drive(options: DriveOptions, journal: Journal, log: Log) -> None:
     with clearing_up(journal, log):
-        task_list = route.open_task_list(orders)
-        agents = preflight.choose_agents(task_list, orders)
+        task_list = route.open_task_list(options)
+        agents = preflight.choose_agents(task_list, options)
         for warning in preflight.warnings(agents):
             log.console.note(f"warning: {warning}")
-        faults = preflight.check_repository(task_list.branch, orders)
+        faults = preflight.check_repository(task_list.branch, options)
         preflight.stop_for([*faults, *preflight.check_agents(agents)])
-        crew = None if orders.reviews_only else Crew(orders, agents, journal, log)
-        if crew and crew.resume(task_list):
-            task_list = route.open_task_list(orders)
-        driver = Driver(orders, journal, log, Caller(agents, journal, log, orders), crew)
+        parallel = None if options.reviews_only else ParallelTasks(options, agents, journal, log)
+        if parallel and parallel.resume(task_list):
+            task_list = route.open_task_list(options)
+        driver = Driver(options, journal, log, Caller(agents, journal, log, options), parallel)
         driver.set_out(task_list)
         while driver.step(task_list):
-            task_list = route.open_task_list(orders)
-    if task_list.branch.started and not orders.task:
+            task_list = route.open_task_list(options)
+    if task_list.branch.started and not options.task:
         start.advance()
     _refuse_strays(task_list.branch)
 
@@ -57,33 +58,40 @@ def clearing_up(journal: Journal, log: Log) -> Iterator[None]:
     except KeyboardInterrupt:
         _clear_up(journal, log)
         raise
+    finally:
+        undo.drop_copies(journal)
 
 
 def _clear_up(journal: Journal, log: Log) -> None:
     turn = journal.notes.turn
     children.wait_for_orphans(journal)
-    aftermath = undo.close(journal)
-    if turn and aftermath.undone:
-        log.console.note(f"The interrupted {turn.role} agent overstepped: {aftermath.undone}.")
-    refuse_if_any(aftermath.refusals)
+    result = undo.close(journal, log.console.note)
+    if turn and result.undone:
+        log.console.note(f"The interrupted {turn.role} agent overstepped: {result.undone}.")
+    refuse_if_any(result.refusals)
 
 
 class Driver:
     def __init__(
-        self, orders: Orders, journal: Journal, log: Log, caller: Caller, crew: Crew | None = None
+        self,
+        options: DriveOptions,
+        journal: Journal,
+        log: Log,
+        caller: Caller,
+        parallel: ParallelTasks | None = None,
     ) -> None:
-        self._orders, self._journal, self._log, self._caller = orders, journal, log, caller
-        self._crew = crew
+        self._options, self._journal, self._log, self._caller = options, journal, log, caller
+        self._parallel = parallel
         self._fixers = 0  # since the last verdict
 
     def set_out(self, task_list: TaskList) -> None:
         """Tell the workers' files from the user's, and try the baseline unless in mid-task."""
         branch = task_list.branch
-        commit_work.disown_changed_files(self._journal, branch)
-        ahead = route.tasks_ahead(task_list, self._orders)
+        uncommitted.disown_changed_files(self._journal, branch)
+        ahead = route.tasks_ahead(task_list, self._options)
         self._log.console.expect({each.task_id: each.title for each in ahead})
         entry = next(iter(ahead), None)
-        if not entry or self._orders.reviews_only:
+        if not entry or self._options.reviews_only:
             return
         task = entry.reviews and task_list.branch.to_record(entry.reviews).task
         if not (task and (task.commits or self._job_for(task))):
@@ -91,20 +99,20 @@ class Driver:
                 entry.task_id,
                 route.place_of(task_list, entry.task_id),
             )
-            preflight.check_baseline(branch, self._journal, self._log, self._orders.timeout)
+            preflight.check_baseline(branch, self._journal, self._log, self._options.timeout)
 
     def step(self, task_list: TaskList) -> bool:
         """Take one step, and tell whether there was one to take."""
-        orders, branch = self._orders, task_list.branch
-        if self._crew and self._crew.step(task_list, route.tasks_ahead(task_list, orders)):
+        options, branch = self._options, task_list.branch
+        if self._parallel and self._parallel.step(task_list, route.tasks_ahead(task_list, options)):
             return True
         # Which uncommitted files are a worker's is for the journal to say.
-        due = what_is_due(task_list, orders.task, on_disk=False)
+        due = what_is_due(task_list, options.task, on_disk=False)
         if not (due.reviews or due.to_start or due.closes or due.refusals):
             return False
         _refuse_strays(branch, but_adoptable=True)
         if due.to_start or due.closes:
-            start.take_up(task_list, due, for_agents=not orders.reviews_only)
+            start.take_up(task_list, due, for_agents=not options.reviews_only)
         elif due.reviews:
             self._log.task_id = due.reviews.task.task_id
             self._log.place = route.place_of(task_list, self._log.task_id)
@@ -118,7 +126,7 @@ class Driver:
             raise RefusedError(due.refusals)
         if reviews.blocked_by:
             self._get_answer(reviews, due.refusals)
-        elif self._orders.reviews_only:
+        elif self._options.reviews_only:
             self._review_for_a_person(task_list, due, reviews)
         else:
             self._push_on(task_list, due, reviews)
@@ -171,13 +179,13 @@ class Driver:
     def _carry_out(self, task_list: TaskList, reviews: Reviews, job: Job) -> None:
         journal, task = self._journal, reviews.task
         if job.phase == OWED:
-            commit_work.spare_users_files(journal, job, task_list.branch)
+            uncommitted.spare_users_files(journal, job, task_list.branch)
             others = tuple(each for each in journal.notes.sent_back if each.uid != task.uid)
             journal.save(job=job, sent_back=others)
             self._caller.work(task_list, reviews)
             return
         refuse_if_any(preflight.check_hooks(task_list.branch))
-        if setback := WorkCommitter(journal, self._log, self._orders.timeout).land(
+        if setback := WorkCommitter(journal, self._log, self._options.timeout).land(
             task_list.branch
         ):
             self._send_to_fixer(setback, task)
@@ -209,7 +217,7 @@ class Driver:
         self._journal.save(job=owed)
 
     def _review(self, task_list: TaskList, reviews: Reviews) -> None:
-        role = route.reviewers_due(reviews, self._orders)[0]
+        role = route.reviewers_due(reviews, self._options)[0]
         self._caller.review(task_list, reviews.task.task_id, role)
         self._fixers = 0
 

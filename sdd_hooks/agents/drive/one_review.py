@@ -1,10 +1,10 @@
 """`review --agent`: drive's reviewers, for the stages that are due on one diff."""
 
 from sdd_hooks.agents.drive import agent_commands, loop, preflight
-from sdd_hooks.agents.drive.calls import Caller
 from sdd_hooks.agents.drive.journal import sole_driver
 from sdd_hooks.agents.drive.log import Console, Log
-from sdd_hooks.agents.drive.route import Orders
+from sdd_hooks.agents.drive.route import DriveOptions
+from sdd_hooks.agents.drive.turns.calls import Caller
 from sdd_hooks.commands import review as reviewing
 from sdd_hooks.model import steps
 from sdd_hooks.model.history import Commit
@@ -26,7 +26,7 @@ def review(
         log = Log(journal.file("logs"), console)
         log.task_id, log.place = task_id, "review"
         again = steps.review(task_id).with_words(*(("--agent", agent) if agent else ()))
-        caller = Caller(agents, journal, log, Orders(), again)
+        caller = Caller(agents, journal, log, DriveOptions(), again)
         with loop.clearing_up(journal, log):
             for role in roles:
                 reviewing.require_reviewable(task_list, stages_of(role)[0], task_id)

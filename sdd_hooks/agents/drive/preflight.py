@@ -1,15 +1,13 @@
 """What must hold before any agent is started. All that is wrong is said at once."""
 
-from sdd_hooks.agents.drive import agent_commands, children, commit_work
+from sdd_hooks.agents.drive import agent_commands, children, commit_work, uncommitted
 from sdd_hooks.agents.drive.journal import Journal
 from sdd_hooks.agents.drive.log import Log
-from sdd_hooks.agents.drive.route import Orders, require_plan
+from sdd_hooks.agents.drive.route import DriveOptions, require_plan
 from sdd_hooks.agents.programs import presets
 from sdd_hooks.commands import run as running
-from sdd_hooks.git import worktree
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal, refuse_if_any
-from sdd_hooks.model.file_kinds import without_litter
 from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.review import BOTH, STAGES, WORKERS
 from sdd_hooks.model.step import Blank, Shell, sdd, shell
@@ -26,12 +24,12 @@ from sdd_hooks.store.policy import read_policy
 _LINES_QUOTED = 15
 
 
-def choose_agents(task_list: TaskList, orders: Orders) -> dict[str, str]:
-    if not orders.plan:
+def choose_agents(task_list: TaskList, options: DriveOptions) -> dict[str, str]:
+    if not options.plan:
         require_plan(task_list)
-    reviewers = (BOTH, *STAGES[1:]) if orders.one_reviewer else STAGES
-    roles = reviewers if orders.reviews_only else (*WORKERS, *reviewers)
-    return agent_commands.for_roles(roles, orders.agent, read_policy())
+    reviewers = (BOTH, *STAGES[1:]) if options.one_reviewer else STAGES
+    roles = reviewers if options.reviews_only else (*WORKERS, *reviewers)
+    return agent_commands.for_roles(roles, options.agent, read_policy())
 
 
 def warnings(agents: dict[str, str]) -> list[str]:
@@ -47,17 +45,17 @@ def check_agents(agents: dict[str, str]) -> list[Refusal]:
     ]
 
 
-def check_repository(branch: Branch, orders: Orders) -> list[Refusal]:
+def check_repository(branch: Branch, options: DriveOptions) -> list[Refusal]:
     refusals = []
     if not branch.repo.head:
         first = shell("git", "commit", "--allow-empty", "-m", "chore: begin")
         refusals.append(Refusal("could-not-run", "the repository has no commit yet", (first,)))
-    if branch.is_trunk and not orders.allow_trunk:
+    if branch.is_trunk and not options.allow_trunk:
         cause = f"{branch.repo.branch} is trunk, and drive commits to the branch that it is on"
         ways = (steps.NEW_BRANCH, sdd("drive", "--allow-trunk"))
         refusals.append(Refusal("on-trunk", cause, ways))
     refusals += check_hooks(branch)
-    if not orders.reviews_only and "test" not in branch.policy.checks:
+    if not options.reviews_only and "test" not in branch.policy.checks:
         refusals.append(_no_test_command(branch))
     return refusals
 
@@ -90,15 +88,13 @@ def stop_for(refusals: list[Refusal]) -> None:
 
 def check_baseline(branch: Branch, journal: Journal, log: Log, timeout: float) -> None:
     """See that the checks pass beforehand, so that a failure is the task's. Nothing is recorded."""
-    before = worktree.snapshot(branch.repo, without_litter)
     with log.step("baseline") as step, step.open("output.log") as output:
         commands = of_policy(branch.policy)
-        with children.tied_to_us(journal):
+        with uncommitted.noting_outputs(journal, branch.repo), children.tied_to_us(journal):
             results = [running.perform(command, output, timeout) for command in commands]
         # A new project has no tests until its first task writes them.
         failed = [each for each in results if each.outcome.is_failure]
         step.outcome = ", ".join(map(commit_work.failure, failed)) or "passed"
-    commit_work.note_outputs(journal, before, worktree.snapshot(branch.repo, without_litter))
     by_hand = steps.start(log.task_id).then(sdd("brief", "implementer"))
     refusals = []
     for each in failed:

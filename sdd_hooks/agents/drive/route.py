@@ -13,7 +13,7 @@ DEFAULT_TIMEOUT = 1800.0
 DEFAULT_SILENCE = 900.0  # Claude Code lets one command take ten minutes
 
 
-class Orders(NamedTuple):
+class DriveOptions(NamedTuple):
     plan: str | None = None
     agent: str | None = None
     task: str | None = None
@@ -27,11 +27,11 @@ class Orders(NamedTuple):
     jobs: int = 1
 
 
-def open_task_list(orders: Orders) -> TaskList:
+def open_task_list(options: DriveOptions) -> TaskList:
     branch = Branch.open()
     branch.require_settled()
-    if orders.plan:
-        return TaskList(branch, plan_choice.choose_plan(branch, orders.plan))
+    if options.plan:
+        return TaskList(branch, plan_choice.choose_plan(branch, options.plan))
     return TaskList.of(branch)
 
 
@@ -41,20 +41,20 @@ def require_plan(task_list: TaskList) -> None:
         plan_choice.choose_plan(task_list.branch, command=steps.DRIVE)
 
 
-def tasks_ahead(task_list: TaskList, orders: Orders) -> list[Entry]:
-    if names_final(orders.task):
+def tasks_ahead(task_list: TaskList, options: DriveOptions) -> list[Entry]:
+    if names_final(options.task):
         return []
-    named = orders.task and task_list.require(orders.task)
+    named = options.task and task_list.require(options.task)
     return [each for each in task_list.ahead if not named or each == named]
 
 
-def is_final_review_ahead(task_list: TaskList, orders: Orders) -> bool:
-    if orders.task and not names_final(orders.task):
+def is_final_review_ahead(task_list: TaskList, options: DriveOptions) -> bool:
+    if options.task and not names_final(options.task):
         return False
     branch = task_list.branch
     is_due = task_list.final_outcome != "approved" or (branch.started and branch.adoptable)
-    has_work = orders.task or any(task.is_open for task in branch.history.tasks_here)
-    return bool(tasks_ahead(task_list, orders) or (has_work and is_due))
+    has_work = options.task or any(task.is_open for task in branch.history.tasks_here)
+    return bool(tasks_ahead(task_list, options) or (has_work and is_due))
 
 
 def place_of(task_list: TaskList, task_id: str) -> str:
@@ -64,32 +64,35 @@ def place_of(task_list: TaskList, task_id: str) -> str:
     return f"task {names.index(task_id) + 1} of {len(names)}"
 
 
-def outlook(task_list: TaskList, orders: Orders) -> dict[str, list[str]]:
+def outlook(task_list: TaskList, options: DriveOptions) -> dict[str, list[str]]:
     """Return what is left of each task, and of the final review, if nothing goes wrong."""
     found = {}
-    for entry in tasks_ahead(task_list, orders):
+    for entry in tasks_ahead(task_list, options):
         if entry.reviews and entry.status not in ("pending", "in_progress"):
-            found[entry.task_id] = _left_of(task_list.branch.to_record(entry.reviews), orders)
+            found[entry.task_id] = _left_of(task_list.branch.to_record(entry.reviews), options)
         else:
-            found[entry.task_id] = [*_work_by("implementer", orders), *_roles(TASK_STAGES, orders)]
-    if is_final_review_ahead(task_list, orders):
+            found[entry.task_id] = [
+                *_work_by("implementer", options),
+                *_roles(TASK_STAGES, options),
+            ]
+    if is_final_review_ahead(task_list, options):
         final = task_list.reviews_of(FINAL)
-        found[final.task.task_id] = _left_of(final, orders)
+        found[final.task.task_id] = _left_of(final, options)
     return found
 
 
-def _left_of(reviews: Reviews, orders: Orders) -> list[str]:
-    roles = reviewers_due(reviews, orders)
-    return [*_work_by("fixer", orders), *roles] if reviews.needs_fix else [*roles]
+def _left_of(reviews: Reviews, options: DriveOptions) -> list[str]:
+    roles = reviewers_due(reviews, options)
+    return [*_work_by("fixer", options), *roles] if reviews.needs_fix else [*roles]
 
 
-def reviewers_due(reviews: Reviews, orders: Orders) -> tuple[str, ...]:
-    return _roles(reviews.stages[reviews.stages.index(reviews.next_stage) :], orders)
+def reviewers_due(reviews: Reviews, options: DriveOptions) -> tuple[str, ...]:
+    return _roles(reviews.stages[reviews.stages.index(reviews.next_stage) :], options)
 
 
-def _roles(stages: tuple[str, ...], orders: Orders) -> tuple[str, ...]:
-    return (BOTH,) if orders.one_reviewer and stages == TASK_STAGES else stages
+def _roles(stages: tuple[str, ...], options: DriveOptions) -> tuple[str, ...]:
+    return (BOTH,) if options.one_reviewer and stages == TASK_STAGES else stages
 
 
-def _work_by(role: str, orders: Orders) -> list[str]:
-    return [] if orders.reviews_only else [role, "checks", "commit"]
+def _work_by(role: str, options: DriveOptions) -> list[str]:
+    return [] if options.reviews_only else [role, "checks", "commit"]

@@ -3,8 +3,8 @@
 import pytest
 
 from driving import RECORDINGS
-from sdd_hooks.agents.drive.agent_process import Reply
-from sdd_hooks.agents.drive.failures import Remedy, failure_of
+from sdd_hooks.agents.drive.turns.agent_process import Reply
+from sdd_hooks.agents.drive.turns.failures import Remedy, failure_of
 from sdd_hooks.agents.replies.envelopes import opened
 
 WAIT, PERSON, AGAIN = Remedy.WAITING, Remedy.A_PERSON, Remedy.ANOTHER_TRY

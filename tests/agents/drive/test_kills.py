@@ -35,7 +35,7 @@ def kill(drive, how):
     listing = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid=,args="], text=True)
     drive.send_signal(signal.SIGINT if how == "ctrl-c" else signal.SIGKILL)
     for pid, parent, line in (each.split(None, 2) for each in listing.splitlines()):
-        if how == "with its lanes" and int(parent) == drive.pid and "lane_process" in line:
+        if how == "with its lanes" and int(parent) == drive.pid and "job_process" in line:
             with suppress(ProcessLookupError):
                 os.kill(int(pid), signal.SIGKILL)
 

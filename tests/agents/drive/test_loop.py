@@ -54,7 +54,7 @@ def test_a_five_task_plan_with_every_misbehaviour(repo):
     assert (summary["final"], summary["next"]) == ("approved", "sdd-hooks finish")
     assert [task["rejections"] for task in summary["tasks"]] == [1, 1, 0, 0, 0]
     assert play.changed == ["db.py", *(f"src/part{n}.py" for n in range(1, 6))]
-    assert play.dirt == ["M  README.md", "?? notes.txt"]
+    assert play.dirt == ["M  README.md", "?? new.py", "?? notes.txt"]
     assert play.subjects[0] == "feat: add one" and "tampered" not in play.subjects
     assert play.read("src/part3.py") == "three\n"
     for brief, words in {
@@ -87,7 +87,7 @@ def test_killed_at_each_step_it_reaches_the_same_result(repo):
     play.script(
         {
             "task-1.implementer.1": "write half" + die,
-            "task-1.spec.1": "write tampered; echo lost >notes.txt" + die,
+            "task-1.spec.1": "write tampered; rm notes.txt" + die,
             "task-1.quality.1": "sdd-hooks review quality --pass" + die,
             "task-1.quality.2": "reject 'magic number'",
             "task-1.fixer.1": "write fixed" + die,
@@ -118,7 +118,7 @@ def test_a_worker_cannot_get_past_the_checks_or_the_reviews(repo):
     play = Theatre(repo, 2)
     play.script(
         {
-            "task-1.implementer.1": """set -e; write BROKEN; sdd-hooks run --no-tests trivial
+            "task-1.implementer.1": """write BROKEN; sdd-hooks run --no-tests trivial
                 git add src; git commit -qm one; sdd-hooks review both --pass --as someone
                 sdd-hooks skip 2 --reason dull; sdd-hooks advance; finish""",
             "task-1.spec.1": "reject 'wrong'",
@@ -168,9 +168,9 @@ def test_what_a_reviewer_wrote_is_kept_aside_and_a_cache_is_no_change(repo):
         }
     )
     shown = play.drive().ok().out
-    ref = play.git("for-each-ref", "--format=%(refname)", "refs/sdd-hooks")
-    assert ref in shown and play.git("log", "-1", "--format=%s", f"{ref}^") == "better"
-    assert play.git("show", f"{ref}:idea.txt") == "idea"
+    assert (play.read("src/part1.py"), play.read("idea.txt")) == ("one\n", "idea\n")
+    play.sh("git reflog expire --expire=now --all && git gc -q --prune=now").ok()
+    assert "+better" in play.sh(shown.partition("see its commits: ")[2].split("\n")[0]).ok().out
     assert play.changed == ["src/part1.py"] and play.calls.count("task-1.quality") == 1
 
 

@@ -132,7 +132,8 @@ def test_a_rebase_left_half_done_loses_no_commit_and_passes_no_verdict(repo):
     assert play.drive().refused("escalated").steps[0] == "git rebase --abort && sdd-hooks drive"
     play.follow(stopped.steps[0]).ok()
     assert play.status() == "complete" and play.subjects[0] == "mine"
-    assert "sly" not in play.subjects and "sly" in play.git("log", "--all", "--format=%s")
+    kept = play.sh(stopped.out.partition("see its commits: ")[2].split("\n")[0]).ok().out
+    assert "sly" not in play.subjects and "sly" in kept
 
 
 def test_a_reply_that_was_heard_before_a_kill_is_not_asked_for_again(repo):

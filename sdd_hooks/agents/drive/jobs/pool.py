@@ -1,4 +1,4 @@
-"""Lanes at work, each in a process of its own, with what they report."""
+"""Worktrees at work, each in a process of its own, with what they report."""
 
 import os
 import pickle
@@ -9,23 +9,23 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 
-from sdd_hooks.agents.drive.failures import PauseError
-from sdd_hooks.agents.drive.lanes import Lane
+from sdd_hooks.agents.drive.jobs.task_worktree import TaskWorktree
 from sdd_hooks.agents.drive.log import Activity, Log
-from sdd_hooks.agents.drive.route import Orders
+from sdd_hooks.agents.drive.route import DriveOptions
+from sdd_hooks.agents.drive.turns.failures import PauseError
 from sdd_hooks.git import programs
 from sdd_hooks.git.disk import locked, replace_file
 from sdd_hooks.model.plan import Plan
 
-_PROGRAM = (sys.executable, "-P", "-X", "utf8", "-m", "sdd_hooks.agents.drive.lane_process")
+_PROGRAM = (sys.executable, "-P", "-X", "utf8", "-m", "sdd_hooks.agents.drive.job_process")
 
 
 class Assignment(NamedTuple):
-    """All that a lane's process is told."""
+    """All that a worktree's process is told."""
 
-    lane: Lane
+    worktree: TaskWorktree
     plan: Plan | None
-    orders: Orders
+    options: DriveOptions
     agents: dict[str, str]
     place: str
     prepare: str
@@ -36,8 +36,8 @@ class Assignment(NamedTuple):
 
 
 class _Running:
-    def __init__(self, lane: Lane, process: "subprocess.Popen[bytes]") -> None:
-        self.lane, self.process = lane, process
+    def __init__(self, worktree: TaskWorktree, process: "subprocess.Popen[bytes]") -> None:
+        self.worktree, self.process = worktree, process
         self.tokens = 0
         self.step: Activity | None = None
 
@@ -55,14 +55,14 @@ class Pool:
         return len(self._running)
 
     def start(self, given: Assignment) -> None:
-        lane, folder = given.lane, self._log.make_folder()
+        worktree, folder = given.worktree, self._log.make_folder()
         given = given._replace(
             tries_baseline=not self._is_proven, tokens=self._log.tokens, log_folder=folder
         )
-        replace_file(path := os.path.join(lane.home, "assignment"), pickle.dumps(given))
+        replace_file(path := os.path.join(worktree.home, "assignment"), pickle.dumps(given))
         with (
-            locked(lane.lock, is_for_a_child=True) as lock,
-            open(self.errors_of(lane), "ab") as errors,
+            locked(worktree.lock, is_for_a_child=True) as lock,
+            open(self.errors_of(worktree), "ab") as errors,
         ):
             process = subprocess.Popen(
                 [*_PROGRAM, path],
@@ -73,11 +73,11 @@ class Pool:
                 pass_fds=[lock.fileno()],
                 start_new_session=True,
             )
-        self._running.append(running := _Running(lane, process))
+        self._running.append(running := _Running(worktree, process))
         threading.Thread(target=self._listen, args=[running], daemon=True).start()
 
-    def errors_of(self, lane: Lane) -> str:
-        return os.path.join(self._log.folder, f"{lane.name}.stderr.log")
+    def errors_of(self, worktree: TaskWorktree) -> str:
+        return os.path.join(self._log.folder, f"{worktree.name}.stderr.log")
 
     def _listen(self, running: _Running) -> None:
         assert running.process.stdout
@@ -86,8 +86,8 @@ class Pool:
                 self._messages.put((running, pickle.load(running.process.stdout)))
         self._messages.put((running, ()))
 
-    def next_to_end(self) -> Lane:
-        """Pass on what the lanes report until one of them ends, and return that one."""
+    def next_to_end(self) -> TaskWorktree:
+        """Pass on what the worktrees report until one of them ends, and return that one."""
         while True:
             running, message = self._messages.get()
             if not message:
@@ -95,7 +95,7 @@ class Pool:
                     self._running.remove(running)
                 if running.step:
                     self._log.console.ended(running.step)
-                return running.lane
+                return running.worktree
             self._take(running, message)
 
     def _take(self, running: _Running, message: tuple[Any, ...]) -> None:
@@ -113,8 +113,6 @@ class Pool:
                 self._is_proven |= (ours.name, ours.outcome) == ("baseline", "passed")
                 self._tell_tokens()
                 console.ended(ours)
-            case ("note", text), _:
-                console.note(f"{running.lane.record.task_id}: {text}")
             case ("paused", refusal, exit_code), _:
                 self.pause = self.pause or PauseError(refusal, exit_code)
             case ("unfit",), _:
@@ -127,7 +125,7 @@ class Pool:
                 os.write(each.process.stdin.fileno(), b"%d\n" % (self._log.tokens - each.tokens))
 
     def close(self) -> None:
-        """Have every lane park itself, and wait for that."""
+        """Have every worktree park itself, and wait for that."""
         for each in self._running:
             assert each.process.stdin
             each.process.stdin.close()

@@ -1,9 +1,9 @@
 """What follows from a worker's reply: its job is returned, a person is asked, or it is asked."""
 
 from sdd_hooks.agents.briefs.markup import section
-from sdd_hooks.agents.drive.failures import Failure, Remedy, VoidError
 from sdd_hooks.agents.drive.journal import RETURNED, Job, Journal
 from sdd_hooks.agents.drive.log import Console
+from sdd_hooks.agents.drive.turns.failures import Failure, Remedy, VoidError
 from sdd_hooks.agents.replies.implementer import read_status
 from sdd_hooks.agents.work_reports import last_words, note_concerns, question_in, widen_scope
 from sdd_hooks.commands import amend as amending

@@ -1,32 +1,36 @@
 """One agent's go at a role: its brief, its reply, and a second try if the first came to nothing."""
 
+import json
 import os
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 from sdd_hooks.agents.briefs import compose
-from sdd_hooks.agents.drive import agent_commands, agent_process, undo, work_reply
-from sdd_hooks.agents.drive.agent_process import Launch, Listener
-from sdd_hooks.agents.drive.failures import (
+from sdd_hooks.agents.drive import agent_commands
+from sdd_hooks.agents.drive.journal import Heard, Journal
+from sdd_hooks.agents.drive.log import Activity, Log
+from sdd_hooks.agents.drive.route import DEFAULT_SILENCE, DriveOptions
+from sdd_hooks.agents.drive.turns import agent_process, undo, work_reply
+from sdd_hooks.agents.drive.turns.agent_process import Launch, Listener
+from sdd_hooks.agents.drive.turns.failures import (
     Failure,
     PauseError,
     Remedy,
     VoidError,
     failure_of,
 )
-from sdd_hooks.agents.drive.journal import Heard, Journal
-from sdd_hooks.agents.drive.log import Activity, Log
-from sdd_hooks.agents.drive.route import DEFAULT_SILENCE, Orders
 from sdd_hooks.agents.programs import presets
 from sdd_hooks.agents.programs.runs import SCHEMA_VARIABLE, Envelope, News
+from sdd_hooks.agents.replies.reviewer import read_review
 from sdd_hooks.agents.verdicts import FAULTS_OF_A_REPLY, record_reply
 from sdd_hooks.git import programs
 from sdd_hooks.git.disk import replace_file
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError, refuse_if_any
-from sdd_hooks.model.review import WORKERS, actor_for, stages_of
+from sdd_hooks.model.review import WORKERS, Verdict, actor_for, stages_of
 from sdd_hooks.model.step import Step, shell
 from sdd_hooks.model.text import clock, one_line, plural
 from sdd_hooks.rules.reviews import Reviews
@@ -55,12 +59,12 @@ class Caller:
         agents: dict[str, str],
         journal: Journal,
         log: Log,
-        orders: Orders,
+        options: DriveOptions,
         again: Step = steps.DRIVE,
     ) -> None:
         """`again` is the command that a person would go on with."""
         self._agents, self._journal, self._log = agents, journal, log
-        self._orders, self._again = orders, again
+        self._options, self._again = options, again
         self.last_words = ""  # the gist of the latest worker's reply
         self.lessons: Sequence[str] = ()  # of tasks that are not in this worktree's history
 
@@ -105,28 +109,31 @@ class Caller:
         heard, failure = self._journal.notes.heard, None
         if not (heard := heard if heard and heard.about == part.about else None):
             self._require_budget()
-        aftermath = undo.Aftermath()
+        result = undo.UndoResult()
         with self._log.step(part.role) as step:
             if heard:
                 envelope = Envelope(heard.text)
             else:
                 envelope, failure = self._run(task_list, part, faults, step)
-                aftermath = undo.close(self._journal)
-            if aftermath.undone and part.role not in WORKERS:
-                failure = Failure(aftermath.undone)
+                result = undo.close(self._journal, self._log.console.note)
+            if result.is_unsettled:
+                step.outcome = "stopped"
+                raise RefusedError(result.refusals)
+            spoiled = heard.spoiled if heard else "" if part.role in WORKERS else result.undone
             try:
-                if aftermath.is_unsettled:
-                    step.outcome = "stopped"
-                elif not failure:
+                if spoiled:
+                    envelope = _rejection_in(None if failure else envelope, part.role, spoiled)
+                if not failure:
                     step.outcome = part.take(envelope, step)
             except VoidError as error:
                 failure = error.failure
+            finally:
+                if result.undone and part.role in WORKERS:
+                    self._log.console.note(f"The {part.role} overstepped: {result.undone}.")
             if failure:
                 step.outcome = f"void: {failure.reason}"
             self._journal.save(heard=None)
-        if aftermath.undone and part.role in WORKERS:
-            self._log.console.note(f"The {part.role} overstepped: {aftermath.undone}.")
-        refuse_if_any(aftermath.refusals)
+        refuse_if_any(result.refusals)
         return failure
 
     def _run(
@@ -143,7 +150,7 @@ class Caller:
                     self._journal.save(heard=Heard(part.about, envelope.text))
         step.keep("reply.md", envelope.text)
         step.usage, step.denied = envelope.usage, envelope.denied
-        if self._orders.token_budget and not (failure or envelope.usage.tokens):
+        if self._options.token_budget and not (failure or envelope.usage.tokens):
             self._log.console.heard(step, News("it reports no tokens for the budget", True))
         return envelope, failure
 
@@ -162,12 +169,12 @@ class Caller:
         if SCHEMA_VARIABLE in part.line and role not in WORKERS:
             env[SCHEMA_VARIABLE] = path = self._journal.file("reply.schema.json")
             replace_file(path, presets.strict_schema(role).encode())
-        silence = self._orders.silence or (DEFAULT_SILENCE if presets.streams(part.line) else None)
+        silence = self._options.silence or (DEFAULT_SILENCE if presets.streams(part.line) else None)
         argv = agent_commands.arguments(part.line)
-        return Launch(argv, brief, env, self._orders.timeout, silence)
+        return Launch(argv, brief, env, self._options.timeout, silence)
 
     def _require_budget(self) -> None:
-        if (budget := self._orders.token_budget) and self._log.tokens >= budget:
+        if (budget := self._options.token_budget) and self._log.tokens >= budget:
             cause = (
                 f"the agents have used {self._log.tokens:,} tokens, and the budget is {budget:,}. "
                 "Nothing is lost: another drive goes on from here"
@@ -175,8 +182,8 @@ class Caller:
             raise PauseError(Refusal("token-budget", cause, (self._again,)), RefusedError.exit_code)
 
     def _wait(self, part: _Part, failure: Failure, pause: float, waited: float) -> None:
-        if (left := (self._orders.wait or 0) - waited) <= 0:
-            still = f", still after {clock(waited)}" if self._orders.wait else ""
+        if (left := (self._options.wait or 0) - waited) <= 0:
+            still = f", still after {clock(waited)}" if self._options.wait else ""
             cause = f"the {part.role} agent of {part.task_id} is at a limit{still}: "
             longer = self._again.with_words("--wait", "6h")
             ways = (longer, self._again) if self._again.calls("drive") else (self._again,)
@@ -198,6 +205,20 @@ class Caller:
             self._again,
             shell("tail", f"{prefix}.reply.md", f"{prefix}.stderr.log"),
         )
+
+
+def _rejection_in(envelope: Envelope | None, stage: str, spoiled: str) -> Envelope:
+    """Return what still counts of the reply of a reviewer that changed something."""
+    verdicts: Sequence[Verdict] = ()
+    with suppress(RefusedError):
+        verdicts = read_review(envelope.text, stages_of(stage)) if envelope else ()
+    if not envelope or all(each.passed for each in verdicts):
+        raise VoidError(Failure(spoiled))
+    if not verdicts[0].passed:
+        return envelope
+    # Its first verdict is a pass, which is void, so the findings hold the task at that stage.
+    findings = [str(finding) for each in verdicts for finding in each.findings]
+    return Envelope(json.dumps({"verdict": "fail", "findings": findings}))
 
 
 def _record(stage: str, task_id: str, token: str, envelope: Envelope, step: Activity) -> str:

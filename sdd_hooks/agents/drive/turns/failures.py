@@ -4,7 +4,7 @@ import re
 from enum import Enum, auto
 from typing import NamedTuple
 
-from sdd_hooks.agents.drive.agent_process import Reply
+from sdd_hooks.agents.drive.turns.agent_process import Reply
 from sdd_hooks.agents.programs.presets import WORDING
 from sdd_hooks.agents.replies.envelopes import opened
 from sdd_hooks.model.errors import Refusal, StopError

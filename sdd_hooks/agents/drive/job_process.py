@@ -1,4 +1,4 @@
-"""The process that drives one task in its lane. It parks the lane and ends once its input does."""
+"""The process that drives one task in its worktree, and parks that once its input ends."""
 
 import os
 import pickle
@@ -10,19 +10,17 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from sdd_hooks.agents.briefs import record
-from sdd_hooks.agents.drive import children, commit_work, loop, preflight
-from sdd_hooks.agents.drive.calls import Caller
-from sdd_hooks.agents.drive.failures import PauseError
+from sdd_hooks.agents.drive import children, commit_work, loop, preflight, uncommitted
+from sdd_hooks.agents.drive.jobs.pool import Assignment
+from sdd_hooks.agents.drive.jobs.task_worktree import FAILED, FINISHED, STUCK, TaskWorktree
 from sdd_hooks.agents.drive.journal import Journal
-from sdd_hooks.agents.drive.lanes import FAILED, FINISHED, STUCK
 from sdd_hooks.agents.drive.log import Activity, Log
-from sdd_hooks.agents.drive.pool import Assignment
+from sdd_hooks.agents.drive.turns.calls import Caller
+from sdd_hooks.agents.drive.turns.failures import PauseError
 from sdd_hooks.agents.programs.runs import News
 from sdd_hooks.commands import run as running
-from sdd_hooks.git import worktree
 from sdd_hooks.git.entry import enter
 from sdd_hooks.model.errors import CannotRunError, StopError
-from sdd_hooks.model.file_kinds import without_litter
 from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.text import one_line
 from sdd_hooks.state.branch import Branch
@@ -36,7 +34,8 @@ _CHARS_QUOTED = 300
 class _Relay:
     """The console of the drive that started us, for as long as that is there."""
 
-    def __init__(self) -> None:
+    def __init__(self, worktree: TaskWorktree) -> None:
+        self._worktree = worktree
         self._pipe, self._lock = os.dup(1), threading.Lock()
         os.dup2(2, 1)
 
@@ -57,7 +56,7 @@ class _Relay:
         self.send("ended", step)
 
     def note(self, text: str) -> None:
-        self.send("note", text)
+        self._worktree.note(text)
 
     def ask(self, question: str) -> str:
         return ""  # it is asked once the task is back in the user's checkout
@@ -65,14 +64,14 @@ class _Relay:
 
 class _Worker:
     def __init__(self, given: Assignment, relay: _Relay) -> None:
-        self._given, self._lane, self._relay = given, given.lane, relay
-        self._journal = Journal(self._lane.state)
+        self._given, self._worktree, self._relay = given, given.worktree, relay
+        self._journal = Journal(self._worktree.state)
         self.log = Log("", relay, given.log_folder)
-        self.log.task_id, self.log.place = given.orders.task or "", given.place
+        self.log.task_id, self.log.place = given.options.task or "", given.place
         self.log.tokens_elsewhere = given.tokens
 
     def work(self) -> dict[str, Any]:
-        """Return what the lane's record is to say."""
+        """Return what the worktree's record is to say."""
         try:
             self._open()
         except StopError as error:
@@ -90,15 +89,15 @@ class _Worker:
             return {"outcome": FAILED if is_lost else STUCK, "why": _gist(error)}
 
     def _open(self) -> None:
-        lane, journal, timeout = self._lane, self._journal, self._given.orders.timeout
+        worktree, journal, timeout = self._worktree, self._journal, self._given.options.timeout
         children.wait_for_orphans(journal)
-        if is_new := not lane.is_open:
-            lane.make_worktree()
-        lane.unlock()
-        os.chdir(lane.folder)
+        if is_new := not worktree.is_open:
+            worktree.make_worktree()
+        worktree.unlock()
+        os.chdir(worktree.folder)
         if is_new:
             self._prepare()
-            lane.unpark(journal.notes.job.work if journal.notes.job else ())
+            worktree.unpark(journal.notes.job.work if journal.notes.job else ())
         branch = Branch.open()
         preflight.stop_for(preflight.check_hooks(branch))
         if self._given.tries_baseline and not journal.notes.job:
@@ -107,26 +106,27 @@ class _Worker:
     def _prepare(self) -> None:
         if not (line := self._given.prepare):
             return
-        where, timeout = enter(), self._given.orders.timeout
-        env = os.environ | {"SDD_CHECKOUT": self._lane.where.root}
-        before = worktree.snapshot(where, without_litter)
+        where, timeout = enter(), self._given.options.timeout
+        env = os.environ | {"SDD_CHECKOUT": self._worktree.where.root}
         with self.log.step("prepare") as step, step.open("output.log") as output:
-            with children.tied_to_us(self._journal):
+            with (
+                uncommitted.noting_outputs(self._journal, where),
+                children.tied_to_us(self._journal),
+            ):
                 done = running.perform(Command(("sh", "-c", line), line), output, timeout, env)
             step.outcome = commit_work.failure(done) if done.exit_code else "done"
-        commit_work.note_outputs(self._journal, before, worktree.snapshot(where, without_litter))
         if done.exit_code:
             raise CannotRunError(f"{step.outcome}: {done.tail[-_CHARS_QUOTED:]}")
 
     def _drive(self) -> tuple[str, ...]:
         """Take the task to its approval, and return what it has to teach."""
         given, journal = self._given, self._journal
-        caller = Caller(given.agents, journal, self.log, given.orders)
+        caller = Caller(given.agents, journal, self.log, given.options)
         caller.lessons = given.lessons
-        driver = loop.Driver(given.orders, journal, self.log, caller)
+        driver = loop.Driver(given.options, journal, self.log, caller)
         with loop.clearing_up(journal, self.log):
             task_list = TaskList(Branch.open(), given.plan)
-            commit_work.disown_changed_files(journal, task_list.branch)
+            uncommitted.disown_changed_files(journal, task_list.branch)
             while driver.step(task_list):
                 task_list = TaskList(Branch.open(), given.plan)
         return tuple(record.of(task_list.started.task)) if task_list.started else ()
@@ -137,7 +137,7 @@ def _gist(error: StopError) -> str:
 
 
 def _follow_drive(log: Log) -> None:
-    """Keep up with what the other lanes spend. Interrupt our work when the drive has gone."""
+    """Keep up with what the other worktrees spend. Interrupt our work when the drive has gone."""
     while chunk := os.read(0, 4096):
         log.tokens_elsewhere = int(chunk.split()[-1])
     os.kill(os.getpid(), signal.SIGINT)
@@ -167,12 +167,12 @@ def _on_interrupts(handler: Any) -> None:
 def main() -> None:
     with open(sys.argv[1], "rb") as file:
         given: Assignment = pickle.load(file)
-    worker, ending = _Worker(given, _Relay()), dict[str, Any]()
+    worker, ending = _Worker(given, _Relay(given.worktree)), dict[str, Any]()
     with _until_interrupted():
         threading.Thread(target=_follow_drive, args=[worker.log], daemon=True).start()
         ending = worker.work()
-    os.chdir(given.lane.where.root)
-    given.lane.park(**ending)
+    os.chdir(given.worktree.where.root)
+    given.worktree.park(given.worktree.note, **ending)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from sdd_hooks.agents.drive.route import Orders, tasks_ahead
+from sdd_hooks.agents.drive.route import DriveOptions, tasks_ahead
 from sdd_hooks.git import worktree
 from sdd_hooks.model.patterns import fixed_part, is_glob, matches
 from sdd_hooks.plans.order import prerequisites
@@ -29,11 +29,11 @@ def ready(task_list: TaskList, ahead: Sequence[Entry]) -> Iterator[Entry]:
         claimed += own
 
 
-def rounds(task_list: TaskList, orders: Orders) -> list[list[str]]:
+def rounds(task_list: TaskList, options: DriveOptions) -> list[list[str]]:
     """Return the tasks that would be done together, round by round, if nothing went wrong."""
-    if orders.jobs == 1 or orders.reviews_only:
+    if options.jobs == 1 or options.reviews_only:
         return []
-    found, ahead, begun = [], tasks_ahead(task_list, orders), set[str]()
+    found, ahead, begun = [], tasks_ahead(task_list, options), set[str]()
     for position, entry in enumerate(ahead):
         if entry.task_id not in begun:
             names = [

@@ -1,0 +1,1 @@
+"""`drive --jobs`: independent tasks, each in a worktree of its own."""
