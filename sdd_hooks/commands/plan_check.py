@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sdd_hooks.git import worktree
 from sdd_hooks.model.errors import Refusal
 from sdd_hooks.model.file_kinds import is_test
-from sdd_hooks.model.patterns import canonical, is_glob
+from sdd_hooks.model.patterns import above, canonical, is_glob
 from sdd_hooks.model.plan import CHECKLISTS, Advice, Plan, PlanTask
 from sdd_hooks.model.text import one_line, plural, shown
 from sdd_hooks.plans.reader import NoTasksError, UnreadablePlanError, read_plan
@@ -127,18 +127,11 @@ def _missing(plan: Plan, layout: Layout) -> Iterator[Advice]:
         found_elsewhere = {place.rpartition("/")[2] for place in moved if layout.has(place)}
         for path in () if task.ticked else task.modified:
             if path.rpartition("/")[2] not in found_elsewhere and not any(
-                is_glob(place) or layout.has(place) or _is_within(earlier, place)
+                is_glob(place) or layout.has(place) or earlier & {*above(f"{canonical(place)}/")}
                 for place in spelled_out(path)
             ):
                 message = f"modifies {path}, which neither exists nor is created by an earlier task"
                 yield _advice("missing-file", task, message, path)
-
-
-def _is_within(places: set[str], path: str) -> bool:
-    path = canonical(path)
-    while path and path not in places:
-        path = path.rpartition("/")[0]
-    return bool(path)
 
 
 def _clashing(plan: Plan) -> Iterator[Advice]:

@@ -133,8 +133,21 @@ _TEST_SUPPORT = r"conftest\.py|(?:tests?|spec|setupTests|(?:jest|vitest)\.setup)
 _TEST_SETTINGS = PathList(
     "pytest.ini tox.ini .mocharc* .rspec .babelrc* .swcrc tsconfig*.json phpunit.xml* *.config.json"
 )
+# Files that hold nothing but the settings of a test runner or a linter.
+CHECK_SETTINGS = r"""(?x:
+    \.?pytest\.(?:ini|toml) | tox\.(?:ini|toml) | \.?(?:mypy\.ini|ruff\.toml|pylintrc) | \.flake8
+    | \.coveragerc | pyrightconfig\.json
+    | (?:jest|vitest|playwright|cypress|karma|ava|eslint)\.(?:\w+\.)?(?:config|conf|workspace)\.\w+
+    | \.(?:eslint|mocha|nyc|c8|oxlint|stylelint)rc(?:\.\w+)? | \.eslintignore | biome\.jsonc?
+    | \.golangci\.\w+ | staticcheck\.conf | \.?clippy\.toml | nextest\.toml
+    | checkstyle[\w-]*\.xml | detekt\.yml | junit-platform\.properties | testng\.xml
+    | .*\.(?:runsettings|ruleset|globalconfig) | xunit\.runner\.json
+    | \.rspec | \.rubocop\w*\.yml | \.credo\.exs | \.clang-tidy | CTestCustom\.cmake
+    | (?:phpunit|psalm|phpcs)\.xml(?:\.dist)? | phpstan[\w-]*\.neon(?:\.dist)?
+    | analysis_options\.yaml | dart_test\.yaml | \.shellcheckrc
+)"""
 
-_DEPENDENCIES = frozenset(
+DEPENDENCIES = frozenset(
     {"node_modules", "vendor", "third_party", "site-packages", ".venv", "venv"}
 )
 GENERATED = PathList(
@@ -161,7 +174,8 @@ _BOOKKEEPING = PathList(
     "/.kiro/specs/ /.kiro/steering/ /.kiro/settings/ /.cursor/plans/ /.claude/settings.local.json",
     "/openspec/specs/ /openspec/changes/archive/ /openspec/config.yaml /openspec/*.md",
 )
-_PLAN_WITH_A_FOLDER = PathList("**/specs/*/**/tasks.md **/openspec/changes/*/**/tasks.md")
+PLANS_WITH_A_FOLDER = "**/specs/*/**/tasks.md **/openspec/changes/*/**/tasks.md"
+_PLAN_WITH_A_FOLDER = PathList(PLANS_WITH_A_FOLDER)
 _SCRIPT = r"(?:.*/)?(?:bin|scripts?|hooks)/(?:.*/)?[^./]+"
 
 _PAGE = r"(?:\.[\w-]+)?\.(?:md|rst|adoc)"
@@ -269,7 +283,7 @@ def is_schema(path: str) -> bool:
 
 def is_dependency(path: str) -> bool:
     """Tell whether it lies where other people's packages are put."""
-    return not _DEPENDENCIES.isdisjoint(path.split("/")[:-1])
+    return not DEPENDENCIES.isdisjoint(path.split("/")[:-1])
 
 
 def is_changelog(path: str) -> bool:
@@ -327,6 +341,10 @@ def _is_a_document(path: str) -> bool:
 
 def is_manifest(name: str) -> bool:
     return name in _MANIFESTS or suffix_of(name) in _MANIFESTS
+
+
+def is_only_check_settings(path: str) -> bool:
+    return re.fullmatch(CHECK_SETTINGS, path.rpartition("/")[2]) is not None
 
 
 def is_runner_config(path: str) -> bool:

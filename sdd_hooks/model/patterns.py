@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, cached_property
+from posixpath import dirname
 
 # Matching backtracks once for each wildcard, so a pattern with more of them is taken literally.
 MAX_WILDCARDS = 6
@@ -37,6 +39,16 @@ def tails(path: str) -> list[str]:
     return ["/".join(parts[start:]) for start in range(len(parts))]
 
 
+def above(path: str) -> Iterator[str]:
+    """Yield the folders that hold a path, the nearest first. The root is the empty string."""
+    while path:
+        yield (path := path.rpartition("/")[0])
+
+
+def is_within(path: str, place: str) -> bool:
+    return not place or f"{path}/".startswith(f"{place.rstrip('/')}/")
+
+
 def names_exactly(pattern: str, path: str) -> bool:
     return pattern == path or canonical(pattern) == canonical(path)
 
@@ -47,9 +59,9 @@ def matches(pattern: str, path: str) -> bool:
         return False
     ending = "/" if pattern.endswith("/") else ""
     pattern, path = canonical(pattern), canonical(path)
-    if path == pattern or _is_under(pattern, path):
+    if is_within(path, pattern):
         return True
-    if not is_glob(pattern) or not _is_under(folder := fixed_part(pattern), path):
+    if not is_glob(pattern) or not is_within(dirname(path), folder := fixed_part(pattern)):
         return False
     rest = _as_bytes(path[len(folder) :].lstrip("/"))
     return any(each.match(rest) for each in _readings(pattern[len(folder) :].lstrip("/") + ending))
@@ -83,10 +95,6 @@ def _any_of(patterns: list[str]) -> bytes:
     if names := [_translate(each) for each in patterns if each not in anchored]:
         choices.append(b"(?:.*/)?(?:%b)" % b"|".join(names))
     return b"|".join(choices)
-
-
-def _is_under(folder: str, path: str) -> bool:
-    return not folder or path.startswith(folder + "/")
 
 
 def _as_bytes(text: str) -> bytes:

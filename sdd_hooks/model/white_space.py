@@ -86,6 +86,8 @@ def _has_harmless_gaps(ending: str, old: str, new: str) -> bool:
             return False
         # A comment may be a directive, as `//go:embed` is and `// go:embed` is not.
         is_delicate = last == "\\" or (kind == last_kind == "comment" and not (was and now))
+        if ending == "go" and last_kind == "comment":  # one that touches `import "C"` is C code
+            is_delicate |= (was.count("\n") > 1) != (now.count("\n") > 1)
         if was != now and (is_delicate or not _is_harmless(ending, last, char, was, now)):
             return False
         last, last_kind = char, kind

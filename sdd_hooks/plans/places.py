@@ -4,6 +4,7 @@ import os
 import posixpath
 from collections.abc import Iterator
 
+from sdd_hooks.model.file_kinds import DEPENDENCIES, PLANS_WITH_A_FOLDER
 from sdd_hooks.model.patterns import PathList, fixed_part, matches
 from sdd_hooks.model.plan import CHECKLISTS, Plan
 
@@ -16,7 +17,7 @@ _PLAN_FOLDERS = PathList(
     ignore_case=True,
 )
 _PLAN = PathList(
-    "/plan.md **/specs/*/**/tasks.md **/openspec/changes/*/**/tasks.md",
+    f"/plan.md {PLANS_WITH_A_FOLDER}",
     "**/.planning/**/plan.md **/.planning/**/*-plan.md",
     "/*.plan.md **/.cursor/plans/**/*.plan.md **/.taskmaster/tasks/tasks.json",
     ignore_case=True,
@@ -39,7 +40,7 @@ _HOMES = (
     *("plans", "specs", "docs", "doc", "openspec"),
     *(".claude", ".superpowers", ".kiro", ".planning", ".taskmaster"),
 )
-_FOREIGN = {".git", "node_modules", "vendor", ".venv", "venv", "worktrees", ".worktrees"}
+_FOREIGN = {*DEPENDENCIES, ".git", "worktrees", ".worktrees"}
 _SUBPROJECT_DEPTH = 2
 
 

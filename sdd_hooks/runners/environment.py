@@ -28,7 +28,7 @@ def locate(name: str, env: Mapping[str, str]) -> str:
     """
     if sys.platform != "win32" and _is_in(os.get_exec_path(env), name):
         return name
-    from shutil import which
+    from shutil import which  # slow to load, and a hook seldom gets this far
 
     if found := which(name, path=env.get("PATH")):
         return found if sys.platform == "win32" else name

@@ -16,7 +16,7 @@ from sdd_hooks.model.file_kinds import (
     language,
     stands_for_its_folder,
 )
-from sdd_hooks.model.patterns import tails
+from sdd_hooks.model.patterns import above, tails
 
 MOST_BYTES = 1 << 17  # that are read of each file
 # Here a file's type can be used with no import that names the file.
@@ -64,8 +64,7 @@ def places(path: str, text: str) -> set[str]:
         keys = {f":{name.replace('.', '/')}" for name in re.findall(_QUALIFIED_IMPORT, text)}
     else:
         keys = uses(path, text)
-    above = [path[: found.end()] for found in re.finditer("^|/", path)]
-    roots = [folder + home for folder in above for home in ("", "src/", "lib/")]
+    roots = [posixpath.join(each, home) for each in above(path) for home in ("", "src/", "lib/")]
     found = {key[1:] for key in keys if key.startswith("/")}
     found.update(root + key.partition(":")[2] for key in keys if key[0] != "/" for root in roots)
     return {place for place in map(posixpath.normpath, found) if not place.startswith(("..", "/"))}

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 
 from sdd_hooks.model.file_kinds import TEST_DATA, is_dependency, is_manifest
-from sdd_hooks.model.patterns import canonical, fixed_part
+from sdd_hooks.model.patterns import above, canonical, fixed_part
 
 _MAX_GUESSES = 20
 _CD = r"(?m)(?:^|[`&;(:：$])[ \t]*(?:cd|pushd) +[\"']?([^\s`\"';&|)]+)"
@@ -27,9 +27,8 @@ class Layout:
                 self._by_name.setdefault(name, []).append(path)
                 if is_manifest(name):
                     projects.add(folder)
-            while folder and folder not in self.folders:
-                self.folders.add(folder)
-                folder = folder.rpartition("/")[0]
+            if folder not in self.folders:
+                self.folders.update(filter(None, above(path)))
         self.root_is_project = "" in projects
         self.subprojects = sorted(projects - {""})
 

@@ -7,10 +7,9 @@ from itertools import pairwise
 
 from sdd_hooks.model.text import cut
 from sdd_hooks.signals import signal
-from sdd_hooks.signals.bodies import Test, tests_of
+from sdd_hooks.signals.bodies import Test, Wording, tests_of
 from sdd_hooks.signals.signal import Signal, quoted
 from sdd_hooks.signals.source import Pair, Source, Spot, only_in, unmatched
-from sdd_hooks.signals.wording import Wording
 
 _MOST_SHARERS = 8  # of one line, which tells little about a test if more have it
 _MOST_LINES = 20  # of an assertion outside any test

@@ -6,21 +6,16 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cache
 
-from sdd_hooks.model.file_kinds import SET_UP, is_source, is_test, is_test_code
+from sdd_hooks.model.file_kinds import (
+    CHECK_SETTINGS,
+    SET_UP,
+    is_only_check_settings,
+    is_source,
+    is_test,
+    is_test_code,
+)
 from sdd_hooks.signals.source import Spot, indent
 
-_OWN_FILES = r"""
-    \.?pytest\.(?:ini|toml) | tox\.(?:ini|toml) | \.?(?:mypy\.ini|ruff\.toml|pylintrc) | \.flake8
-    | \.coveragerc | pyrightconfig\.json
-    | (?:jest|vitest|playwright|cypress|karma|ava|eslint)\.(?:\w+\.)?(?:config|conf|workspace)\.\w+
-    | \.(?:eslint|mocha|nyc|c8|oxlint|stylelint)rc(?:\.\w+)? | \.eslintignore | biome\.jsonc?
-    | \.golangci\.\w+ | staticcheck\.conf | \.?clippy\.toml | nextest\.toml
-    | checkstyle[\w-]*\.xml | detekt\.yml | junit-platform\.properties | testng\.xml
-    | .*\.(?:runsettings|ruleset|globalconfig) | xunit\.runner\.json
-    | \.rspec | \.rubocop\w*\.yml | \.credo\.exs | \.clang-tidy | CTestCustom\.cmake
-    | (?:phpunit|psalm|phpcs)\.xml(?:\.dist)? | phpstan[\w-]*\.neon(?:\.dist)?
-    | analysis_options\.yaml | dart_test\.yaml | \.shellcheckrc
-"""
 _PYTHON_TOOLS = "pytest|ruff|mypy|pyright|pylint|flake8|coverage|tox|bandit"
 _SCRIPT = r"(?:pre|post)?(?:test|lint|check|type-?check)\b"
 # A file's name, and what the lines that begin a setting in it match.
@@ -48,7 +43,7 @@ _PARTS = {
 
 @cache
 def _names() -> re.Pattern[str]:
-    return re.compile("|".join(f"({name})" for name in (f"(?x:{_OWN_FILES})", *_PARTS)))
+    return re.compile("|".join(f"({name})" for name in (CHECK_SETTINGS, *_PARTS)))
 
 
 def _start(path: str) -> str | None:
@@ -58,10 +53,6 @@ def _start(path: str) -> str | None:
 
 def holds_settings(path: str) -> bool:
     return _start(path) is not None
-
-
-def is_only_settings(path: str) -> bool:
-    return _start(path) == "^"
 
 
 def settings(path: str, text: str) -> list[Spot]:
@@ -92,7 +83,7 @@ def _within(lines: list[str], start: str | None) -> Iterator[Spot]:
 def is_put_back(path: str) -> bool:
     """Tell whether it is the task's work, and not something by which that work is tested."""
     is_ours = path in SET_UP or path.endswith(".gitattributes")
-    return not (is_test_code(path) or is_only_settings(path) or is_ours)
+    return not (is_test_code(path) or is_only_check_settings(path) or is_ours)
 
 
 def changes_code_and_tests(paths: Collection[str]) -> bool:

@@ -68,3 +68,9 @@ def test_only_white_space_that_surely_means_nothing_is_formatting(path, one, oth
 
 def test_what_is_no_text_is_not_reformatted():
     assert not is_only_reformatted("a.c", b"\xff a", b"\xff  a")
+
+
+def test_a_blank_line_parts_a_go_comment_from_what_it_directs():
+    old = b'package a\n// #include <a.h>\nimport "C"\n'
+    assert not is_only_reformatted("a.go", old, old.replace(b">\n", b">\n\n"))
+    assert is_only_reformatted("a.go", old, old.replace(b"a\n", b"a\n\n"))

@@ -282,6 +282,11 @@ def test_what_a_project_sets_apart_is_run_for_changes_to_it(detect):
     assert detect(files, ["examples/a/a.go"]) == "pytest -q && (cd examples/a && go test -v ./...)"
 
 
+def test_a_module_s_tests_are_named_since_pytest_would_not_find_them(detect):
+    files = {"pytest.ini": "", "a/tests.py": PLAIN, "b/tests.py": PLAIN, "test_c.py": PLAIN}
+    assert detect(files, ["a/views.py"]) == "pytest -q && pytest -q ./a/tests.py"
+
+
 def test_an_untracked_project_counts_only_as_part_of_the_change(detect, blank):
     detect(module(""))
     blank.write(module("new/"))

@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterator
 from posixpath import dirname, join, relpath
 from typing import NamedTuple
 
+from sdd_hooks.model.patterns import above, is_within
 from sdd_hooks.model.text import quote
 from sdd_hooks.runners.detection import scripts
 from sdd_hooks.runners.detection.tree import (
     Suite,
     Tree,
-    above,
-    is_within,
     listed_under,
     named,
     read_text,

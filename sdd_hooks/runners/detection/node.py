@@ -5,13 +5,12 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from posixpath import join, relpath
 
+from sdd_hooks.model.patterns import above, is_within
 from sdd_hooks.runners.detection import scripts
 from sdd_hooks.runners.detection.tree import (
     Suite,
     Tree,
-    above,
     by_lockfile,
-    is_within,
     named,
     read_text,
     runs_tests_in,

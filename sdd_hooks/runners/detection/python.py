@@ -7,11 +7,11 @@ from fnmatch import fnmatchcase
 from posixpath import basename, dirname, join, relpath
 
 from sdd_hooks.model.file_kinds import first_test_folder
+from sdd_hooks.model.patterns import above
 from sdd_hooks.model.text import command_line, quote
 from sdd_hooks.runners.detection.tree import (
     Suite,
     Tree,
-    above,
     by_lockfile,
     listed_under,
     mentions,
@@ -59,9 +59,10 @@ def suites(tree: Tree, recipe: str) -> Iterator[Suite]:
             places = {each for test in tests for each in (test, *above(test))} if wrapper else ()
             given = re.sub(_NO_PLACE, "", " ".join(re.findall(rf"(?:{RUNNER})(.*)", wrapper)))
             searched = [each for each in places if mentions(given, each)]
-            if missed := _missed(
-                tests, searched or listed_under(settings, "testpaths"), tree, folder
-            ):
+            missed = _missed(tests, searched or listed_under(settings, "testpaths"), tree, folder)
+            if not wrapper and "python_files" not in settings:
+                missed += _uncollected(sources, tree, folder)
+            if missed:
                 lines.append(command_line([*words, *missed]))
         yield Suite(folder, "py", " && ".join(in_its_environment(folder, line) for line in lines))
 
@@ -145,6 +146,16 @@ def _missed(tests: list[str], searched: list[str], tree: Tree, folder: str) -> l
         if tree.touches(join(folder, test.partition("/")[0]))
     }
     return [f"./{each}" for each in sorted(places) if nearest(each, places) is None]
+
+
+def _uncollected(sources: dict[str, str], tree: Tree, folder: str) -> list[str]:
+    """Return the changed packages' `tests.py`, which pytest runs only if it is named."""
+    return [
+        f"./{test}"
+        for test, text in sources.items()
+        if basename(test) == "tests.py" and "def test" in text
+        if tree.changed and tree.touches(join(folder, dirname(test)))
+    ]
 
 
 def _unittest_starts(folder: str, tests: list[str]) -> list[str]:

@@ -2,19 +2,20 @@
 
 import os
 import re
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import cache, partial
 from glob import glob
 from posixpath import basename, join
 from typing import NamedTuple
 
 from sdd_hooks.git.worktree import tracked_paths
-from sdd_hooks.model.file_kinds import TEST_DATA, TEST_NAME, language
+from sdd_hooks.model.file_kinds import DEPENDENCIES, TEST_DATA, TEST_NAME, language
+from sdd_hooks.model.patterns import above, is_within
 
 _MAX_CHARS = 1 << 18
 _TESTS = r"test|jest|mocha|rspec|phpunit|ginkgo|\b(?:[tn]ox|mvnw?|gradlew?|rake)\b"
 _MAX_PARTS = 2000  # folders whose build files are read
-_FOREIGN = {"node_modules", "vendor", "third_party", "site-packages", "templates", *TEST_DATA}
+_FOREIGN = {*DEPENDENCIES, *TEST_DATA, "templates"}
 # Their tests often need what a developer has not installed, so they run for changes to them.
 _OPTIONAL = {"example", "examples", "samples", "demo", "docs", "e2e", "fuzz", "android", "ios"}
 _JVM_PACKAGE = r"(?<![^/])src/\w+/(?:java|kotlin|scala|groovy)/.*"  # such as com/example
@@ -125,15 +126,5 @@ def named(folder: str, pattern: str) -> list[str]:
     return sorted(glob(pattern, root_dir=folder or "."))
 
 
-def above(path: str) -> Iterator[str]:
-    """Yield the folders that hold a path, the nearest first. The root is the empty string."""
-    while path:
-        yield (path := path.rpartition("/")[0])
-
-
 def nearest(path: str, folders: Container[str]) -> str | None:
     return next((each for each in above(path) if each in folders), None)
-
-
-def is_within(path: str, place: str) -> bool:
-    return not place or f"{path}/".startswith(f"{place.rstrip('/')}/")
