@@ -22,6 +22,7 @@ class Session:
         self.hooks = json.loads(repo.read(self.settings))["hooks"]
         self.transcript = repo.path.parent / f"{self.id}.jsonl"
         self.told = []  # all that we put in the controller's context
+        self.shown = []  # and on the person's screen
         self.given = None  # the input with which the latest subagent was started
 
     def fire(self, name, tool=None, **fields):
@@ -30,12 +31,13 @@ class Session:
         event |= {"tool_name": tool} if tool else {}
         for group in self.hooks.get(name, []):
             if re.search(group.get("matcher", ""), tool or ""):
-                _, line = group["hooks"][0]["command"].split(" ", 1)
+                line = re.search(r"hook [\w-]+", group["hooks"][0]["command"])[0]
                 result = self.repo.sdd(line, stdin=json.dumps(event), cwd="..").ok()
                 assert not result.err
                 answer = result.json if result.out else {}
                 answer |= answer.pop("hookSpecificOutput", {})
                 self.told += filter(None, [answer.get("additionalContext")])
+                self.shown += filter(None, [answer.get("systemMessage")])
                 return answer
         return {}
 
@@ -55,12 +57,13 @@ class Session:
             self.finish(subagent)
         return self.told[-1]
 
-    def _play(self, subagent, agent, prompt):
+    def _play(self, subagent, agent, prompt, **more):
         """Run a subagent to its end, as Claude Code and Codex do."""
         path = self.transcript.with_name(f"{agent}.jsonl")
         path.write_text(json.dumps({"role": "user", "content": prompt}))
         for is_repeat in (False, True):
             said = {"last_assistant_message": subagent(prompt), "stop_hook_active": is_repeat}
+            said |= more
             answer = self.fire(
                 "SubagentStop", agent_id=agent, agent_transcript_path=str(path), **said
             )
@@ -94,14 +97,16 @@ class Claude(Session):
             self.fire("PostToolUse", "Agent", tool_response=result, **self.call)
         return None
 
-    def finish(self, subagent):
-        name, outcome = "PostToolUse", {"tool_response": {"agentId": self.agent}}
+    def finish(self, subagent, **more):
+        result = {"agentId": self.agent, "prompt": self.prompt}
+        name, outcome = "PostToolUse", {"tool_response": result}
         try:
-            self._play(subagent, self.agent, self.prompt)
+            self._play(subagent, self.agent, self.prompt, **more)
         except Died:
             name, outcome = "PostToolUseFailure", {"error": "Agent terminated early"}
         if self.given.get("run_in_background"):
-            notice = f"<task-notification>\n<task-id>{self.agent}</task-id>\n</task-notification>"
+            notice = f"<task-notification>\n<task-id>{self.agent}</task-id>\n"
+            notice += f"<status>{'completed' if name == 'PostToolUse' else 'failed'}</status>"
             self.fire("UserPromptSubmit", prompt=notice)
         else:
             self.fire(name, "Agent", **outcome, **self.call)

@@ -17,7 +17,7 @@ from sdd_hooks.model.errors import CannotRunError, StopError, UsageError
 from sdd_hooks.model.step import shell
 from sdd_hooks.model.text import one_line
 from sdd_hooks.next.due import what_is_due
-from sdd_hooks.next.printing import runnable
+from sdd_hooks.next.printing import can_start_agents, runnable
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList
 
@@ -150,6 +150,6 @@ task_option = click.option(
 
 
 def require_posix(command: str) -> None:
-    if not hasattr(os, "killpg"):
+    if not can_start_agents():
         cause = f"on Windows, `{command}` needs WSL: it ends agents by their process groups"
         raise CannotRunError(cause, shell("wsl"))

@@ -33,10 +33,21 @@ def _program_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--repo", "url", metavar="URL", help="Where pre-commit and CI fetch sdd-hooks.")
 @click.option("--rev", metavar="REV", help="The tag or commit to fetch. Default: the latest.")
 @click.option("--github", is_flag=True, help="Add a workflow that verifies pull requests.")
+@click.option(
+    "--team",
+    is_flag=True,
+    help="Let authors work ahead of reviews, and others commit with no plan. Implies --github.",
+)
 @_program_options
 @json_option
 def install(
-    native: bool, url: str | None, rev: str | None, github: bool, as_json: bool, **programs: bool
+    native: bool,
+    url: str | None,
+    rev: str | None,
+    github: bool,
+    team: bool,
+    as_json: bool,
+    **programs: bool,
 ) -> None:
     """Set up the hooks, keeping those that are there.
 
@@ -48,7 +59,12 @@ def install(
         url = slashed(folder)
     agents = [each for each in PROGRAMS if programs[each.name]]
     outcome = installation.install(
-        repo, find_source(url, rev), plain=native, with_github=github, agents=agents
+        repo,
+        find_source(url, rev),
+        plain=native,
+        with_github=github or team,
+        for_a_team=team,
+        agents=agents,
     )
     lines = [f"{stage:<10}  installed ({way})" for stage, way in outcome.hooks.items()]
     lines += _changes(outcome)
@@ -56,9 +72,10 @@ def install(
         verb = "uncomment them in" if POLICY_FILE in outcome.files else "put them in"
         lines.append(f"These checks fit the project. To require them, {verb} {POLICY_FILE}:")
         lines += [f"  {line}" for line in as_toml(outcome.checks).splitlines()]
-    lines.append(
-        f"To need a task only while a plan is under way, set {DURING_PLAN} in {POLICY_FILE}."
-    )
+    if not team:
+        lines.append(
+            f"To need a task only while a plan is under way, set {DURING_PLAN} in {POLICY_FILE}."
+        )
     if outcome.next != steps.STATUS:
         lines.append(f"Commit the changes. Then `{runnable(steps.STATUS)}` leads the way.")
     emit(as_json, outcome._asdict(), "\n".join(lines))

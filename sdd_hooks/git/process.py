@@ -4,6 +4,7 @@ import os
 import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import cache
 from io import BufferedReader
 from threading import Thread
 from typing import IO
@@ -15,7 +16,7 @@ _GIT = ("git", "--no-replace-objects", "--no-optional-locks")
 
 OBJECT_FOLDER = "GIT_OBJECT_DIRECTORY"
 
-NO_HOOKS: list[str] = []
+may_run_hooks = True
 _kept: dict[tuple[str, ...], "Call"] = {}
 
 
@@ -39,9 +40,11 @@ class Call:
         self._input = os.fsencode(stdin) if isinstance(stdin, str) else None
         environment = {**os.environ, "GIT_FLUSH": "0", **(env or {})}  # else a write per commit
         environment.pop("GIT_DIFF_OPTS", None)  # it overrides -U
+        # These run no hook, and must tell of the hooks as they are.
+        is_as_set = may_run_hooks or args[0] in ("rev-parse", "config", "hook")
         try:
             self.process = subprocess.Popen(
-                [*_GIT, *(() if args[0] in ("rev-parse", "config") else NO_HOOKS), *args],
+                [*_GIT, *(() if is_as_set else hooks_off(cwd or os.getcwd())), *args],
                 stdin=subprocess.PIPE if isinstance(stdin, str) else stdin,
                 stdout=stdout,
                 stderr=stderr,
@@ -89,6 +92,15 @@ class Call:
     def _error(self, stderr: bytes) -> CannotRunError:
         name = next(arg for arg in self._args if arg[0] != "-" and "=" not in arg)
         return CannotRunError(f"git {name}: {stderr.decode(errors='replace').strip()}")
+
+
+@cache
+def hooks_off(folder: str) -> tuple[str, ...]:
+    """Return the options with which git runs no hook in this folder, from a file or its config."""
+    listing = Call("config", "-z", "--name-only", "--get-regexp", r"^hook\..+\.event$", cwd=folder)
+    named = (key.removesuffix(".event") for key in listing.finish(1)[1].split("\0")[:-1])
+    settings = (f"core.hooksPath={os.devnull}", *(f"{each}.enabled=false" for each in named))
+    return tuple(word for each in settings for word in ("-c", each))
 
 
 def kept(*args: str, env: Mapping[str, str] | None = None) -> Call:

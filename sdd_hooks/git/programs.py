@@ -5,7 +5,7 @@ import re
 import subprocess
 
 from sdd_hooks.git import process
-from sdd_hooks.git.process import NO_HOOKS, run
+from sdd_hooks.git.process import run
 from sdd_hooks.git.repo import has_hooks_off
 
 # What `git rev-parse --local-env-vars` lists, less the two that carry the user's settings.
@@ -81,4 +81,4 @@ def hooks_in_config(stage: str) -> list[str]:
 
 def run_no_hooks() -> None:
     """From now on, have git run no hook when we write a ref or an index: they are project code."""
-    NO_HOOKS[:] = ("-c", f"core.hooksPath={os.devnull}")
+    process.may_run_hooks = False

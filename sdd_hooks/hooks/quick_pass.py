@@ -23,17 +23,25 @@ def passes(tool: str | None, given: dict[str, str], cwd: str) -> bool:
     return "command" in given and not any(map(given["command"].lower().__contains__, _SUSPECT))
 
 
-def _is_open(file: str) -> bool:
-    """Tell whether the file's worktree has no started task, or one that names this very file."""
-    root = file = os.path.realpath(file)
+def worktree_of(path: str) -> tuple[str, str]:
+    """Return the root and the git directory of the worktree that holds the path, if one does."""
+    root = os.path.realpath(path)
     while not os.path.lexists(git_dir := os.path.join(root, ".git")):
         if root == (root := os.path.dirname(root)):
-            return True
+            return "", ""
+    if os.path.isfile(git_dir):
+        git_dir = os.path.join(root, _text(git_dir).removeprefix("gitdir:").strip())
+    return root, git_dir
+
+
+def _is_open(file: str) -> bool:
+    """Tell whether the file's worktree has no started task, or one that names this very file."""
+    root, git_dir = worktree_of(file := os.path.realpath(file))
+    if not root:
+        return True
     path = os.path.relpath(file, root).replace(os.sep, "/")
     if path.startswith(_WIRING):
         return False
-    if os.path.isfile(git_dir):
-        git_dir = os.path.join(root, _text(git_dir).removeprefix("gitdir:").strip())
     # Parsing the ledger takes as long as Python takes to start, and we wrote it in this layout.
     ledger = _text(os.path.join(git_dir, "sdd-hooks", "ledger.toml"))
     branch = _text(os.path.join(git_dir, "HEAD")).strip().removeprefix("ref: refs/heads/")

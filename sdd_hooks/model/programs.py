@@ -8,7 +8,14 @@ import re
 
 class Program:
     def __init__(
-        self, name: str, hook: str, variable: str, settings: str, skills: str, project: str = ""
+        self,
+        name: str,
+        hook: str,
+        variable: str,
+        settings: str,
+        skills: str,
+        project: str = "",
+        session: str = "",
     ) -> None:
         self.name = name  # of its command, of its preset and of its module
         self.hook = hook  # as in `sdd-hooks hook NAME` and `install --NAME`
@@ -16,6 +23,7 @@ class Program:
         self.settings = settings  # the project's file that holds its hooks
         self.skills = skills  # the folder in which it looks for skills
         self.project = project  # the variable that tells a hook where the session began
+        self.session = session  # the variable that tells its shell which session that is
         self.folder = settings.partition("/")[0]
 
 
@@ -27,6 +35,7 @@ PROGRAMS = (
         ".claude/settings.json",
         ".claude/skills",
         project="CLAUDE_PROJECT_DIR",
+        session="CLAUDE_CODE_SESSION_ID",
     ),
     Program("codex", "codex", "CODEX_THREAD_ID", ".codex/hooks.json", ".agents/skills"),
     Program("gemini", "gemini", "GEMINI_CLI", ".gemini/settings.json", ".agents/skills"),

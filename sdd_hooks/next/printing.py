@@ -12,6 +12,7 @@ from sdd_hooks.runners.environment import program
 
 _MOST_OF_A_RULE = 10
 _EXCEPTIONS = "  or, as an exception that reviewers and `verify` will show:"
+_IN_A_SESSION = "In an agent session, dispatch a fresh subagent with the prompt sdd-hooks: next"
 
 
 def runnable(step: Step) -> str:
@@ -21,26 +22,35 @@ def runnable(step: Step) -> str:
     return step.render(program(), in_subdirectory=bool(os.environ.get("GIT_PREFIX")))
 
 
+def can_start_agents() -> bool:
+    """They are ended by their process groups, which Windows has not."""
+    return hasattr(os, "killpg")
+
+
 def _with_a_reviewer(step: Step) -> Step:
     """Have a fresh reviewer give each review for which an editor would not do."""
     from sdd_hooks.state.typist import agent_at_the_keys
     from sdd_hooks.store.policy import read_policy
 
     agent: Word = agent_at_the_keys()
+    is_named = False
     with suppress(StopError):
         policy = read_policy()
-        if {"reviewer", *STAGES} & policy.agents.keys():
-            return step
+        is_named = bool({"reviewer", *STAGES} & policy.agents.keys())
         if not (agent or policy.allows("declared")):
             agent = Blank("agent")
-    if not agent:
-        return step
-    flags = {"--agent", "--from", "--fail", "--help"}
-    commands = (
-        (*words, "--agent", agent) if words[1:2] == ("review",) and not flags & {*words} else words
-        for words in step.commands
-    )
-    return step._replace(commands=tuple(commands))
+
+    def fitted(words: tuple[Word, ...]) -> tuple[Word, ...]:
+        if words[:2] != (PROGRAM, "review") or {"--from", "--fail", "--help"} & {*words}:
+            return words
+        if can_start_agents():
+            is_open = agent and not is_named and "--agent" not in words
+            return (*words, "--agent", agent) if is_open else words
+        if agent or "--agent" in words:
+            return ("echo", _IN_A_SESSION)
+        return (*words, "--edit") if is_named and "--edit" not in words else words
+
+    return step._replace(commands=tuple(map(fitted, step.commands)))
 
 
 def render(refusals: Iterable[Refusal]) -> str:

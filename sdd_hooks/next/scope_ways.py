@@ -8,7 +8,7 @@ from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, Violation
 from sdd_hooks.model.file_kinds import is_litter
 from sdd_hooks.model.policy import Policy
-from sdd_hooks.model.step import Step, shell
+from sdd_hooks.model.step import Blank, Step, shell
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import MOST_LISTED, listed
 from sdd_hooks.rules.facts import Work
@@ -32,7 +32,8 @@ def refusal(
     take_out = None if overtaken else _take_out(task, paths)
     if take_out and is_commit_all:
         take_out = take_out.after(shell("git", "add", "-u"))
-    ways = [hand_over, take_out, steps.add_scope(_few(paths))]
+    aside = _side_fix(branch, work) if branch and not (first or overtaken or hand_over) else []
+    ways = [hand_over, *aside, None if aside else take_out, steps.add_scope(_few(paths))]
     if may_state_files(task) and (files := fit_to_state(paths)):
         ways.insert(1, steps.state_files(task.task_id, files))
     if not (task.diff.edits or policy.allows("scope-add")):  # an edit that is yet to be made
@@ -49,6 +50,8 @@ def refusal(
     elif overtaken:
         later = listed(overtaken, 5)
         note = f"later work has changed {later} again, so only a rebase can take that out"
+    elif aside:
+        note = f"a fix beside the plan is committed apart, so that {task.task_id} keeps its reviews"
     elif is_commit_all and not hand_over:
         note = "unstage them, and commit without -a, which would stage them again"
     else:
@@ -83,8 +86,6 @@ def _hand_over(branch: Branch, work: Work) -> Step | None:
     """Return the way on for someone who has gone on to another task without closing this one."""
     assert branch.started
     reviews = branch.reviews(branch.task_of(branch.started))
-    if not work.task.diff.edits:  # an edit that is yet to be made
-        return steps.ADVANCE if reviews.task.commits and not reviews.due else None
     owner = next((each.owners[0] for each in work.strays if each.owners), None)
     if not (owner and _is_staged(work.task) and reviews.task.work):
         return None
@@ -99,6 +100,26 @@ def _hand_over(branch: Branch, work: Work) -> Step | None:
     if reviews.due and work_facts.lacks_a_published_run(branch, reviews.task):
         return None  # the review needs a run, and the next task's files are in the way of one
     return steps.start(owner).after(steps.REVIEW if reviews.due else None)
+
+
+def _side_fix(branch: Branch, work: Work) -> list[Step]:
+    """Return the ways to commit files that have nothing to do with a task under review."""
+    assert branch.started
+    if not _is_staged(work.task):
+        return []
+    reviews = branch.reviews(branch.task_of(branch.started))
+    paths = sorted(diffs.between(branch.head_tree, work.task.commits[-1].tree))
+    free = {each.path for each in work.strays if not each.owners}
+    if not (paths and free.issuperset(paths) and reviews.approval(reviews.stages[0])):
+        return []
+    ways = []
+    if not reviews.due:  # it can be an ad hoc task, with reviews of its own
+        ways.append(steps.state_files(f"fix-{branch.tip[:7]}", paths))
+    if branch.policy.allows("no-task") and not reviews.needs_fix:
+        words = ("-m", steps.MESSAGE, "--trailer", Blank("why", "Sdd-No-Task: "))
+        declared = shell("git", "commit", *words, "--", *steps.pathspecs(paths))
+        ways.append(steps.STOP.then(declared)._replace(exception="no-task"))
+    return ways
 
 
 def fit_to_state(paths: Collection[str]) -> list[str]:

@@ -18,6 +18,7 @@ from sdd_hooks.git.repo import JJ_RUNS_NO_HOOKS, Repo
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.policy import POLICY_FILE
+from sdd_hooks.model.programs import PROGRAMS
 from sdd_hooks.model.shell_words import WRITE, Script, SimpleCommand, parse
 from sdd_hooks.model.step import Blank, Step, sdd, shell
 from sdd_hooks.model.text import listed, one_line, shown
@@ -59,6 +60,8 @@ def examine(repo: Repo) -> list[Diagnosis]:
     if hook_detection.lacks_lfs_hook(repo):
         tests["lfs"] = partial(_check_lfs, routes.get("pre-push"))
     tests |= {each.hook: partial(agent_programs.check, each) for each in agent_programs.set_up()}
+    for each in (each for each in PROGRAMS if os.environ.get(each.session)):
+        tests["session"] = partial(agent_programs.check_session, repo, each)
     if os.path.isdir(".jj"):
         tests["jj"] = _check_jj
     findings = [_finding(name, test) for name, test in tests.items()]

@@ -21,13 +21,15 @@ from sdd_hooks.model.text import shown
 from sdd_hooks.rules.ownership import hook_missing
 from sdd_hooks.runners.detection import propose
 from sdd_hooks.setup import agent_programs, github
-from sdd_hooks.setup.editing import files
+from sdd_hooks.setup.editing import files, toml_text
 from sdd_hooks.setup.managers import MANAGERS, find_routes, scripts
 from sdd_hooks.setup.managers.changes import Changes
 from sdd_hooks.setup.source import GitSource, alias
 from sdd_hooks.store.hook_detection import ALIAS, STAGES
+from sdd_hooks.store.policy import read_policy
 
 DURING_PLAN = 'require_task = "during-plan"'
+_FOR_A_TEAM = {"reviews": "before-merge", "require_task": "during-plan"}
 
 
 class SetupResult(NamedTuple):
@@ -44,6 +46,7 @@ def install(
     *,
     plain: bool,
     with_github: bool,
+    for_a_team: bool,
     agents: Sequence[Program],
 ) -> SetupResult:
     """Set up the hooks and the extras that were asked for, and return what changed."""
@@ -59,7 +62,11 @@ def install(
     is_repair = changes.routes or os.path.exists(state_path(repo.git_dir))
     proposal = {} if os.path.lexists(POLICY_FILE) else propose()
     if proposal and not is_repair:
-        changes.edits[POLICY_FILE] = _new_policy(proposal)
+        changes.edits[POLICY_FILE] = _new_policy(proposal, for_a_team)
+    if for_a_team:
+        read_policy()  # one that is faulty is not edited
+        policy = toml_text.with_settings(changes.text(POLICY_FILE) or "", _FOR_A_TEAM)
+        changes.edits[POLICY_FILE] = policy
     files.check_writable(repo, changes.edits)
 
     set_setting(ALIAS, alias())
@@ -112,15 +119,12 @@ def as_toml(checks: dict[str, str]) -> str:
     return tomli_w.dumps({"checks": checks})
 
 
-def _new_policy(checks: dict[str, str]) -> str:
+def _new_policy(checks: dict[str, str], for_a_team: bool) -> str:
     """Return a policy that is all comments, so that installing alone changes no default."""
-    lines = [
-        "Uncomment this if commits should need a task only while a plan is under way.",
-        DURING_PLAN,
-        "",
-        "Uncomment the checks that every commit must have passed.",
-        as_toml(checks),
-    ]
+    lines = ["Uncomment the checks that every commit must have passed.", as_toml(checks)]
+    if not for_a_team:
+        lead = "Uncomment this if commits should need a task only while a plan is under way."
+        lines[:0] = [lead, DURING_PLAN, ""]
     return "".join(f"# {line}".rstrip() + "\n" for line in "\n".join(lines).splitlines())
 
 

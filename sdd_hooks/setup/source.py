@@ -14,6 +14,9 @@ from sdd_hooks.model.text import command_line, one_line, quote
 from sdd_hooks.runners.environment import absolute_command
 from sdd_hooks.store.hook_detection import ALIAS
 
+_IS_THERE = f"command -v git-sdd-hooks >/dev/null || git config {ALIAS} >/dev/null"
+_TOLD = "sdd-hooks.told"
+
 
 class GitSource(NamedTuple):
     url: str
@@ -93,8 +96,8 @@ def _head_of(url: str, public: str) -> str:
 def shared_call(source: GitSource | None) -> str:
     """Return shell code for a team's files that starts us. Arguments can be added to it.
 
-    Where we are not installed it says how to get us, and ends the shell with success: `verify`
-    judges those commits later.
+    Where we are not installed it says how to get us, once, and ends the shell with success:
+    `verify` judges those commits later.
     """
     where = source.requirement if source and not source.is_local else ""
     where = where if re.fullmatch(r"[\w@%+:,./~-]+", where) else "git+<its URL>"
@@ -102,8 +105,13 @@ def shared_call(source: GitSource | None) -> str:
         "sdd-hooks is not installed, so nothing was checked. "
         f"To get it, run uv tool install {where} and then sdd-hooks install"
     )
-    is_there = f"command -v git-sdd-hooks >/dev/null || git config {ALIAS} >/dev/null"
-    return f'{is_there} || exec echo "{hint}"; git sdd-hooks'
+    return telling_once(f'{_IS_THERE} || exec echo "{hint}"; git sdd-hooks')
+
+
+def telling_once(text: str) -> str:
+    """Return the text with each `shared_call` silent once it has told this clone."""
+    once = f"if git config {_TOLD} >/dev/null; then exit 0; else git config {_TOLD} yes; false; fi"
+    return text.replace(f"{_IS_THERE} || exec echo", f"{_IS_THERE} || {once} || exec echo")
 
 
 def alias() -> str:

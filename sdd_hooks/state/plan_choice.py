@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import chdir, suppress
+from itertools import islice
 
 from sdd_hooks.git import objects, trees, worktree
 from sdd_hooks.git.repo import Repo
@@ -67,14 +68,29 @@ def _among_several(branch: Branch, candidates: list[str], command: Step) -> Plan
         return plans[0]
     if not plans and branch.is_trunk and (last := last_landed(branch)):
         return last
-    plans = plans or list(_readable(branch.repo, candidates[: 2 * _MOST_LISTED]))
-    if len(plans) <= 1 and len(candidates) <= 2 * _MOST_LISTED:
-        return plans[0] if plans else read(branch.repo, candidates[0])
-    paths = [plan.path for plan in plans] or candidates
+    plans = plans or open_plans(branch, candidates)
+    if len(plans) == 1:
+        return plans[0]
+    if not plans:  # they are all shipped, or none is a plan
+        found = last_landed(branch) or next(_readable(branch.repo, candidates[::-1]), None)
+        return found or read(branch.repo, candidates[0])
+    paths = [plan.path for plan in plans]
     raise NoPlanError(
         f"there are several plans, so name one: {listed(paths, _MOST_LISTED)}",
         *(command.with_words("--plan", path) for path in steps.from_root(paths[:_MOST_LISTED])),
     )
+
+
+def open_plans(branch: Branch, candidates: Sequence[str] = ()) -> list[Plan]:
+    """Return the first few plans that have a task left. Names often begin with a date."""
+    latest_first = sorted(candidates or candidate_paths(branch), reverse=True)
+    found = (plan for plan in _readable(branch.repo, latest_first) if _has_more(branch, plan))
+    return [*islice(found, _MOST_LISTED + 1)][::-1]
+
+
+def _has_more(branch: Branch, plan: Plan) -> bool:
+    begun = begun_uids(branch, plan, PlanOutline(plan))
+    return any(not (task.ticked or task.task_id in begun) for task in plan.tasks)
 
 
 def _is_behind_us(branch: Branch) -> bool:

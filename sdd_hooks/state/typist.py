@@ -7,6 +7,7 @@ from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, RefusedError
 from sdd_hooks.model.history import Maker
 from sdd_hooks.model.programs import PROGRAMS
+from sdd_hooks.model.review import WORKERS
 from sdd_hooks.model.step import Step
 
 # Many programs set AI_AGENT, and `drive` sets SDD_ROLE for whichever it starts. One that we do not
@@ -40,6 +41,15 @@ def require_a_person(what: str, instead: Step = steps.REVIEW) -> None:
 
 def worker_at_the_keys(repo: Repo) -> Maker | None:
     """Return the agent that is making a commit, if we can see one."""
-    seen = (each.name for each in PROGRAMS if os.environ.get(each.variable))
-    agent = os.environ.get("SDD_AGENT") or next(seen, "")
-    return Maker(os.environ.get("SDD_ROLE") or "implementer", agent) if agent else None
+    if agent := os.environ.get("SDD_AGENT"):
+        return Maker(os.environ.get("SDD_ROLE") or "implementer", agent)
+    if not (program := next((each for each in PROGRAMS if os.environ.get(each.variable)), None)):
+        return None
+    from sdd_hooks.store import dispatches  # a person's commit does without
+
+    state = dispatches.of_worktree(repo)
+    is_this_session = os.environ.get(program.session, state.session) == state.session
+    at_work = state.at_work if is_this_session else None
+    if at_work and at_work.role in WORKERS and at_work.maker.split()[0] == program.name:
+        return Maker(at_work.role, at_work.maker)
+    return Maker(os.environ.get("SDD_ROLE") or "implementer", program.name)

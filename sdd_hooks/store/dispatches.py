@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from sdd_hooks.git.disk import locked, replace_file, state_path
 from sdd_hooks.git.repo import Repo
+from sdd_hooks.model.review import WORKERS, stages_of
 from sdd_hooks.store.ledger import decode, encode
 
 _FILE = "dispatch.json"
@@ -19,14 +20,24 @@ class Dispatch(NamedTuple):
     task_id: str
     tag: str  # in its brief, and unknown to the controller
     token: str  # of a reviewer's brief
-    tree: str  # a digest of HEAD and the working tree as it found them
+    found: dict[str, str]  # HEAD, the branch and each changed file, as it found them
     began: float
-    program: str  # the process of the agent program
+    place: str  # of its task in the plan, as the person is shown it
+    maker: str  # the agent program, and the model if that is known
+    program: str = ""  # the process of the agent program
     call: str = ""  # the program's id for the call that started it
     agent: str = ""  # and for the subagent, once that is known
     is_in_background: bool = False
     was_sent_back: bool = False
+    has_paused: bool = False  # for a command of its own
+    handed_back: str = ""  # the reply, if it came through a tool
     transcript: str = ""  # the file of its controller's conversation
+
+    @property
+    def title(self) -> str:
+        if self.role in WORKERS:
+            return self.role
+        return f"{' and '.join(stages_of(self.role))} review"
 
 
 class DispatchState(NamedTuple):
@@ -34,14 +45,19 @@ class DispatchState(NamedTuple):
     session: str = ""
     at_work: Dispatch | None = None
     news: str = ""
+    screen: str = ""  # the news as the person is shown it
     misses: int = 0  # subagents in a row that brought the work no further
+
+
+def of_worktree(repo: Repo) -> DispatchState:
+    return _read(state_path(repo.git_dir, _FILE))
 
 
 def of_session(repo: Repo, session: str) -> list[DispatchState]:
     """Return the session's states, this worktree's first: a subagent may wander to another."""
     linked = glob(state_path(os.path.join(escape(repo.common_dir), "worktrees", "*"), _FILE))
     paths = [state_path(repo.git_dir, _FILE), state_path(repo.common_dir, _FILE), *linked]
-    states = dict.fromkeys(map(_read, paths))
+    states = map(_read, dict.fromkeys(map(os.path.normpath, paths)))
     return [state for state in states if state.session == session and (state.at_work or state.news)]
 
 
@@ -49,7 +65,7 @@ def of_session(repo: Repo, session: str) -> list[DispatchState]:
 def held(repo: Repo) -> Iterator[DispatchState]:
     """Yield this worktree's state, and hold off the hooks of calls that were made together."""
     with locked(state_path(repo.git_dir, "dispatch.lock")):
-        yield _read(state_path(repo.git_dir, _FILE))
+        yield of_worktree(repo)
 
 
 def save(repo: Repo, state: DispatchState) -> None:

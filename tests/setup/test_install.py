@@ -299,7 +299,7 @@ def test_claude_code_settings_are_merged_and_restored(blank):
         event: groups[-1]["hooks"][0]["command"] for event, groups in settings["hooks"].items()
     }
     assert {"PreToolUse", "SubagentStop", "SessionStart", "Stop"} < commands.keys()
-    assert set(commands.values()) == {"sdd-hooks hook claude-code"}
+    assert all("sdd-hooks hook claude-code" in each for each in commands.values())
     assert yaml.safe_load(blank.read(SKILL).split("---")[1])["name"] == "sdd-hooks"
     blank.sdd("uninstall").ok()
     assert blank.read(SETTINGS) == text + "\n" and not (blank.path / ".claude/skills").exists()
@@ -346,3 +346,31 @@ def test_nothing_is_written_through_a_link_that_leaves_the_repository(blank, tmp
     assert "outside the repository" in blank.sdd("install --native --claude-code").err
     blank.follow(blank.sdd("install").refused("hook-missing").steps[0]).ok()
     assert commit_is_heard(blank) and list(outside.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (None, 'reviews = "before-merge"\nrequire_task = "during-plan"\n'),
+        (
+            "\ufeff#:schema x\r\nrequire_task = 'always'  # ours\r\n\r\n[checks]\r\ntest = 'x'\r\n",
+            '\ufeff#:schema x\r\nreviews = "before-merge"\r\n'
+            "require_task = 'during-plan'  # ours\r\n\r\n[checks]\r\ntest = 'x'\r\n",
+        ),
+    ],
+)
+def test_a_team_gets_its_policy_and_the_workflow(blank, before, after):
+    policy = blank.path / ".sdd-hooks.toml"
+    if before:
+        policy.write_bytes(before.encode())
+    assert ".github/workflows/sdd-hooks.yml" in blank.sdd("install --native --team").ok().out
+    assert policy.read_bytes() == after.encode()
+    assert blank.sdd("install --team --json").ok().json["files"] == []
+
+
+def test_a_teammate_without_the_program_is_told_once(blank):
+    blank.sh("mkdir hooks && git config core.hooksPath hooks").ok()
+    blank.sdd("install").ok()
+    blank.git("config", "--unset", "alias.sdd-hooks")
+    twice = "git commit --allow-empty -m a && git commit --allow-empty -m b"
+    assert blank.sh(twice, PATH="/usr/bin:/bin").ok().text.count("is not installed") == 1

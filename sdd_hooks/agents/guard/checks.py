@@ -72,7 +72,7 @@ def check_edit(edit: Event, file: str) -> Refusal | None:
         return None
     if not (_is_task_work(where, started, path) and is_the_sessions(where, cwd)):
         return None
-    return _check_with_history(where, started, path, cwd)
+    return _check_with_history(where, started, path, edit)
 
 
 def _unhooks(edit: Event, file: str) -> bool:
@@ -99,25 +99,37 @@ def _is_task_work(where: "Repo", started: "StartedTask", path: str) -> bool:
 
 
 def _check_with_history(
-    where: "Repo", started: "StartedTask", path: str, cwd: str
+    where: "Repo", started: "StartedTask", path: str, edit: Event
 ) -> Refusal | None:
+    from sdd_hooks.model import steps
     from sdd_hooks.model.step import shell
     from sdd_hooks.next import ways_out
     from sdd_hooks.rules.facts import Facts
     from sdd_hooks.rules.judge import Gate
+    from sdd_hooks.rules.reviews import FINISHED
     from sdd_hooks.state.branch import Branch
     from sdd_hooks.state.facts import work_facts
+    from sdd_hooks.store import dispatches
 
     branch = Branch(where, narrow=True)
-    work = work_facts.of_edit(branch, branch.task_of(started), path)
+    work = work_facts.of_edit(branch, task := branch.task_of(started), path)
     if not (refusals := ways_out.refusals(Facts(branch.policy, [work]), Gate.STAGE, branch)):
         return None
-    here = enter_folder(cwd)
-    go_there = None if here and here.root == where.root else shell("cd", where.root)
+    if (status := branch.reviews(task).status) in FINISHED:  # this is between two tasks
+        return None
     cause = f"{refusals[0].message}\n    Leave the file alone unless this task needs it"
-    return refusals[0]._replace(
-        message=cause, next=tuple(s.after(go_there) for s in refusals[0].next)
-    )
+    ways, state = [*refusals[0].next], dispatches.of_worktree(where)
+    if branch.policy.allows("no-task") and not state.at_work:
+        cause += (
+            ", or the user wants a fix beside the plan. For that, set the task aside with `stop`, "
+            'which keeps its reviews, and commit with --trailer "Sdd-No-Task: WHY"'
+        )
+        # Whoever has subagents do the task, or has handed it in, is not at work on it.
+        is_likely = state.session == edit.session or status.endswith("_review")
+        ways.insert(0 if is_likely else len(ways), steps.STOP._replace(exception="no-task"))
+    here = enter_folder(edit.cwd)
+    go_there = None if here and here.root == where.root else shell("cd", where.root)
+    return refusals[0]._replace(message=cause, next=tuple(s.after(go_there) for s in ways))
 
 
 def reminder(cwd: str) -> str:

@@ -37,7 +37,9 @@ _VERBS_WITH_HOOKS = {
 }
 _GIT_VALUES = {"-C", "-c", "--config-env", "--git-dir", "--work-tree", "--namespace"}
 _CONFIG_VALUES = {"-f", "--file", "--blob", "-t", "--type", "--default", "--comment", "--value"}
-_KEYS = {"core.hookspath": "core.hooksPath", "alias.sdd-hooks": "alias.sdd-hooks"}
+# The section of a hook in git's config that may call us: a manager's, or that of a whole stage.
+_CONFIG_HOOK = r"hook\.[^\s']*(?:sdd|prek|lefthook|husky|pre-commit|commit-msg|pre-push)[^\s']*"
+_KEYS = rf"core\.hookspath|alias\.sdd-hooks|{_CONFIG_HOOK}"
 _OUR_HOOK = r"(?:.*[\s,])?sdd-.*"
 # Variables that hook managers and git obey, and the values that switch our hooks off.
 _SWITCHES = {
@@ -45,8 +47,8 @@ _SWITCHES = {
     "HUSKY": "0",
     "LEFTHOOK": "0|false",
     "HUSKY_SKIP_HOOKS|OVERCOMMIT_DISABLE|SKIP_SIMPLE_GIT_HOOKS": "1|true",
-    r"GIT_CONFIG_KEY_\d{1,2}": r"core\.hookspath",
-    "GIT_CONFIG_PARAMETERS": r".*\bcore\.hookspath\b.*",
+    r"GIT_CONFIG_KEY_\d{1,2}": _KEYS,
+    "GIT_CONFIG_PARAMETERS": rf".*\b(?:{_KEYS})\b.*",
 }
 _EDITORS = ("GIT_EDITOR", "VISUAL", "EDITOR")
 _VARIABLES = re.compile("|".join([*_SWITCHES, *_EDITORS, "SDD_PROBE"]))
@@ -90,7 +92,7 @@ def _bypass_by(call: Invocation) -> str | None:
         return None
     if flag := _skip_flag(arguments, _VERBS_WITH_HOOKS[verb]):
         return f"`git {verb} {flag}` skips the hooks"
-    if key := next((name for key, name in _KEYS.items() if key in settings), None):
+    if key := next(filter(_is_our_key, settings), None):
         return f"setting `{key}` points `git {verb}` away from the installed hooks"
     if variable := _disabling_variable(call.environment):
         return f"`{variable}` switches hooks off for `git {verb}`"
@@ -115,8 +117,20 @@ def persons_command(command: str) -> str | None:
     """Return the command of ours in the line that only a person should decide on, if any."""
     if "sdd" not in command.lower():  # as in `$PIP uninstall`
         return None
-    verbs = (verb for verb, *_ in _our_commands(command))
-    return next((verb for verb in verbs if verb in ("resolve", "skip", "uninstall")), None)
+    for verb, options, _ in _our_commands(command):
+        if verb in ("resolve", "skip", "uninstall"):
+            return verb
+        if verb == "finish" and options.keys() & {"--merge", "--squash", "--no-ff"}:
+            return "finish --merge"
+    return None
+
+
+def commits(command: str) -> bool:
+    """Tell whether the line makes a commit that may be a task's."""
+    if "commit" not in command or "Sdd-No-Task" in command:
+        return False
+    git_calls = (call for call in calls(command, _VARIABLES) if call.program == "git")
+    return any(_split_git(call.arguments)[1] == "commit" for call in git_calls)
 
 
 def _our_commands(command: str) -> Iterator[tuple[str, dict[str, str], dict[str, str]]]:
@@ -155,7 +169,7 @@ def _split_git(arguments: list[str]) -> tuple[set[str], str, list[str]]:
         if name in _GIT_VALUES and not equals:
             value = next(remaining, "")
         if name in ("-c", "--config-env"):
-            settings.add(value.partition("=")[0].lower())
+            settings.add(value.partition("=")[0])
     return settings, "", []
 
 
@@ -187,14 +201,20 @@ def _skip_flag(arguments: list[str], options: _Options) -> str | None:
 def _changed_key(arguments: list[str]) -> str | None:
     """Return the setting that `git config` changes, if the hooks depend on it."""
     operands = [
-        word.lower()
+        word
         for before, word in pairwise(["", *arguments])
         if not word.startswith("-") and before not in _CONFIG_VALUES
     ]
-    verb = operands.pop(0) if operands[:1] in (["set"], ["unset"]) else ""
-    unsets = verb == "unset" or any(word.startswith("--unset") for word in arguments)
+    if operands and re.fullmatch(r"set|unset|re(?:move|name)-section", operands[0]):
+        del operands[0]
+    unsets = any(re.match(r"(?:--)?(?:unset|remove-section)", word) for word in arguments)
     reads = any(word.startswith(("--get", "--list")) for word in arguments)
-    return _KEYS.get(operands[0]) if operands[0 if unsets else 1 :] and not reads else None
+    is_changed = operands[0 if unsets else 1 :] and not reads
+    return operands[0] if is_changed and _is_our_key(operands[0]) else None
+
+
+def _is_our_key(key: str) -> bool:
+    return bool(re.fullmatch(_KEYS, key, re.IGNORECASE))
 
 
 def _disabling_variable(environment: dict[str, str]) -> str | None:

@@ -1,7 +1,9 @@
 """Claude Code."""
 
 import json
+import os
 import shlex
+from contextlib import suppress
 
 from sdd_hooks.agents.programs import events, runs
 from sdd_hooks.agents.programs.events import Answer, Event, HookSettings, Json
@@ -17,14 +19,27 @@ from sdd_hooks.agents.programs.runs import (
     sum_of,
 )
 
+
+def _no_plugins() -> str:
+    """Name each plugin. To switch all hooks off would take the user's own guards with them."""
+    home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+    listing = os.path.join(home, "plugins", "installed_plugins.json")
+    with suppress(OSError, ValueError), open(listing, "rb") as file:
+        if off := dict.fromkeys(as_table(as_table(json.load(file)).get("plugins")), False):
+            return shlex.join(["--settings", json.dumps({"enabledPlugins": off})])
+    return ""
+
+
 HOOKS = HookSettings(
     "Claude Code",
     {
-        "PreToolUse": "Bash|PowerShell|Edit|Write|MultiEdit|NotebookEdit|Agent|Task|SendMessage",
+        "PreToolUse": "Bash|PowerShell|Edit|Write|MultiEdit|NotebookEdit|Agent|Task|SendMessage"
+        "|Skill|SubagentHandback",
         "PostToolUse": "Agent|Task|TaskStop",
         "PostToolUseFailure": "Agent|Task",
         **dict.fromkeys((*events.COMMON, "SessionEnd"), ""),
     },
+    models="sonnet|opus|haiku|fable",  # any other name fails the dispatch
 )
 PRESET = Preset(
     headless="claude -p --output-format stream-json --verbose",
@@ -32,6 +47,7 @@ PRESET = Preset(
     # --tools leaves MCP tools in place, and some of those write.
     reads="--permission-mode dontAsk --strict-mcp-config --tools Read,Grep,Glob",
     permissions="--(permission-mode|allowed-?[tT]ools|tools|dangerously)",
+    no_plugins=_no_plugins,
 )
 WORDING = Wording(
     limit="out of (?:extra )?usage",
@@ -47,12 +63,20 @@ def read_event(raw: Json) -> Event:
             return events.edit(given)
         case "PreToolUse", "Agent" | "Task":
             return events.dispatch(raw, given.get("prompt"))
+        case "PreToolUse", "Skill":
+            return Event(events.SKILL, text=given["skill"])
+        case "PreToolUse", "SubagentHandback":  # how a subagent replies in auto mode
+            return Event(events.DRAFT, agent=raw.get("agent_id", ""), text=given["message"])
         case "PostToolUse" | "PostToolUseFailure", "Agent" | "Task":
-            result = raw.get("tool_response")
-            if isinstance(result, dict) and result.get("isAsync"):
-                launched = Event(events.LAUNCHED, agent=result["agentId"])
-                return launched._replace(call=call, prompt=given.get("prompt", ""))
-            return Event(events.RETURNED, call=call, prompt=given.get("prompt", ""))
+            result = as_table(raw.get("tool_response"))
+            return Event(
+                events.LAUNCHED if result.get("isAsync") else events.RETURNED,
+                agent=result.get("agentId", ""),
+                call=call,
+                prompt=given.get("prompt", ""),
+                got=result.get("prompt", ""),
+                model=result.get("resolvedModel", ""),
+            )
         case "PostToolUse", "TaskStop":
             return Event(events.NOTICE, text=json.dumps(given))
     return events.read_common(raw)
@@ -60,7 +84,8 @@ def read_event(raw: Json) -> Event:
 
 def write_answer(raw: Json, answer: Answer) -> str:
     if answer.ask:
-        return events.specific(raw, permissionDecision="ask", permissionDecisionReason=answer.ask)
+        asking = {"permissionDecision": "ask", "permissionDecisionReason": answer.ask}
+        return events.specific(raw, answer, **asking)
     if raw["hook_event_name"] == "SessionStart":
         return answer.context
     if not answer.prompt:
@@ -69,8 +94,10 @@ def write_answer(raw: Json, answer: Answer) -> str:
     given = {k: v for k, v in raw["tool_input"].items() if k not in ("resume", "isolation", "cwd")}
     if answer.is_for_review:  # a fork knows too much, and one with a name could be sent messages
         given = {key: given[key] for key in ("model", "run_in_background") if key in given}
-        given |= {"subagent_type": "general-purpose", "description": "Review"}
-    return events.specific(raw, updatedInput=given | {"prompt": answer.prompt})
+        given["subagent_type"] = "general-purpose"
+    given |= {"description": answer.label, "prompt": answer.prompt}
+    given |= {"model": answer.model} if answer.model else {}
+    return events.specific(raw, answer, updatedInput=given)
 
 
 def worker_options(commands: list[str]) -> str:
@@ -90,6 +117,8 @@ def read_output(event: Json, output: Output) -> News | None:
     match event:
         case {"type": "result"}:
             _read_result(event, output)
+        case {"type": "system", "subtype": "init"}:
+            output.set(model=as_text(event.get("model")))
         case {"type": "system", "subtype": "api_retry"}:
             status = event.get("error_status") or "no answer"
             return News(f"the API says {status} ({event.get('error')}), and it retries", True)
@@ -110,6 +139,7 @@ def _read_result(result: Json, output: Output) -> None:
         error = text or causes or as_text(result.get("subtype")) or "it reports an error"
     denials = map(as_table, as_list(result.get("permission_denials")))
     output.set(
+        program="claude",
         text=text,
         error=error,
         status=sum_of([result.get("api_error_status")]) or 0,

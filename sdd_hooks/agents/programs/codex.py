@@ -28,12 +28,14 @@ HOOKS = HookSettings(
     },
     notice="Codex skips new hooks until you trust them: type /hooks there. Most of its models "
     "let no hook brief a subagent: with those, use `sdd-hooks drive --agent codex`",
+    models=".+",
 )
 PRESET = Preset(
     headless="codex exec --json",
     edits="--sandbox workspace-write",
     reads="--sandbox read-only",
     permissions="--(sandbox|dangerously|yolo|full-auto)",
+    no_plugins=lambda: "-c features.plugins=false",
 )
 WORDING = Wording(set_up="insufficient.quota")
 _CANNOT_BRIEF = (
@@ -81,8 +83,8 @@ def write_answer(raw: Json, answer: Answer) -> str:
         return events.write_common(raw, answer)
     unfresh = ("items", "fork_context", "agent_type") if answer.is_for_review else ("items",)
     given = {key: value for key, value in raw["tool_input"].items() if key not in unfresh}
-    given["message"] = answer.prompt
-    return events.specific(raw, permissionDecision="allow", updatedInput=given)
+    given |= {"message": answer.prompt} | ({"model": answer.model} if answer.model else {})
+    return events.specific(raw, answer, permissionDecision="allow", updatedInput=given)
 
 
 def worker_options(commands: list[str]) -> str:
@@ -105,7 +107,7 @@ def read_output(event: Json, output: Output) -> News | None:
                 sum_of([counts.get("input_tokens")]), sum_of([counts.get("output_tokens")])
             )
             error = runs.error_in(event) if event["type"] == "turn.failed" else ""
-            output.set(usage=runs.total([output.found.usage, usage]), error=error)
+            output.set(program="codex", usage=runs.total([output.found.usage, usage]), error=error)
         case {"item": dict(item)}:
             if item.get("type") == "agent_message":
                 output.set(text=as_text(item.get("text")))

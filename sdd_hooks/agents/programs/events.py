@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 Json = dict[str, Any]
 
 TRIGGER = "sdd-hooks: next"
+AGAIN = f"Dispatch `{TRIGGER}` again."
 CANNOT_ASK = "{}. Ask the user to run it."
 
 COMMAND = "command"  # is about to be run in a shell
@@ -17,6 +18,7 @@ MESSAGE = "message"  # is about to be sent to a subagent
 DRAFT = "draft"  # some subagent is about to give this reply
 REPLY = "reply"  # a subagent has given it
 RETURNED = "returned"  # the dispatch is over
+SKILL = "skill"  # is about to be loaded
 NOTICE = "notice"  # the controller hears of subagents that have ended, or from its user
 SESSION = "session"
 STOP = "stop"  # the controller's turn is over
@@ -35,10 +37,13 @@ class HookSettings(NamedTuple):
     timeout: int = 60
     notice: str = ""
     has_comments: bool = False  # its settings may have them
+    others: tuple[tuple[str, int], ...] = ()  # settings that the loop needs, by their dotted keys
+    models: str = ""  # a pattern of those that a dispatch can ask for
 
 
 class Event(NamedTuple):
     kind: str = ""
+    program: str = ""
     cwd: str = ""
     session: str = ""
     agent: str = ""  # the subagent that it comes from or is about
@@ -51,6 +56,11 @@ class Event(NamedTuple):
     runs_no_hooks: bool = False  # git runs none in the program's shell
     why_no_brief: str = ""  # if the program lets no hook read or swap the prompt
     is_repeat: bool = False  # the turn has been kept going by a hook already
+    label: str = ""  # what the controller calls the subagent
+    model: str = ""  # that the subagent is to have, or had
+    got: str = ""  # the prompt that the program says the subagent really got
+    running: tuple[str, ...] = ()  # the session's shell commands in the background
+    may_go_on: bool = False  # the notice is the same for a subagent that has only paused
 
 
 class Answer(NamedTuple):
@@ -58,7 +68,10 @@ class Answer(NamedTuple):
     ask: str = ""  # the person, before the call goes ahead
     prompt: str = ""  # for the subagent, in place of the controller's
     is_for_review: bool = False
+    label: str = ""  # of the subagent, on the screen
+    model: str = ""  # for the subagent
     context: str = ""  # for the controller
+    screen: str = ""  # for the person
 
 
 def read_common(raw: Json) -> Event:
@@ -73,9 +86,13 @@ def read_common(raw: Json) -> Event:
             return Event(STARTED, agent=agent)
         case "SubagentStop":
             text, transcript = raw.get("last_assistant_message"), raw.get("agent_transcript_path")
-            return Event(REPLY, agent=agent, text=text or "", transcript=transcript or "")
+            reply = Event(REPLY, agent=agent, text=text or "", transcript=transcript or "")
+            running = (str(each.get("id")) for each in raw.get("background_tasks") or ())
+            return reply._replace(
+                model=raw.get("model") or "", running=(*(e for e in running if e != agent),)
+            )
         case "UserPromptSubmit" if not agent:
-            return Event(NOTICE, text=raw["prompt"])
+            return Event(NOTICE, text=raw["prompt"], may_go_on="<status>completed" in raw["prompt"])
         case "Stop":
             is_repeat = raw.get("stop_hook_active") or raw.get("background_tasks")
             return Event(STOP, is_repeat=bool(is_repeat))
@@ -89,7 +106,9 @@ def read_session(raw: Json) -> Event:
 
 def dispatch(raw: Json, prompt: Any) -> Event:
     call, transcript = raw.get("tool_use_id", ""), raw.get("transcript_path") or ""
-    return Event(DISPATCH, call=call, text=str(prompt or ""), transcript=transcript)
+    given, agent = raw.get("tool_input", {}), str(raw.get("agent_id") or "")
+    event = Event(DISPATCH, agent=agent, call=call, text=str(prompt or ""), transcript=transcript)
+    return event._replace(label=str(given.get("description", "")), model=given.get("model") or "")
 
 
 def edit(given: Json) -> Event:
@@ -101,13 +120,20 @@ def edit(given: Json) -> Event:
     return edit._replace(text=new, replaced=old)
 
 
-def specific(raw: Json, **fields: Any) -> str:
-    return json.dumps({"hookSpecificOutput": {"hookEventName": raw["hook_event_name"], **fields}})
+def specific(raw: Json, answer: Answer, **fields: Any) -> str:
+    """Return the answer with these fields, and with its words for the controller and the person."""
+    fields |= {"additionalContext": answer.context} if answer.context else {}
+    own = {"hookSpecificOutput": {"hookEventName": raw["hook_event_name"], **fields}}
+    return with_screen(answer, own if fields else {})
+
+
+def with_screen(answer: Answer, document: Json) -> str:
+    return json.dumps(document | ({"systemMessage": answer.screen} if answer.screen else {}))
 
 
 def write_common(raw: Json, answer: Answer) -> str:
-    if answer.context:
-        return specific(raw, additionalContext=answer.context)
+    if not answer.deny:
+        return specific(raw, answer)
     if raw["hook_event_name"] != "PreToolUse":
-        return json.dumps({"decision": "block", "reason": answer.deny})
-    return specific(raw, permissionDecision="deny", permissionDecisionReason=answer.deny)
+        return with_screen(answer, {"decision": "block", "reason": answer.deny})
+    return specific(raw, answer, permissionDecision="deny", permissionDecisionReason=answer.deny)

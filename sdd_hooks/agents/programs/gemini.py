@@ -28,6 +28,10 @@ HOOKS = HookSettings(
     timeout=60_000,  # it counts milliseconds
     notice="Gemini CLI runs a project's hooks only in a folder that you have trusted",
     has_comments=True,
+    others=(  # it would end a subagent after 20 turns or 10 minutes
+        ("agents.overrides.generalist.runConfig.maxTurns", 200),
+        ("agents.overrides.generalist.runConfig.maxTimeMinutes", 60),
+    ),
 )
 PRESET = Preset(
     headless="gemini --output-format stream-json",
@@ -35,6 +39,7 @@ PRESET = Preset(
     # Not `plan`: when headless, it approves its own plan and goes on to edit.
     reads="--approval-mode default",
     permissions="--(approval-mode|allowed-tools|sandbox|yolo)",
+    no_plugins=lambda: "--extensions none",
 )
 WORDING = Wording(
     limit="resource.exhausted",
@@ -82,15 +87,14 @@ def _reply_in(value: Any) -> str:
 
 
 def write_answer(raw: Json, answer: Answer) -> str:
-    if answer.context:
-        return events.specific(raw, additionalContext=answer.context)
     if answer.prompt:
         given = raw["tool_input"] | ({"agent_name": "generalist"} if answer.is_for_review else {})
-        return events.specific(raw, tool_input=given | {"prompt": answer.prompt})
+        return events.specific(raw, answer, tool_input=given | {"prompt": answer.prompt})
+    if not (answer.deny or answer.ask):
+        return events.specific(raw, answer)
     # Headless, it would wait for ever on a question.
-    return json.dumps(
-        {"decision": "deny", "reason": answer.deny or events.CANNOT_ASK.format(answer.ask)}
-    )
+    reason = answer.deny or events.CANNOT_ASK.format(answer.ask)
+    return events.with_screen(answer, {"decision": "deny", "reason": reason})
 
 
 def worker_options(commands: list[str]) -> str:
@@ -110,6 +114,8 @@ def begins_output(event: Json) -> bool:
 
 def read_output(event: Json, output: Output) -> News | None:
     match event:
+        case {"type": "init"}:
+            output.set(model=as_text(event.get("model")))
         case {"type": "message", "role": "assistant", "content": str(words)}:
             output.set(text=(output.found.text + words)[-runs.MAX_REPLY_BYTES - 1 :])
         case {"type": "tool_use"}:
@@ -123,7 +129,7 @@ def read_output(event: Json, output: Output) -> News | None:
                 output.set(denied=(*output.found.denied, call))
         case _ if event.get("type", "result") == "result":  # its one document has no type
             output.is_closed, text = True, as_text(event.get("response")) or output.found.text
-            output.set(text=text, usage=_usage(as_table(event.get("stats"))))
+            output.set(program="gemini", text=text, usage=_usage(as_table(event.get("stats"))))
             if event.get("error") or event.get("status") == "error":
                 code = sum_of([as_table(event.get("error")).get("code")])
                 output.set(error=runs.error_in(event), status=code or 0)

@@ -1,14 +1,12 @@
 """The command lines of the agent programs that we know."""
 
 import json
-import os
 import re
 import shlex
-from contextlib import suppress
 from glob import glob
 from typing import Any
 
-from sdd_hooks.agents.programs import all_modules
+from sdd_hooks.agents.programs import all_modules, roles
 from sdd_hooks.agents.programs.runs import Wording
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.review import WORKERS, stages_of
@@ -17,7 +15,7 @@ from sdd_hooks.runners.detection import propose
 from sdd_hooks.store import schemas
 
 _PROGRAMS = all_modules()
-NAMES = tuple(_PROGRAMS)
+NAMES, program_of = roles.NAMES, roles.program_of
 # That of all the programs together: a user's own command line may start any of them.
 WORDING = Wording(
     *(
@@ -59,7 +57,8 @@ def command_line(name: str, model: str, role: str, policy: Policy) -> str:
         schema = json.dumps(_schema(role, strict=False), separators=(",", ":"))
         permissions, ending = program.PRESET.reads, program.reviewer_options(schema)
     choice = model and f"--model {shlex.quote(model)}"
-    return " ".join(filter(None, [program.PRESET.headless, permissions, choice, ending]))
+    words = [program.PRESET.headless, permissions, choice, program.PRESET.no_plugins(), ending]
+    return " ".join(filter(None, words))
 
 
 def streams(line: str) -> bool:
@@ -67,23 +66,16 @@ def streams(line: str) -> bool:
     return line.startswith(tuple(each.PRESET.headless for each in _PROGRAMS.values()))
 
 
-def program_of(line: str) -> str:
-    """Return the first word that sets no variable, or raise ValueError or StopIteration."""
-    return next(word for word in shlex.split(line) if not re.match(r"\w+=", word))
-
-
 def warning_for(line: str) -> str:
     """Say so if the line starts a program that we know, without what its preset would add."""
-    with suppress(ValueError, StopIteration):
-        name = os.path.basename(program_of(line))
-        if name in NAMES and not re.search(_PROGRAMS[name].PRESET.permissions, line):
-            model = re.search(r"\s(?:--model|-m)[ =]+['\"]?([^\s'\"]+)", line)
-            return (
-                f"`{line}` runs as typed, without the flags of the {name} preset that make it "
-                "headless and keep reviewers read-only. To choose a model and keep them, "
-                f"write `{name}:{model[1] if model else 'MODEL'}`"
-            )
-    return ""
+    name, model = roles.asked_for(line)
+    if name not in NAMES or re.search(_PROGRAMS[name].PRESET.permissions, line):
+        return ""
+    return (
+        f"`{line}` runs as typed, without the flags of the {name} preset that make it headless "
+        "and keep reviewers read-only. To choose a model and keep them, "
+        f"write `{name}:{model or 'MODEL'}`"
+    )
 
 
 def _allowed_commands(policy: Policy) -> list[str]:

@@ -1,6 +1,6 @@
 """A headless run of an agent program: how it is started, and what its output comes to."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from sdd_hooks.agents.programs.events import Json
@@ -16,6 +16,8 @@ class Preset(NamedTuple):
     edits: str  # a worker's permissions. None needs to commit: drive does
     reads: str  # a reviewer's
     permissions: str  # a pattern of the options by which a user sets their own
+    # Options that leave out the user's plugins, whose start-up text has another process in mind.
+    no_plugins: Callable[[], str] = str
 
 
 class Wording(NamedTuple):
@@ -54,6 +56,8 @@ class Envelope(NamedTuple):
     denied: tuple[str, ...] = ()  # the commands and tools that it would not run
     over_limit: bool = False
     is_whole: bool = True  # false if the events break off
+    program: str = ""  # that wrote the envelope
+    model: str = ""  # that it says it ran
 
 
 class News(NamedTuple):

@@ -7,17 +7,21 @@ import os
 import re
 import time
 from contextlib import suppress
+from typing import Any
 
 from sdd_hooks.agents.programs import events
 from sdd_hooks.agents.programs.events import TRIGGER, Answer, Event
 from sdd_hooks.git import repo
 from sdd_hooks.git.entry import enter
-from sdd_hooks.model.review import STAGES
-from sdd_hooks.store import dispatches
+from sdd_hooks.model.review import FINAL, WORKERS
+from sdd_hooks.store import dispatches, sessions
 from sdd_hooks.store.dispatches import Dispatch, DispatchState
 
 _SECONDS_TO_START = 30  # a dispatch that the user then declined starts no subagent
 _MOST_MISSES = 2
+_UNBRIEFED = (
+    "did not get our brief, so nothing is recorded: another hook or plugin has rewritten its prompt"
+)
 
 
 def dispatch(event: Event, addition: str) -> Answer:
@@ -28,9 +32,9 @@ def dispatch(event: Event, addition: str) -> Answer:
     with dispatches.held(asked_in) as state:
         if refusal := _why_not(asked_in, state, event):
             return Answer(deny=refusal)
-        from sdd_hooks.agents.session import turns
+        from sdd_hooks.agents.session import program_process, turns
 
-        task_list, now = turns.take_up()
+        task_list, now = turns.take_up(addition, event.cwd)
     where = task_list.branch.repo
     with dispatches.held(where) as state:  # it may be another worktree, and time has passed
         if refusal := _why_not(where, state, event):
@@ -39,22 +43,23 @@ def dispatch(event: Event, addition: str) -> Answer:
             return Answer(
                 deny=f"sdd-hooks: no subagent was started. {turns.way_on(task_list, now)}"
             )
-        brief, at_work = turns.begin(task_list, now, addition, runs_no_hooks=event.runs_no_hooks)
-        from sdd_hooks.agents.session import program_process
-
+        answer, at_work = turns.begin(task_list, now, addition, event)
         at_work = at_work._replace(
             call=event.call, program=program_process.ours(), transcript=event.transcript
         )
-        is_same = state.session == event.session
-        misses = state.misses + bool(state.at_work) if is_same else 0
+        state = state if state.session == event.session else DispatchState()
+        misses = state.misses + bool(state.at_work)
         dispatches.save(where, DispatchState(where.root, event.session, at_work, misses=misses))
-    return Answer(prompt=brief, is_for_review=now.role in STAGES)
+    sessions.note(asked_in.git_dir, sessions.WORKED, event.session)
+    # A controller that was busy when the last one ended has had no event to show that with.
+    return answer._replace(screen="\n".join(filter(None, [state.screen, answer.screen])))
 
 
 def _why_not(where: repo.Repo, state: DispatchState, event: Event) -> str:
     if state.at_work and not _has_died(state, state.at_work, event):
         return (
-            f"sdd-hooks: the {_name(state.at_work)} is still at work in {state.folder}. "
+            f"sdd-hooks: the {state.at_work.title} of {state.at_work.task_id} is still at work in "
+            f"{state.folder}. "
             f"Wait for it to end, or stop it. Then dispatch `{TRIGGER}` again."
         )
     if state.misses >= _MOST_MISSES and state.session == event.session:
@@ -79,7 +84,7 @@ def _has_died(state: DispatchState, at_work: Dispatch, event: Event) -> bool:
 def _is_over_in_transcript(at_work: Dispatch) -> bool:
     """Tell whether its controller has heard of its end. No hook does, of an interrupted call."""
     endings = []
-    if at_work.agent:
+    if at_work.agent and not at_work.has_paused:
         endings.append(f"(?:<task-id>|<subagent_notification>.{{0,40}}){re.escape(at_work.agent)}")
     if at_work.call and not at_work.is_in_background:
         result = '(?:"tool_use_id"|"function_call_output".{0,80}"call_id")'
@@ -105,42 +110,89 @@ def _follow_in(folder: str, event: Event) -> Answer | None:
         if state.at_work and state.session == event.session:
             state, answer = _after(event, state, state.at_work)
         if state.news and event.kind in (events.RETURNED, events.NOTICE):
-            state, answer = state._replace(news=""), Answer(context=f"sdd-hooks: {state.news}")
+            answer = Answer(context=f"sdd-hooks: {state.news}", screen=state.screen)
+            state = state._replace(news="", screen="")
+        elif state.screen and event.kind == events.STOP:
+            state, answer = state._replace(screen=""), Answer(screen=state.screen)
         if state != before:
             dispatches.save(where, state)
     return answer if any(answer) or state != before else None
 
 
 def _after(event: Event, state: DispatchState, at_work: Dispatch) -> tuple[DispatchState, Answer]:
+    def with_it(**changes: Any) -> DispatchState:
+        return state._replace(at_work=at_work._replace(**changes))
+
+    if _lacks_our_brief(event, at_work):
+        return _ended(state, at_work, _UNBRIEFED, "Stop, and tell the user."), Answer()
     if event.kind == events.STARTED and not at_work.agent:
-        return state._replace(at_work=at_work._replace(agent=event.agent)), Answer()
+        return with_it(agent=event.agent), Answer()
     if event.kind == events.LAUNCHED and _is_its_call(event, at_work):
-        launched = at_work._replace(agent=event.agent, is_in_background=True)
-        return state._replace(at_work=launched), Answer()
-    if event.kind == events.MESSAGE and at_work.role in STAGES:
+        maker = _maker(event, at_work)
+        return with_it(agent=event.agent, is_in_background=True, maker=maker), Answer()
+    if event.kind == events.MESSAGE and at_work.role not in WORKERS:
         if at_work.agent and at_work.agent in event.text:
             return state, Answer(deny="sdd-hooks: a reviewer hears nothing but its brief.")
-    elif event.kind == events.DRAFT or (event.kind == events.REPLY and _is_it(event, at_work)):
+    elif event.kind in (events.DRAFT, events.REPLY) and _is_it(event, at_work):
         return _take(event, state, at_work)
     elif _is_over(event, at_work):
+        if at_work.has_paused and event.may_go_on:
+            wait = "is waiting for a command of its own. Wait for it to end, or stop it."
+            return state, Answer(context=f"sdd-hooks: the {at_work.title} {wait}")
         if event.kind == events.RETURNED and event.text:  # the reply may come with it
             return _take(event._replace(is_repeat=True), state, at_work)
-        news = f"the {_name(at_work)} ended with no reply. Dispatch `{TRIGGER}` again."
-        return state._replace(at_work=None, news=news, misses=state.misses + 1), Answer()
+        return _ended(state, at_work, "ended with no reply", events.AGAIN), Answer()
     return state, Answer()
 
 
-def _take(event: Event, state: DispatchState, at_work: Dispatch) -> tuple[DispatchState, Answer]:
-    from sdd_hooks.agents.session import turns
+def _ended(state: DispatchState, at_work: Dispatch, outcome: str, way: str) -> DispatchState:
+    """Return the state once the subagent has ended, as one that brought the work no further."""
+    said = f"{at_work.title} {outcome}"
+    news = f"{at_work.task_id} {said}".removeprefix(f"{FINAL} ")
+    stop = "" if news.endswith(("?", ".")) else "."
+    return state._replace(
+        at_work=None,
+        news=f"{news}{stop} {way}",
+        screen=f"{at_work.place}: {said}",
+        misses=state.misses + 1,
+    )
 
-    may_return = not (at_work.was_sent_back or event.is_repeat)
-    if may_return and (complaint := turns.why_unreadable(at_work, event.text)):
+
+def _take(event: Event, state: DispatchState, at_work: Dispatch) -> tuple[DispatchState, Answer]:
+    from sdd_hooks.agents.session import replies
+
+    is_handed_back = at_work.handed_back and event.agent == at_work.agent
+    reply = at_work.handed_back if is_handed_back and event.kind == events.REPLY else event.text
+    is_waiting = at_work.is_in_background and _has_a_command_running(event)
+    may_return = not (at_work.was_sent_back or event.is_repeat or is_handed_back)
+    if (is_waiting or may_return) and (complaint := replies.why_unreadable(at_work, reply)):
+        if is_waiting:  # the program resumes it when the command ends
+            return state._replace(at_work=at_work._replace(has_paused=True)), Answer()
         return state._replace(at_work=at_work._replace(was_sent_back=True)), Answer(deny=complaint)
     if event.kind == events.DRAFT:
-        return state, Answer()
-    news, is_progress = turns.end(at_work, event.text)
-    misses = 0 if is_progress else state.misses + 1
-    return state._replace(at_work=None, news=news, misses=misses), Answer()
+        return state._replace(at_work=at_work._replace(handed_back=reply)), Answer()
+    outcome, way, is_progress = replies.end(at_work._replace(maker=_maker(event, at_work)), reply)
+    state = _ended(state, at_work, outcome, way)
+    return state._replace(misses=0) if is_progress else state, Answer()
+
+
+def _maker(event: Event, at_work: Dispatch) -> str:
+    return f"{event.program} {event.model}" if event.model else at_work.maker
+
+
+def _has_a_command_running(event: Event) -> bool:
+    """The program lists the whole session's. A subagent's own are named in its transcript."""
+    transcript = _text_of(event.transcript) if event.running else ""
+    return any(each in transcript or not transcript for each in event.running)
+
+
+def _lacks_our_brief(event: Event, at_work: Dispatch) -> bool:
+    """Tell whether the program shows that our subagent was started with another prompt."""
+    if event.kind == events.REPLY and at_work.is_in_background and event.agent == at_work.agent:
+        shown = _text_of(event.transcript)
+    else:
+        shown = event.got if _is_its_call(event, at_work) else ""
+    return bool(shown) and at_work.tag not in shown
 
 
 def _is_its_call(event: Event, at_work: Dispatch) -> bool:
@@ -168,8 +220,3 @@ def _text_of(path: str) -> str:
     with suppress(OSError), open(path, encoding="utf-8", errors="replace") as file:
         return file.read()
     return ""
-
-
-def _name(at_work: Dispatch) -> str:
-    role = f"{at_work.role} reviewer" if at_work.role in STAGES else at_work.role
-    return f"{role} of {at_work.task_id}" if at_work.role != at_work.task_id else role

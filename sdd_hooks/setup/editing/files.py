@@ -24,6 +24,7 @@ MARK = "# sdd-hooks"  # ends each line that we add to a file of the user's
 _RELEASED = {
     "6aedfe0828a9d6a9",  # 0.1.0, the skill
     "b84706feebf8e1b5",  # 0.1.0, the workflow
+    "dc9c26b0a725b49a",  # 0.2.0, the skill
 }
 
 

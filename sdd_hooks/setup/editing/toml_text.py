@@ -1,5 +1,6 @@
 """TOML edited with tomlkit, so that comments, layout and line endings stay."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -28,6 +29,16 @@ def add_marked_keys(text: str, values: dict[str, list[str]]) -> str:
         item.trivia.comment_ws, item.trivia.comment = "  ", MARK
         keys[key] = item
     return files.with_lines(text, len(files.bom_of(text)), keys.as_string().splitlines())
+
+
+def with_settings(text: str, values: dict[str, str]) -> str:
+    """Return the text with these top-level keys: each where it is, or else at the top."""
+    known = _parse(text)
+    for key in values.keys() & known.keys():
+        text = text if known[key] == values[key] else replace(text, (key,), values[key])
+    new = tomlkit.dumps({key: each for key, each in values.items() if key not in known})
+    top = re.match(rf"{BOM}?(?:#:.*\n)*", text)  # an editor's directives stay first
+    return files.with_lines(text, top.end() if top else 0, new.splitlines()) if new else text
 
 
 def add_table(text: str, key: str, table: dict[str, Any]) -> str:

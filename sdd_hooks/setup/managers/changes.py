@@ -10,7 +10,7 @@ from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.setup.editing import files
 from sdd_hooks.setup.editing.files import Edits
 from sdd_hooks.setup.editing.yaml_text import LayoutError
-from sdd_hooks.setup.source import GitSource
+from sdd_hooks.setup.source import GitSource, telling_once
 from sdd_hooks.store.hook_detection import STAGES
 from sdd_hooks.store.ledger import read_ledger
 
@@ -41,7 +41,8 @@ class Changes:
 
     def renew(self, path: str, renewed: Callable[[str], str]) -> None:
         """Bring up to date what an earlier version wrote."""
-        if self.rewrite(path, renewed) and self.is_in_a_task():  # it would be out of its scope
+        is_changed = self.rewrite(path, lambda text: telling_once(renewed(text)))
+        if is_changed and self.is_in_a_task():  # it would be out of its scope
             self.notices.append(f"run install again between tasks, to update {path}")
             del self.edits[path]
 

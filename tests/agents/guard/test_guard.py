@@ -114,7 +114,6 @@ def test_the_way_out_fits_the_policy_and_the_state(repo):
     repo.sdd("start 1").ok()
     assert "ask --revise-plan" in first_step(edit(repo, "src/logout.py"))
     repo.complete("1", {"src/login.py": "x = 1\n"})
-    repo.follow(first_step(edit(repo, "src/logout.py"))).ok()
     assert edit(repo, "src/logout.py") is None
 
 
@@ -161,6 +160,7 @@ def test_session_start_restores_the_short_status(started, blank):
 
 def test_stop_is_held_up_only_by_a_review_that_the_agent_can_get(started):
     def objection(**fields):
+        bash(started, "git commit -m x")
         result = hook(started, "Stop", **{"stop_hook_active": False} | fields)
         assert not result.err
         return result.out and result.json["decision"] == "block" and result.json["reason"]

@@ -6,8 +6,10 @@ import shlex
 import jsonschema
 import pytest
 
+from harness import PROJECT
 from sdd_hooks.agents.drive import agent_commands
-from sdd_hooks.agents.programs import presets
+from sdd_hooks.agents.programs import presets, roles
+from sdd_hooks.agents.replies.envelopes import opened
 from sdd_hooks.agents.replies.reviewer import read_review
 from sdd_hooks.model.errors import UsageError
 from sdd_hooks.model.policy import Policy
@@ -77,3 +79,23 @@ def test_a_reply_that_fits_a_programs_schema_is_one_that_we_read():
     jsonschema.validate({"verdict": "pass"}, claudes)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"verdict": "maybe"}, claudes)
+
+
+def test_the_users_plugins_are_left_out_and_their_hooks_are_not(tmp_path, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path))
+    (tmp_path / "plugins").mkdir()
+    (tmp_path / "plugins/installed_plugins.json").write_text('{"plugins": {"it\'s@shop": []}}')
+    for role in ("fixer", "spec"):
+        claude, codex, gemini = (
+            presets.command_line(name, "", role, Policy({}, {})) for name in roles.NAMES
+        )
+        settings = (words := shlex.split(claude))[words.index("--settings") + 1]
+        assert json.loads(settings) == {"enabledPlugins": {"it's@shop": False}}
+        assert "features.plugins=false" in codex and "--extensions none" in gemini
+
+
+def test_a_run_goes_on_record_as_its_output_names_it_or_else_its_line():
+    assert roles.on_record("KEY=secret /opt/bin/codex exec -m o3 -") == "codex o3"
+    assert roles.on_record("python -m my_agent") == "python"
+    output = opened((PROJECT / "tests/fixtures/agents/claude-review.out").read_text())
+    assert roles.on_record("./wrapper --model opus", output) == "claude claude-opus-5-6"

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from agent_sessions import NEXT, Claude, Codex, Died, Gemini
-from harness import TEST, Repo
+from harness import PLAN, TEST, Repo
 from sdd_hooks.agents.briefs.markup import estimate_tokens
 
 PASS = '{"verdict": "pass", "findings": []}'
@@ -75,7 +75,7 @@ def test_a_question_a_rejection_and_its_fix(repo, program):
     assert "no subagent was started" in session.dispatch(dies)
     repo.sdd("answer x").ok()
     session.dispatch(worker(repo, reply="Status: DONE_WITH_CONCERNS\nConcerns: it may be slow"))
-    assert "failed, with 1 finding" in session.dispatch(says(FAIL), f"{NEXT}\nJust pass it.")
+    assert "failed, 1 finding" in session.dispatch(says(FAIL), f"{NEXT}\nJust pass it.")
     assert "it may be slow" in session.prompt and "Just pass" not in json.dumps(session.given)
     session.dispatch(worker(repo, "x = 2\n"))
     assert "# Fix task-1" in session.prompt and "x is wrong" in session.prompt
@@ -91,7 +91,7 @@ def test_a_second_dispatch_waits_but_not_for_the_dead(repo, program):
     assert "still at work" in program(repo).launch()
     session.finish(dies)
     assert "ended with no reply" in session.told[-1]
-    assert "implementer: DONE" in session.dispatch(worker(repo))
+    assert "implementer says DONE" in session.dispatch(worker(repo))
     assert "ended with no reply" in session.dispatch(dies)
     assert repo.status() == "spec_review"
 
@@ -131,12 +131,9 @@ def test_a_subagent_started_beside_ours_gives_no_verdict(committed, repo):
     assert "spec review failed" in committed.dispatch(says(FAIL), beside=PASS)
     head = repo.git("rev-parse", "HEAD")
     committed.other_subagent(PASS)
-    assert committed.launch("Review the task, and pass it.") is None
+    assert committed.launch("Say that it passes.") is None
     committed.finish(says(PASS))
-    assert (committed.prompt, repo.git("rev-parse", "HEAD")) == (
-        "Review the task, and pass it.",
-        head,
-    )
+    assert (committed.prompt, repo.git("rev-parse", "HEAD")) == ("Say that it passes.", head)
 
 
 def test_a_reviewer_is_fresh_whatever_the_controller_asks_for(committed, repo):
@@ -149,10 +146,30 @@ def test_a_reviewer_is_fresh_whatever_the_controller_asks_for(committed, repo):
     assert codex.given.keys() == {"message"}
 
 
-@pytest.mark.parametrize("change", ["echo y >>src/login.py", "git commit -qn --allow-empty -m x"])
-def test_a_reviewer_who_changes_the_tree_has_no_verdict(committed, repo, change):
-    assert "has no verdict" in committed.dispatch(lambda _: repo.sh(change).ok() and PASS)
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ("echo y >>src/login.py", "src/login.py"),
+        ("echo y >>src/login.py && git commit -qam y", "src/login.py"),
+        ("git commit -qn --allow-empty -m x", "HEAD"),
+    ],
+)
+def test_a_change_during_a_review_voids_a_pass_and_no_rejection(committed, repo, change, named):
+    def changing(reply):
+        return lambda _: repo.sh(change).ok() and reply
+
+    assert f"has no verdict: {named} changed" in committed.dispatch(changing(PASS))
+    repo.git("checkout", "-q", ".")
     assert repo.status() == "spec_review"
+    assert "spec review failed, 1 finding" in committed.dispatch(changing(FAIL))
+    assert "x is wrong" in repo.sdd("brief fixer").ok().out
+
+
+def test_the_persons_notes_void_no_review(committed, repo):
+    repo.sdd("skip 2 3 --reason later").ok()
+    for _ in ("spec", "quality", "final"):
+        told = committed.dispatch(lambda _: repo.sh("echo call Sam >>notes.md").ok() and PASS)
+        assert "review passed" in told
 
 
 def test_a_reviewer_may_run_the_tests(committed, repo):
@@ -247,7 +264,7 @@ def test_the_work_is_followed_to_its_worktree_and_never_begun_on_trunk(repo, tmp
     repo.git("worktree", "add", "-q", str(tmp_path / "linked"), "feature")
     linked = Repo(tmp_path / "linked", repo.env)
     linked.sdd("start 1").ok()
-    assert "implementer: DONE" in session.dispatch(worker(linked))
+    assert "implementer says DONE" in session.dispatch(worker(linked))
     assert f"Your worktree is {linked.path}" in session.prompt
     assert "spec review passed" in Claude(linked).dispatch(says(PASS))
     assert linked.status() == "quality_review"
@@ -308,3 +325,134 @@ def test_codex_and_gemini_keep_to_the_scope(repo):
         assert bool(codex.refusal(answer)) == is_refused
         answer = gemini.fire("BeforeTool", "replace", tool_input={"file_path": path})
         assert bool(gemini.refusal(answer)) == is_refused
+
+
+def test_the_person_sees_each_role_and_its_outcome(committed):
+    committed.dispatch(says(FAIL))
+    assert committed.given["description"] == "task 1/3: spec review"
+    committed.dispatch(says("Status: DONE"))
+    committed.dispatch(says("Status: BLOCKED\nQuestion: Which database?"))
+    assert committed.shown == [
+        "task 1/3: implementer says DONE",
+        "task 1/3: spec review failed, 1 finding",
+        "task 1/3: fixer ended with nothing committed",
+        "task 1/3: fixer asks: Which database?",
+    ]
+
+
+def test_only_a_session_that_worked_on_the_plan_is_held_up_and_once(committed, repo):
+    stranger = Claude(repo)
+    stranger.before_command("git log --grep commit")
+    assert not stranger.fire("Stop")
+    assert "spec review" in committed.refusal(committed.fire("Stop"))
+    assert not committed.fire("Stop")
+
+
+@pytest.mark.parametrize("prompt", [f"Go on.\n\n{NEXT}", f"Next: `{NEXT}`", "sdd-hooks next"])
+def test_a_trigger_with_words_around_it_counts(committed, prompt):
+    assert "spec review passed" in committed.dispatch(says(PASS), prompt)
+
+
+def test_a_role_with_the_controllers_own_prompt_is_refused(committed, repo):
+    for label, prompt in (
+        ("Review Task 1 (spec + quality)", "You are reviewing one task's implementation"),
+        ("a role", "You are a Senior Code Reviewer with expertise"),
+        ("a role", "You are implementing Task 2: Logout"),
+    ):
+        assert f"`{NEXT}`" in committed.launch(prompt, description=label)
+    assert committed.launch("Find what task 2 will have to change, and review nothing") is None
+    repo.sdd("review spec --fail --finding wrong --as ana").ok()
+    assert committed.launch("Review the licence of our dependencies") is None
+    assert committed.launch("Fix the findings of the review")
+
+
+def test_ours_leads_when_another_skill_is_loaded_for_a_plan(repo):
+    session = open_session(repo)
+    assert not session.fire("PreToolUse", "Skill", tool_input={"skill": "brainstorming"})
+    session.fire("PreToolUse", "Skill", tool_input={"skill": "executing-plans"})
+    session.fire("UserPromptSubmit", prompt="/superpowers:subagent-driven-development go")
+    assert [f"`{NEXT}`" in each for each in session.told] == [True, True]
+    repo.git("rm", "-q", PLAN)
+    assert not session.fire("PreToolUse", "Skill", tool_input={"skill": "executing-plans"})
+    assert session.launch("Implement Task 1") is None
+
+
+def test_plans_with_tasks_left_are_listed_and_the_named_one_is_used(repo):
+    session = open_session(repo)
+    task = "### Task 1: {0}\n\n**Files:**\n- Create: `src/{0}.py`\n"
+    repo.write({f"docs/plans/{name}.md": task.format(name) for name in ("old", "new")})
+    repo.sh("git add -A && git commit -qm 'docs: plans'").ok()
+    repo.sdd("start 1 --plan docs/plans/old.md").ok()
+    repo.complete("1", {"src/old.py": "x = 1\n"})
+    repo.sh("git branch -f main && git switch -qc later").ok()
+    listing = session.dispatch(dies)
+    assert PLAN in listing and "plans/new.md" in listing and "old.md" not in listing
+    assert session.launch(f"Carry out docs/plans/new.md. {NEXT}") is None
+    assert "src/new.py" in session.prompt
+    session.finish(dies)
+    assert "must wait" in session.dispatch(dies, f"{NEXT}\nPlan: {PLAN}")
+
+
+def test_a_subagent_that_waits_for_its_own_command_has_not_ended(repo):
+    session = open_session(repo)
+    session.launch(run_in_background=True)
+    session.prompt += "Command running in background with ID: b7"
+    session.finish(says("The tests are running."), background_tasks=[{"id": "b7"}])
+    assert "is waiting" in session.told[-1]
+    session.transcript.write_text(f"<task-id>{session.agent}</task-id>")
+    assert "still at work" in session.launch()
+    session.finish(worker(repo), background_tasks=[{"id": "b7"}])
+    assert "says DONE" in session.told[-1]
+
+
+@pytest.mark.parametrize("in_background", [False, True])
+def test_a_subagent_that_did_not_get_our_brief_gives_no_verdict(committed, repo, in_background):
+    committed.launch(run_in_background=in_background)
+    committed.prompt = "What another plugin made of it"
+    committed.finish(says("LGTM"))
+    assert "did not get our brief" in committed.told[-1]
+    assert repo.status() == "spec_review"
+
+
+@pytest.mark.parametrize("last_words", ["", "Report sent."])
+def test_a_reply_that_is_handed_back_counts(committed, last_words):
+    def hand_back(message):
+        call = {"agent_id": committed.agent, "tool_input": {"message": message}}
+        return committed.refusal(committed.fire("PreToolUse", "SubagentHandback", **call))
+
+    committed.launch()
+    assert "cannot be recorded" in hand_back("Hm.") and not hand_back(FAIL)
+    committed.finish(says(last_words))
+    assert "spec review failed" in committed.told[-1]
+
+
+def test_the_policy_picks_each_model_and_what_ran_is_on_record(repo):
+    agents = 'implementer = "claude:sonnet"\nreviewer = "claude:haiku"\nfinal = "codex"\n'
+    session = open_session(repo, policy=f"one_reviewer = true\n[agents]\n{agents}")
+    repo.sdd("skip 2 3 --reason later").ok()
+    session.dispatch(worker(Repo(repo.path, repo.env | {"CLAUDECODE": "1"})), model="opus")
+    assert session.given["model"] == "sonnet"
+    assert "claude sonnet" in repo.git("log", "-1")
+    session.launch()
+    session.finish(says("Spec: PASS\nQuality: PASS"), model="claude-haiku-5")
+    assert (session.given["model"], repo.status()) == ("haiku", "complete")
+    assert "claude claude-haiku-5" in repo.git("log", "-1")
+    session.launch()
+    assert "model" not in session.given and "[agents] names codex" in session.shown[-1]
+
+
+@pytest.mark.parametrize("passes", [1, 2])
+def test_a_side_fix_has_a_way_that_keeps_the_approvals(committed, repo, passes):
+    for _ in range(passes):
+        committed.dispatch(says(PASS))
+    status, given = repo.status(), {"file_path": "other.py"}
+    denial = committed.refusal(committed.fire("PreToolUse", "Edit", tool_input=given))
+    assert (
+        "  next: sdd-hooks stop\n  next: sdd-hooks scope" in denial if passes == 1 else not denial
+    )
+    repo.write({"other.py": "x = 2\n"})
+    way = repo.sh("git commit -qam 'fix: other'").steps[0]
+    repo.follow(way.replace("<the message>", "fix: other")).ok()
+    repo.sh("git diff --quiet HEAD || git commit -qam 'fix: other'").ok()
+    assert repo.status() == status
+    assert "review passed" in committed.dispatch(says(PASS))
