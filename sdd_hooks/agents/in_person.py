@@ -1,15 +1,16 @@
-"""A person's review: the work in git's pager, then the verdict in their editor."""
+"""A person's review: the work in git's pager, then the verdict in their editor, above the work."""
 
 import re
 import signal
 import sys
+from collections import Counter
 from pathlib import Path
 
 import click
 
-from sdd_hooks.agents.briefs.markup import paragraphs, visible
+from sdd_hooks.agents import unseen
+from sdd_hooks.agents.briefs.markup import paragraphs
 from sdd_hooks.agents.briefs.material import Material, find_material
-from sdd_hooks.agents.briefs.patch import fit_patch
 from sdd_hooks.agents.briefs.sections import Sections
 from sdd_hooks.agents.verdicts import record_reply
 from sdd_hooks.commands import review as reviewing
@@ -20,13 +21,12 @@ from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError
 from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.review import BOTH, Verdict, parse_finding
 from sdd_hooks.model.step import shell
-from sdd_hooks.model.text import listed, one_line
-from sdd_hooks.next.printing import runnable
-from sdd_hooks.rules.reviews import Reviews, same_person
+from sdd_hooks.model.text import one_line
+from sdd_hooks.rules.reviews import Reviews
 from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.store import ledger
 
-_MOST_DIFF_BYTES = 8_000_000
+_SCISSORS = "# ------------------------ >8 ------------------------\n"
 _SHOWN = ("signals", "task", "questions", "findings", "deferred", "report", "exceptions")
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _FORM = """\
@@ -41,12 +41,16 @@ Reviewer: {reviewer}
 #   src/login.py:12: the lock is never released
 #   minor: this name says little
 #
-# Lines that start with # are ignored.
+# Lines that start with # are ignored, and so is the work that is shown below.
 """
 _COMMENT = re.compile(r"(?m)^#.*")
 _NO_VERDICT = re.compile(r"(?im)^verdict:\s*?$")
 _REVIEWER = re.compile(r"(?im)^[ \t]*reviewer[ \t]*[:：](.*)$")
 _VERDICT = re.compile(r"(?i)(?:verdict *[:：] *)?(?:(pass)(?:ed)?|fail(?:ed)?)\.?")
+
+
+class NoVerdictError(RefusedError):
+    """The form was left as it was."""
 
 
 def review(
@@ -62,15 +66,20 @@ def review(
         raise CannotRunError("git knows of no editor to take the verdict in", way)
     with ledger.locked(branch.repo):  # which fails now if we may not write, not after the reading
         file = Path(disk.state_path(branch.repo.git_dir, "REVIEW_EDITMSG"))
-    _page(_page_for(material, who))
-    replace_file(str(file), _opening_text(file, material, who).encode())
+    _page(page := _page_for(material, who))
+    shown = f"{click.unstyle(page)}\n"
+    opening = f"{_opening_text(file, material, who).rstrip()}\n\n{_SCISSORS}{shown}"
+    replace_file(str(file), opening.encode(errors="replace"))
     if programs.in_its_shell(editor, str(file)):
         raise CannotRunError(f"the editor `{editor}` failed, and nothing was recorded")
-    written = _COMMENT.sub("", _text_of(file))
+    replace_file(str(file), (form := _less(_text_of(file), shown)).encode())
+    written = _COMMENT.sub("", form)
     names = [one_line(each) for each in _REVIEWER.findall(written)]
     who = next(filter(None, names), who)
     try:
         recorded = _record(_REVIEWER.sub("", written), stages, reviews, who)
+    except NoVerdictError:
+        raise
     except RefusedError as error:
         kept = f"\n    What you wrote is kept in {file}"
         first, *rest = error.refusals
@@ -79,9 +88,17 @@ def review(
     return recorded
 
 
+def _less(text: str, shown: str) -> str:
+    """Return what was written. A line that was added among the work counts as well."""
+    above, _, below = text.partition(_SCISSORS)
+    lines = Counter(map(one_line, below.splitlines())) - Counter(map(one_line, shown.splitlines()))
+    added = (line for line in reversed(below.splitlines()) if lines.pop(one_line(line), 0))
+    return above + "".join(f"{line}\n" for line in reversed([*added]))
+
+
 def _opening_text(file: Path, material: Material, who: str) -> str:
     """Return the form, with what was written in it last time if that was refused."""
-    earlier = _text_of(file) if file.exists() else ""
+    earlier = _text_of(file).partition(_SCISSORS)[0] if file.exists() else ""
     if material.reviews.token in earlier:
         return earlier
     if f" review of {material.reviews.name}, token " not in earlier:
@@ -121,7 +138,7 @@ def _record(written: str, stages: tuple[str, ...], shown: Reviews, who: str) -> 
     lines = [line for line in lines if line and line.lower() != "verdict:"]
     if not lines:
         cause = "no verdict was written, so nothing was recorded"
-        raise RefusedError([Refusal("no-verdict", cause, (steps.review(shown.task.task_id),))])
+        raise NoVerdictError([Refusal("no-verdict", cause, (steps.review(shown.task.task_id),))])
     task_id = shown.task.task_id
     said = [found for each in lines if (found := _VERDICT.fullmatch(each))]
     if len(said) != 1:
@@ -143,24 +160,17 @@ def _page_for(material: Material, who: str) -> str:
     parts = Sections(material, (), driven=False).fixed()
     if material.is_final:
         del parts["task"]
-    last = material.reviews.latest.get(material.stages[0])
-    since = material.since_verdict if last and same_person(last[0].reviewer, who) else None
-    heading, edits = "## The diff", material.diff.edits
-    if since and since.edits:
-        whole = runnable(steps.brief(material.role, material.task.task_id))
-        heading, edits = f"## The diff since your last verdict (`{whole}` has it all)", since.edits
-    patch = fit_patch(edits, _MOST_DIFF_BYTES)
+    since = unseen.since_verdict(material, who)
+    patch = since or unseen.patch_of(material.diff.edits)
     lines = (
         click.style(line, fg=_COLOURS[line[0]]) if line[:1] in _COLOURS else line
-        for line in visible(patch.text).split("\n")
+        for line in patch.split("\n")
     )
-    left_out = listed(edit.path for edit in patch.left_out)
     return paragraphs(
         click.style(f"# {parts['task_id']}: {parts['title']}", bold=True),
         *(parts.get(name, "") for name in _SHOWN),
-        heading,
-        "\n".join(lines) if edits else "It is empty.",
-        left_out and f"Too large to show: {left_out}",
+        "## What has changed since your last verdict" if since else "## The diff",
+        "\n".join(lines) if patch else "It is empty.",
     )
 
 

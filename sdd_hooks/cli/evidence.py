@@ -9,7 +9,6 @@ from sdd_hooks.cli.common import Words, emit, examples, json_option, say, user_f
 from sdd_hooks.commands import prove as proving
 from sdd_hooks.commands import run as running
 from sdd_hooks.commands.publish import excuse as publish_excuse
-from sdd_hooks.commands.publish import publish
 from sdd_hooks.commands.publish import publish as publish_runs
 from sdd_hooks.commands.run import Finished, typed_command
 from sdd_hooks.git import repo
@@ -166,7 +165,7 @@ def prove(command: tuple[str, ...], uncommitted: bool, timeout: float | None, as
     echo = sys.stderr.buffer if as_json else sys.stdout.buffer
     proof = proving.prove(attempt, echo, typed, timeout)
     if not (attempt.tree or branch.reviews(attempt.task).due):  # no record is coming to carry it
-        publish()
+        publish_runs()
     outcome, refusals = proof.finished.outcome, proof.refusals
     if refusals:
         say(render(refusals), err=True)

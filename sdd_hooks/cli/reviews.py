@@ -1,7 +1,6 @@
 """`review`."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import click
 
@@ -16,6 +15,7 @@ from sdd_hooks.cli.common import (
     json_option,
     read_input,
     require_posix,
+    say,
     show_next,
     task_option,
 )
@@ -23,10 +23,11 @@ from sdd_hooks.cli.drive_console import Lines
 from sdd_hooks.commands import review as reviewing
 from sdd_hooks.git.entry import enter
 from sdd_hooks.model import steps
-from sdd_hooks.model.errors import UsageError
+from sdd_hooks.model.errors import RefusedError, StopError, UsageError
 from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.review import BOTH, FINAL, STAGES, parse_finding, stages_of
 from sdd_hooks.model.step import Step, sdd
+from sdd_hooks.rules.reviews import Reviews
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.state.typist import require_a_person
@@ -79,7 +80,8 @@ def review(
 ) -> None:
     """Review a task's diff, or the whole branch.
 
-    By itself it shows what is due in git's pager, and takes the verdict in your editor.
+    By itself it goes through all that waits: it shows each in git's pager, and takes the verdict
+    in your editor.
     """
     is_given = passed or failed or reply is not None
     if passed + failed + edit + (reply is not None) + (agent is not None) > 1:
@@ -130,14 +132,42 @@ def _have_reviewed(
     named = read_policy().agents.keys() & {"reviewer", *stages}
     if agent is not None or (named and not edit):
         require_posix("review --agent")
-
         roles = (stage,) if stage else stages
         made = one_review.review(task_list, roles, task_id, agent, Lines(as_json))
         return [(each.sha, each.stamp._replace(task_id=task_id)) for each in made]
-
     require_a_person("give a verdict in an editor", _honest_way(stage, name))
+    if not (stage or name) and (records := _in_one_sitting(actor)):
+        return records
     reviewing.require_reviewable(task_list, stages[0], task_id, by_hand=True)
     return [in_person.review(task_list, stages, task_id, actor)]
+
+
+def _in_one_sitting(actor: str | None) -> list[Record]:
+    """Take a person through all that they can review now. An empty form ends the sitting."""
+    records: list[Record] = []
+    for name in [*(entry.task_id for entry in TaskList.of(Branch.open()).unfinished), FINAL]:
+        try:
+            reviewing.run_plan_checks(FINAL if name == FINAL else None, name)
+            reviews = (task_list := TaskList.of(Branch.open())).reviews_of(name)
+            if not reviews.due or task_list.branch.is_ours(reviews, actor):
+                continue
+            reviewing.require_reviewable(task_list, reviews.due, name, by_hand=True)
+        except RefusedError:  # it is not ready, which the next step will say
+            continue
+        try:
+            records.append(in_person.review(task_list, _stages_due(reviews), name, actor))
+        except StopError as error:
+            if records and isinstance(error, in_person.NoVerdictError):
+                break
+            for record in records:
+                say("\n".join(_lines(record)), err=True)
+            raise
+        actor = records[-1][1].verdicts[0].reviewer
+    return records
+
+
+def _stages_due(reviews: Reviews) -> tuple[str, ...]:
+    return tuple(stage for stage in reviews.stages if not reviews.approval(stage))
 
 
 def _asked_for(
@@ -152,20 +182,19 @@ def _asked_for(
         if task_list.to_do and not task_list.unfinished:
             return reviews.task.task_id, ()
         reviews = task_list.reviews_of(next((e.task_id for e in task_list.unfinished), FINAL))
-    return reviews.task.task_id, tuple(s for s in reviews.stages if not reviews.approval(s))
+    return reviews.task.task_id, _stages_due(reviews)
+
+
+def _lines(record: Record) -> Iterator[str]:
+    sha, stamp = record
+    for verdict in stamp.verdicts:
+        what = "final review" if verdict.is_final else f"{stamp.task_id} {verdict.stage}"
+        word = click.style(*(("pass", "green") if verdict.passed else ("fail", "red")))
+        yield f"Recorded {sha[:7]}: {what} {word} by {verdict.reviewer} ({verdict.proof})"
+        yield from (f"  {finding}" for finding in verdict.findings)
 
 
 def _show(records: Sequence[Record], as_json: bool) -> None:
-    documents: list[dict[str, Any]] = []
-    lines = [] if records else ["No review is due."]
-    for sha, stamp in records:
-        for verdict in stamp.verdicts:
-            documents.append(reports.review_document(stamp, verdict, sha))
-            what = "final review" if verdict.is_final else f"{stamp.task_id} {verdict.stage}"
-            word = click.style(documents[-1]["verdict"], fg="green" if verdict.passed else "red")
-            lines.append(
-                f"Recorded {sha[:7]}: {what} {word} by {verdict.reviewer} ({verdict.proof})"
-            )
-            lines += (f"  {finding}" for finding in verdict.findings)
-    last = documents[-1] if documents else {}
-    show_next(last | {"reviews": documents}, "\n".join(lines), as_json)
+    documents = [reports.review_document(s, each, sha) for sha, s in records for each in s.verdicts]
+    text = "\n".join(line for record in records for line in _lines(record)) or "No review is due."
+    show_next((documents[-1] if documents else {}) | {"reviews": documents}, text, as_json)

@@ -24,7 +24,6 @@ from sdd_hooks.commands.status import elsewhere_notices, set_up_notices
 from sdd_hooks.git import repo
 from sdd_hooks.model import steps
 from sdd_hooks.model.file_kinds import CONFIGURATION
-from sdd_hooks.model.step import sdd, shell
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import listed, one_line
 from sdd_hooks.next.commit_ways import way_onto
@@ -89,19 +88,12 @@ def _show_started(task_list: TaskList, document: dict[str, Any], lead: str, as_j
     base = task.base_sha or branch.repo.empty_tree
     notices = [*set_up_notices(branch), *_about_the_branch(branch), *elsewhere_notices(task_list)]
     notices += _left_behind(task_list, task, document.get("completed"))
-    ahead = [
-        shell("git", "commit"),
-        steps.review(reviews.task.task_id) if task.is_final_fixes else steps.REVIEW,
-        sdd("finish") if task.is_final_fixes else steps.ADVANCE,
-    ]
     heading = click.style(f"{task.task_id}: {one_line(task.title)}", bold=True)
     lines = [
         f"{lead}{'Resumed' if task.work else 'Started'} {heading}",
         *([f"  plan   {task.plan}"] if task.plan else []),
         f"  base   {base}",
         *scope_lines(branch, task),
-        f"Read it with `{runnable(sdd('brief', 'implementer'))}`, do it, and then:",
-        *(f"  {runnable(step)}" for step in ahead),
     ]
     document |= {"current": task.task_id, "title": task.title, "base_sha": base}
     document |= scope_document(branch, task) | {
@@ -155,14 +147,16 @@ def stop(as_json: bool) -> None:
 @actor_option
 @json_option
 def advance(actor: str | None, as_json: bool) -> None:
-    """Start the next task, if this one has passed both reviews."""
+    """Start the next task, if this one has passed both reviews or they may wait."""
     closed = starting.advance(actor)
     task_list = TaskList.of(Branch.open())
-    lead = f"{closed} is complete.\n" if closed else ""
+    waiting = [entry.task_id for entry in task_list.unfinished]
+    lead = f"{closed} {'awaits its review' if closed in waiting else 'is complete'}.\n"
+    lead = lead if closed else ""
     if task_list.branch.started:
         _show_started(task_list, {"completed": closed}, lead, as_json)
         return
-    due = task_list.final_outcome != "approved"
+    due = task_list.final_outcome != "approved" and not waiting
     text = f"{lead}No task is left{', so the final review is due' if due else ''}."
     emit(as_json, {"completed": closed, "current": None, "next": what_is_due(task_list).step}, text)
 

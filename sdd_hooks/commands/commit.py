@@ -21,6 +21,7 @@ from sdd_hooks.model.errors import (
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.file_kinds import is_changelog
 from sdd_hooks.model.history import Stamp
+from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.step import Blank, Step, Word, sdd, shell
 from sdd_hooks.plans.names import task_id
 from sdd_hooks.rules.facts import Facts, Tested, Unowned, Work
@@ -67,6 +68,24 @@ class Staged:
         whole = Branch(self.branch.repo).history  # ours ends at the task's base
         return not all(map(is_changelog, paths)) and bool(whole.with_kind(self.unowned).kind)
 
+    def is_final_fix(self, work: Work | None = None) -> bool:
+        """Tell whether it comes after the last task. `work` is that one's, if it is started."""
+        started, history = self.branch.started, self.branch.history
+        if work and started:
+            is_past = any(c.stamp.branch_fingerprint for c in history.since(started.started_at.sha))
+            if work.task.is_final_fixes or self.commit.is_empty or not (work.strays or is_past):
+                return False
+        from sdd_hooks.state import final_fix  # it reads the plan, which most commits are spared
+
+        return final_fix.would_take(Branch(self.branch.repo), self.unowned.paths)
+
+    def as_final_fix(self) -> "Staged":
+        from sdd_hooks.commands.start import start
+
+        start(FINAL)
+        print("sdd-hooks: no task is left, so this is a fix for the final review", file=sys.stderr)
+        return Staged(self.branch.reopened(), self.commit.tree)
+
     def retry(self, message: Sequence[Word], trailer: str = "", exception: str = "") -> Step:
         """Return `git commit` for the same files. `message` is the flags that give it one."""
         words = ["-a", *message] if repo.is_commit_all() else [*message]
@@ -92,7 +111,7 @@ def check_staged(staged: Staged) -> None:
         facts = facts._replace(dead_hooks=["commit-msg"])
     if branch.started:
         work = work_facts.of_staged(branch, staged.commit)
-        if not staged.is_ordinary(work):
+        if not (staged.is_ordinary(work) or (work.strays and staged.is_final_fix(work))):
             facts = facts._replace(work=[work])
     refuse_if_any(_with_ways_out(judge(facts, Gate.STAGE), facts, branch))
 
@@ -176,6 +195,8 @@ def _outside_a_task(staged: Staged, typed: Stamp, message: Message) -> Stamp:
         refuse_if_any(() if exemption(unowned, branch.policy) else refusals)
     unowned = _with_claims(branch, branch.history.with_kind(unowned))
     if found := judge(Facts(branch.policy, unowned=[unowned]), Gate.COMMIT):
+        if not stamp.no_task and typed.task_id in ("", FINAL) and staged.is_final_fix():
+            return _stamp(staged.as_final_fix(), message, masked(typed.wip))
         raise RefusedError([_as_no_task(found[0], staged, unowned, typed.task_id, message)])
     if not is_declared(unowned, branch.policy):
         return stamp
@@ -234,6 +255,10 @@ def _stamp(staged: Staged, message: Message, wip: str) -> Stamp:
     work = work_facts.of_staged(branch, staged.commit)
     if not message.ours and staged.is_ordinary(work):
         return Stamp()
+    # A message that names the task, as an amended one does, keeps the commit the task's.
+    is_named = any(key.lower() == "sdd-task" for key, _ in message.ours)
+    if not is_named and staged.is_final_fix(work):
+        return _stamp(staged.as_final_fix(), message, wip)
     facts = work_facts.of_commit(branch, work)
     wants_tests = not wip and branch.policy.evidence == "at-commit"
     # Nobody should wait for the tests only to hear that the commit could never go in.

@@ -42,12 +42,12 @@ def start(
             _assume_base(branch, onto)
         target = targets.find(branch, name, plan_path, files, one_line(title))
         if names_final(name):
-            ways_out.require(branch_facts.for_ending(target.task_list), Gate.FINAL_REVIEW, branch)
+            known = branch_facts.for_final_fixes(target.task_list)
+            ways_out.require(known, Gate.FINAL_REVIEW, branch)
         else:
             known = branch_facts.for_starting(target.task_list, target.uid, adopts=bool(base))
             ways_out.require(known, Gate.START, branch)
-        _take_up(target, files=files, base=base, actor=actor)
-        _keep_base(branch, onto)
+        _take_up(target, files=files, base=base, onto=onto, actor=actor)
 
 
 def hand_out(name: str, plan_path: str, actor: str) -> tuple[Branch, BranchState]:
@@ -74,39 +74,53 @@ def _assume_base(branch: Branch, onto: str) -> None:
     branch.repo.config[trunk.onto_key(branch.name)] = onto
 
 
+def _own_base(branch: Branch) -> str:
+    """Return the name of the branch's base, if that was given or is other than trunk."""
+    where, base = branch.repo, branch.trunk
+    is_given = trunk.onto_key(branch.name) in where.config
+    is_own = is_given or base != ranges.find_trunk(where, where.branch, branch.policy.trunk)
+    return base.name if is_own and where.branch not in (None, base.name) else ""
+
+
 def _keep_base(branch: Branch, onto: str | None) -> None:
     """Keep a base other than trunk, since `git push -u` will replace the branch's upstream."""
-    where, key = branch.repo, trunk.onto_key(branch.name)
-    upstream = where.config.get(f"branch.{branch.name}.merge", "").removeprefix("refs/heads/")
-    if not onto and key not in where.config and upstream == branch.trunk.name != branch.name:
-        base = branch.trunk
-        if base != ranges.find_trunk(where, where.branch, branch.policy.trunk):
-            onto = str(base)
-    if not onto:
+    config, key, name = branch.repo.config, trunk.onto_key(branch.name), branch.trunk.name
+    if not onto and (key in config or not (branch.started and branch.started.onto)):
         return
-    refs.set_setting(key, onto)
+    refs.set_setting(key, onto or str(branch.trunk))
     # Work is merged into it, so it is not to be judged against trunk once it is checked out.
-    name = branch.trunk.name
-    if trunk.is_long_lived(name) and trunk.onto_key(name) not in where.config:
+    if trunk.is_long_lived(name) and trunk.onto_key(name) not in config:
         refs.set_setting(trunk.onto_key(name), name)
 
 
 def _take_up(
-    target: Target, *, files: Sequence[str] = (), base: str | None = None, actor: str | None = None
+    target: Target,
+    *,
+    files: Sequence[str] = (),
+    base: str | None = None,
+    onto: str | None = None,
+    actor: str | None = None,
 ) -> None:
-    branch, state = target.task_list.branch, _state_with(target, files, base, actor)
+    branch, state = target.task_list.branch, _state_with(target, files, base, onto, actor)
     branch.save(state, _less_deleted_branches(branch, _stopped_on_trunk(branch, target.uid)))
+    _keep_base(branch, onto)
 
 
 def _state_with(
-    target: Target, files: Sequence[str] = (), base: str | None = None, actor: str | None = None
+    target: Target,
+    files: Sequence[str] = (),
+    base: str | None = None,
+    onto: str | None = None,
+    actor: str | None = None,
 ) -> BranchState:
     """Return the branch's state once the task is started."""
     branch = target.task_list.branch
     started, state = targets.as_started(target, actor), branch.state
     started = started._replace(title=masked(started.title), actor=masked(started.actor))
-    if not (branch.started and branch.started.uid == target.uid):
+    if is_new := not (branch.started and branch.started.uid == target.uid):
         state = _state_on_entering(target, started)
+    if is_new or onto:
+        started = started._replace(onto=_own_base(branch))
     if base:
         started = started._replace(base=_earlier_base(branch, started, base))
     started = _with_files(branch, started, files)
@@ -124,6 +138,13 @@ def _stopped_on_trunk(branch: Branch, uid: str) -> Ledger:
 
 def _left(state: BranchState) -> BranchState:
     return state._replace(started=None, stopped=(*state.stopped, *filter(None, [state.started])))
+
+
+def _closed(task_list: TaskList) -> BranchState:
+    """Return the state with no task started. What only a review's record will carry is kept."""
+    state, reviews = task_list.branch.state, task_list.started
+    has_more = state.started and (state.started.questions or state.started.concerns)
+    return _left(state) if has_more and reviews and reviews.due else state._replace(started=None)
 
 
 def _with_files(branch: Branch, started: StartedTask, files: Sequence[str]) -> StartedTask:
@@ -150,7 +171,7 @@ def _less_deleted_branches(branch: Branch, whole: Ledger) -> Ledger:
 
 def _state_on_entering(target: Target, started: StartedTask) -> BranchState:
     task_list, plan = target.task_list, target.plan
-    branch, state = task_list.branch, task_list.branch.state
+    branch, state = task_list.branch, _closed(task_list)
     if plan and started.plan_copy == ledger.plan_copy_name(plan):
         ledger.write_plan_copy(branch.repo, plan)
     if plan and (plan.path != state.plan or not state.plan_copy):
@@ -196,9 +217,8 @@ def advance(actor: str | None = None) -> str | None:
         ways_out.require(branch_facts.for_advancing(task_list), Gate.ADVANCE, branch)
         if task_list.to_do:
             _take_up(targets.planned(task_list, task_list.to_do[0].task_id), actor=actor)
-            _keep_base(branch, None)
         elif branch.started:
-            branch.save(branch.state._replace(started=None))
+            branch.save(_closed(task_list))
         elif not (task_list.shown or task_list.final):
             raise no_task(branch, None)
         return task_list.started.task.task_id if task_list.started else None

@@ -90,5 +90,11 @@ def messages_elsewhere(text: str, here: Sequence[str]) -> list[tuple[str, str]]:
     return list(zip(fields[::2], fields[1::2], strict=True))
 
 
+def last_message_with(pattern: str, tip: str, others: Sequence[str]) -> str:
+    """Return the latest such message on the line of first parents that the others lack."""
+    search = ("--max-count=1", "--first-parent", f"--grep={pattern}", tip, "--not", *others)
+    return next((row[-1] for row in _read(search) if not row[0].endswith("-")), "")
+
+
 def paths_in(tree: str) -> list[str]:
     return process.fields("ls-tree", "-rz", "--name-only", tree)

@@ -13,6 +13,7 @@ from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.step import shell
 
 TreePair = tuple[str, str]
+Lines = tuple[int, int]  # the first and how many or, if none, the one before
 
 # Raising this lapses every approval, so it changes only if the way of hashing a diff does.
 FINGERPRINT_VERSION = 1
@@ -157,6 +158,14 @@ def patches(edits: Sequence[Edit], *options: str) -> Iterator[tuple[str, bytes]]
             some = paths[start : start + _PATHS_PER_CALL]
             for _, path, piece in _sections([(pair, set(some))], (*options, "--", *some)):
                 yield path, piece
+
+
+def changed_lines(old_tree: str, new_tree: str, path: str) -> list[tuple[Lines, Lines]]:
+    """Return the lines of each change to the file, as they were and as they are."""
+    pieces = _sections([((old_tree, new_tree), {path})], ("-U0", "--text", "--", path))
+    patch = b"".join(piece for _, _, piece in pieces)
+    heads = re.findall(rb"(?m)^@@ -(\d+),?(\d*) \+(\d+),?(\d*) ", patch)
+    return [((int(a), int(b or 1)), (int(c), int(d or 1))) for a, b, c, d in heads]
 
 
 def _pair(edit: Edit) -> TreePair:

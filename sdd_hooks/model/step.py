@@ -38,11 +38,17 @@ class Step(NamedTuple):
 
     commands: tuple[tuple[Word, ...], ...]
     exception: str = ""  # which departure from the rules it makes, if any
+    gloss: str = ""  # what it does, in a few words, where that is not plain
+    by_hand: "Step | None" = None  # what a person is shown in its place. Programs get the step
+
+    def glossed(self, gloss: str) -> "Step":
+        return self._replace(gloss=gloss)
 
     def then(self, *later: "Step | None") -> "Step":
         steps = [self, *filter(None, later)]
         exception = next((step.exception for step in steps if step.exception), "")
-        return Step(tuple(words for step in steps for words in step.commands), exception)
+        gloss = "; then ".join(step.gloss for step in steps if step.gloss)
+        return Step(tuple(words for step in steps for words in step.commands), exception, gloss)
 
     def after(self, first: "Step | None") -> "Step":
         return first.then(self) if first else self
@@ -70,9 +76,9 @@ def _spell(word: Word) -> str:
     return word.text if isinstance(word, Shell) else quote(word)
 
 
-def shell(*words: Word, exception: str = "") -> Step:
-    return Step((words,), exception)
+def shell(*words: Word, exception: str = "", gloss: str = "") -> Step:
+    return Step((words,), exception, gloss)
 
 
-def sdd(*words: Word, exception: str = "") -> Step:
-    return shell(PROGRAM, *words, exception=exception)
+def sdd(*words: Word, exception: str = "", gloss: str = "") -> Step:
+    return shell(PROGRAM, *words, exception=exception, gloss=gloss)

@@ -25,8 +25,8 @@ STOP = sdd("stop")
 INSTALL = sdd("install")
 RELOAD = sdd("plan", "reload")
 RUN_CHECKS = sdd("run")
-PUBLISH = sdd("run", "--publish")
-PROVE = sdd("prove")
+PUBLISH = sdd("run", "--publish", gloss="commit the test run, so that other clones know of it")
+PROVE = sdd("prove", gloss="show that the tests fail without the new code")
 ANSWER = sdd("answer", Blank("the answer"))
 REVISE_PLAN = sdd("ask", "--revise-plan", Blank("what the plan lacks"))
 WAIVE_TESTS = sdd("run", "--no-tests", WHY, exception="no-tests")
@@ -34,6 +34,10 @@ EXCUSE_FAILURES = sdd("run", "--excuse", WHY, exception="excuse")
 NEW_BRANCH = shell("git", "switch", "-c", Blank("branch"))
 LOG = shell("git", "log", "--oneline")
 DRIVE = sdd("drive")
+_BY_HAND = {
+    "implementer": "do {} as planned, and then commit it",
+    "fixer": "mend what the review of {} found, and then commit it",
+}
 
 
 def start(task_id: Word) -> Step:
@@ -41,11 +45,14 @@ def start(task_id: Word) -> Step:
 
 
 def state_files(task_id: str, paths: Iterable[str]) -> Step:
-    return sdd("start", task_id, *(word for path in from_root(paths) for word in ("--files", path)))
+    flags = (word for path in from_root(paths) for word in ("--files", path))
+    return sdd("start", task_id, *flags, gloss="say which files the task is about")
 
 
 def brief(role: str, task_id: str) -> Step:
-    return sdd("brief", role, task_id)
+    step, what = sdd("brief", role, task_id), _BY_HAND.get(role)
+    work = shell("git", "add", "-A").then(shell("git", "commit", "-m", MESSAGE))
+    return step._replace(by_hand=work.glossed(what.format(task_id))) if what else step
 
 
 def review(task_id: str) -> Step:
@@ -54,7 +61,9 @@ def review(task_id: str) -> Step:
 
 
 def resolve(task_id: str) -> Step:
-    return sdd("resolve", "--task", task_id, "--reason", WHY, exception="ruling")
+    return sdd("resolve", "--task", task_id, "--reason", WHY, exception="ruling").glossed(
+        "rule that the objection does not stand"
+    )
 
 
 def skip(*task_ids: str) -> Step:
@@ -75,7 +84,8 @@ def commit(paths: Iterable[str], others: Iterable[str] | None = None) -> Step:
 
 def stash(paths: Iterable[str], others: Iterable[str] | None = None) -> Step:
     """Return the step that sets these files aside, tracked or not."""
-    return shell("git", "stash", "push", "-qu", "--", *pathspecs(paths, others))
+    gloss = "set the other files aside, until `git stash pop`"
+    return shell("git", "stash", "push", "-qu", "--", *pathspecs(paths, others), gloss=gloss)
 
 
 def run(command: str | None, *flags: str) -> Step:
@@ -128,7 +138,8 @@ def _each(paths: Iterable[str]) -> list[str]:
 
 def adopt(commit: Commit, task_id: str = "") -> Step:
     """Return the step after which a task takes in this commit, and all later ones of no task."""
-    return start(task_id or TASK).with_words("--base", commit.before[:12])
+    step = start(task_id or TASK).with_words("--base", commit.before[:12])
+    return step.glossed(f"make the commits from {commit.sha[:7]} on part of the task")
 
 
 def excuse_commits(commits: Sequence[Commit]) -> Step:
@@ -138,4 +149,4 @@ def excuse_commits(commits: Sequence[Commit]) -> Step:
     flags = (word for name in names for word in ("--commit", name))
     # Nothing else can mend a damaged record, so no policy denies excusing one.
     exception = "ruling" if all(commit.is_empty for commit in commits) else "excuse"
-    return sdd("resolve", *flags, "--reason", WHY, exception=exception)
+    return sdd("resolve", *flags, "--reason", WHY, exception=exception, gloss="let it in unchecked")

@@ -68,7 +68,8 @@ def way_onto(view: Branch | RangeFacts) -> Step | None:
     other = next((name for name in found if name != base.name), None)
     task = started or next(reversed(history.tasks_here), None)
     start = steps.start(task.task_id if task else steps.TASK)
-    return start.with_words("--onto", other) if other else None
+    gloss = f"base this branch on {other}, which has those commits"
+    return start.with_words("--onto", other).glossed(gloss) if other else None
 
 
 def way_back(history: TaskHistory, base: str, revisions: Iterable[Revision]) -> Step | None:
@@ -90,6 +91,6 @@ def _put_back(history: TaskHistory, base: str, revision: Revision) -> Step:
     if not (source and is_safe):
         return steps.edit((new or old).path)
     named = steps.pathspecs([old.path])
-    return shell("git", "checkout", source[:12], "--", *named).then(
+    return shell("git", "checkout", source[:12], "--", *named, gloss="restore the plan").then(
         shell("git", "commit", "-m", "docs: put the plan back", "--", *named)
     )

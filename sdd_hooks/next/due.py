@@ -6,10 +6,12 @@ from sdd_hooks.model.step import Blank, Step, sdd
 from sdd_hooks.next import plan_warnings, task_due, ways_out
 from sdd_hooks.next.task_due import Due, refused
 from sdd_hooks.rules.judge import Gate
+from sdd_hooks.rules.progress import may_wait
 from sdd_hooks.state import elsewhere
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.facts import branch_facts, range_facts
 from sdd_hooks.state.task_list import TaskList, names_final
+from sdd_hooks.state.typist import agent_at_the_keys
 
 
 def what_is_due(task_list: TaskList, only: str | None = None, *, on_disk: bool = True) -> Due:
@@ -17,9 +19,35 @@ def what_is_due(task_list: TaskList, only: str | None = None, *, on_disk: bool =
 
     `on_disk` counts uncommitted files as work that is to be committed.
     """
-    branch, started = task_list.branch, task_list.started
     if only:
         return _of_named(task_list, only, on_disk)
+    due = _in_turn(task_list, on_disk)
+    # Agents go by the role, and so review as they go.
+    if due.step and due.step.calls("review") and not agent_at_the_keys():
+        return due._replace(step=_way_ahead(task_list, due, on_disk) or due.step)
+    return due
+
+
+def _way_ahead(task_list: TaskList, due: Due, on_disk: bool) -> Step | None:
+    """Return what an author can get on with, where the policy lets the review wait."""
+    branch, reviews = task_list.branch, due.reviews
+    if not (reviews and may_wait(reviews, branch.policy)):
+        return None
+    if not (branch.started or branch.is_ours(reviews)):
+        return None
+    for each in filter(None, (entry.reviews for entry in task_list.unfinished)):
+        if each.needs_fix or not may_wait(each, branch.policy):
+            return task_due.of_task(branch, each, on_disk=on_disk).step
+    if task_list.is_fixing_the_branch or not (branch.started or task_list.owed):
+        return None
+    refusals = ways_out.refusals(branch_facts.for_advancing(task_list), Gate.ADVANCE, branch)
+    return refusals[0].next[0] if refusals else steps.ADVANCE
+
+
+def _in_turn(task_list: TaskList, on_disk: bool) -> Due:
+    branch, started = task_list.branch, task_list.started
+    if started and may_wait(started, branch.policy) and not started.task.is_open:
+        started = None  # it has landed
     if started and (started.due or started.blocked_by or branch.adoptable):
         due = task_due.of_task(branch, started, on_disk=on_disk)
         if due.role != FINAL:  # which asks more of the branch than its fixes do
@@ -88,7 +116,7 @@ def _of_branch(task_list: TaskList, on_disk: bool) -> Due:
         return Due(_way_to_finish(task_list))
     if refusals := ways_out.refusals(*branch_facts.for_review(task_list, final), branch):
         return refused(final, refusals, "fixer" if task_list.is_fixing_the_branch else "")
-    return Due(steps.review(FINAL), FINAL, final)
+    return Due(task_due.way_to_review(branch, final), FINAL, final)
 
 
 def _way_to_finish(task_list: TaskList) -> Step | None:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sdd_hooks.git import repo, trees, worktree
+from sdd_hooks.git import refs, repo, trees, worktree
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal
-from sdd_hooks.model.step import Step
+from sdd_hooks.model.step import Blank, Step, shell
 from sdd_hooks.model.task import Task
 from sdd_hooks.next import scope_ways, task_ways
 from sdd_hooks.rules.facts import Facts
@@ -43,10 +43,10 @@ def of_task(branch: Branch, reviews: Reviews, *, on_disk: bool = True) -> Due:
             return Due(step, worker_for(reviews), reviews)
     elif reviews.needs_fix or not task.commits:
         return Due(steps.start(task.task_id), reviews=reviews, to_start=task.task_id)
-    work, later = work_facts.of_task(branch, task), work_facts.unadopted_since(branch, task)
+    work, later = work_facts.for_review(branch, reviews), work_facts.unadopted_since(branch, task)
     facts = Facts(plan_checks.policy_for_review(branch, task), [work], unowned=later)
     if not (refusals := _refusals(facts, Gate.REVIEW, branch)):
-        return Due(_way_to_review(branch, task), reviews.next_stage, reviews)
+        return Due(way_to_review(branch, reviews), reviews.next_stage, reviews)
     if not (take_up := scope_ways.take_up(task, branch)):
         return refused(reviews, refusals, worker_for(reviews))
     due = refused(reviews, refusals)._replace(to_start="" if later else task.task_id)
@@ -68,13 +68,28 @@ def _refusals(facts: Facts, gate: Gate, branch: Branch) -> list[Refusal]:
     return [each.as_offered(facts.policy) for each in found]
 
 
-def _way_to_review(branch: Branch, task: Task) -> Step:
+def way_to_review(branch: Branch, reviews: Reviews) -> Step:
+    task, is_branch = reviews.task, reviews.subject.is_branch
     # A reviewer in another clone would have to repeat a run that only our ledger has.
-    is_shared = branch.trunk.published and task.work and not branch.adoptable
-    if is_shared and work_facts.lacks_a_published_run(branch, task):
-        return steps.PUBLISH
-    is_in_hand = branch.is_started(task) and not task.is_final_fixes
-    return steps.REVIEW if is_in_hand else steps.review(task.task_id)
+    if branch.trunk.published and not branch.adoptable:
+        lacks_a_run = task.work and work_facts.lacks_a_published_run(branch, task)
+        if lacks_a_run or (is_branch and work_facts.lacks_a_published_merge(branch)):
+            return steps.PUBLISH
+    step = steps.REVIEW if branch.is_started(task) and not is_branch else steps.review(task.task_id)
+    if not branch.is_ours(reviews) or {"reviewer", *reviews.stages} & branch.policy.agents.keys():
+        return step
+    return step._replace(by_hand=_way_to_ask(branch, step))
+
+
+def _way_to_ask(branch: Branch, review: Step) -> Step:
+    """Return how its author gets it reviewed."""
+    remote, where = branch.trunk.remote, branch.repo
+    may_push = remote and where.head and where.branch and not branch.is_trunk
+    if may_push and refs.resolve_commit(f"refs/remotes/{remote}/{where.branch}") != where.head:
+        gloss = "push, and ask a colleague to review. Or start an agent, with `review --agent NAME`"
+        return shell("git", "push", "-u", remote, "HEAD", gloss=gloss)
+    gloss = "this is your own work: ask a colleague to review it, or start an agent as the reviewer"
+    return review.with_words("--agent", Blank("agent")).glossed(gloss)
 
 
 def _way_to_write(branch: Branch, reviews: Reviews) -> Step | None:

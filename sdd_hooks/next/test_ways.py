@@ -124,7 +124,8 @@ def prepare(tested: Tested, branch: Branch | None) -> Preparation:
         before.append(steps.state_files(branch.started.task_id, unstated))
         own += unstated
     if own and is_staged:
-        before.append(shell("git", "add", "--", *steps.pathspecs(own, changed_besides(own))))
+        named = steps.pathspecs(own, changed_besides(own))
+        before.append(shell("git", "add", "--", *named, gloss="stage the rest of the work"))
     elif own and not branch.started:
         before.append(steps.start(task.task_id if task else FINAL))
     if (others := sorted({*uncommitted} - {*own})) and branch.repo.head:

@@ -42,7 +42,8 @@ def _refusal(violation: Violation, facts: Facts, view: View) -> Refusal:
             return violation.with_ways(*_ways_to_finish(violation, reviews, facts, view))
         case "task-open", Task() as task, Branch():  # which is to be skipped
             commits = (each.sha[:12] for each in reversed(task.work) if not each.is_empty)
-            revert = steps.start(task.task_id).then(shell("git", "revert", "--no-edit", *commits))
+            undo = shell("git", "revert", "--no-edit", *commits, gloss="undo the task's commits")
+            revert = steps.start(task.task_id).then(undo)
             return violation.with_ways(revert, task_due.of_task(view, view.reviews(task)).step)
         case _, EditedMerge(), _:
             run = test_ways.step_by_history(facts.policy, [work.task for work in facts.work])

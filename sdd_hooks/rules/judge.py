@@ -39,7 +39,7 @@ RULES: dict[Callable[[Facts], Iterable[Violation]], Gate] = {
     progress.check_unchanged: Gate.SKIP,
     scope.check_scope: Gate.STAGE | _STAMPED,
     scope.check_format: Gate.STAGE | _STAMPED,
-    scope.check_delivered: Gate.REVIEW,
+    scope.check_delivered: Gate.REVIEW | Gate.START | Gate.ADVANCE,
     evidence.check_failures: _TESTED,
     evidence.check_tested: _TESTED,
     evidence.check_checks: _TESTED,

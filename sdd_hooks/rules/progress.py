@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from sdd_hooks.model.errors import Violation
+from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import indented, listed
 from sdd_hooks.rules.facts import Facts
@@ -20,6 +21,16 @@ def damage_in(task: Task) -> list[Violation]:
         elif commit.stamp.rulings:
             found.clear()
     return found
+
+
+def works_ahead(policy: Policy) -> bool:
+    return policy.reviews == "before-merge"
+
+
+def may_wait(reviews: Reviews, policy: Policy) -> bool:
+    """Tell whether it lacks only reviews, and the policy lets other work go on meanwhile."""
+    is_ready = works_ahead(policy) and reviews.status in ("spec_review", "quality_review")
+    return is_ready and not (reviews.blocked_by or damage_in(reviews.task))
 
 
 def check_undamaged(facts: Facts) -> Iterator[Violation]:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -28,7 +28,7 @@ from sdd_hooks.state import runs
 from sdd_hooks.state.history import commit_graph, final_review
 from sdd_hooks.state.history.diffing import with_commits
 from sdd_hooks.state.history.tasks import TaskHistory
-from sdd_hooks.state.ranges import Range, find_base
+from sdd_hooks.state.ranges import Range, find_base, stamped_base
 from sdd_hooks.store import ledger
 from sdd_hooks.store.history import read_history
 from sdd_hooks.store.policy import committed_policy, denies_declared, read_policy
@@ -114,8 +114,9 @@ class Branch:
 
     @cached_property
     def trunk(self) -> Trunk:
-        """Return what this branch will be merged into."""
-        return find_base(self.repo, self.repo.branch, self.policy.trunk)
+        """Return what this branch will be merged into. For the hooks, `start` has noted that."""
+        found = find_base(self.repo, self.repo.branch, self.policy.trunk)
+        return found if self._narrow else stamped_base(self.repo, found) or found
 
     @property
     def is_trunk(self) -> bool:
@@ -193,6 +194,12 @@ class Branch:
 
     def actor(self, declared: str | None = None) -> str:
         return declared_actor(declared) or self.own_address
+
+    def is_ours(self, reviews: Reviews, declared: str | None = None) -> bool:
+        """Tell whether whoever acts here did the work, and so may not review it."""
+        with suppress(CannotRunError):
+            return not self.policy.allow_self_review and reviews.is_own_work(self.actor(declared))
+        return False
 
     def in_ledger(self, uid: str) -> StartedTask | None:
         known = (self.started, *self.state.stopped)

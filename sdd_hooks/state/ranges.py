@@ -128,6 +128,21 @@ def find_base(repo: Repo, branch: str | None, named: str, trunk: Trunk | None = 
     return upstream_base(repo, branch, trunk) or trunk
 
 
+def stamped_base(repo: Repo, usual: Trunk) -> Trunk | None:
+    """Return the base that the branch's commits name, for a clone that has not been told of one.
+
+    `verify` never asks: a branch would then choose which of its commits go unjudged.
+    """
+    head, branch, landed = repo.head, repo.branch, usual.landed(repo.branch)
+    if not (head and landed) or onto_key(branch or "") in repo.config:
+        return None
+    name = "" if trunk.is_long_lived(branch or "") else history.stamped_base(head, landed)
+    base = look_up(repo, name, branch) if name not in ("", branch) else None
+    # A branch that has been moved to trunk since has commits of trunk's that the old base lacks.
+    fork = base and base.tips and commits.merge_base(head, landed)
+    return base if base and fork and commits.merge_base(fork, base.tips) == fork else None
+
+
 def find_trunk(repo: Repo, branch: str | None, named: str, remote: str = "") -> Trunk:
     """Return trunk. `named` is what the branch's own policy says, and `remote` is pushed to."""
     usual = look_up(repo, "", branch, remote)

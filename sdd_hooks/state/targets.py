@@ -132,9 +132,11 @@ def as_started(target: Target, actor: str | None = None) -> StartedTask:
     """Return the ledger's entry for the task, were it started now."""
     branch = target.task_list.branch
     known = branch.in_ledger(target.uid)
-    if known and known is branch.started:
-        return known._replace(actor=actor or known.actor)
     here, begun = commits.mark(branch.repo.head), branch.history.tasks([target.uid])
+    if known and known is branch.started:
+        # After a final review, it takes a new start for a commit to be the task's.
+        at = here if branch.history.has_final_review else known.started_at
+        return known._replace(actor=actor or known.actor, started_at=at)
     base = commits.mark(next(iter(begun[0].commits[0].parents), None)) if begun else here
     if known and begun:  # leaving a task and coming back must not reread its scope
         scope = known.scope._replace(plan=target.scope.plan)

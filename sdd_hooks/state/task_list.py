@@ -16,7 +16,7 @@ from sdd_hooks.plans import identity
 from sdd_hooks.plans.identity import PlanOutline
 from sdd_hooks.plans.names import find_task, task_id
 from sdd_hooks.rules.ownership import not_started
-from sdd_hooks.rules.progress import damage_in
+from sdd_hooks.rules.progress import damage_in, may_wait
 from sdd_hooks.rules.reviews import FINISHED, Reviews
 from sdd_hooks.scope.admission import owners
 from sdd_hooks.state import elsewhere, plan_choice
@@ -72,6 +72,8 @@ class TaskList:
             task.work or task.current_stamps or self.branch.is_started(task)
         ):
             status = "pending"
+        elif task.work and not task.is_open and may_wait(reviews, self.branch.policy):
+            status = "complete"  # it has landed, so the forge held its review
         return Entry(reviews.task.task_id, (planned or task).title, planned, reviews, status)
 
     @cached_property

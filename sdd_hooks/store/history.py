@@ -1,8 +1,9 @@
 """Reading commits: all that are not on trunk, and a bounded look back along trunk."""
 
+import re
 from collections.abc import Sequence
 
-from sdd_hooks.git.commits import messages_elsewhere, walk
+from sdd_hooks.git.commits import last_message_with, messages_elsewhere, walk
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.history import Commit, Stamp
@@ -10,6 +11,7 @@ from sdd_hooks.store import reports, stamps
 
 LOOK_BACK = 1000
 _UNSTAMPED = Stamp()
+_TASK = re.compile(r"\nSdd-Task: (\S+)")
 
 
 def read_history(
@@ -54,12 +56,19 @@ def _read_stamp(commit: Commit, landed: bool) -> Stamp:
         raise CannotRunError(
             f"commit {commit.sha[:7]} was stamped by a newer sdd-hooks (v{version}): upgrade"
         )
+    if len(set(_TASK.findall(commit.message))) > 1:
+        return _UNSTAMPED  # a squash, which ends with the last of the messages that it quotes
     stamp = stamps.read(commit.message)
     if not (stamp.base or stamp.fingerprint or stamp.decides):
         return stamp._replace(task_id="")  # typed, and never seen by the hook
     if landed or stamp.damage or not (faults := reports.faults(stamp)):
         return stamp
     return stamp._replace(damage=tuple(faults))
+
+
+def stamped_base(tip: str, trunks: Sequence[str]) -> str:
+    """Return what the branch's own commits last said that it is based on."""
+    return stamps.read(last_message_with("^Sdd-Onto: ", tip, trunks)).onto
 
 
 def stamped_elsewhere(plan: str, here: Sequence[str]) -> list[tuple[str, Stamp]]:

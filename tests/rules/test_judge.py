@@ -21,7 +21,7 @@ GATES = {
     "check_unchanged": "SKIP",
     "check_scope": f"{TESTED} STAGE WIP PUSH REJECTION",
     "check_format": f"{TESTED} STAGE WIP PUSH REJECTION",
-    "check_delivered": "REVIEW",
+    "check_delivered": "REVIEW START ADVANCE",
     "check_failures": TESTED,
     "check_tested": TESTED,
     "check_checks": TESTED,

@@ -4,6 +4,7 @@ from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.rules import evidence
 from sdd_hooks.rules.facts import Facts
 from sdd_hooks.rules.judge import Gate
+from sdd_hooks.rules.progress import may_wait
 from sdd_hooks.rules.reviews import Reviews
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.facts import plan_checks, tested, work_facts
@@ -22,16 +23,22 @@ def for_advancing(task_list: TaskList) -> Facts:
     waiting = [entry.reviews for entry in task_list.unfinished if entry.reviews]
     if (started := task_list.started) and started not in waiting:
         waiting.append(started)
-    return about_last_task(task_list)._replace(tasks=waiting, unowned=task_list.branch.unowned)
+    facts = about_last_task(task_list)._replace(tasks=waiting, unowned=task_list.branch.unowned)
+    return _less_what_may_wait(facts)
+
+
+def _less_what_may_wait(facts: Facts) -> Facts:
+    return facts._replace(tasks=[each for each in facts.tasks if not may_wait(each, facts.policy)])
 
 
 def about_last_task(task_list: TaskList) -> Facts:
-    """Return the facts about the latest task, once approved. A run may have failed since."""
+    """Return the facts about the latest task, once it may be left. A run may have failed since."""
     branch = task_list.branch
     facts, last = Facts(policy_as_run(branch)), task_list.started or task_list.last_worked_on
-    if not last or last.status != "complete" or not last.task.is_open:
+    is_waiting = last and may_wait(last, branch.policy)
+    if not (last and last.task.is_open and (is_waiting or last.status == "complete")):
         return facts
-    if branch.is_started(last.task):
+    if is_waiting or branch.is_started(last.task):
         return facts._replace(work=[work_facts.of_task(branch, last.task)])
     return facts._replace(contents=[tested.of_task(branch, last.task)._replace(is_required=False)])
 
@@ -39,7 +46,7 @@ def about_last_task(task_list: TaskList) -> Facts:
 def for_starting(task_list: TaskList, uid: str, *, adopts: bool) -> Facts:
     """Return the facts of advancing, less what starting this very task is the way to settle."""
     branch, facts = task_list.branch, for_advancing(task_list)
-    resumes = any(each.task.uid == uid for each in facts.tasks)
+    resumes = any(each.task.uid == uid for each in task_list.waiting)
     others = [each for each in facts.tasks if each.task.uid != uid]
     if resumes:  # two tasks can lapse at once. Each must be able to go first, or neither could
         others = [each for each in others if branch.is_started(each.task)]
@@ -50,7 +57,7 @@ def for_starting(task_list: TaskList, uid: str, *, adopts: bool) -> Facts:
 
 
 def for_ending(task_list: TaskList) -> Facts:
-    """Return what must be settled before the final review, and before its fixes."""
+    """Return what must be settled before the final review."""
     branch = task_list.branch
     return Facts(
         policy_as_run(branch),
@@ -63,18 +70,19 @@ def for_ending(task_list: TaskList) -> Facts:
     )
 
 
+def for_final_fixes(task_list: TaskList) -> Facts:
+    return _less_what_may_wait(for_ending(task_list))
+
+
 def for_review(task_list: TaskList, reviews: Reviews) -> tuple[Facts, Gate]:
     """Return the facts and the gate of a verdict on a task, or on the whole branch."""
     branch, task = task_list.branch, reviews.task
-    work = work_facts.of_task(branch, task)
+    work = work_facts.for_review(branch, reviews)
     if not reviews.subject.is_branch:
         later = work_facts.unadopted_since(branch, task)
         return Facts(
             plan_checks.policy_for_review(branch, task), [work], [reviews], later
         ), Gate.REVIEW
-    # It also answers for what was done by hand in merges, which no hook tested.
-    if (has_merges := bool(branch.history.edited_merges)) or not task.diff.edits:
-        work = work._replace(tested=tested.of_head(branch, is_required=has_merges))
     return for_ending(task_list)._replace(work=[work], final=reviews), Gate.FINAL_REVIEW
 
 

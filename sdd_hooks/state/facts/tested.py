@@ -56,11 +56,14 @@ def last_trial(branch: Branch, task: Task) -> Trial | None:
     return None
 
 
-def of_head(branch: Branch, *, is_required: bool = True) -> Tested:
-    """Return what is known of HEAD as a whole. A task's evidence is only for that task's diff."""
+def head_as_stamped(branch: Branch, *, is_required: bool = True) -> Tested:
+    """Return what history says of HEAD as a whole. A task's evidence is only for its own diff."""
     paths, stamped = branch.whole_diff.paths, branch.history.evidence_for_tree(branch.head_tree)
-    known = Tested("HEAD", paths, stamped, is_required and bool(paths))
-    return _with_runs(branch, known, branch.ledger.runs)
+    return Tested("HEAD", paths, stamped, is_required and bool(paths))
+
+
+def of_head(branch: Branch, *, is_required: bool = True) -> Tested:
+    return _with_runs(branch, head_as_stamped(branch, is_required=is_required), branch.ledger.runs)
 
 
 def of_tree(branch: Branch, name: str, tree: str, paths: Sequence[str]) -> Tested:

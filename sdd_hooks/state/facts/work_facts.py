@@ -13,6 +13,7 @@ from sdd_hooks.model.task import Task
 from sdd_hooks.model.white_space import is_only_reformatted
 from sdd_hooks.rules import evidence
 from sdd_hooks.rules.facts import Facts, Tested, Unowned, Work
+from sdd_hooks.rules.reviews import Reviews
 from sdd_hooks.scope.admission import scope_of
 from sdd_hooks.state import task_scope
 from sdd_hooks.state.branch import Branch
@@ -48,6 +49,15 @@ def of_task(branch: Branch, task: Task) -> Work:
     return without_runs(branch, task)._replace(tested=tested.of_task(branch, task))
 
 
+def for_review(branch: Branch, reviews: Reviews) -> Work:
+    """Return the work that a verdict answers for. The branch's includes hand edits in merges."""
+    work = of_task(branch, reviews.task)
+    has_merges = reviews.subject.is_branch and bool(branch.history.edited_merges)
+    if has_merges or (reviews.subject.is_branch and not reviews.task.diff.edits):
+        return work._replace(tested=tested.of_head(branch, is_required=has_merges))
+    return work
+
+
 def unadopted_since(branch: Branch, task: Task) -> list[Unowned]:
     """Return the commits of no task that may undo or add to a task which is not started."""
     if branch.is_started(task) or not task.commits:
@@ -63,6 +73,13 @@ def lacks_a_published_run(branch: Branch, task: Task) -> bool:
     if trial and not (stamped and stamped.passed == trial.passed):
         return True
     return not evidence.suffices(tested.as_stamped(task), policy_as_run(branch))
+
+
+def lacks_a_published_merge(branch: Branch) -> bool:
+    """Tell whether a plain clone would find what was done by hand in merges untested."""
+    if not branch.history.edited_merges:
+        return False
+    return not evidence.suffices(tested.head_as_stamped(branch), policy_as_run(branch))
 
 
 def evidence_to_show(branch: Branch, work: Work) -> Evidence:

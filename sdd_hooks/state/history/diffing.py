@@ -6,10 +6,10 @@ from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from sdd_hooks.git import diffs
 from sdd_hooks.model.diff import Change, Diff, Edit, Stretch
 from sdd_hooks.model.file_kinds import is_bookkeeping
-from sdd_hooks.model.history import Commit
+from sdd_hooks.model.history import Commit, Stamp
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.task import Task
-from sdd_hooks.state.history import places
+from sdd_hooks.state.history import places, plan_files
 
 
 def diffs_of(groups: Sequence[tuple[Sequence[Commit], Collection[str]]]) -> list[Diff]:
@@ -54,6 +54,17 @@ def less_bookkeeping(
     if not apart:
         return diff
     return diff._replace(edits=tuple(e for e in diff.edits if e not in apart), bookkeeping=apart)
+
+
+def branch_diff(stretch: Stretch, stamps: Sequence[Stamp], policy: Policy) -> Diff:
+    """Return all that a branch with these stamps changed, but for plans and bookkeeping."""
+    changes = diffs.between(stretch.old_tree, stretch.new_tree)
+    used = {stamp.plan for stamp in stamps} - {""}
+    # Not the policy's places: this must come out the same under the base's policy.
+    plans, _ = plan_files.sort_out([changes], used, None)[0]
+    named = {pattern for stamp in stamps for pattern in stamp.scope}
+    diff = less_bookkeeping(Diff(compose([(stretch, changes)], plans)), used, policy, named)
+    return _with_fingerprints([diff])[0]
 
 
 def with_commits(drafts: Sequence[tuple[Task, Sequence[Commit]]], policy: Policy) -> list[Task]:

@@ -11,21 +11,14 @@ from sdd_hooks.model.task import Subject, Task, distinct
 from sdd_hooks.plans.identity import plain_key
 from sdd_hooks.plans.places import is_plan_path
 from sdd_hooks.rules.reviews import Reviews
-from sdd_hooks.state.history import commit_graph, diffing, places, plan_files
-from sdd_hooks.state.history.diffing import diffs_of, edits_of, less_bookkeeping, plans_of
+from sdd_hooks.state.history import commit_graph, places
+from sdd_hooks.state.history.diffing import branch_diff, diffs_of, edits_of
 from sdd_hooks.state.history.tasks import TaskHistory
 
 
 def whole_diff(history: TaskHistory, base: str, tip: str) -> Diff:
-    """Return all that changed between two commits, but for plans and bookkeeping."""
     stretch = Stretch(base, tree_of(base), tree_of(tip))
-    changes, used = diffs.between(stretch.old_tree, stretch.new_tree), plans_of(history.open)
-    # Not the policy's places: this must come out the same under the base's policy.
-    plans, _ = plan_files.sort_out([changes], used, None)[0]
-    named = {pattern for commit in history.open for pattern in commit.stamp.scope}
-    diff = Diff(diffing.compose([(stretch, changes)], plans))
-    diff = less_bookkeeping(diff, used, history.policy, named)
-    return diff._replace(fingerprint=diffs.fingerprints([diff.edits])[0])
+    return branch_diff(stretch, [commit.stamp for commit in history.open], history.policy)
 
 
 def begun_fixes(history: TaskHistory, base: str) -> Task | None:

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from sdd_hooks.git import commits, diffs, objects, refs
+from sdd_hooks.git import commits, diffs, objects, refs, trunk
 from sdd_hooks.git.repo import Repo
-from sdd_hooks.model.diff import Change, is_submodule, object_of
+from sdd_hooks.model.diff import Change, Stretch, is_submodule, object_of
 from sdd_hooks.model.history import Commit
+from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.text import listed
-from sdd_hooks.state.history import releases
-from sdd_hooks.state.history.diffing import diffs_of
+from sdd_hooks.state.history import releases, squashes
+from sdd_hooks.state.history.diffing import branch_diff, diffs_of
 from sdd_hooks.store import history
 
 _PLAIN_FILE = "100644"
@@ -23,12 +24,15 @@ def kind_of(
     changes: Mapping[str, Change],
     unlanded: set[str],
     landed: Sequence[Commit],
+    policy: Policy,
 ) -> str:
     """Say what kind of ordinary commit this is, if it is one."""
     if squashed := commit.stamp.squash:
         if squashed == fingerprint_of(commit):
             names = listed(task.task_id for task in commit.stamp.shipped)
             return f"is the squash of a verified branch ({names or 'with no task'})"
+    elif place := _squashed_into(where, commit, policy):
+        return f"is a squash that is already on {place}, and its reviews were not checked again"
     elif _is_release(changes):
         return "is a release"
     elif reverted := _reverted(where, commit, changes, unlanded, landed):
@@ -38,6 +42,23 @@ def kind_of(
 
 def fingerprint_of(commit: Commit) -> str:
     return diffs_of([([commit], ())])[0].fingerprint
+
+
+def _squashed_into(where: Repo, commit: Commit, policy: Policy) -> str:
+    """Return the long-lived branch that has it, if it is just what its message says was passed.
+
+    Anyone can type such a message, so only a branch that work is merged into vouches for it.
+    """
+    quoted = squashes.quoted_stamps(commit.message) if commit.sha else []
+    finals = (each for each in quoted if any(v.is_final and v.passed for v in each.verdicts))
+    passed = {*(each.squash for each in quoted), *(each.branch_fingerprint for each in finals)}
+    if not any(passed):
+        return ""
+    reviewed = branch_diff(Stretch(commit.before, commit.parent_tree, commit.tree), quoted, policy)
+    if passed.isdisjoint([fingerprint_of(commit), reviewed.fingerprint]):
+        return ""
+    remote = trunk.look_up(where, "", where.branch).remote
+    return next(iter(trunk.long_lived_with(commit.sha, remote)), "")
 
 
 def _is_release(changes: Mapping[str, Change]) -> bool:

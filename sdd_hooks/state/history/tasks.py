@@ -1,25 +1,24 @@
 """What a line of history says about its tasks. It needs no ledger and no plan."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import groupby
 
 from sdd_hooks.git import diffs, merges
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.diff import Change
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.file_kinds import is_bookkeeping
-from sdd_hooks.model.history import Commit, Shipped, task_uid
+from sdd_hooks.model.history import Commit, Shipped
 from sdd_hooks.model.ledger import Rejection
 from sdd_hooks.model.policy import Policy
+from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.task import Task
 from sdd_hooks.rules.facts import EditedMerge, Unowned
 from sdd_hooks.rules.ownership import exemption
+from sdd_hooks.rules.progress import works_ahead
 from sdd_hooks.state.history import commit_graph, plan_files
 from sdd_hooks.state.history.diffing import diffs_of, plans_of, with_commits
-from sdd_hooks.store import stamps
-
-_WRAPPED = r"\n(?![\w-]+:(?: |\n)|\s|\Z)"
 
 
 def _ends_a_plan(commit: Commit) -> bool:
@@ -78,8 +77,48 @@ class TaskHistory:
         uids = list(uids)
         logs = self.counted(uid for uid in uids if uid not in self._tasks)
         found = with_commits([(self.named(u), log) for u, log in logs.items() if log], self.policy)
-        self._tasks |= dict.fromkeys(logs) | {task.uid: task for task in found}
+        self._tasks |= dict.fromkeys(logs) | {
+            task.uid: self._as_overwritten(task) for task in found
+        }
         return [task for uid in uids if (task := self._tasks[uid])]
+
+    def _as_overwritten(self, task: Task) -> Task:
+        if not (any(s.verdicts for s in task.stamps) and (fixes := self.overwriting(task))):
+            return task
+        stamped = (each for each in task.commits if each.stamp.task_id)
+        earlier = commit_graph.ancestors(fixes[-1].sha, self.by_sha)
+        stamps = (
+            stamp._replace(fingerprint=f"{stamp.fingerprint} before {fixes[-1].sha}")
+            if stamp.verdicts and commit.sha in earlier
+            else stamp
+            for commit, stamp in zip(stamped, task.stamps, strict=True)
+        )
+        return task._replace(stamps=tuple(stamps))
+
+    def overwriting(self, task: Task) -> list[Commit]:
+        """Return the other tasks' late fixes that change its lines, and so lapse its verdicts."""
+        if not (works_ahead(self.policy) and task.is_open and self._late_fixes):
+            return []
+        from sdd_hooks.state.history.overwrites import overwrites
+
+        found = []
+        for fix in (each for each in self._late_fixes if each not in task.commits):
+            earlier = commit_graph.ancestors(fix.sha, self.by_sha)
+            own = (each for each in task.work if each.sha in earlier)
+            if any(overwrites(fix, each, task.diff.paths) for each in own):
+                found.append(fix)
+        return found
+
+    @cached_property
+    def _late_fixes(self) -> list[Commit]:
+        """Return the work on tasks that were taken up again after others."""
+        owner = {c.sha: uid for uid, log in self.logs.items() for c in log if not c.is_empty}
+        work = (each for each in self.open if each.sha in owner and each.stamp.task_id != FINAL)
+        found, left = list[Commit](), set[str]()
+        for uid, stretch in groupby(work, lambda commit: owner[commit.sha]):
+            found += stretch if uid in left else ()
+            left.add(uid)
+        return found
 
     @cached_property
     def _here(self) -> list[Task]:
@@ -102,7 +141,19 @@ class TaskHistory:
     @cached_property
     def shipped(self) -> dict[str, Shipped]:
         """Return the tasks that a squash has brought to trunk, by uid."""
-        return in_commits(c for c in self.commits if c.landed or c.stamp.squash or self._is_trunk)
+        found = [
+            each
+            for each in self.commits
+            if each.landed or each.stamp.squash or self._is_trunk
+            # A commit's own stamp names one task at most.
+            if each.message.count("Sdd-Task:") > bool(each.stamp.task_id)
+            or "Sdd-Shipped:" in each.message
+        ]
+        if not found:
+            return {}
+        from sdd_hooks.state.history import squashes  # few commits are, and hooks pay for imports
+
+        return squashes.shipped(found, self.policy)
 
     @property
     def shipped_tasks(self) -> list[Task]:
@@ -169,7 +220,8 @@ class TaskHistory:
         earlier = commit_graph.ancestors(unowned.commit.before, self.by_sha) - unlanded
         landed = [commit for commit in self.commits if commit.sha in earlier]
         (changes,) = self.changes_of([unowned.commit])
-        return unowned._replace(kind=kind_of(self.repo, unowned.commit, changes, unlanded, landed))
+        kind = kind_of(self.repo, unowned.commit, changes, unlanded, landed, self.policy)
+        return unowned._replace(kind=kind)
 
     @cached_property
     def _unlanded(self) -> list[Commit]:
@@ -229,7 +281,12 @@ class TaskHistory:
         return [EditedMerge(*each) for each in zip(found, work, strict=True) if each[1]]
 
     def evidence_for_tree(self, tree: str) -> Evidence:
-        """Return the last task commit's evidence, if this is the very content that it had."""
+        """Return the run that was published for this very content, or the last task commit's."""
+        for commit in reversed(self.open):
+            stamp, tested = commit.stamp, self.by_sha.get(commit.stamp.head)
+            is_whole = stamp.task_id == FINAL and stamp.base and not stamp.decides
+            if is_whole and tested and tested.tree == tree:
+                return stamp.evidence
         last = next((c for c in reversed(self.open) if c.stamp.task_id and not c.is_empty), None)
         task = last and self.owner_of(last)
         # A rebase keeps the stamp but not its base, and an edit without hooks not its fingerprint.
@@ -247,39 +304,3 @@ class TaskHistory:
             plan = next((each.stamp.plan for each in reversed(stamped) if each.stamp.plan), "")
         first = next((each for each in stamped if each.stamp.plan == plan), None)
         return self.opening_of(first).before if first else None
-
-
-def in_commits(commits: Iterable[Commit]) -> dict[str, Shipped]:
-    """Return each such task by its uid."""
-    found: dict[str, Shipped] = {}
-    for commit in commits:
-        # A commit's own stamp names one task at most.
-        quotes_others = commit.message.count("Sdd-Task:") > bool(commit.stamp.task_id)
-        if quotes_others or "Sdd-Shipped:" in commit.message:
-            found |= {
-                task_uid(each.task_id, each.key): each for each in _in_message(commit.message)
-            }
-    return found
-
-
-def _in_message(message: str) -> Iterator[Shipped]:
-    """Read our own list, or the old messages, which git and the forges keep in a squash's body."""
-    from textwrap import dedent  # few commits are squashes, and hooks pay for each import
-
-    blocks = re.split(r"\n\s*\n", message.replace("\r\n", "\n"))
-    # A forge may wrap a pull request's text anew, and does not indent as git would.
-    paragraphs = (re.sub(_WRAPPED, "\n  ", dedent(each)) for each in blocks if "Sdd-" in each)
-    named: dict[str, Shipped] = {}
-    for stamp in (stamps.read(f"subject\n\n{each.strip()}\n") for each in paragraphs):
-        yield from stamp.shipped
-        uid = task_uid(stamp.task_id, stamp.key)
-        blank = Shipped("", stamp.task_id, stamp.key, "", "")
-        task = named.get(uid, blank)
-        is_passed = any(each.stage == "quality" and each.passed for each in stamp.verdicts)
-        status = "complete" if is_passed else "skipped" if stamp.skip else ""
-        named[uid] = task._replace(
-            status=task.status or status,
-            plan=stamp.plan or task.plan,
-            title=stamp.title or task.title,
-        )
-    yield from (task for task in named.values() if task.status)
