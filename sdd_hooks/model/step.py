@@ -39,7 +39,7 @@ class Step(NamedTuple):
     commands: tuple[tuple[Word, ...], ...]
     exception: str = ""  # which departure from the rules it makes, if any
     gloss: str = ""  # what it does, in a few words, where that is not plain
-    by_hand: "Step | None" = None  # what a person is shown in its place. Programs get the step
+    by_hand: "Step | None" = None  # what a person is told to do next in its place
 
     def glossed(self, gloss: str) -> "Step":
         return self._replace(gloss=gloss)

@@ -78,7 +78,8 @@ def way_to_review(branch: Branch, reviews: Reviews) -> Step:
     step = steps.REVIEW if branch.is_started(task) and not is_branch else steps.review(task.task_id)
     if not branch.is_ours(reviews) or {"reviewer", *reviews.stages} & branch.policy.agents.keys():
         return step
-    return step._replace(by_hand=_way_to_ask(branch, step))
+    gloss = "not by whoever did the work: a colleague runs this, or you add `--agent NAME`"
+    return step._replace(gloss=gloss, by_hand=_way_to_ask(branch, step))
 
 
 def _way_to_ask(branch: Branch, review: Step) -> Step:
