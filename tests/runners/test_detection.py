@@ -98,6 +98,7 @@ REAL = {
             "pytest.ini": "[pytest]\ntestpaths =\n  tests\n",
             "tests/test_a.py": PLAIN,
             "pkg/test_b.py": PLAIN,
+            "test_server.py": "input()\n",
         },
     ),
     "a Python project within another": (

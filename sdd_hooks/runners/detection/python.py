@@ -144,6 +144,7 @@ def _missed(tests: list[str], searched: list[str], tree: Tree, folder: str) -> l
         dirname(test) or test
         for test in outside
         if tree.touches(join(folder, test.partition("/")[0]))
+        if "def test" in read_text(folder, test)  # pytest fails where it finds none
     }
     return [f"./{each}" for each in sorted(places) if nearest(each, places) is None]
 
