@@ -17,6 +17,7 @@ from sdd_hooks.scope.admission import scope_of
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.elsewhere import Place
 from sdd_hooks.state.facts import plan_checks, test_commands, tested, work_facts
+from sdd_hooks.state.typist import agent_at_the_keys
 
 
 class Due(NamedTuple):
@@ -76,7 +77,8 @@ def way_to_review(branch: Branch, reviews: Reviews) -> Step:
         if lacks_a_run or (is_branch and work_facts.lacks_a_published_merge(branch)):
             return steps.PUBLISH
     step = steps.REVIEW if branch.is_started(task) and not is_branch else steps.review(task.task_id)
-    if not branch.is_ours(reviews) or {"reviewer", *reviews.stages} & branch.policy.agents.keys():
+    starts_an_agent = agent_at_the_keys() or {"reviewer", *reviews.stages} & {*branch.policy.agents}
+    if starts_an_agent or not branch.is_ours(reviews):
         return step
     gloss = "not by whoever did the work: a colleague runs this, or you add `--agent NAME`"
     return step._replace(gloss=gloss, by_hand=_way_to_ask(branch, step))
