@@ -8,6 +8,7 @@ from sdd_hooks.model import steps
 from sdd_hooks.model.errors import RefusedError
 from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.review import BOTH, FINAL, Finding, Verdict
+from sdd_hooks.model.task import distinct
 from sdd_hooks.rules.reviews import Reviews
 from sdd_hooks.state.task_list import TaskList, names_final
 from sdd_hooks.state.typist import require_a_person
@@ -39,7 +40,10 @@ def record_reply(
             raise RefusedError([reviews.stale(f"{why}. It needs a new review").with_ways(*ways)])
         rejected = tuple(each.stage for each in reviews.rejections)
         *earlier, last = _recordable(read_review(text, stages, rejected))
-        verdicts = [*earlier, last._replace(findings=(*last.findings, *more))]
+        verdicts = [
+            *earlier,
+            last._replace(findings=(*last.findings, *more), fixed=claims(text).fixed),
+        ]
         if not witnessed and any(each.passed for each in verdicts):
             require_a_person("hand in a pass", steps.review(reviews.task.task_id))
         return [each._replace(is_witnessed=bool(witnessed)) for each in verdicts]
@@ -75,4 +79,5 @@ def _recordable(verdicts: Sequence[Verdict]) -> Sequence[Verdict]:
     first, last = verdicts[0], verdicts[-1]
     if first.passed or not last.passed:
         return verdicts
-    return [first._replace(findings=tuple(dict.fromkeys(first.findings + last.findings)))]
+    findings = distinct(first.findings + last.findings)
+    return [first._replace(findings=findings, unverified=first.unverified + last.unverified)]

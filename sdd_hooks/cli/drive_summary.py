@@ -1,23 +1,38 @@
 """What a drive did, and what it cost."""
 
+import json
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import click
 
 from sdd_hooks.agents.drive.log import Activity, Log, usage_of
-from sdd_hooks.agents.programs.runs import Usage
+from sdd_hooks.agents.programs.runs import Usage, total
+from sdd_hooks.cli import summary as summarising
+from sdd_hooks.commands.verify import verify
+from sdd_hooks.git.disk import replace_file, state_path
 from sdd_hooks.model.review import FINAL
-from sdd_hooks.model.text import clock, one_line, plural
+from sdd_hooks.model.text import clock, plural
 from sdd_hooks.rules.reviews import FINISHED
+from sdd_hooks.state.facts.range_facts import RangeFacts
 from sdd_hooks.state.task_list import TaskList
+
+_SPENT = "spent.json"  # in the folder of a drive's logs
 
 
 def as_document(task_list: TaskList, log: Log, seconds: float) -> dict[str, Any]:
     def spent_on(task_id: str) -> dict[str, Any]:
         return _spent([step for step in log.steps if step.task_id == task_id])
 
+    branch = task_list.branch
+    if log.folder:
+        uids = {e.task_id: e.task.uid for e in task_list.shown if e.task}
+        uids[FINAL] = f"{FINAL} {task_list.plan.path if task_list.plan else ''}"
+        spent = {uid: spent_on(name) for name, uid in uids.items()}
+        replace_file(f"{log.folder}/{_SPENT}", json.dumps(spent).encode())
     return {
+        "summary": verify(branch.repo, branch.range).summary() if branch.repo.head else None,
         "plan": task_list.plan and task_list.plan.path,
         "tasks": [
             {
@@ -54,25 +69,35 @@ def _spent(steps: Sequence[Activity]) -> dict[str, Any]:
     return {"seconds": round(sum(step.seconds for step in steps), 1), **usage._asdict()}
 
 
-def as_text(summary: dict[str, Any]) -> str:
-    rows = {}
-    for task in summary["tasks"]:
-        remarks = [_with_cost(task["status"], task)]
-        if task["rejections"]:
-            remarks.append(plural(task["rejections"], "rejection"))
-        remarks += (f"scope added: {path}" for path in task["added_scope"])
-        remarks += (f"concern: {concern}" for concern in task["concerns"])
-        rows[task["task_id"]] = one_line("; ".join(remarks))
-    done = sum(task["status"] in FINISHED for task in summary["tasks"])
+def as_text(drive: dict[str, Any]) -> str:
+    done = sum(task["status"] in FINISHED for task in drive["tasks"])
     heading = (
-        f"{done} of {plural(len(rows), 'task')} done, "
-        f"after {plural(len(summary['steps']), 'step')} in {_cost(summary)}"
+        f"{done} of {plural(len(drive['tasks']), 'task')} done, "
+        f"after {plural(len(drive['steps']), 'step')} in {_cost(drive)}"
     )
-    rows["final review"] = _with_cost(summary["final"], summary["final_spent"])
-    lines = listing(heading, rows)
-    if summary["log"]:
-        lines.append(f"Briefs and replies: {summary['log']}")
-    return "\n".join(lines)
+    spent = {task["task_id"]: task for task in drive["tasks"]} | {FINAL: drive["final_spent"]}
+    cells = {name: _cost(each) for name, each in spent.items() if each["seconds"]}
+    parts = (
+        click.style(heading, bold=True),
+        drive["summary"]
+        and drive["summary"]["commits"]
+        and summarising.as_text(drive["summary"], costs=cells),
+        drive["log"] and f"Briefs and replies: {drive['log']}",
+    )
+    return "\n\n".join(filter(None, parts))
+
+
+def costs(found: RangeFacts) -> dict[str, str]:
+    """Return what this clone's drives spent on each task of the range, and under "" on them all."""
+    logs = Path(state_path(found.history.repo.git_dir, "drive", "logs"))
+    drives = [json.loads(file.read_bytes()) for file in logs.glob(f"*/{_SPENT}")]
+    names = {each.task.uid: each.name for each in found.facts.tasks}
+    names |= {f"{FINAL} {each.task.plan}": FINAL for each in found.facts.tasks}
+    spent: dict[str, list[dict[str, Any]]] = {}
+    for uid, each in (pair for drive in drives for pair in drive.items()):
+        for name in (names[uid], "") if uid in names and each["seconds"] else ():
+            spent.setdefault(name, []).append(each)
+    return {name: _cost(*some) for name, some in spent.items()}
 
 
 def spending(log: Log) -> str:
@@ -80,13 +105,9 @@ def spending(log: Log) -> str:
     return f"Stopped after {plural(len(log.steps), 'step')}, which took {_cost(_spent(log.steps))}"
 
 
-def _with_cost(words: str, spent: dict[str, Any]) -> str:
-    return f"{words} ({_cost(spent)})" if spent["seconds"] or spent["input_tokens"] else words
-
-
-def _cost(spent: dict[str, Any]) -> str:
-    usage = Usage(*(spent[key] for key in Usage._fields))
-    return ", ".join(filter(None, [clock(spent["seconds"]), usage_phrase(usage)]))
+def _cost(*spent: dict[str, Any]) -> str:
+    usage = total(Usage(*(each[key] for key in Usage._fields)) for each in spent)
+    return ", ".join(filter(None, [clock(sum(e["seconds"] for e in spent)), usage_phrase(usage)]))
 
 
 def usage_phrase(usage: Usage) -> str:

@@ -6,22 +6,24 @@ from typing import Any
 import click
 
 from sdd_hooks.cli.common import emit, examples, json_option, say
-from sdd_hooks.cli.markdown import verify_markdown
+from sdd_hooks.cli.markdown import MOST_BYTES, summary_markdown
+from sdd_hooks.cli.summary import as_text
 from sdd_hooks.commands import finish as finishing
 from sdd_hooks.commands import fold as folding
 from sdd_hooks.commands import merge as merging
 from sdd_hooks.commands.merge import Manner
 from sdd_hooks.commands.squash import shipped_tasks
+from sdd_hooks.git import writing
 from sdd_hooks.git.disk import state_path
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import UsageError
 from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.step import sdd, shell
-from sdd_hooks.model.text import one_line
 from sdd_hooks.next.printing import runnable
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList
-from sdd_hooks.store import stamps
+from sdd_hooks.store import stamps, trailers
+from sdd_hooks.summary.document import title_of
 
 _CHOICES = {
     "--merge": "merge into trunk, if the suite passes on the result",
@@ -60,26 +62,31 @@ def finish(
         raise UsageError(cause, sdd("finish"))
     task_list = TaskList.of(Branch.open())
     branch = task_list.branch
-    finishing.check_ready(task_list)
+    judgement = finishing.check_ready(task_list)
     if merge or pr:
         _require_a_branch(branch, "--merge" if merge else "--pr")
-    title = one_line((task_list.plan and task_list.plan.title) or branch.name)
+    title, summary = title_of(task_list.plan), judgement.summary()
     if merge:
+        own = branch.history.since(branch.base)
         tip, notices = merging.merge(branch, title, Manner(not no_fold, squash, no_ff))
-        text = f"Merged {branch.name} into {branch.trunk.name}, which is now at {tip[:7]}."
-        _conclude({"merged": tip}, text, notices, as_json)
+        if squash:
+            writing.copy_notes({commit.sha: tip for commit in own})
+        done = f"Merged {branch.name} into {branch.trunk.name}, which is now at {tip[:7]}."
+        _conclude({"merged": tip, "summary": summary}, as_text(summary, done), notices, as_json)
         return
     notices = finishing.test_whole(branch)
-    if pr and not no_fold:
-        notices += finishing.fold_if_possible()
+    folding_notices = finishing.fold_if_possible() if pr and not no_fold else []
     if pr or keep:
         finishing.close(branch.name)
     if pr:
-        _pull_request(branch.reopened(), title, notices, as_json)
+        document = _pull_request(branch.reopened(), trailers.defused(title or branch.name), notices)
+        text = "{title}\n\n{body}\n".format(**document)
     elif keep:
-        _conclude({}, f"{branch.name} is finished, and stays as it is.", notices, as_json)
+        document, text = {}, as_text(summary, f"{branch.name} is finished, and stays as it is.")
     else:
-        _offer_choices(branch, notices, as_json)
+        document, choices = _choices(branch)
+        text = "\n".join([as_text(summary), "", f"{branch.name} is ready. Choose one:", *choices])
+    _conclude({"summary": summary} | document, text, notices + folding_notices, as_json)
 
 
 def _require_a_branch(branch: Branch, flag: str) -> None:
@@ -96,24 +103,24 @@ def _conclude(document: dict[str, Any], text: str, notices: list[str], as_json: 
     emit(as_json, {"ready": True, "notices": notices} | document, text)
 
 
-def _offer_choices(branch: Branch, notices: list[str], as_json: bool) -> None:
+def _choices(branch: Branch) -> tuple[dict[str, Any], list[str]]:
     flags = ["--keep"] if branch.is_trunk else _CHOICES
     choices = {runnable(sdd("finish", flag)): _CHOICES[flag] for flag in flags}
     lines = (f"  {line:{max(map(len, choices))}}  # {what}" for line, what in choices.items())
-    text = "\n".join([f"{branch.name} is ready. Choose one:", *lines])
-    _conclude({"choices": list(choices)}, text, notices, as_json)
+    return {"choices": list(choices)}, list(lines)
 
 
-def _pull_request(branch: Branch, title: str, notices: list[str], as_json: bool) -> None:
+def _pull_request(branch: Branch, title: str, notices: list[str]) -> dict[str, Any]:
     judgement = finishing.verified(branch)
-    body = verify_markdown(judgement._replace(notices=[*judgement.notices, *notices]).document())
     # Unseen on the page. A squash that takes this text for its message then tells what it ships.
     shipped = "\n".join(stamps.render(Stamp(shipped=shipped_tasks(judgement))))
-    body += "\n\n<!--\n\n" + shipped.replace(">", "&gt;") + "\n\n-->"
+    unseen = "\n\n<!--\n\n" + shipped.replace(">", "&gt;") + "\n\n-->"
+    unseen = unseen if len(unseen.encode()) < MOST_BYTES * 0.9 else ""
+    summary = judgement.summary(notices)
+    body = summary_markdown(summary, MOST_BYTES - len(unseen.encode())) + unseen
     file = Path(state_path(branch.repo.git_dir, "pull-request.md"))
     file.write_text(f"{body}\n", encoding="utf-8")
     base = ["--base", branch.trunk.name] if branch.trunk.name else []
     create = shell("gh", "pr", "create", *base, "--title", title, "--body-file", str(file))
     push = shell("git", "push", "-u", "origin", "HEAD")
-    document = {"title": title, "body": body, "next": push.then(create)}
-    _conclude(document, f"{title}\n\n{body}\n", notices, as_json)
+    return {"title": title, "body": body, "summary": summary, "next": push.then(create)}

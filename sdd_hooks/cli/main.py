@@ -22,6 +22,7 @@ _COMMANDS = {
     "report": ("brief", "report"),
     "plans": ("plan",),
     "verify": ("verify",),
+    "summary": ("summary",),
     "ending": ("fold", "finish"),
     "drive": ("drive",),
     "setup": ("install", "uninstall", "doctor", "hook"),
@@ -34,7 +35,7 @@ _SECTIONS = {
     "Exceptions": ("skip", "resolve"),
     "Set-up": ("install", "uninstall", "doctor", "demo", "hook"),
 }
-_DAILY_FIRST = ("status", "start", "run", "review", "advance", "finish")
+_DAILY_FIRST = ("status", "start", "run", "review", "advance", "summary", "finish")
 
 
 class LazyGroup(click.Group):

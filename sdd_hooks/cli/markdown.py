@@ -3,19 +3,25 @@
 import re
 from typing import Any
 
-from sdd_hooks.cli.tables import final_cell, rejections_cell
-from sdd_hooks.model.text import one_line, shown
+from sdd_hooks.model.text import cut, one_line, shown
 from sdd_hooks.signals.signal import Signal
+from sdd_hooks.store.trailers import defused
+from sdd_hooks.summary import wording
+
+MOST_BYTES = 65_536  # GitHub takes as many characters for a pull request's text
+_JOINER = "\u2060"
 
 
 def literal(text: str) -> str:
     """Escape text so that it forms no markup, link, mention, issue reference or table cell."""
-    entities = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
-    escaped = re.sub(
-        r"[\\`*_\[\]<>&|~$!#]", lambda m: entities.get(m[0], f"\\{m[0]}"), one_line(text)
-    )
-    # Forges link these even when they are escaped. A word joiner, which is invisible, stops them.
-    return re.sub(r"(@|#(?=\d)|:(?=//)|(?<=www)(?=\.))", r"\1&#8288;", escaped)
+    return _escaped(one_line(text))
+
+
+def _escaped(text: str) -> str:
+    # Forges act on these even when they are escaped. A word joiner, which is invisible, stops them.
+    text = re.sub(r"(:(?=//)|(?<=www)(?=\.)|(?<=\w)@)", rf"\1{_JOINER}", defused(text, _JOINER))
+    entities = {"<": "&lt;", ">": "&gt;", "&": "&amp;", _JOINER: "&#8288;"}
+    return re.sub(rf"[\\`*_\[\]<>&|~$!#{_JOINER}]", lambda m: entities.get(m[0], f"\\{m[0]}"), text)
 
 
 def code(text: str) -> str:
@@ -24,11 +30,10 @@ def code(text: str) -> str:
     return f"{fence} {shown(text)} {fence}" if "`" in text else f"`{shown(text)}`"
 
 
-def tests_phrase(tests: dict[str, Any]) -> str:
-    """Return the tests' result, with their counts if there are any."""
-    if tests["passed"] is None or tests["result"] in ("waived", "not-run"):
-        return str(tests["result"])
-    return "{result}: {passed} passed, {failed} failed, {skipped} skipped".format(**tests)
+def _prose(text: str) -> str:
+    """Return the text as `literal` does, but keep code spans that are harmless as plain text."""
+    pieces = re.split(r"(?<![^ (])(`[^`<>|\\]+`)(?!`)", one_line(text))
+    return "".join(e if n % 2 and defused(e) == e else _escaped(e) for n, e in enumerate(pieces))
 
 
 def _section(title: str, items: list[str]) -> list[str]:
@@ -40,8 +45,7 @@ def report_markdown(report: dict[str, Any]) -> str:
     reviews = []
     for review in report["reviews"]:
         findings = (
-            f"\n  - {each['severity']}: {literal(_place(each) + each['text'])}"
-            for each in review["findings"]
+            f"\n  - {each['severity']}: {literal(_placed(each))}" for each in review["findings"]
         )
         reviews.append(
             f"{review['stage']}: {review['verdict']} by {literal(review['reviewer'])}"
@@ -58,52 +62,54 @@ def report_markdown(report: dict[str, Any]) -> str:
             "",
             f"- Base: {code(report['base_sha'])}",
             f"- Head: {head}",
-            f"- Tests: {tests_phrase(report['tests'])}",
+            f"- Tests: {wording.tests(report['tests'])}",
             f"- Scope: {'confirmed' if report['scope']['confirmed'] else 'not confirmed'}",
             *_section("Signals", [literal(str(Signal(**each))) for each in report["signals"]]),
             *_section("Commands", [code(command) for command in report["commands"]]),
             *_section("Files changed", [code(path) for path in report["files_changed"]]),
             *_section("Added to the scope", added),
+            *_section("Concerns", [*map(literal, report["concerns"])]),
             *_section("Reviews", reviews),
+            *_section(
+                "Agents", [literal("{role}: {agent}".format(**e)) for e in report["made_by"]]
+            ),
         ]
     )
 
 
-def _place(finding: dict[str, Any]) -> str:
-    """Return the `path:line: ` that leads a finding's text, if it names a place."""
-    place = ":".join(str(part) for part in (finding["path"], finding["line"]) if part)
-    return f"{place}: " if place else ""
+def _placed(finding: dict[str, Any]) -> str:
+    return ": ".join(filter(None, [wording.place(finding), finding["text"]]))
 
 
-def _passed_by(row: dict[str, Any], stage: str) -> str:
-    name = row["reviewers"][stage]
-    return f"{literal(name)} ({row['proof'][stage]})" if name else ""
+def summary_markdown(summary: dict[str, Any], room: int = MOST_BYTES) -> str:
+    """Return the summary in no more than `room` bytes. Long texts give way first, then lists."""
+    for chars, items in ((room, room), (1000, 200), (300, 100), (150, 40), (100, 10), (60, 1)):
+        if len((text := _summary(summary, chars, items)).encode(errors="replace")) < room:
+            break
+    return text
 
 
-def verify_markdown(document: dict[str, Any]) -> str:
-    """Return the result of `verify` as Markdown, with a table of the tasks."""
-    rows = [
-        (
-            literal(row["task_id"]),
-            literal(row["title"]),
-            row["status"].replace("_", " "),
-            tests_phrase(row["tests"]),
-            *(_passed_by(row, stage) for stage in ("spec", "quality")),
-            rejections_cell(row),
-        )
-        for row in document["tasks"]
-    ]
-    header = ("Task", "Title", "Status", "Tests", "Spec review", "Quality review", "Rejections")
-    grid = [f"| {' | '.join(row)} |" for row in (header, ("---",) * len(header), *rows)]
-    refusals = [f"`{refusal.rule}`: {literal(refusal.message)}" for refusal in document["refusals"]]
-    return "\n".join(
-        [
-            f"## sdd-hooks: {'passed' if document['ok'] else 'refused'}",
-            "",
-            f"Commits {code(document['range'])}. Final review: {final_cell(document)}.",
-            *(["", *grid] if rows else []),
-            *_section("Refusals", refusals),
-            *_section("Exceptions and notices", [literal(each) for each in document["notices"]]),
-            *_section("Deferred minor findings", [*map(literal, document["minor_findings"])]),
-        ]
+def _summary(summary: dict[str, Any], most_chars: int, most_items: int) -> str:
+    def words(text: str) -> str:
+        return _prose(text if len(text) <= most_chars else f"{text[:most_chars]} ...")
+
+    def finding(each: dict[str, Any]) -> str:
+        place = f"**{words(wording.place(each))}**: " if each["path"] else ""
+        tags = f"{each['severity']}, {literal(each['task_id'])}, `{each['id']}`"
+        return f"{place}{words(each['text'])} ({tags})"
+
+    lines = [f"**{wording.headline(summary)}** ({code(summary['range'])})"]
+    if turns := cut(map(words, wording.turns(summary)), most_items):
+        lines += ["", *(f"- {each}" for each in turns)]
+    for key, title in wording.HEADINGS.items():
+        lines += _section(title, cut((words(wording.point(e)) for e in summary[key]), most_items))
+    lines += _section(
+        "Open findings", cut(map(finding, wording.open_findings(summary)), most_items)
     )
+    header, rows = wording.table(summary)
+    if rows:
+        grid = [[*map(str.capitalize, header)], ["---"] * len(header)]
+        body = cut((" | ".join(map(words, row)) for row in rows), most_items)
+        lines += ["", "### Tasks", "", *(f"| {row} |" for row in (*map(" | ".join, grid), *body))]
+        lines += (line for note in wording.footnotes(summary) for line in ("", words(note)))
+    return "\n".join(lines)

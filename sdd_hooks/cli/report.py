@@ -18,7 +18,7 @@ from sdd_hooks.cli.common import (
     say,
     show_next,
 )
-from sdd_hooks.cli.markdown import report_markdown, tests_phrase
+from sdd_hooks.cli.markdown import report_markdown
 from sdd_hooks.commands import report as reporting
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, RefusedError, UsageError
@@ -29,6 +29,7 @@ from sdd_hooks.signals.signal import Signal
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList, require_started
 from sdd_hooks.store import briefed
+from sdd_hooks.summary import wording
 
 
 @click.command(
@@ -99,13 +100,17 @@ def _take_reply(task_list: TaskList, name: str | None, text: str, as_json: bool)
 
 def _report_text(report: dict[str, Any]) -> str:
     scope = report["scope"]
-    signals = [str(Signal(**each)) for each in report["signals"]]
+    optional = {
+        "signals": [str(Signal(**each)) for each in report["signals"]],
+        "concerns": report["concerns"],
+        "agents": ["{role}: {agent}".format(**each) for each in report["made_by"]],
+    }
     fields = {
-        **({"signals": signals} if signals else {}),
+        **{name: values for name, values in optional.items() if values},
         "base": [report["base_sha"]],
         "head": [report["head_sha"] or "no commit yet"],
         "commands": report["commands"],
-        "tests": [tests_phrase(report["tests"])],
+        "tests": [wording.tests(report["tests"])],
         "files": [listed([path]) for path in report["files_changed"]],
         "scope": [
             "confirmed" if scope["confirmed"] else "not confirmed",
@@ -118,7 +123,7 @@ def _report_text(report: dict[str, Any]) -> str:
     lines = [click.style(f"{report['task_id']}: {one_line(report['title'])}", bold=True)]
     for name, values in fields.items():
         lines += (f"  {'' if n else name:10}{value}" for n, value in enumerate(values or ["none"]))
-    return "\n".join(lines)
+    return "\n".join([*lines, *wording.legend(each["proof"] for each in report["reviews"])])
 
 
 @click.command(

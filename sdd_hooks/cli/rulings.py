@@ -13,12 +13,15 @@ from sdd_hooks.cli.common import (
 )
 from sdd_hooks.commands import amend as amending
 from sdd_hooks.commands import resolve as rulings
+from sdd_hooks.model.errors import UsageError
+from sdd_hooks.model.step import sdd
 from sdd_hooks.model.text import listed
 
 
 @click.command(
     epilog=examples(
         'sdd-hooks resolve --reason "the finding contradicts the plan; the plan stands"',
+        'sdd-hooks resolve --finding F-3a9c1b --reason "the protocol names it so"',
         'sdd-hooks resolve --commit 4f2a91c --reason "reverts a broken release"',
     )
 )
@@ -29,15 +32,27 @@ from sdd_hooks.model.text import listed
     metavar="COMMIT",
     help="Excuse a commit that has no task, a merge's resolution, or all in A..B. Repeatable.",
 )
+@click.option(
+    "--finding", "findings", multiple=True, metavar="ID", help="Dismiss a finding. Repeatable."
+)
 @reason_option
 @task_option
 @actor_option
 @json_option
 def resolve(
-    commits: tuple[str, ...], reason: str, name: str | None, actor: str | None, as_json: bool
+    commits: tuple[str, ...],
+    findings: tuple[str, ...],
+    reason: str,
+    name: str | None,
+    actor: str | None,
+    as_json: bool,
 ) -> None:
-    """Record a ruling that unblocks a task, or excuses commits. It approves nothing."""
-    if commits:
+    """Unblock a task, dismiss a finding or excuse commits. It approves nothing."""
+    if findings and commits:
+        raise UsageError("give only one of --finding and --commit", sdd("resolve", "--help"))
+    if findings:
+        record, what = rulings.dismiss(findings, reason, actor), f"dismissed {listed(findings)}"
+    elif commits:
         record, what = rulings.excuse(commits, reason, actor), f"excused {listed(commits)}"
     else:
         record, what = rulings.resolve(reason, name, actor), "the task can be reviewed again"

@@ -7,8 +7,8 @@ import click
 from sdd_hooks.cli.common import emit, examples, json_option
 from sdd_hooks.cli.tables import (
     clipped,
-    final_cell,
     proof_cell,
+    proofs_explained,
     rejections_cell,
     status_cell,
     table,
@@ -31,7 +31,8 @@ def status(short: bool, as_json: bool) -> None:
     document = state_of_work.document(task_list, due)
     lines = recap(task_list, due, document) if short else _overview(task_list, document)
     ending = [] if due.step else [state_of_work.last_word(task_list)]
-    emit(as_json, document, "\n".join([*lines, *ending]))
+    told = state_of_work.counts_line(document["counts"])
+    emit(as_json, document, "\n".join(filter(None, [*lines, told, *ending])))
 
 
 def _overview(task_list: TaskList, document: dict[str, Any]) -> list[str]:
@@ -55,5 +56,7 @@ def _overview(task_list: TaskList, document: dict[str, Any]) -> list[str]:
     else:
         lines.append("No plan is in use. Write one in docs/plans/, or name one.")
     if document["final_review"] != "missing":
-        lines.append(f"final review: {final_cell(document)}")
+        proof = f" ({document['final_proof']})" if document["final_proof"] else ""
+        lines.append(f"final review: {document['final_review']}{proof}")
+    lines += proofs_explained(document)
     return [*lines, *who_must_act(task_list), *(f"warning: {each}" for each in document["notices"])]

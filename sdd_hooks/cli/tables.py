@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from sdd_hooks.model.text import one_line
+from sdd_hooks.summary.wording import legend
 
 _TITLE_COLUMNS = 48
 _COLOURS = {
@@ -77,7 +78,7 @@ def proof_cell(row: dict[str, Any]) -> str:
     return ", ".join(f"{stage} {proof}" for stage, proof in proofs.items() if proof)
 
 
-def final_cell(document: dict[str, Any]) -> str:
-    """Return the final review's outcome, with the proof of its pass."""
-    proof = document["final_proof"]
-    return f"{document['final_review']} ({proof})" if proof else str(document["final_review"])
+def proofs_explained(document: dict[str, Any]) -> list[str]:
+    """Return what the words in the column of reviews mean."""
+    proofs = (proof for row in document["tasks"] for proof in row["proof"].values())
+    return [click.style(each, dim=True) for each in legend([*proofs, document["final_proof"]])]

@@ -6,14 +6,22 @@ from typing import Any
 import click
 
 from sdd_hooks.cli.common import emit, examples, json_option, say
-from sdd_hooks.cli.markdown import tests_phrase, verify_markdown
-from sdd_hooks.cli.tables import clipped, final_cell, proof_cell, status_cell, table
+from sdd_hooks.cli.markdown import summary_markdown
+from sdd_hooks.cli.tables import clipped, proof_cell, proofs_explained, status_cell, table
 from sdd_hooks.commands import verify as verifying
 from sdd_hooks.git.entry import enter
 from sdd_hooks.model.text import one_line, plural
 from sdd_hooks.next.printing import as_document, render
 from sdd_hooks.rules.judge import Gate
 from sdd_hooks.state import ranges
+from sdd_hooks.summary import wording
+
+_FINAL_REVIEW = {
+    "missing": "no final review yet",
+    "approved": "final review approved",
+    "rejected": "final review rejected",
+    "stale": "final review out of date",
+}
 
 
 @click.command(
@@ -47,11 +55,14 @@ def verify(
     )
     if rerun:
         judgement = verifying.rerun(judgement, sys.stderr.buffer)
-    document = judgement.document()
     if as_json:
-        emit(True, document | {"refusals": [*map(as_document, judgement.refusals)]}, "")
+        emit(True, judgement.document() | {"refusals": [*map(as_document, judgement.refusals)]}, "")
+    elif layout == "markdown":
+        rules = ", ".join(dict.fromkeys(f"`{each.rule}`" for each in judgement.refusals))
+        say(f"## sdd-hooks: {f'refused ({rules})' if rules else 'passed'}\n")
+        say(summary_markdown(judgement.summary(judgement.reruns)))
     else:
-        say({"text": _text, "github": _annotations, "markdown": verify_markdown}[layout](document))
+        say((_annotations if layout == "github" else _text)(judgement.document()))
     # A workflow reads commands from stderr too, and the annotations have said it all.
     if judgement.refusals and (as_json or layout != "github"):
         say(render(judgement.refusals), err=True)
@@ -60,8 +71,10 @@ def verify(
 
 def _verdict(document: dict[str, Any]) -> str:
     word = click.style("passed", fg="green") if document["ok"] else click.style("refused", fg="red")
-    tasks = plural(len(document["tasks"]), "task")
-    return f"{document['range']} {word}: {tasks}, final review {final_cell(document)}"
+    tasks, final = len(document["tasks"]), document["final_review"]
+    if not tasks and final == "missing":
+        return f"{document['range']} {word}: no commit here belongs to a task"
+    return f"{document['range']} {word}: {plural(tasks, 'task')}, {_FINAL_REVIEW[final]}"
 
 
 def _text(document: dict[str, Any]) -> str:
@@ -70,14 +83,14 @@ def _text(document: dict[str, Any]) -> str:
             one_line(row["task_id"]),
             clipped(row["title"]),
             status_cell(row),
-            tests_phrase(row["tests"]),
+            wording.tests(row["tests"]),
             proof_cell(row),
         )
         for row in document["tasks"]
     ]
     lines = table(("task", "title", "status", "tests", "reviews"), rows) if rows else []
     notices = (f"notice: {one_line(notice)}" for notice in document["notices"])
-    return "\n".join([*lines, *notices, _verdict(document)])
+    return "\n".join([*lines, *proofs_explained(document), *notices, _verdict(document)])
 
 
 def _annotations(document: dict[str, Any]) -> str:

@@ -1,9 +1,9 @@
 """`fold`: one commit for each complete task, for forges that drop empty commits."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from sdd_hooks.commands import messages
 from sdd_hooks.commands.records import forget_rejections
 from sdd_hooks.commands.stamping import naming
 from sdd_hooks.commands.verify import Judgement, verify
@@ -11,7 +11,7 @@ from sdd_hooks.git import refs, writing
 from sdd_hooks.model.diff import NO_BLOBS
 from sdd_hooks.model.errors import Refusal, RefusedError
 from sdd_hooks.model.history import Commit, Stamp
-from sdd_hooks.model.review import TASK_STAGES, Verdict
+from sdd_hooks.model.review import TASK_STAGES, UNVERIFIED, Finding
 from sdd_hooks.model.step import sdd
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.rules.progress import damage_in
@@ -21,9 +21,8 @@ from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.history import places, signals
 from sdd_hooks.state.history.final_review import begun_fixes
 from sdd_hooks.state.history.tasks import TaskHistory
-from sdd_hooks.store import message, stamps
-
-_TELLING = (r"\w+(\(.*\))?!:", r"feat\b", r"(?i)(?!(tests?|wip)\b)")
+from sdd_hooks.store import stamps
+from sdd_hooks.summary import findings
 
 
 class Folded(NamedTuple):
@@ -33,28 +32,73 @@ class Folded(NamedTuple):
 
 
 def fold(*, force: bool = False, as_far_as_possible: bool = False) -> Folded:
-    """Fold the branch. `as_far_as_possible`, an interrupted task folds only its last stretch."""
+    """Fold the branch.
+
+    `as_far_as_possible` is for `finish`: an interrupted task folds only its last stretch and,
+    once the final review has passed, findings and concerns are cut to a line each.
+    """
     with Branch.editing() as branch:
         branch.require_settled()
         head, commits = branch.repo.head, branch.history.since(branch.base)
-        complete, final = _foldable(branch, commits)
+        complete, final, notes = _foldable(branch, commits, as_far_as_possible)
         if not (head and complete):
             return Folded([], head, None)
         firsts = {each.task.commits[0].sha for each in complete}
         first = next(commit for commit in commits if commit.sha in firsts)
         if not force:
             _refuse_if_published(first)
-        folded = _rewrite(branch, commits, complete, final, as_far_as_possible)[head]
+        folded, successors = _rewrite(branch, commits, complete, final, notes, as_far_as_possible)
         span = branch.range
         spans = (span._replace(tip=tip) for tip in (head, folded))
-        before, after = (verify(branch.repo, each, notices=False) for each in spans)
+        before, after = (verify(branch.repo, each) for each in spans)
         if _summary(before) != _summary(after):
             raise _cannot_fold("the folded commits would not verify as these do")
-        backup = f"refs/sdd-hooks/backup/{head[:12]}"
+        backup = f"{findings.BACKUPS}/{head[:12]}"
         refs.point(backup, head)
+        writing.copy_notes(successors)
         writing.move_head(branch.repo, folded, "fold")
         forget_rejections(branch, [each for each in (*complete, final) if each])
         return Folded([each.task.task_id for each in complete], folded, backup)
+
+
+class _Notes:
+    """What a folded commit keeps of findings and concerns: all, or a line for each that is open."""
+
+    def __init__(self, commits: Sequence[Commit], is_short: bool) -> None:
+        self.known, self.is_short = findings.replay(each.stamp for each in commits), is_short
+
+    def would_cut(self, task: Task) -> bool:
+        said = tuple(f for stamp in task.stamps for v in stamp.verdicts for f in v.remarks)
+        return self.is_short and (self._kept(said), self.concerns(task)) != (said, task.concerns)
+
+    def concerns(self, task: Task) -> tuple[str, ...]:
+        return (
+            tuple(map(stamps.shortened_concern, task.concerns)) if self.is_short else task.concerns
+        )
+
+    def _kept(self, said: Sequence[Finding]) -> tuple[Finding, ...]:
+        own = [self.known[name] for name in distinct(f.id for f in said) if name in self.known]
+        if self.is_short:
+            return tuple(stamps.shortened(each.finding) for each in own if each.is_open)
+        return tuple(each.finding for each in own)
+
+    def with_passes(self, stamp: Stamp, reviews: Reviews) -> Stamp:
+        """Add the passes that hold. The last carries the findings of every round."""
+        verdicts = (v for s in reviews.subject.stamps for v in s.verdicts)
+        kept = self._kept([f for v in verdicts if v.stage in reviews.stages for f in v.remarks])
+        passes = filter(None, map(reviews.approval, reviews.stages))
+        *earlier, last = (v._replace(findings=(), unverified=(), settled=()) for v in passes)
+        last = last._replace(
+            findings=tuple(each for each in kept if each.severity == "minor"),
+            unverified=tuple(each for each in kept if each.severity == UNVERIFIED),
+            settled=tuple(each._replace(known_as=each.id) for each in kept if each.blocks),
+        )
+        own = [self.known[each.id] for each in kept]
+        return stamp._replace(
+            verdicts=(*stamp.verdicts, *earlier, last),
+            fixed=distinct([*stamp.fixed, *(e.finding.id for e in own if e.state == "fixed")]),
+            dismissed=distinct([*stamp.dismissed, *(e.dismissal for e in own if e.dismissal)]),
+        )
 
 
 def _refuse_if_published(commit: Commit) -> None:
@@ -64,19 +108,21 @@ def _refuse_if_published(commit: Commit) -> None:
             raise RefusedError([Refusal("pushed", cause, (sdd("fold", "--force"),), commit.sha)])
 
 
-def _foldable(branch: Branch, commits: list[Commit]) -> tuple[list[Reviews], Reviews | None]:
+def _foldable(
+    branch: Branch, commits: list[Commit], may_cut: bool
+) -> tuple[list[Reviews], Reviews | None, _Notes]:
     """Return the complete tasks to fold, and the final review if it can go on the last one."""
     history, tasks = branch.history, _complete_among(branch, commits)
     fixes = begun_fixes(history, branch.base)
     final = branch.reviews(fixes) if fixes else None
+    notes = _Notes(commits, bool(may_cut and final and not final.due))
+    due = [each for each in tasks if each.task.commits[1:] or notes.would_cut(each.task)]
     last = _last_task(branch, commits, tasks)
     is_bare = final and not (final.due or final.task.work or final.task.rulings)
     if not (final and is_bare and last) or history.edited_merges:
-        return [each for each in tasks if each.task.commits[1:]], None
-    is_there = not final.task.commits
-    tasks = [each for each in tasks if not each.subject.is_branch and each is not last]
-    tasks = [each for each in tasks if each.task.commits[1:]]
-    return ([*tasks, last] if last.task.commits[1:] or not is_there else tasks), final
+        return due, None, notes
+    others = [each for each in due if not each.subject.is_branch and each is not last]
+    return ([*others, last] if last in due or final.task.commits else others), final, notes
 
 
 def _complete_among(branch: Branch, commits: list[Commit]) -> list[Reviews]:
@@ -124,43 +170,60 @@ def _rewrite(
     commits: list[Commit],
     complete: list[Reviews],
     final: Reviews | None,
+    notes: _Notes,
     as_far_as_possible: bool,
-) -> dict[str, str]:
-    """Write the new commits, and return what stands in for each old one."""
+) -> tuple[str, dict[str, str]]:
+    """Write the new commits. Return the new tip, and the commit that has each old one's content."""
     dropped = {
         c.sha for each in (*complete, final) if each for c in each.task.commits if c.is_record
     }
     ends: dict[str, tuple[Reviews, list[Commit]]] = {}
+    goes_into: dict[str, str] = {}
+    last = _last_task(branch, commits, complete)
     for each in complete:
         span = _span(branch, each.task, dropped)
         dropped |= {commit.sha for commit in span}
-        ends[span[-1].sha] = each, _work_in(span, each.task, as_far_as_possible)
-    last = _last_task(branch, commits, complete)
+        _require_whole(span, each.task, as_far_as_possible)
+        ends[span[-1].sha] = each, span
+        own = (*each.task.commits, *(final.task.commits if final and each is last else ()))
+        goes_into |= {c.sha: span[-1].sha for c in (*span, *own) if c.sha in dropped}
+    # What closes a finding must stay for as long as a commit that is left alone reports it.
+    staying = findings.replay(each.stamp for each in commits if each.sha not in dropped)
+    for commit in commits:
+        closes = {each.finding for each in commit.stamp.dismissed}
+        if closes and commit.is_empty and not commit.stamp.task_id and closes.isdisjoint(staying):
+            dropped.add(commit.sha)
     new: dict[str, str] = {}
     batch = writing.Batch(branch.repo, len(commits), commits)
+    credits = dict(zip((each.sha for each in commits), writing.credits(commits), strict=True))
     for commit in commits:
         parents = [found for parent in commit.parents if (found := new.get(parent, parent))]
         if commit.sha in ends:
-            reviews, work = ends[commit.sha]
+            reviews, span = ends[commit.sha]
             base = (reviews.task.work or [commit])[0].before
-            stamp = _stamp(branch.history, reviews, new.get(base, base) or branch.repo.empty_tree)
-            stamp = _with_final(stamp, final) if final and reviews is last else stamp
-            work = work or [commit]
-            new[commit.sha] = batch.add(commit.tree, parents, _message(work, stamp), work[0])
+            base = new.get(base, base) or branch.repo.empty_tree
+            stamp = _stamp(branch.history, reviews, base, notes)
+            stamp = _with_final(stamp, final, notes) if final and reviews is last else stamp
+            taken = (c.stamp for c in commits if goes_into.get(c.sha) == commit.sha)
+            fixed = (name for each in taken for name in each.fixed if name in staying)
+            stamp = stamp._replace(fixed=distinct([*stamp.fixed, *fixed]))
+            work = [each for each in span if not each.is_record] or [commit]
+            others = [credits[each.sha] for each in work]
+            trailers = [*messages.co_authors(work, others, others[0]), *stamps.render(stamp)]
+            text = messages.combine(work, stamps.render_findings(stamp.verdicts), trailers)
+            new[commit.sha] = batch.add(commit.tree, parents, text, work[0])
         elif commit.sha in dropped:
             new[commit.sha] = parents[0] if parents else ""
         elif tuple(parents) != commit.parents:
             new[commit.sha] = batch.add(commit.tree, parents, commit.message, commit)
     batch.store()
-    return new
+    return new[branch.tip], new | {old: new[end] for old, end in goes_into.items()}
 
 
-def _work_in(span: list[Commit], task: Task, may_be_part: bool) -> list[Commit]:
-    work = [commit for commit in task.work if commit in span]
-    if work != task.work and not may_be_part:
+def _require_whole(span: list[Commit], task: Task, may_be_part: bool) -> None:
+    if not (may_be_part or all(commit in span for commit in task.work)):
         why = f"a merge or other work interrupts {task.task_id}, so it cannot be one commit"
         raise _cannot_fold(why)
-    return work
 
 
 def _span(branch: Branch, task: Task, dropped: set[str]) -> list[Commit]:
@@ -180,7 +243,7 @@ def _span(branch: Branch, task: Task, dropped: set[str]) -> list[Commit]:
     return span[::-1]
 
 
-def _stamp(history: TaskHistory, reviews: Reviews, base: str) -> Stamp:
+def _stamp(history: TaskHistory, reviews: Reviews, base: str, notes: _Notes) -> Stamp:
     """Return one stamp that says all that the task's commits and records say."""
     task = reviews.task
     stamp = (
@@ -195,45 +258,21 @@ def _stamp(history: TaskHistory, reviews: Reviews, base: str) -> Stamp:
             undelivered=undelivered(task),
             adopts=task.adoptions,
             places=places.of(task.diff),
-            concerns=task.concerns,
+            concerns=notes.concerns(task),
             cycles=tuple(reviews.cycles[stage] for stage in TASK_STAGES),
             rulings=tuple(each.reason for each in task.rulings),
             by=tuple(each.by or "someone" for each in task.rulings),
         )
     )
     if reviews.subject.is_branch:
-        return _with_final(stamp._replace(base=reviews.subject.base or base), reviews)
-    return stamp._replace(verdicts=_passes(reviews))
+        return _with_final(stamp._replace(base=reviews.subject.base or base), reviews, notes)
+    return notes.with_passes(stamp, reviews)
 
 
-def _passes(reviews: Reviews) -> tuple[Verdict, ...]:
-    """Return the passes that hold. The last carries every minor finding there was."""
-    *earlier, last = filter(None, map(reviews.approval, reviews.stages))
-    bare = (each._replace(findings=()) for each in earlier)
-    return (*bare, last._replace(findings=reviews.minor_findings))
-
-
-def _with_final(stamp: Stamp, final: Reviews) -> Stamp:
-    return stamp._replace(
+def _with_final(stamp: Stamp, final: Reviews, notes: _Notes) -> Stamp:
+    return notes.with_passes(stamp, final)._replace(
         makers=distinct([*stamp.makers, *(m for s in final.subject.stamps for m in s.makers)]),
         branch_fingerprint=final.fingerprint,
         branch_blobs=final.diff.blobs or NO_BLOBS,
         removed=next(each.removed for each in reversed(final.subject.stamps) if each.verdicts),
-        verdicts=(*stamp.verdicts, *_passes(final)),
     )
-
-
-def _lead(work: Sequence[Commit]) -> Commit:
-    """Return the commit whose subject stands for all. Release tools read no other."""
-    found = (commit for kind in _TELLING for commit in work if re.match(kind, commit.subject))
-    return next(found, work[0])
-
-
-def _message(work: Sequence[Commit], stamp: Stamp) -> str:
-    lead = _lead(work)
-    parts = [message.split(each.message) for each in (lead, *(c for c in work if c != lead))]
-    texts = [stamps.without_findings("\n".join(part.text)) for part in parts]
-    body = [texts[0], *(f"* {text}" for text in texts[1:] if not text.startswith("fixup! "))]
-    credits = distinct(line for part in parts for line in part.theirs)
-    last = "\n".join([*credits, *stamps.render(stamp)])
-    return "\n\n".join([*body, *stamps.render_findings(stamp.verdicts), last]) + "\n"

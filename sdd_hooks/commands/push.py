@@ -1,5 +1,6 @@
 """A push: `verify`, with open tasks allowed except toward trunk."""
 
+import sys
 from typing import NamedTuple
 
 from sdd_hooks.git import commits, refs
@@ -56,6 +57,13 @@ def check(where: Repo, remote: str, update: Update) -> list[Refusal]:
     return ways_out.with_ways_out(ours, found.facts, found)
 
 
+def _give_counts(found: range_facts.RangeFacts) -> None:
+    from sdd_hooks.summary import points  # no other push has a use for it
+
+    if words := points.phrase(points.of_range(found).counts):
+        print(f"sdd-hooks: {words}: see `sdd-hooks summary {found.range}`", file=sys.stderr)
+
+
 def _check_landing(
     where: Repo, tip: str, source: str | None, bases: tuple[str, ...]
 ) -> list[Refusal]:
@@ -63,6 +71,8 @@ def _check_landing(
     facts = (plain := range_facts.gather(where, span, ledger.read_ledger(where).rejections)).facts
     if refusals := ways_out.refusals(facts, Gate.VERIFY, plain):
         return refusals
+    if facts.tasks:
+        _give_counts(plain)
     # History cannot show a run that has failed since, nor tell a hotfix that the hook never saw
     # from one of format 1, which had no runs.
     unseen = [

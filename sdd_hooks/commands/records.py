@@ -100,6 +100,10 @@ def _without_secrets(stamp: Stamp) -> Stamp:
         excused=tuple(each._replace(reason=masked(each.reason)) for each in stamp.excused),
         removed=tuple(each._replace(title=masked(each.title)) for each in stamp.removed),
         by=tuple(map(masked, stamp.by)),
+        dismissed=tuple(
+            each._replace(by=masked(each.by), reason=masked(each.reason))
+            for each in stamp.dismissed
+        ),
     )
 
 
@@ -111,8 +115,12 @@ def masked_verdict(verdict: Verdict) -> Verdict:
         path, text = (masked(each.replace(root, "")) for each in (finding.path, finding.text))
         return finding._replace(path=path, text=text)
 
-    findings = tuple(map(clean, verdict.findings))
-    return verdict._replace(reviewer=masked(verdict.reviewer), findings=findings)
+    findings, unverified = (
+        tuple(map(clean, each)) for each in (verdict.findings, verdict.unverified)
+    )
+    return verdict._replace(
+        reviewer=masked(verdict.reviewer), findings=findings, unverified=unverified
+    )
 
 
 def forget_rejections(branch: Branch, settled: Collection[Reviews]) -> None:

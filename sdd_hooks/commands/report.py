@@ -31,7 +31,11 @@ def report(branch: Branch, task: Task) -> Document:
     in_scope = not (work.strays or work.reformatted)
     document = reports.report_document(stamp, task.diff.paths, in_scope=in_scope, reviews=reviews)
     found = signals.of_task(branch.history, task, stamp.evidence)
-    return document | {"signals": [each._asdict() for each in found]}
+    return document | {
+        "signals": [each._asdict() for each in found],
+        "concerns": list(task.concerns),
+        "made_by": [each._asdict() for each in task.makers],
+    }
 
 
 def check_report(task_list: TaskList, claimed: Any, name: str | None = None) -> Document:

@@ -1,4 +1,4 @@
-"""`resolve`: a person's ruling, or an excuse for commits. Neither approves anything."""
+"""`resolve`: a ruling, a dismissed finding, or an excuse for commits. None approves anything."""
 
 from collections.abc import Sequence
 
@@ -8,8 +8,10 @@ from sdd_hooks.git import refs
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import UsageError
 from sdd_hooks.model.history import Commit, Excuse, Stamp
-from sdd_hooks.model.review import FINAL
-from sdd_hooks.model.text import plural
+from sdd_hooks.model.review import FINAL, Dismissal
+from sdd_hooks.model.step import sdd
+from sdd_hooks.model.task import distinct
+from sdd_hooks.model.text import listed, plural
 from sdd_hooks.next.ways_out import require_allowed
 from sdd_hooks.rules import ownership
 from sdd_hooks.rules.progress import damage_in
@@ -18,7 +20,8 @@ from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.history import commit_graph
 from sdd_hooks.state.history.diffing import diffs_of
 from sdd_hooks.state.task_list import TaskList
-from sdd_hooks.state.typist import as_named
+from sdd_hooks.state.typist import as_named, require_a_person
+from sdd_hooks.summary import findings
 
 
 def resolve(reason: str, name: str | None = None, actor: str | None = None) -> str:
@@ -28,6 +31,26 @@ def resolve(reason: str, name: str | None = None, actor: str | None = None) -> s
         task_list = TaskList.of(branch)
         reviews = (None if name else task_list.rejected_final) or task_list.in_hand(name)
         return _rule_on(branch, reviews, reason, actor)
+
+
+def dismiss(names: Sequence[str], reason: str, actor: str | None = None) -> str:
+    """Close findings unfixed. To close the last that blocks a task is a ruling on that task."""
+    require_a_person("dismiss a finding", sdd("summary"))
+    with Branch.editing() as branch:
+        branch.require_settled()
+        left = {name: each for name, each in findings.of_branch(branch).items() if each.is_open}
+        ids = distinct(name.strip().capitalize() for name in names)
+        if unknown := [name for name in ids if name not in left]:
+            raise UsageError(f"this branch has no open finding {listed(unknown)}", sdd("summary"))
+        by = branch.actor(actor)
+        owners = {each.uid for name in ids if (each := left.pop(name)).finding.blocks}
+        stamp = Stamp(dismissed=tuple(Dismissal(name, by, reason) for name in ids))
+        (commit,) = records.append(branch, [(f"dismiss {plural(len(ids), 'finding')}", stamp)])
+        for uid in sorted(owners - {each.uid for each in left.values() if each.finding.blocks}):
+            now = branch.reopened()
+            for task in now.history.tasks({uid} & now.history.logs.keys()):
+                commit = _rule_on(now, now.reviews(task), reason, actor)
+        return commit
 
 
 def _rule_on(branch: Branch, reviews: Reviews, reason: str, actor: str | None) -> str:

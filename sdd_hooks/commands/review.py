@@ -21,6 +21,7 @@ from sdd_hooks.state.facts import branch_facts, plan_checks, tested
 from sdd_hooks.state.history import places
 from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.store import briefed
+from sdd_hooks.summary import findings
 
 _REJECTIONS_KEPT = 50
 
@@ -37,11 +38,11 @@ def require_reviewable(
 
 
 def typed_verdicts(
-    stages: tuple[str, ...], passed: bool, findings: tuple[Finding, ...]
+    stages: tuple[str, ...], passed: bool, found: tuple[Finding, ...]
 ) -> list[Verdict]:
     """Return what one word on these stages comes to. A rejection ends the review at the first."""
     *earlier, last = stages if passed else stages[:1]
-    return [*(Verdict(each, passed, "") for each in earlier), Verdict(last, passed, "", findings)]
+    return [*(Verdict(each, passed, "") for each in earlier), Verdict(last, passed, "", found)]
 
 
 def review(
@@ -73,11 +74,20 @@ def review(
         if not evidence.suffices(known.work[0].tested, known.policy):
             stamp = stamp.with_evidence(task.evidence)  # a rejection needs no run, and gives none
         makers = tuple(Maker(each.stage, masked(agent)) for each in verdicts if agent)
-        stamp = stamp._replace(verdicts=tuple(verdicts), makers=makers)
+        stamp = stamp._replace(
+            verdicts=tuple(verdicts), makers=makers, fixed=_fixed(branch, verdicts)
+        )
         (commit,) = records.append(branch, [(_subject(verdicts), _short(stamp, reviews, branch))])
         _remember(branch, reviews, verdicts)
         briefed.note(branch.repo, task.uid, stages, None)
         return commit, stamp._replace(task_id=task.task_id)
+
+
+def _fixed(branch: Branch, verdicts: Sequence[Verdict]) -> tuple[str, ...]:
+    """Return the findings that these verdicts close, and do not report again."""
+    claimed = {name for verdict in verdicts for name in verdict.fixed}
+    claimed -= {each.id for verdict in verdicts for each in verdict.remarks}
+    return tuple(name for name in findings.of_branch(branch) if name in claimed) if claimed else ()
 
 
 def _short(stamp: Stamp, reviews: Reviews, branch: Branch) -> Stamp:

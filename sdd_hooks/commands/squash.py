@@ -3,19 +3,20 @@
 import os
 import re
 
-from sdd_hooks.commands import records
-from sdd_hooks.commands.stamping import conventional_subject, masked
+from sdd_hooks.commands import messages, records
+from sdd_hooks.commands.stamping import masked
 from sdd_hooks.commands.verify import Judgement, verify
-from sdd_hooks.git import commits, merges, refs, repo
+from sdd_hooks.git import commits, merges, refs, repo, writing
 from sdd_hooks.model.errors import Refusal
 from sdd_hooks.model.history import Commit, Shipped, Stamp
-from sdd_hooks.model.text import cut, one_line
+from sdd_hooks.model.text import cut
 from sdd_hooks.plans.identity import TITLE_CHARS
 from sdd_hooks.rules.judge import Gate
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.history.ordinary_commits import fingerprint_of
 from sdd_hooks.state.ranges import Range
 from sdd_hooks.store import stamps, trailers
+from sdd_hooks.summary import points
 
 
 def stamp_for(commit: Commit, judgement: Judgement) -> Stamp:
@@ -48,18 +49,21 @@ def after_merge_squash(branch: Branch, staged: Commit) -> tuple[Stamp | None, li
 
 
 def message_for(branch: Branch, title: str, target: str, tree: str) -> str:
-    """Return a message that keeps what the records said: the tasks, exceptions and findings."""
+    """Return a message that keeps what the commits and the records said. `title` is the plan's."""
     judgement = verify(branch.repo, branch.range, Gate.VERIFY | Gate.REQUIRE_FINAL)
     stamp = stamp_for(Commit("", tree, (target,), commits.tree_of(target)), judgement)
+    found = points.of_range(judgement.found)
+    concerns = (f"{task.task_id}: {text}" for task in found.tasks for text in task.concerns)
+    left = (each.finding for each in found.findings.values() if each.is_open)
     sections = {
         "Tasks:": [f"{each.name} ({each.status}): {each.task.title}" for each in judgement.tasks],
-        "Exceptions:": cut(judgement.notices),
-        "Deferred findings:": cut(judgement.minor_findings),
+        "Exceptions:": cut(map(str, found.notices)),
+        "Concerns:": [trailers.shortened(each, "- ") for each in concerns],
+        "Open findings:": [stamps.as_item(stamps.shortened(each)) for each in left],
     }
-    body = [
-        "\n".join([heading, *(trailers.fold(f"- {masked(one_line(line))}") for line in lines)])
-        for heading, lines in sections.items()
-        if lines
-    ]
-    last = "\n".join([*records.sign_off(branch), *stamps.render(stamp)])
-    return "\n\n".join([conventional_subject("feat", masked(title)), *body, last]) + "\n"
+    body = [stamps.paragraph(heading, map(masked, lines)) for heading, lines in sections.items()]
+    own = branch.history.since(branch.base)
+    work = [each for each in own if not (each.is_merge or each.is_record)]
+    credits = messages.co_authors(work, writing.credits(work), writing.own_credit())
+    last = [*credits, *records.sign_off(branch), *stamps.render(stamp)]
+    return messages.combine(work or own[-1:], body, last, masked(title))

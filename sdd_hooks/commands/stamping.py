@@ -11,6 +11,7 @@ from sdd_hooks.plans.identity import TITLE_CHARS
 from sdd_hooks.rules.facts import Work
 from sdd_hooks.scope.delivery import undelivered
 from sdd_hooks.state.branch import Branch
+from sdd_hooks.store.trailers import defused
 
 SUBJECT_CHARS = 72  # gitlint's limit
 
@@ -26,7 +27,7 @@ def masked(text: str) -> str:
 
 def conventional_subject(kind: str, words: str) -> str:
     """Return a subject that the usual message linters accept."""
-    text = re.sub(r"(?i)\bwip\b", "draft", one_line(words))
+    text = re.sub(r"(?i)\bwip\b", "draft", defused(one_line(words)))
     first = text.partition(" ")[0]
     if first[1:] == first[1:].lower():
         text = text[:1].lower() + text[1:]

@@ -6,6 +6,7 @@ from typing import Any
 from sdd_hooks.git import repo
 from sdd_hooks.model import steps
 from sdd_hooks.model.review import FINAL, TASK_STAGES
+from sdd_hooks.model.step import sdd
 from sdd_hooks.model.text import cut, listed, one_line, shown
 from sdd_hooks.next import plan_warnings
 from sdd_hooks.next.printing import runnable
@@ -16,10 +17,10 @@ from sdd_hooks.rules.reviews import FINISHED, Reviews
 from sdd_hooks.scope.admission import scope_of
 from sdd_hooks.state import ranges
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.facts import branch_facts
+from sdd_hooks.state.facts import branch_facts, range_facts
 from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.store import hook_detection
-from sdd_hooks.summary import notices
+from sdd_hooks.summary import notices, points
 
 _MOST_LISTED = 5
 
@@ -37,8 +38,22 @@ def document(task_list: TaskList, due: Due) -> dict[str, Any]:
         "tasks": rows,
         "final_review": task_list.final_outcome,
         "final_proof": proof_of(task_list.final, FINAL),
+        "counts": counts(task_list.branch),
         "notices": [*set_up_notices(task_list.branch), *_notices(task_list)],
     }
+
+
+def counts(branch: Branch) -> dict[str, int]:
+    """Return how much the branch's summary has for whoever merges."""
+    if not any(commit.stamp.task_id for commit in branch.history.open):
+        return points.Points([], [], {}).counts
+    return points.of_range(range_facts.gather(branch.repo, branch.range)).counts
+
+
+def counts_line(counted: dict[str, int]) -> str:
+    """Return the counts, and how to see what they count. Nothing, if all are zero."""
+    words = points.phrase(counted)
+    return words and f"{words}: see `{runnable(sdd('summary'))}`"
 
 
 def set_up_notices(branch: Branch) -> list[str]:

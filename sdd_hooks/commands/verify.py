@@ -1,5 +1,6 @@
 """`verify`: a range judged from its commits alone."""
 
+from collections.abc import Sequence
 from typing import Any, BinaryIO, NamedTuple
 
 from sdd_hooks.commands.run import perform
@@ -16,26 +17,31 @@ from sdd_hooks.rules import evidence
 from sdd_hooks.rules.judge import Gate
 from sdd_hooks.rules.reviews import Reviews
 from sdd_hooks.state.facts import range_facts, test_commands
+from sdd_hooks.state.facts.range_facts import RangeFacts
 from sdd_hooks.state.ranges import Range
 from sdd_hooks.store import reports
-from sdd_hooks.summary.notices import of_range
+from sdd_hooks.summary import findings, notices
+from sdd_hooks.summary.document import summarise
 
 
 class Judgement(NamedTuple):
-    range: Range
-    tasks: list[Reviews]
-    final: Reviews | None
+    found: RangeFacts
     refusals: list[Refusal]
-    notices: list[str]
+    reruns: Sequence[str] = ()  # the checks that were run again, and passed
 
     @property
-    def minor_findings(self) -> list[str]:
-        """Return what reviewers let pass, which would be lost with the records in a squash."""
-        reviewed = [*self.tasks, self.final] if self.final else self.tasks
-        return [f"{r.task.task_id}: {each}" for r in reviewed for each in r.minor_findings]
+    def tasks(self) -> Sequence[Reviews]:
+        return self.found.facts.tasks
+
+    @property
+    def final(self) -> Reviews | None:
+        return self.found.facts.final
+
+    def summary(self, more: Sequence[str] = ()) -> dict[str, Any]:
+        return summarise(self.found, self.refusals, more)
 
     def document(self) -> dict[str, Any]:
-        rows = []
+        rows, known = [], findings.replay(each.stamp for each in self.found.history.open)
         for reviews in self.tasks:
             task = reviews.task
             passes = {stage: reviews.approval(stage) for stage in reviews.stages}
@@ -46,29 +52,29 @@ class Judgement(NamedTuple):
             )
         return {
             "ok": not self.refusals,
-            "range": str(self.range),
+            "range": str(self.found.range),
             "tasks": rows,
             "final_review": self.final.outcome if self.final else "missing",
             "final_proof": proof_of(self.final, FINAL),
             "refusals": self.refusals,
-            "notices": self.notices,
-            "minor_findings": self.minor_findings,
+            "notices": [*map(str, notices.of_range(self.found)), *self.reruns],
+            "minor_findings": [
+                f"{each.task_id}: {each.finding}"
+                for each in known.values()
+                if each.is_open and each.finding.severity == "minor"
+            ],
         }
 
 
-def verify(
-    where: Repo, span: Range, gate: Gate = Gate.VERIFY, *, notices: bool = True
-) -> Judgement:
+def verify(where: Repo, span: Range, gate: Gate = Gate.VERIFY) -> Judgement:
     found = range_facts.gather(where, span)
-    told = list(of_range(found)) if notices else []
-    refusals = ways_out.refusals(found.facts, gate, found)
-    return Judgement(span, [*found.facts.tasks], found.facts.final, refusals, told)
+    return Judgement(found, ways_out.refusals(found.facts, gate, found))
 
 
 def rerun(judgement: Judgement, echo: BinaryIO) -> Judgement:
     """Run the policy's checks on the range's head. A command in a trailer is never run."""
 
-    span = judgement.range
+    span = judgement.found.range
     commands = test_commands.of_policy(span.policy())
     if not commands:
         raise CannotRunError(f"--rerun has nothing to run: {POLICY_FILE} lists no [checks]")
@@ -80,11 +86,11 @@ def rerun(judgement: Judgement, echo: BinaryIO) -> Judgement:
                 shell("cd", folder)
             ),
         )
-    refusals, notices = list(judgement.refusals), list(judgement.notices)
+    refusals, reruns = list(judgement.refusals), []
     for command in commands:
         outcome = perform(command, echo).outcome
         if outcome.passed:
-            notices.append(f"`{outcome.command}` was run again, and passed")
+            reruns.append(f"`{outcome.command}` was run again, and passed")
         for each in evidence.of_run(outcome, "was run again, and failed"):
             refusals.append(each._replace(commit=span.tip).with_ways(steps.run(outcome.command)))
-    return judgement._replace(refusals=refusals, notices=notices)
+    return judgement._replace(refusals=refusals, reruns=reruns)

@@ -38,6 +38,24 @@ def _write_as(author: Sequence[str], tree: str, parents: Sequence[str], text: st
     return write_commit(tree, parents, text, dict(zip(names, author, strict=False)))
 
 
+def credits(commits: Sequence[Commit]) -> list[str]:
+    """Return each commit's author, as `NAME <ADDRESS>`."""
+    found = _authors(commits) if commits else {}
+    return ["{} <{}>".format(*found[commit.sha]) for commit in commits]
+
+
+def own_credit() -> str:
+    """Return the author of a commit that is written now."""
+    return process.run("var", "GIT_AUTHOR_IDENT").rsplit(" ", 2)[0]
+
+
+def copy_notes(successors: Mapping[str, str]) -> None:
+    """Give each new commit the notes of those that it stands for, whatever git is set to copy."""
+    pairs = "".join(f"{old} {new}\n" for old, new in successors.items() if new not in ("", old))
+    env = {"GIT_NOTES_REWRITE_REF": "refs/notes/*", "GIT_NOTES_REWRITE_MODE": "concatenate"}
+    process.run("notes", "copy", "--for-rewrite=sdd-hooks", stdin=pairs, env=env)
+
+
 def _authors(commits: Sequence[Commit]) -> dict[str, list[str]]:
     """Return the name, address and date of each commit's author."""
     layout = ("--no-commit-header", "--encoding=UTF-8", "--date=raw", "--format=%H%n%an%n%ae%n%ad")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sdd_hooks.model.evidence import Evidence, Outcome, Trial
-from sdd_hooks.model.review import Question, QuestionAnswer, Verdict
+from sdd_hooks.model.review import Dismissal, Question, QuestionAnswer, Verdict
 from sdd_hooks.model.scope import Addition, Promise
 from sdd_hooks.model.text import one_line
 
@@ -95,6 +95,8 @@ class Stamp(NamedTuple):
     skip: str = ""
     excused: tuple[Excuse, ...] = ()
     by: tuple[str, ...] = ()  # one for each ruling, or one for the skip or the excuses
+    fixed: tuple[str, ...] = ()  # ids of findings
+    dismissed: tuple[Dismissal, ...] = ()
     verdicts: tuple[Verdict, ...] = ()
     witnessed: str = ""  # the stages of its witnessed verdicts: only `stamps` reads and writes it
     damage: tuple[str, ...] = ()  # what is wrong with the trailers
@@ -106,7 +108,7 @@ class Stamp(NamedTuple):
 
     @property
     def decides(self) -> bool:
-        return bool(self.verdicts or self.rulings or self.skip or self.excused)
+        return bool(self.verdicts or self.rulings or self.skip or self.excused or self.dismissed)
 
     @property
     def evidence(self) -> Evidence:
@@ -160,6 +162,10 @@ class Commit(NamedTuple):
     @property
     def is_record(self) -> bool:
         return self.is_empty and (self.stamp.decides or bool(self.stamp.head))
+
+    @property
+    def is_folded(self) -> bool:
+        return bool(self.stamp.verdicts) and not self.is_empty
 
     @property
     def before(self) -> str:

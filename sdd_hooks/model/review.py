@@ -2,6 +2,7 @@
 
 import re
 from typing import NamedTuple
+from zlib import crc32
 
 TASK_STAGES = ("spec", "quality")
 FINAL = "final"  # the last stage, and the name under which its fixes are started and stamped
@@ -9,6 +10,8 @@ STAGES = (*TASK_STAGES, FINAL)
 BOTH = "both"  # one reviewer for the two stages of a task
 WORKERS = ("implementer", "fixer")
 SEVERITIES = ("critical", "important", "minor")
+UNVERIFIED = "unverified"  # in place of a severity: what a reviewer could not check
+FINDING_ID = r"F-[0-9a-f]{6}"
 MAX_FINDING_CHARS = 10_000
 
 _SEVERITY = rf"(?ai)({'|'.join(SEVERITIES)})\s*(?:[:：]\s*|$)"
@@ -21,10 +24,17 @@ class Finding(NamedTuple):
     text: str
     path: str = ""
     line: int | None = None
+    known_as: str = ""  # its id, where a fold wrote that down
+
+    @property
+    def id(self) -> str:
+        """Return a name that depends on its place and words alone, and so outlasts any rewrite."""
+        words = " ".join(str(self._replace(severity="")).split())
+        return self.known_as or f"F-{crc32(ascii(words).encode()) & 0xFFFFFF:06x}"
 
     @property
     def blocks(self) -> bool:
-        return self.severity != "minor"
+        return self.severity not in ("minor", UNVERIFIED)
 
     @property
     def is_against_the_plan(self) -> bool:
@@ -42,6 +52,15 @@ class Verdict(NamedTuple):
     reviewer: str
     findings: tuple[Finding, ...] = ()
     is_witnessed: bool = False  # we started the reviewer, or its program handed us the reply
+    unverified: tuple[Finding, ...] = ()
+    settled: tuple[Finding, ...] = ()  # on a folded pass: what blocked in earlier rounds
+    fixed: tuple[
+        str, ...
+    ] = ()  # the ids that a reply closes. A stamp has them for all its verdicts
+
+    @property
+    def remarks(self) -> tuple[Finding, ...]:
+        return (*self.settled, *self.findings, *self.unverified)
 
     @property
     def proof(self) -> str:
@@ -50,6 +69,12 @@ class Verdict(NamedTuple):
     @property
     def is_final(self) -> bool:
         return self.stage == FINAL
+
+
+class Dismissal(NamedTuple):
+    finding: str  # its id
+    by: str
+    reason: str
 
 
 class Question(NamedTuple):

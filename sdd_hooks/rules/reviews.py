@@ -10,9 +10,9 @@ from sdd_hooks.model.errors import Violation
 from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.ledger import Rejection
 from sdd_hooks.model.policy import Policy
-from sdd_hooks.model.review import FINAL, TASK_STAGES, Finding, Question, Verdict, parse_finding
+from sdd_hooks.model.review import FINAL, TASK_STAGES, Question, Verdict, parse_finding
 from sdd_hooks.model.scope import Addition
-from sdd_hooks.model.task import Subject, distinct
+from sdd_hooks.model.task import Subject
 
 FINISHED = ("complete", "skipped")
 _MOST_QUOTED = 2_000
@@ -157,13 +157,6 @@ class Reviews:
         """Return the rejections whose findings are still open."""
         latest = (verdict for verdict, _ in self.latest.values())
         return [each for each in latest if not (each.passed or self.approval(each.stage))]
-
-    @property
-    def minor_findings(self) -> tuple[Finding, ...]:
-        """Return what its reviewers let pass, and left for later."""
-        verdicts = (v for stamp in self.subject.stamps for v in stamp.verdicts)
-        found = (each for v in verdicts if v.stage in self.stages for each in v.findings)
-        return distinct(each for each in found if not each.blocks)
 
     def has_rejected(self, stage: str) -> bool:
         """Tell whether the stage has rejected this very diff."""

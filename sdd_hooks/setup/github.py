@@ -55,6 +55,17 @@ jobs:
         run: >-
           sdd-hooks verify "origin/${BASE#refs/heads/}..HEAD" --format markdown
           >> "$GITHUB_STEP_SUMMARY"
+      - name: Make the page
+        id: page
+        if: ${{ !cancelled() && steps.install.outcome == 'success' }}
+        run: >-
+          sdd-hooks summary "origin/${BASE#refs/heads/}..HEAD" --format html
+          > "$RUNNER_TEMP/summary.html"
+      - uses: actions/upload-artifact@v7
+        if: ${{ !cancelled() && steps.page.outcome == 'success' }}
+        with:
+          name: sdd-hooks-summary
+          path: ${{ runner.temp }}/summary.html
 """
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import Stamp
-from sdd_hooks.model.review import Verdict
+from sdd_hooks.model.review import Finding, Verdict
 from sdd_hooks.store import schemas
 from sdd_hooks.store.stamps import VERDICT_KEYS
 
@@ -70,9 +70,17 @@ def review_document(stamp: Stamp, verdict: Verdict, commit: str | None = None) -
         "proof": verdict.proof,
         "fingerprint": stamp.fingerprint_for(verdict),
         "commit": commit,
-        "findings": [
-            finding._asdict() | {"path": finding.path or None} for finding in verdict.findings
-        ],
+        "findings": [*map(finding_document, verdict.findings)],
+    }
+
+
+def finding_document(finding: Finding) -> dict[str, Any]:
+    severity, text, path, line, _ = finding
+    return {
+        "severity": severity,
+        "text": text,
+        "path": path or None,
+        "line": line,
     }
 
 

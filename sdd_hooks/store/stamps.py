@@ -9,13 +9,24 @@ from typing import Any, NamedTuple
 from sdd_hooks.git.diffs import FINGERPRINT_VERSION
 from sdd_hooks.model.evidence import Counts, Outcome, Trial
 from sdd_hooks.model.history import Excuse, Maker, Mark, RemovedTask, Shipped, Stamp
-from sdd_hooks.model.review import SEVERITIES, STAGES, QuestionAnswer, Verdict, parse_finding
+from sdd_hooks.model.review import (
+    FINDING_ID,
+    SEVERITIES,
+    STAGES,
+    UNVERIFIED,
+    Dismissal,
+    Finding,
+    QuestionAnswer,
+    Verdict,
+    parse_finding,
+)
 from sdd_hooks.model.scope import Addition, Promise
 from sdd_hooks.model.text import one_line
 from sdd_hooks.store import trailers
 from sdd_hooks.store.trailers import Trailer
 
 _FINDINGS = re.compile(r"\n(?:(Spec|Quality|Final) review|Review) findings:\n((?:.+\n)*)")
+_ITEM = rf"- (?:({FINDING_ID}) )?(?:({UNVERIFIED}|{'|'.join(SEVERITIES)})(?::|$))?(.*)"
 _VERSION = re.compile(r"\nSdd-(?:Diff:|Excused: \S+) v(\d{1,6}):")
 _REST = r" -- (.+)"
 _PATH = r'("(?:[^"\\]|\\.)*"|[^"].*?)'
@@ -140,6 +151,13 @@ _EXCUSE = Syntax(
     lambda found: Excuse(*found.groups()),
     lambda excuse: one_line("{} {} -- {}".format(*excuse)),
 )
+_DISMISSAL = Syntax(
+    "ID NAME -- REASON",
+    f"({FINDING_ID}) (.+?){_REST}",
+    lambda found: Dismissal(*found.groups()),
+    lambda dismissal: one_line("{} {} -- {}".format(*dismissal)),
+)
+_IDS = Syntax("ID ...", f"((?:{FINDING_ID} ?)+)", lambda found: tuple(found[1].split()), " ".join)
 
 VERDICT_KEYS = {stage: f"Sdd-{stage.title()}-Review" for stage in STAGES}
 # In the order of writing. No key is a prefix of another, since git matches keys by prefix.
@@ -188,13 +206,22 @@ KEYS = {
     "Sdd-Excused": Key("excused", _EXCUSE, repeats=True),
     "Sdd-Ruling": Key("rulings", _REASON, repeats=True),
     "Sdd-By": Key("by", _NAME, repeats=True, follows="Sdd-Ruling"),
+    "Sdd-Fixed": Key("fixed", _IDS),
+    "Sdd-Dismissed": Key("dismissed", _DISMISSAL, repeats=True),
     **{key: Key("verdicts", _verdict(stage), repeats=True) for stage, key in VERDICT_KEYS.items()},
     "Sdd-Witnessed": Key("witnessed", Syntax("STAGE ...", rf"((?:(?:{'|'.join(STAGES)}) ?)+)")),
 }
 CANONICAL = {key.lower(): key for key in KEYS}
 _POSITIONS = {key: position for position, key in enumerate(KEYS)}
 _TYPED = ("Sdd-Task", "Sdd-Wip", "Sdd-No-Task")
-_DECISIONS = (*VERDICT_KEYS.values(), "Sdd-Cycles", "Sdd-Ruling", "Sdd-Skip", "Sdd-Excused")
+_DECISIONS = (
+    *VERDICT_KEYS.values(),
+    "Sdd-Cycles",
+    "Sdd-Ruling",
+    "Sdd-Skip",
+    "Sdd-Excused",
+    "Sdd-Dismissed",
+)
 
 
 def is_ours(key: str) -> bool:
@@ -228,21 +255,46 @@ def render(stamp: Stamp) -> list[str]:
             for number, text in enumerate(map(key.syntax.write, value if key.repeats else [value])):
                 if text:
                     lines.append(((_POSITIONS[key.follows or name], number), f"{name}: {text}"))
-    return [trailers.fold(line) for _, line in sorted(lines, key=lambda each: each[0])]
+    return [_written(line) for _, line in sorted(lines, key=lambda each: each[0])]
+
+
+def _written(line: str) -> str:
+    return trailers.fold(trailers.defused(line))
+
+
+def paragraph(heading: str, items: Iterable[str]) -> str:
+    """Return a list for a message's body, or nothing if it has no item."""
+    lines = [_written(f"- {one_line(item)}") for item in items]
+    return "\n".join([heading, *lines]) if lines else ""
 
 
 def render_findings(verdicts: Iterable[Verdict]) -> list[str]:
     """Return the paragraphs of a body that hold these verdicts' findings."""
     return [
-        "\n".join(
-            [
-                f"{verdict.stage.title()} review findings:",
-                *(trailers.fold(f"- {one_line(str(finding))}") for finding in verdict.findings),
-            ]
-        )
+        paragraph(f"{verdict.stage.title()} review findings:", map(as_item, verdict.remarks))
         for verdict in verdicts
-        if verdict.findings
+        if verdict.remarks
     ]
+
+
+def as_item(finding: Finding) -> str:
+    """Return the finding's line. After an id, `minor` goes without saying."""
+    if not finding.known_as:
+        return str(finding)
+    return f"{finding.id} {str(finding).removeprefix('minor: ')}"
+
+
+def shortened(finding: Finding) -> Finding:
+    """Return the finding as one line of a message holds it, under the id that it had."""
+    if "\n" not in _written(f"- {as_item(finding)}"):
+        return finding
+    named = finding._replace(known_as=finding.id)
+    lead = "- " + as_item(named).removesuffix(finding.text)
+    return named._replace(text=trailers.shortened(finding.text, lead))
+
+
+def shortened_concern(text: str) -> str:
+    return trailers.shortened(text, "Sdd-Concern: ")
 
 
 def without_findings(text: str) -> str:
@@ -257,12 +309,22 @@ def read(message: str) -> Stamp:
         return stamp
     listed = {}
     for stage, text in _FINDINGS.findall(message):
-        lines = text.replace("\n  ", " ").split("\n")
-        items = (line[2:] for line in lines if line[2:].startswith(SEVERITIES))
         # Format 1 names no stage, and means the last verdict.
-        listed[stage.lower() or stamp.verdicts[-1].stage] = tuple(map(parse_finding, items))
-    verdicts = (each._replace(findings=listed.get(each.stage, ())) for each in stamp.verdicts)
+        listed[stage.lower() or stamp.verdicts[-1].stage] = text.replace("\n  ", " ").split("\n")
+    verdicts = (_with_findings(each, listed.get(each.stage, ())) for each in stamp.verdicts)
     return stamp._replace(verdicts=tuple(verdicts))
+
+
+def _with_findings(verdict: Verdict, lines: Iterable[str]) -> Verdict:
+    fields: dict[str, Any] = {}
+    for line in lines:
+        if (item := _matcher(_ITEM)(trailers.as_typed(line))) and (item[1] or item[2]):
+            found = parse_finding(f"minor: {item[3]}")
+            found = found._replace(severity=item[2] or "minor", known_as=item[1] or "")
+            field = "settled" if found.blocks and found.known_as else "findings"
+            field = UNVERIFIED if found.severity == UNVERIFIED else field
+            fields[field] = (*fields.get(field, ()), found)
+    return verdict._replace(**fields) if fields else verdict
 
 
 def read_trailers(pairs: Iterable[Trailer]) -> Stamp:
@@ -289,7 +351,7 @@ def _read_trailer(pair: Trailer) -> tuple[str, Key | None, Any]:
         # A later release's only informs: one that must be understood comes with a new version.
         return typed, None, ()
     key = KEYS[name]
-    if not (found := _matcher(key.syntax.pattern)(text)):
+    if not (found := _matcher(key.syntax.pattern)(trailers.as_typed(text))):
         return name, None, (f"{name} must read `{key.syntax.form}`, not {text[:80]!r}",)
     try:
         return name, key, key.syntax.read(found)

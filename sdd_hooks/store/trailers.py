@@ -12,11 +12,42 @@ BLANK = " \t\r\n"
 _TRAILER = re.compile(r"([A-Za-z0-9-]+)[ \t]*:(?!//)")
 _PLAIN_LINE = re.compile(r"(?m)^([A-Za-z0-9-]+): (\S.*+)(?<!\s)\n")
 _WIDTH = 80  # gitlint's limit, and so within commitlint's
+_GIST = 36  # characters
 _INDENT = "  "
 _CUT = rf"(?<=\n{_INDENT}.{{{_WIDTH - len(_INDENT) - 1}}})\\\n{_INDENT}"
 _FOLDED = re.compile(r"\n  (?<=\S\n  )(?=\S)")
 _WRITTEN_BY_GIT = ("Signed-off-by: ", "(cherry picked from commit ")
 _SCISSORS = "# ------------------------ >8 ------------------------"
+# What a forge or a CI service acts on: how it opens, and how it goes on.
+_ORDERS = (
+    (r"[#!]|\bGH-|/(?:issues|pulls?|merge_requests|work_items)/", r"\d"),
+    (r"\b(?:clos|fix|resolv|implement)\w*:? (?:issues? )?(?-i:[A-Z][A-Z\d_]+)-", r"\d"),
+    (r"(?<![a-z\d])@", r"\w"),
+    (r"\[", r" ?(?:(?:skip|no)[ _-]|[\w -]{1,20}[ _-]skip ?\])"),
+    (r"\b(?:skip|request)-", "checks"),
+    (r"\*\*\*", "NO_CI"),
+)
+_OPENING = "(?i)(" + "|".join(rf"(?:{start})(?=\\*{rest})" for start, rest in _ORDERS) + ")"
+
+
+def defused(text: str, mark: str = "\\") -> str:
+    """Return words that close no issue, skip no CI and mention nobody, as `fixes #\\12`."""
+    return re.sub(_OPENING, lambda found: found[0] + mark, text)
+
+
+def as_typed(text: str) -> str:
+    """Undo `defused`."""
+    return re.sub(rf"{_OPENING}\\", r"\1", text) if "\\" in text else text
+
+
+def shortened(text: str, lead: str) -> str:
+    """Return as much of the text as fits on one line after `lead`, or at least its gist."""
+    room = max(_WIDTH - 1 - len(lead), _GIST)
+    if len(defused(text)) <= room:
+        return text
+    start = text[: room - len(" ...") - len(defused(text[:room])) + len(text[:room]) + 1]
+    whole = re.match(r".{20,}[.!?;](?= )|.{20,}(?= )", start)
+    return f"{whole[0] if whole else start[:-1]} ..."
 
 
 def fold(line: str) -> str:

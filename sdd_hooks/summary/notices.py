@@ -1,22 +1,41 @@
 """Each departure from the default path, in words for reviewers and for whoever merges."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from sdd_hooks.git import diffs
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.file_kinds import CONFIGURATION_PLACES, is_source
 from sdd_hooks.model.history import Commit, RemovedTask
 from sdd_hooks.model.policy import POLICY_FILE, Policy
+from sdd_hooks.model.review import UNVERIFIED
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import cut, listed, one_line, shown
 from sdd_hooks.rules.facts import Unowned
 from sdd_hooks.rules.ownership import exemption, is_declared
+from sdd_hooks.signals.signal import Signal
 from sdd_hooks.state import ranges
 from sdd_hooks.state.facts.range_facts import RangeFacts
 from sdd_hooks.state.history import plan_revisions, signals
 from sdd_hooks.state.history.tasks import TaskHistory
 
 _MOST_QUOTED = 100  # characters
+# In the order in which a summary shows them. It leaves out those that are routine.
+KINDS = ("tests", "signal", "plan", "policy", "scope", "skip", "ruling", "commit", UNVERIFIED)
+
+
+class Notice(NamedTuple):
+    kind: str
+    text: str
+    about: str = ""  # a task's id, or a commit
+    signal: Signal | None = None
+
+    def __str__(self) -> str:
+        return f"{self.about}: {self.text}" if self.about else self.text
+
+    def document(self, about: Sequence[str]) -> dict[str, Any]:
+        signal = self.signal and self.signal._asdict()
+        return {"kind": self.kind, "about": [*about], "text": self.text, "signal": signal}
 
 
 def of_plan(removed: Iterable[RemovedTask]) -> list[str]:
@@ -25,36 +44,43 @@ def of_plan(removed: Iterable[RemovedTask]) -> list[str]:
     ]
 
 
-def of_task(task: Task, evidence: Evidence) -> list[str]:
-    widened = (each for each in task.additions if not each.is_stated)
-    lines = [f"scope widened to {shown(path)}: {reason}" for path, reason in widened]
+def of_task(task: Task, evidence: Evidence) -> list[Notice]:
+    said = [
+        *(("scope", text) for text in _of_scope(task)),
+        *(("tests", text) for text in _of_evidence(evidence)),
+        *_of_decisions(task),
+    ]
+    return [Notice(kind, text, task.task_id) for kind, text in distinct(said)]
+
+
+def _of_scope(task: Task) -> Iterator[str]:
+    widened = [each for each in task.additions if not each.is_stated]
+    for path in distinct(each.path for each in widened):
+        reasons = "; ".join(each.reason for each in widened if each.path == path)
+        yield f"scope widened to {shown(path)}: {reasons}"
     if stated := [shown(each.path) for each in task.additions if each.is_stated]:
-        lines.append(f"names no file, and stated its own scope: {', '.join(stated)}")
+        yield f"names no file, and stated its own scope: {', '.join(stated)}"
     if task.is_ad_hoc and (wide := _patterns_that_are_no_files(task)):
-        lines.append(f"is in no plan, and chose its own scope: {listed(wide)}")
+        yield f"is in no plan, and chose its own scope: {listed(wide)}"
     if task.commits and not (task.diff.edits or task.is_final_fixes or task.is_skipped):
-        lines.append("changes no file")
-    lines += _of_evidence(evidence)
+        yield "changes no file"
     if apart := task.diff.bookkeeping:
-        lines.append(
-            f"changes bookkeeping, which no review covers: {listed(e.path for e in apart)}"
-        )
+        yield f"changes bookkeeping, which no review covers: {listed(e.path for e in apart)}"
+
+
+def _of_decisions(task: Task) -> Iterator[tuple[str, str]]:
     for commit in task.commits:
         if commit.stamp.wip:
-            lines.append(f"{commit.name} went in as work in progress: {commit.stamp.wip}")
+            yield "commit", f"{commit.name} went in as work in progress: {commit.stamp.wip}"
         if commit.stamp.skip:
-            lines.append(f"skipped{_by(*commit.stamp.by[:1])}: {commit.stamp.skip}")
-    lines += (
-        f"an agent answered, which overrides nothing: Q: {each.text} A: {each.answer}"
-        for each in task.questions
-        if each.by_agent
-    )
-    lines += (f"ruling{_by(by)}: {reason}" for reason, by in task.rulings)
-    lines += (
-        f"adopted commit {mark.sha[:7]} ({mark.subject}), made without the hooks"
-        for mark in task.adoptions
-    )
-    return list(distinct(lines))
+            yield "skip", f"skipped{_by(*commit.stamp.by[:1])}: {commit.stamp.skip}"
+    for asked in (each for each in task.questions if each.by_agent):
+        exchange = f"Q: {asked.text} A: {asked.answer}"
+        yield "ruling", f"an agent answered, which overrides nothing: {exchange}"
+    for reason, by in task.rulings:
+        yield "ruling", f"ruling{_by(by)}: {reason}"
+    for mark in task.adoptions:
+        yield "commit", f"adopted commit {mark.sha[:7]} ({mark.subject}), made without the hooks"
 
 
 def _of_evidence(evidence: Evidence) -> Iterator[str]:
@@ -75,20 +101,18 @@ def _patterns_that_are_no_files(task: Task) -> list[str]:
     return [pattern for pattern in task.stamped_patterns if pattern not in files] if files else []
 
 
-def of_commits(unowned: Iterable[Unowned], policy: Policy) -> list[str]:
-    """Return a line for each commit that needed no task, and for each excuse."""
-    lines = []
+def of_commits(unowned: Iterable[Unowned], policy: Policy) -> Iterator[Notice]:
+    """Yield each commit that needed no task, and each excuse."""
     for each in unowned:
         stamp = each.commit.stamp
         if each.paths and not each.is_excused and (why := exemption(each, policy)):
-            lines.append(f"{each.commit.name} {why}. It changes {listed(each.paths)}")
-        if is_declared(each, policy):
-            lines += (f"commit {each.commit.sha[:7]} {line}" for line in _of_declared(each))
-        lines += (
-            f"commit {sha[:7]} was excused{_by(*stamp.by[:1])}: {reason}"
-            for sha, _, reason in stamp.excused
-        )
-    return lines
+            is_paperwork = {*each.paths} <= {*each.plans, *each.notes, *each.bookkeeping}
+            text = f"{each.commit.name} {why}. It changes {listed(each.paths)}"
+            yield Notice("routine" if is_paperwork else "commit", text)
+        for line in _of_declared(each) if is_declared(each, policy) else ():
+            yield Notice("commit", f"commit {each.commit.sha[:7]} {line}")
+        for sha, _, reason in stamp.excused:
+            yield Notice("commit", f"commit {sha[:7]} was excused{_by(*stamp.by[:1])}: {reason}")
 
 
 def _of_declared(unowned: Unowned) -> Iterator[str]:
@@ -104,36 +128,39 @@ def _by(name: str = "") -> str:
     return f" by {name}" if name else ""
 
 
-def of_range(found: RangeFacts) -> Iterator[str]:
+def of_range(found: RangeFacts) -> Iterator[Notice]:
     """Yield every exception, and whatever else went in without a review."""
     span, history, facts = found.range, found.history, found.facts
-    if span.onto:
-        yield from ranges.caveats(history.repo, span.onto, facts.policy)
+    for caveat in ranges.caveats(history.repo, span.onto, facts.policy) if span.onto else ():
+        yield Notice("commit", caveat)
     tasks = [(work.task, work.tested.evidence) for work in facts.work]
-    for (task, _), some in zip(tasks, signals.of_tasks(history, tasks), strict=True):
-        yield from (f"{task.task_id}: {each}" for each in some)
-    yield from signals_in(history, [each.commit for each in facts.unowned])
+    yield from signals_in(history, tasks, [each.commit for each in facts.unowned])
     yield from of_commits(facts.unowned, facts.policy)
     for merge, paths in history.early_edited_merges:
-        why = "needs no review, since no plan was under way"
-        yield f"{merge.name} {why}. It differs from git's own merge in {listed(paths)}"
+        why = "needs no review, since no plan was under way. It differs from git's own merge in"
+        yield Notice("commit", f"{merge.name} {why} {listed(paths)}")
     for path in diffs.changed_among(found.base, span.tip, CONFIGURATION_PLACES):
-        yield f"the range changes the {'policy' if path == POLICY_FILE else 'hooks'}: {path}"
-    yield from of_plan(facts.removed)
-    yield from of_plan_edits(plan_revisions.edits(history, found.base, span.tip))
+        what = "policy" if path == POLICY_FILE else "hooks"
+        yield Notice("policy", f"the range changes the {what}: {path}")
+    edits = plan_revisions.edits(history, found.base, span.tip)
+    yield from (Notice("plan", text) for text in (*of_plan(facts.removed), *of_plan_edits(edits)))
     for task in (*(each.task for each in facts.tasks), *history.fixes_here):
-        yield from (f"{task.task_id}: {line}" for line in of_task(task, task.evidence))
+        yield from of_task(task, task.evidence)
     for task in history.tasks_here:
         if not task.is_open:
             why = "its code has already landed, or was dropped"
-            yield f"{task.task_id} has only records here: {why}"
+            yield Notice("commit", f"{task.task_id} has only records here: {why}")
     if not history.open:
-        yield f"the range {span} has no commits"
+        yield Notice("routine", f"the range {span} has no commits")
 
 
-def signals_in(history: TaskHistory, unowned: Sequence[Commit]) -> Iterator[str]:
-    for commit, found in zip(unowned, signals.of_commits(history, unowned), strict=True):
-        yield from (f"commit {commit.sha[:7]}: {each}" for each in found)
+def signals_in(
+    history: TaskHistory, tasks: Sequence[tuple[Task, Evidence]], unowned: Sequence[Commit]
+) -> Iterator[Notice]:
+    names = [*(task.task_id for task, _ in tasks), *(f"commit {c.sha[:7]}" for c in unowned)]
+    found = [*signals.of_tasks(history, tasks), *signals.of_commits(history, unowned)]
+    for name, some in zip(names, found, strict=True):
+        yield from (Notice("signal", str(each), name, each) for each in some)
 
 
 def of_plan_edits(edits: Mapping[str, Sequence[str]]) -> Iterator[str]:

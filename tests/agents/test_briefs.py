@@ -143,7 +143,12 @@ def test_a_rejection_reaches_the_fixer_and_the_next_review(started):
     since = found["What changed since the last review"]
     assert "-    return 1\n+    return LIMIT" in since
     assert "first" not in since
-    assert "+first" in found["The task's diff"]
+    assert "The task's diff" not in found
+    started.git("rebase", "-q", "--signoff", "main")
+    found = parts(started, "quality")  # the commit that was reviewed is gone
+    assert (
+        "+first" in found["The task's diff"] and "What changed since the last review" not in found
+    )
     started.sdd("review quality --pass --as ana").ok()
     assert "magic" not in brief(started, "fixer")["text"]
 
@@ -162,7 +167,7 @@ def test_the_final_reviewer_sees_the_whole_branch(started):
 
     found = parts(started, "final")
     assert {"+def login():", "+bye = 1", "+3"} <= set(found["The branch's diff"].splitlines())
-    assert "task-1: minor: terse name" in found["Deferred minor findings"]
+    assert "(task-1, quality) minor: terse name" in found["Open findings"]
     assert "Expire idle sessions" in found["What each task asked for"]
     for words in ("hotfix", "next year", "(join) was resolved by hand in other.py"):
         assert words in found["Exceptions"]

@@ -47,7 +47,7 @@ def test_a_proof_shows_everywhere_and_survives_rebase_and_fold(committed):
     assert committed.trailers()["Sdd-Witnessed"] == ["quality"]
     for command in ("status", "verify"):
         assert "spec declared, quality witnessed" in committed.sdd(command).ok().out
-    assert "| ana (declared) |" in committed.sdd("verify --format markdown").ok().out
+    assert "| ana (declared), " in committed.sdd("verify --format markdown").ok().out
 
 
 def test_the_policy_can_deny_declared_passes(committed):
@@ -222,7 +222,7 @@ def test_an_implementers_reply_is_taken_outside_drive(committed):
     report("I am done, I think.").refused("bad-report")
     report("Status: DONE_WITH_CONCERNS\nConcerns: a race\nScope-Request: other.py -- calls it").ok()
     brief = committed.sdd("brief spec").ok().out
-    assert "a race" in brief and "other.py (added: calls it)" in brief
+    assert "a race" in brief and "widened to other.py: calls it" in brief
     assert (
         report("Status: BLOCKED\nQuestion: which key?").json["next"].startswith("sdd-hooks answer")
     )

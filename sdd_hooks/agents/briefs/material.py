@@ -11,6 +11,7 @@ from sdd_hooks.model.diff import Diff
 from sdd_hooks.model.errors import UsageError, Violation
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import Commit
+from sdd_hooks.model.patterns import matches
 from sdd_hooks.model.plan import Plan, PlanTask
 from sdd_hooks.model.review import FINAL, WORKERS, stages_of
 from sdd_hooks.model.scope import Admission, Scope
@@ -27,6 +28,8 @@ from sdd_hooks.state.facts import work_facts
 from sdd_hooks.state.facts.test_commands import policy_as_run
 from sdd_hooks.state.history.diffing import diffs_of, plans_of
 from sdd_hooks.state.task_list import Entry, TaskList, names_final
+from sdd_hooks.summary import findings
+from sdd_hooks.summary.findings import Tracked
 
 
 def find_material(task_list: TaskList, role: str, name: str | None) -> "Material":
@@ -148,14 +151,36 @@ class Material:
         return [path for path in self.diff.paths if path in PROTECTED]
 
     @cached_property
+    def open_findings(self) -> list[Tracked]:
+        """Return the work's own open findings, and others' in its files. Those that block lead."""
+        known, uid = findings.of_branch(self.branch), self.task.uid
+        # A ledger remembers a rejection that history has lost, and a ruling may ask for a fix.
+        for verdict in self.reviews.rejections:
+            for each in verdict.findings:
+                if each.id not in known or (each.blocks and self.task.rulings):
+                    known[each.id] = Tracked(each, self.task.task_id, uid, verdict)
+        patterns = self.scope.patterns if self.role in WORKERS else ()
+
+        def bears(each: Tracked) -> bool:
+            path = each.finding.path
+            is_here = path in self.diff.paths or any(path and matches(p, path) for p in patterns)
+            return self.is_final or each.uid == uid or is_here
+
+        found = (each for each in known.values() if each.is_open and bears(each))
+        return sorted(found, key=lambda each: not each.finding.blocks)
+
+    @cached_property
     def since_verdict(self) -> Diff | None:
-        """Return what changed since this stage's last verdict, if history has what it judged."""
-        if self.stages[0] not in self.reviews.latest:
+        """Return what changed since this role's last verdicts, if history has what they judged."""
+        latest = [self.reviews.latest.get(stage) for stage in self.stages]
+        if not (latest[0] and all(each and each[1] == latest[0][1] for each in latest)):
             return None
-        (verdict, version), commits = self.reviews.latest[self.stages[0]], self.commits
+        (verdict, version), commits = latest[0], self.commits
         for position in reversed(range(len(commits))):
-            stamp = commits[position].stamp
+            stamp, later = commits[position].stamp, commits[position + 1 :]
             if stamp.verdicts and version.startswith(stamp.fingerprint_for(verdict) or " "):
-                later = [commit for commit in commits[position + 1 :] if not commit.is_merge]
+                # A rebase or a merge may have changed what the later commits do not show.
+                if any(c.is_merge for c in later) or all(c.sha != stamp.head for c in commits):
+                    return None
                 return diffs_of([(later, plans_of(commits) | {self.task.plan})])[0]
         return None

@@ -6,9 +6,9 @@ from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from sdd_hooks.agents.briefs.markup import first_lines, visible, weight
-from sdd_hooks.git import diffs, objects, worktree
+from sdd_hooks.git import diffs, objects
 from sdd_hooks.model.diff import Edit, object_of
-from sdd_hooks.model.file_kinds import GENERATED, LOCKFILES
+from sdd_hooks.summary import changes
 
 _MOST_RESTARTS = 10  # passing over a file that does not fit costs a new git process
 _CUT = "[the rest of this file's diff is left out]\n"
@@ -23,7 +23,7 @@ class Patch(NamedTuple):
 def fit_patch(edits: Sequence[Edit], room: int) -> Patch:
     """Return as much as fits. Generated files get only the room that all the others leave."""
     left_out = dict.fromkeys(diffs.large_edits(edits), "too large to show")
-    generated = _generated([edit.path for edit in edits])
+    generated = changes.generated([edit.path for edit in edits])
     written = [edit for edit in edits if edit not in left_out and edit.path not in generated]
     made = [edit for edit in edits if edit not in left_out and edit.path in generated]
     texts = _read(written, room)
@@ -40,13 +40,6 @@ def fit_patch(edits: Sequence[Edit], room: int) -> Patch:
     left_out |= {edit: "lockfile or generated" for edit in made if edit.path not in texts}
     in_order = {edit: left_out[edit] for edit in edits if edit in left_out}
     return Patch("".join(texts.values()), in_order, bool(missing))
-
-
-def _generated(paths: list[str]) -> set[str]:
-    if not paths:
-        return set()
-    marked = worktree.marked_generated(paths)
-    return marked | {path for path in paths if path in GENERATED or path in LOCKFILES}
 
 
 def _read(edits: list[Edit], room: int) -> dict[str, str]:

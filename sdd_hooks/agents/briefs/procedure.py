@@ -53,8 +53,7 @@ def _by_hand(material: Material) -> list[str]:
     add = shell("git", "add", "--", Blank("each file that you changed"))
     return [
         *first,
-        "Commit all of your work. The commit runs the tests and is refused if they fail, so there "
-        "is no need to run the whole suite first:"
+        "Commit all of your work. The commit runs the tests, so there is no need to run them first:"
         if is_automatic
         else "Work needs a passing test run on exactly its content. So after your last edit:",
         typed(*tests, add, shell("git", "commit", "-m", steps.MESSAGE), *planned),

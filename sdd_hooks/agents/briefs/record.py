@@ -12,18 +12,19 @@ from sdd_hooks.model.text import cut, listed, one_line, shown
 from sdd_hooks.next import plan_warnings
 from sdd_hooks.rules.ownership import exemption
 from sdd_hooks.state.history import plan_revisions
-from sdd_hooks.state.history.signals import of_tasks
+from sdd_hooks.store import stamps
 from sdd_hooks.summary import notices
 
 _MOST_FILES = 12
 _MOST_PLAN_LINES = 150
+_MOST_TEST_LINES = 6
 _NEIGHBOURS = 20
-_OUR_TRAILER = re.compile(r"(?im)^Sdd-[\w-]+:.*\n?")
+_OUR_TRAILER = re.compile(r"(?im)^Sdd-[\w-]+:.*(?:\n[ \t].*)*\n?")
 _MOST_CHARS = 1500  # of one lesson, lest it crowd out all that are older
 
 
 def outline(material: Material) -> Iterator[str]:
-    """Yield the tasks around this one, with what those that have commits delivered."""
+    """Yield the tasks around this one, with what they delivered. A final review has all that."""
     entries = material.task_list.shown
     ids = [entry.task_id for entry in entries]
     here = ids.index(material.task.task_id) if material.task.task_id in ids else len(ids)
@@ -33,7 +34,7 @@ def outline(material: Material) -> Iterator[str]:
     for position, entry in enumerate(entries[max(first, 0) : last], max(first, 0)):
         state = "THIS TASK" if position == here else entry.status
         yield f"{entry.task_id} ({state}): {one_line(entry.title)}"
-        if position != here and entry.task and entry.task.diff.paths:
+        if position != here and entry.task and entry.task.diff.paths and not material.is_final:
             subjects = [commit.subject for commit in entry.task.work]
             yield f"    changed: {listed(entry.task.diff.paths, _MOST_FILES)}"
             yield f"    commits: {'; '.join(subjects[:_MOST_FILES])}"
@@ -45,7 +46,7 @@ def messages(commits: Sequence[Commit]) -> Iterator[str]:
     for commit in commits:
         if not commit.is_record:
             owner = f" ({commit.stamp.task_id})" if commit.stamp.task_id else ""
-            message = _OUR_TRAILER.sub("", commit.message).strip()
+            message = stamps.without_findings(_OUR_TRAILER.sub("", commit.message))
             lines = (line and f"    {line}" for line in message.splitlines())
             yield "\n".join([f"commit {commit.sha[:12]}{owner}", *lines])
 
@@ -71,10 +72,18 @@ def runs(material: Material) -> list[str]:
 def signals(material: Material) -> Iterator[str]:
     history = material.branch.history
     tasks = [(t, material.evidence if t is material.task else t.evidence) for t in material.tasks]
-    for task, found in zip(material.tasks, of_tasks(history, tasks), strict=True):
-        yield from (f"{whose(material, task)}{each}" for each in found)
     unowned = [commit for commit in history.unowned if commit in material.since_base]
-    yield from notices.signals_in(history, unowned)
+    for each in notices.signals_in(history, tasks, unowned):
+        sides = (("was", each.signal.before), ("now", each.signal.after)) if each.signal else ()
+        lines = (
+            f"    {word}: {line}" for word, some in sides for line in cut(some, _MOST_TEST_LINES)
+        )
+        yield "\n".join([_line(material, each), *lines])
+
+
+def _line(material: Material, notice: notices.Notice) -> str:
+    is_own = notice.about == material.task.task_id and not material.is_final
+    return notice.text if is_own else str(notice)
 
 
 def _outcome(outcome: Outcome) -> str:
@@ -86,12 +95,12 @@ def departures(material: Material) -> tuple[str, ...]:
     branch, lines = material.branch, list[str]()
     for task in material.tasks:
         evidence = material.evidence if task is material.task else task.evidence
-        lines += (whose(material, task) + each for each in notices.of_task(task, evidence))
+        lines += (_line(material, each) for each in notices.of_task(task, evidence))
     lines += notices.of_plan(material.task_list.removed)
     lines += plan_warnings.left_undone(material.task_list)
     since = {commit.sha for commit in material.since_base}
     unowned = [each for each in branch.unowned if each.commit.sha in since]
-    lines += notices.of_commits(unowned, branch.policy)
+    lines += map(str, notices.of_commits(unowned, branch.policy))
     lines += (
         f"{each.commit.name} was made without the hooks"
         for each in unowned

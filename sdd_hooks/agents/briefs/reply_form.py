@@ -1,8 +1,7 @@
 """The forms in which workers and reviewers are asked to answer."""
 
 STATUS_FORMAT = """\
-End your reply with these lines, outside any code fence. Fill in each <...>, and leave out the
-lines that do not apply.
+End your reply with those of these lines that apply, filled in and outside any code fence.
 
 Status: <DONE | DONE_WITH_CONCERNS | NEEDS_CONTEXT | BLOCKED>
 Concerns: <with DONE_WITH_CONCERNS: what the reviewers should look at>
@@ -17,24 +16,17 @@ _OBJECT = """\
   "token": "{token}",
   "verdict": "<pass or fail>",
   "summary": "<one or two sentences>",
-  "findings": [
-    {{
-      "severity": "<critical, important or minor>",
-      "path": "<file, from the repository's root>",
-      "line": 1,
-      "text": "<what is wrong, why it matters and how to fix it>"
-    }}
-  ]
+  "findings": [{{"severity": "<critical, important or minor>", "path": "<file>", "line": 1,
+    "text": "<what is wrong, in one short sentence; then why it matters and how to fix it>"}}],
+  "fixed": ["<id of an open finding>"],
+  "unverified": ["<what you could not check>"]
 }}
 ```"""
 _RULES = """\
-- Copy the token as it is: it says which task and diff you reviewed.
+- Copy the token. Give paths from the repository's root. Leave out what does not apply.
 - Any critical or important finding makes the verdict a fail, and a fail needs a finding.
-- A pass may carry minor findings, and no conditions. With nothing to report, leave the list empty.
-- Report what you could not verify as a minor finding.
+- A pass takes no conditions. If you could not read the diff, give no verdict.
 - Add `"plan_mandated": true` to a finding against code that the plan itself dictates.
-- Leave out `path` and `line` where there is none.
-- List only what is wrong now: leave out earlier findings that have been fixed.
 - Do not repeat these instructions.
 """
 

@@ -1,5 +1,6 @@
 """The text of each placeholder."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -10,12 +11,15 @@ from sdd_hooks.agents.briefs.material import Material
 from sdd_hooks.agents.briefs.procedure import procedure
 from sdd_hooks.model import steps
 from sdd_hooks.model.diff import Edit
-from sdd_hooks.model.review import WORKERS
-from sdd_hooks.model.text import listed, one_line, shown
+from sdd_hooks.model.review import UNVERIFIED, WORKERS, Finding
+from sdd_hooks.model.text import MOST_LISTED, listed, one_line, shown
 from sdd_hooks.plans.spec import cited_requirements
 from sdd_hooks.rules.judge import Gate
 from sdd_hooks.state.facts import plan_checks
 from sdd_hooks.state.history.diffing import stretches
+
+_GIST_CHARS = 200
+_LONG_CODE = r"(?m)^( *)(`{3,}).*\n(?:(?!\1\2\s*$).*\n){8,}\1\2 *$"
 
 
 class Background(NamedTuple):
@@ -28,6 +32,12 @@ class Changes(NamedTuple):
     heading: str
     edits: Sequence[Edit]
     lead: str = ""
+
+
+def _gist(finding: Finding) -> Finding:
+    """Return enough of a finding to know it again."""
+    text = finding.text
+    return finding._replace(text=f"{text[:_GIST_CHARS]}...") if text[_GIST_CHARS:] else finding
 
 
 class Sections:
@@ -64,7 +74,7 @@ class Sections:
             "signals": self._signals(),
             "report": self._report(),
             "exceptions": self._exceptions(),
-            "deferred": self._deferred(),
+            "deferred": "",  # a repository's own template may still name it
         }
 
     @cached_property
@@ -74,6 +84,10 @@ class Sections:
         context = "" if not plan else plan.context
         if plan and plan.title not in context:
             context = paragraphs(plan.title, context)
+        is_mending = material.reviews.rejections and not material.is_final
+        # A short diff names its files itself.
+        is_named = self.diffs["diff"].edits and not material.diff.paths[MOST_LISTED:]
+        files = () if is_named else record.files(material)
         parts = {
             "commits": Background(
                 "Commits so far" if self._works else "Commits",
@@ -82,12 +96,13 @@ class Sections:
             "context": Background(
                 "What the plan says to every task",
                 context,
-                "Its goals and constraints hold. What it says about how to run the plan, such as "
-                "which skill or workflow to use, is for the controller and not for you.",
+                "Its constraints hold. Ignore what it says of skills or workflows.",
             ),
             "outline": Background(
                 "The tasks, and what they delivered",
-                "\n".join(record.outline(material)) if material.task_list.shown[1:] else "",
+                "\n".join(record.outline(material))
+                if material.task_list.shown[1:] and not is_mending
+                else "",
             ),
             "lessons": Background(
                 "What earlier tasks learnt",
@@ -95,20 +110,26 @@ class Sections:
                 "The latest come first. A person's answers and rulings hold for you too "
                 "where they apply. Concerns are an implementer's word, and unchecked.",
             ),
-            "files": Background("Files changed", "\n".join(record.files(material))),
+            "files": Background("Files changed", "\n".join(files)),
         }
         texts = (each.text.strip() for each in plan.tasks) if plan and material.is_final else ()
-        return parts | {"requirements": Background("What each task asked for", "\n\n".join(texts))}
+        asked = re.sub(_LONG_CODE, r"\1[the plan's code: see the diff]", "\n\n".join(texts))
+        return parts | {"requirements": Background("What each task asked for", asked)}
 
     @cached_property
     def diffs(self) -> dict[str, Changes]:
         material = self._subject
-        since = material.since_verdict
+        since = None if self._works else material.since_verdict
+        if since and since.edits:
+            whole = f"git diff {material.base[:12]} {(material.head or '')[:12]}"
+            lead = f"The last review saw all the rest. For that, read the files or run `{whole}`."
+            return {
+                "changes": Changes("What changed since the last review", since.edits, lead),
+                "diff": Changes("", ()),
+            }
         heading = "The branch's diff" if material.is_final else "The task's diff"
-        return {
-            "changes": Changes("What changed since the last review", since.edits if since else ()),
-            "diff": Changes(heading, () if material.role == "implementer" else material.diff.edits),
-        }
+        edits = () if self._works else material.diff.edits
+        return {"changes": Changes("", ()), "diff": Changes(heading, edits)}
 
     def _task(self) -> str:
         material = self._subject
@@ -116,8 +137,7 @@ class Sections:
             text = "Mend what the final review of the whole branch found."
             return paragraphs("## The task", text)
         if material.planned and material.planned.text.strip():
-            lead = "This is its full text."
-            return section("The task", material.planned.text.strip("\n"), lead, "markdown")
+            return section("The task", material.planned.text.strip("\n"), "", "markdown")
         lead = "It has no written text: this title and its scope are all that was asked."
         return section("The task", material.task.title or material.task.task_id, lead)
 
@@ -157,7 +177,7 @@ class Sections:
             *(shown(pattern) for pattern in scope.patterns if pattern != scope.plan),
             *(f"{shown(path)} (in the plan's design)" for path in scope.designed if self._works),
             *(f"{shown(pattern)} (open to every task)" for pattern in scope.always),
-            *(f"{shown(path)} (added: {reason})" for path, reason in scope.additions),
+            *(f"{shown(path)} (added)" for path in dict(scope.additions)),
             *(f"{shown(each.path)} (came in: {each.why})" for each in self._subject.companions),
         ]
         lead = (
@@ -166,7 +186,7 @@ class Sections:
             "a manifest's lockfile and a package index beside them. "
             "Other tests, and the test runner's configuration, are out of scope."
         )
-        return section("Scope", "\n".join(lines) or "(the task names no file)", lead)
+        return section("Scope", "\n".join(lines) or "(the task names no file)", lead * self._works)
 
     def _checks(self) -> str:
         policy = plan_checks.policy_for_review(self._subject.branch, self._subject.task)
@@ -174,8 +194,10 @@ class Sections:
         checks = {name + limits.get(name, ""): line for name, line in policy.checks.items()}
         if not checks:
             return "## Checks\n\nThe project's tests must pass. Its policy names no other check."
-        lines = (f"{name}: {command}" for name, command in checks.items())
-        return section("Checks", "\n".join(lines), "Each of these must pass.")
+        # A reviewer's report has those that were run.
+        ran = () if self._works else {each.command for each in self._subject.evidence.outcomes}
+        lines = (f"{name}: {command}" for name, command in checks.items() if command not in ran)
+        return section("Checks", "\n".join(lines), "Each must pass.")
 
     def _questions(self) -> str:
         material = self._subject
@@ -194,28 +216,36 @@ class Sections:
     def _findings(self) -> str:
         material = self._subject
         reviews = material.reviews
-        left = {each for verdict in reviews.rejections for each in verdict.findings}
-        text = ""
-        for verdict in reviews.rejections:  # one reviewer's finding may stand under both stages
-            if own := [each for each in verdict.findings if each in left]:
-                source = f"From the {verdict.stage} review by {verdict.reviewer}:"
-                text, left = paragraphs(text, f"{source}\n{bullets(own)}"), left - {*own}
+        is_whole = self._works or material.is_final
+        lines = (
+            f"{each.finding.id} ({each.task_id}, {each.verdict.stage}) "
+            + str(each.finding if is_whole or each.finding.blocks else _gist(each.finding))
+            for each in material.open_findings
+            if not (self._works and each.finding.severity == UNVERIFIED)
+        )
+        text = bullets(lines)
         if self._works:
             rulings = (
                 f"A ruling by {by or 'a person'}: {why}" for why, by in material.task.rulings
             )
-            text = paragraphs(text, *rulings)
-            return section("Open findings", text)
+            lead = (
+                "To mend a minor one in your files is no extra work, even if it is another task's."
+            )
+            return section("Open findings", paragraphs(text, *rulings), lead)
         lead = (
-            "This work was rejected before. Check each finding against the code as it is now: a "
-            "claim that it was fixed is no proof. Report again those that still stand, unless a "
-            "ruling under Exceptions sets them aside, and look for anything that the fix broke."
+            "Check each in the code, and list under `fixed` those that are mended or now verified. "
+            "That is never extra work. Do not repeat the others."
         )
-        if last := reviews.latest.get(material.stages[0]):
-            if last[1] == reviews.fingerprint:
-                lead += " The diff has not changed since your stage's last verdict."
-            elif not material.since_verdict:
-                lead += " History was rewritten since, so the fix cannot be shown by itself."
+        if reviews.rejections:
+            lead += (
+                " This work was rejected before. If a blocking one stands, and no ruling sets it "
+                "aside, fail the work with a finding that gives its id and what is left to do. "
+                "Look for anything that the fix broke."
+            )
+        if material.is_final:
+            lead += " Go through them all. Report as important any that should not be merged."
+        if (last := reviews.latest.get(material.stages[0])) and last[1] == reviews.fingerprint:
+            lead += " The diff has not changed since your stage's last verdict."
         carried = (
             "## Spec review carried over\n\nThe spec review passed an earlier diff, and its pass "
             "carries over the fixes made for the quality review. No spec reviewer will see those "
@@ -252,7 +282,7 @@ class Sections:
             lines += ["The implementer's concerns:", bullets(concerns)]
         if material.task.commits:
             lines += (refusal.message for refusal in material.violations(Gate.STAGE))
-        lead = "The runs were captured, not typed. They do not show that the tests are any good."
+        lead = "The runs were captured. The tests may still be poor."
         return section("Report", "\n".join(lines), lead)
 
     def _exceptions(self) -> str:
@@ -270,13 +300,3 @@ class Sections:
             "diff",
         )
         return paragraphs(found, revised) or "## Exceptions\n\nThere were none."
-
-    def _deferred(self) -> str:
-        material = self._subject
-        reviews = map(material.branch.reviews, material.tasks)
-        lines = (f"{r.task.task_id}: {each}" for r in reviews for each in r.minor_findings)
-        lead = (
-            "Reviewers let these pass. Some may have been fixed since. Raise to important any "
-            "that should not be merged, alone or as a pattern."
-        )
-        return section("Deferred minor findings", bullets(lines), lead)

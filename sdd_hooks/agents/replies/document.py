@@ -60,6 +60,8 @@ def _review(fields: dict[str, Any], stage: str) -> list[Line]:
         elif grade and not rest and not isinstance(value, (int, float)):  # "findings", "minor", ...
             items = value if isinstance(value, list) else [value]
             lines += filter(None, (_finding(item, grade) for item in items if item))
+        elif key == "fixed" and isinstance(value, list):
+            lines += _remarks(f"Fixed ids: {', '.join(map(str, value))}")
         elif key not in ("verdict", "stage"):
             # Any other key is read as a line, for one such as `"approved": false` bars a pass.
             words = "no" if value is False else value

@@ -71,7 +71,7 @@ def _with_those_below(
     parts = [node.text if grade in _NAMED else title, *(each.text for each in node.below())]
     is_mandated = any(map(_MANDATED.search, (holder.text, node.text, *parts)))
     yield node, make_finding(own, parts, is_mandated)
-    if SEVERITY.get(own, "minor") == "minor":
+    if SEVERITY.get(own, "minor") in ("minor", "unverified"):
         yield from (each for each in read_findings(node) if each[1].blocks)
 
 

@@ -22,11 +22,11 @@ _LISTS = {
     "notes": r"findings|发现",
     "gap": r"(?:missing|extra|unneeded|misunderstood)(?:/\w+)?(?: requirements?| work)?"
     r"|缺失(?:的?需求)?|多余(?:的?工作)?|理解偏差",
-    "unverified": r"(?:cannot|can't|could not) verify(?: from (?:the )?diff)?"
+    "unverified": r"(?:cannot|can't|could not) verify(?: from (?:the )?diff)?|unverified"
     r"|无法(?:从 ?diff ?中?)?(?:验证|核实)",
 }
 # The other grades side with the verdict: they are important in a rejection, and minor in a pass.
-SEVERITY = {"critical": "critical", "minor": "minor", "unverified": "minor"}
+SEVERITY = {"critical": "critical", "minor": "minor", "unverified": "unverified"}
 SEVERITY |= dict.fromkeys(("important", "list", "gap"), "important")
 
 _GRADE, _LIST = ("|".join(f"(?P<{k}>{v})" for k, v in d.items()) for d in (_GRADES, _LISTS))

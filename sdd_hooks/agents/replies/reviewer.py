@@ -12,7 +12,7 @@ from sdd_hooks.agents.replies.lines import Line, UnreadableError, read_lines, un
 from sdd_hooks.agents.replies.outline import Node, read_outline
 from sdd_hooks.agents.replies.statements import RESERVES, RETRACTS, UNREAD, Statement, affirms
 from sdd_hooks.model.errors import Refusal, RefusedError
-from sdd_hooks.model.review import Finding, Verdict
+from sdd_hooks.model.review import FINDING_ID, UNVERIFIED, Finding, Verdict
 from sdd_hooks.model.step import Blank, sdd
 from sdd_hooks.model.text import one_line
 
@@ -26,6 +26,7 @@ _TOKEN = re.compile(r"(?i)token ?[:：|] ?`?(?:([0-9a-f]{6,64})|([\w-]+))`?\.?")
 _TASK = re.compile(
     r"(?i)task(?:[ _-]id)? ?[:：|] ?`?(task-[\w.-]*\w|[A-Z]?\d{1,4}(?:[.-]\d{1,4})*+[a-z]?)`?\.?"
 )
+_FIXED = re.compile(rf"(?i)fixed ids: .*|fixed ?[:：](?:[ ,`]*+{FINDING_ID})++[`.]*")
 
 
 class _Reply(NamedTuple):
@@ -42,7 +43,7 @@ def read_review(
     try:
         reply = _read(text)
         said = _verdict_of_each_stage(reply, stages, rejected)
-        return [Verdict(s, said[s].outcome == "pass", "", _findings(reply, s, said)) for s in said]
+        return [_verdict(reply, stage, said) for stage in said]
     except UnreadableError as error:
         raise RefusedError([_no_verdict(str(error), stages)]) from None
 
@@ -152,14 +153,17 @@ def _doubts(reply: _Reply) -> list[str]:
     ]
 
 
-def _findings(reply: _Reply, stage: str, said: dict[str, Statement]) -> tuple[Finding, ...]:
-    """Return the stage's findings. Those that have no severity yet side with its verdict."""
+def _verdict(reply: _Reply, stage: str, said: dict[str, Statement]) -> Verdict:
+    """Return the stage's verdict. Findings that have no severity yet side with it."""
     failed = [name for name in said if said[name].outcome == "fail"]
     own = _listed_for(reply, stage, list(said), failed)
-    if stage in failed and all(finding.severity == "unverified" for finding in own):
+    if stage in failed and all(finding.severity == UNVERIFIED for finding in own):
         own = _in_its_own_words(reply, said[stage]) + own
     unsaid = "important" if stage in failed else "minor"
-    return tuple(dict.fromkeys(f._replace(severity=SEVERITY.get(f.severity, unsaid)) for f in own))
+    graded = dict.fromkeys(f._replace(severity=SEVERITY.get(f.severity, unsaid)) for f in own)
+    unverified = tuple(each for each in graded if each.severity == UNVERIFIED)
+    findings = tuple(each for each in graded if each not in unverified)
+    return Verdict(stage, stage not in failed, "", findings, unverified=unverified)
 
 
 def _listed_for(reply: _Reply, stage: str, decided: list[str], failed: list[str]) -> list[Finding]:
@@ -180,16 +184,19 @@ def _in_its_own_words(reply: _Reply, rejection: Statement) -> list[Finding]:
         return [make_finding("important", words)]
     if not reply.findings:
         raise UnreadableError("the reply rejects the work with no reason")
-    return [finding for _, finding in reply.findings]
+    return [
+        f._replace(severity="minor") if f.severity == UNVERIFIED else f for _, f in reply.findings
+    ]
 
 
 class Claims(NamedTuple):
     token: str = ""
     task_id: str = ""
+    fixed: tuple[str, ...] = ()
 
 
 def claims(text: str) -> Claims:
-    """Return the last token and the last task that the reply names, in JSON or in prose."""
+    """Return the reply's last token, its last task, and the findings that it calls fixed."""
     lines: list[Line] = []
     with suppress(UnreadableError):  # reading the verdict will say what is wrong
         lines = read_lines(text)
@@ -200,4 +207,6 @@ def claims(text: str) -> Claims:
             token = found[1] or (token if line.raw else found[2])
         elif line.is_prose and (found := _TASK.fullmatch(line.text)):
             task_id = found[1]
-    return Claims(token.lower(), task_id)
+    closing = " ".join(each.text for each in lines if each.is_prose and _FIXED.fullmatch(each.text))
+    fixed = (each.capitalize() for each in re.findall(f"(?i){FINDING_ID}", closing))
+    return Claims(token.lower(), task_id, tuple(fixed))

@@ -67,6 +67,7 @@ def test_a_claude_worker_may_run_tests_and_no_other_program(tmp_path):
 def test_a_reply_that_fits_a_programs_schema_is_one_that_we_read():
     finding = {"severity": "minor", "path": None, "line": None, "plan_mandated": None, "text": "x"}
     reply = {"verdict": "pass", "token": None, "summary": None, "findings": [finding]}
+    reply |= {"fixed": ["F-3a9c1b"], "unverified": None}
     both = {"spec": reply, "quality": reply | {"verdict": "fail"}}
     jsonschema.validate(reply, strict := json.loads(presets.strict_schema("spec")))
     jsonschema.validate(both, json.loads(presets.strict_schema("both")))

@@ -210,7 +210,9 @@ def test_no_verdict(reply, why):
 
 @pytest.mark.parametrize("saved", [TWO_VERDICTS, "\ufeff" + TWO_VERDICTS.replace("\n", "\r\n")])
 def test_each_stage_gets_its_own_verdict_and_findings(saved):
-    spec = ("spec", True, "minor: ⚠ Cannot verify from diff: the rate limit")
+    spec = ("spec", True)
+    (unverified,) = read_review(saved, SPEC)[0].unverified
+    assert unverified.text == "⚠ Cannot verify from diff: the rate limit"
     quality = (
         "quality",
         False,

@@ -376,7 +376,7 @@ def test_a_json_finding_against_the_plan_keeps_its_label():
     ],
 )
 def test_what_a_reply_claims_to_be_about(reply, token, task_id):
-    assert claims(reply) == (token, task_id)
+    assert claims(reply) == (token, task_id, ())
 
 
 def test_no_depth_of_nesting_hides_a_rejection():
