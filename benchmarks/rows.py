@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import briefs
 import commits
 import drives
 import project
@@ -233,6 +234,27 @@ def drive(settings: Settings) -> Iterator[Row]:
         yield Row(work, _ms(each), "1 s", each, "< 1×", each < 1)
 
 
+def brief_sizes(settings: Settings) -> Iterator[Row]:
+    ours, diff = briefs.sizes(settings.work / "briefs")
+    work, ratio = f"nine briefs for a diff of {diff / 1000:.0f} KB", ours / briefs.RELEASED_BYTES
+    against = f"af08f3e: {briefs.RELEASED_BYTES / 1000:.0f} KB"
+    yield Row(work, f"{ours / 1000:.0f} KB", against, ratio, "≤ 0.8×", ratio <= 0.8)
+
+
+def summary(settings: Settings) -> Iterator[Row]:
+    scene = _scene(settings, FEW_COMMITS, FEW_FILES)
+    scene.write({MESSAGE_FILE: project.message(2)})
+    ours = Job("sdd-hooks summary", scene.folder, lambda done: "task-1" in done.out)
+    gitlint = Job(f"gitlint --msg-filename {MESSAGE_FILE}", scene.folder, silent)
+    times = medians({"ours": ours, "gitlint": gitlint}, settings.rounds)
+    yield timed("`summary`", times["ours"], "gitlint", times["gitlint"], 2)
+    tasks = max(50 // settings.shrink, 1)
+    page = briefs.long_branch(settings.work / "page", tasks, lines_each=400)
+    seconds = medians({"page": page}, min(settings.rounds, 3))["page"]
+    work = f"the page of {tasks} tasks and {400 * tasks:,} lines"
+    yield Row(work, _ms(seconds), "5 s", seconds / 5, "< 1×", seconds < 5)
+
+
 GROUPS: dict[str, Callable[[Settings], Iterator[Row]]] = {
     "commit": commit,
     "commands": commands,
@@ -244,4 +266,6 @@ GROUPS: dict[str, Callable[[Settings], Iterator[Row]]] = {
     "diff": large_diff,
     "output": large_output,
     "drive": drive,
+    "briefs": brief_sizes,
+    "summary": summary,
 }
