@@ -9,7 +9,7 @@ import click
 
 from sdd_hooks.agents.drive.log import Activity, Log, usage_of
 from sdd_hooks.agents.programs.runs import Usage, total
-from sdd_hooks.cli import summary as summarising
+from sdd_hooks.cli import summary_text
 from sdd_hooks.commands.verify import verify
 from sdd_hooks.git.disk import replace_file, state_path
 from sdd_hooks.model.review import FINAL
@@ -81,7 +81,7 @@ def as_text(drive: dict[str, Any]) -> str:
         click.style(heading, bold=True),
         drive["summary"]
         and drive["summary"]["commits"]
-        and summarising.as_text(drive["summary"], costs=cells),
+        and summary_text.as_text(drive["summary"], costs=cells),
         drive["log"] and f"Briefs and replies: {drive['log']}",
     )
     return "\n\n".join(filter(None, parts))

@@ -7,7 +7,7 @@ import click
 
 from sdd_hooks.cli.common import emit, examples, json_option, say
 from sdd_hooks.cli.markdown import MOST_BYTES, summary_markdown
-from sdd_hooks.cli.summary import as_text
+from sdd_hooks.cli.summary_text import as_text
 from sdd_hooks.commands import finish as finishing
 from sdd_hooks.commands import fold as folding
 from sdd_hooks.commands import merge as merging
