@@ -54,7 +54,11 @@ def merge(branch: Branch, title: str, manner: Manner) -> tuple[str, list[str]]:
     if not is_as_it_lands:
         notices += _catch_up(branch, target, tree)
     _move_trunk(branch, trunk.local, merged)
-    refs.point(f"refs/heads/{name}", tip)  # so that trunk has all of the branch
+    # Trunk has a merge of its own, so the branch's can go, as long as no file has to change.
+    if enter().branch != name:
+        refs.point(f"refs/heads/{name}", tip)
+    elif not (is_as_it_lands or manner.squash):
+        refs.point(f"refs/heads/{name}", merged)
     finish.close(name, trunk.name)
     return merged, notices
 

@@ -99,15 +99,16 @@ def move(git_dir: str, old: str, new: str, why: str, tree: str = "") -> None:
             return
         changes = diffs.between(tree_of(old), tree := tree or tree_of(new))
         require_clear(changes, why)
-        done = subprocess.run(
+        mover = subprocess.Popen(
             ["sh", "-c", _MOVE, why, ".", old, new, tree, *_moves_of_submodules(changes)],
             stdin=lock,
-            capture_output=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
             env=programs.environment_for_children() | {"detach": ""},
             start_new_session=True,
         )
-    if done.returncode:
-        said = one_line(done.stderr.decode(errors="replace"))
+        said = one_line(mover.communicate()[0].decode(errors="replace"))
+    if mover.returncode:
         raise CannotRunError(f"git could not move to {new[:12]}: {said}", shell("git", "status"))
 
 

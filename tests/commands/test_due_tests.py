@@ -210,3 +210,20 @@ def test_after_a_kill_the_next_command_brings_back_what_a_commit_left_out(repo):
     assert repo.commit().code and repo.read("other.py") == "x = 1\n"
     assert "`git commit` was cut short" in repo.sdd("status").ok().err
     assert repo.read("other.py") == "x = 22\n"
+
+
+@pytest.mark.parametrize("set_up", ["husky", "lefthook install"])
+def test_a_partial_commit_is_tested_as_staged_under_a_hook_manager(repo, node_tools, set_up):
+    repo.env["PATH"] += f":{next(node_tools.glob('lefthook-*/bin'))}:{node_tools / '.bin'}"
+    if "lefthook" in set_up:
+        repo.write({"lefthook.yml": "pre-commit:\n  commands:\n    mine:\n      run: 'true'\n"})
+    repo.sh(f"sdd-hooks uninstall; {set_up}").ok()
+    assert repo.sdd("install --json").ok().json["hooks"]["pre-commit"] in set_up
+    repo.sh(set_up).ok()
+    repo.git("add", "-A")
+    begin(repo, f'[checks]\ntest = "{TEST}"\n')
+    left_out = {"other.py": "x = 1\n# later\n", "src/login.py": "x = 1\nBROKEN\n"}
+    repo.write(left_out)
+    repo.commit().ok()
+    assert "Sdd-Test" in repo.trailers()
+    assert {path: repo.read(path) for path in left_out} == left_out

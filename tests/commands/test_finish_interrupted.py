@@ -27,6 +27,19 @@ def test_trunk_keeps_its_first_parents_and_gains_one_merge_of_folded_work(conclu
     repo.sdd(f"verify {trunk}..main --require-final").ok()
 
 
+@pytest.mark.parametrize("flag", ["--merge", "--squash"])
+def test_a_trunk_that_another_worktree_has_checked_out_moves_with_its_files(concluded, flag):
+    repo = concluded
+    on_trunk(repo, {"news.txt": "1\n"})
+    repo.git("worktree", "add", "-q", "../trunk", "main")
+    repo.sdd(f"finish {flag}").ok()
+    assert repo.read("../trunk/src/login.py") == "x = 1\n"
+    assert [repo.git("-C", each, "status", "-sb") for each in (".", "../trunk")] == [
+        "## feature",
+        "## main",
+    ]
+
+
 def test_a_failing_result_stays_on_the_branch_and_is_mended_there(concluded):
     repo = concluded
     check_on_the_merged_result(repo, "grep -q mended src/login.py || echo 1 failed in 0.1s && exit")
