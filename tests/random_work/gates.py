@@ -72,23 +72,28 @@ def _compare_hooks(world, verified):
         assert not is_about_it, f"the hooks let in what `verify` refuses: {each}"
 
 
+def _has_rejection(world):
+    """Tell whether the ledger may know of a rejection that has outlived its record."""
+    return any("--fail" in line for line in world.log)
+
+
 def _compare_push(world, verified):
     world.tally["pushes compared"] += 1
     pushed = world.sh("git push -qf --dry-run origin HEAD:main")
     if verified.code:
         assert pushed.rules == verified.rules, f"pre-push and `verify` differ:\n{pushed.text}"
     else:
-        assert pushed.rules <= ABOUT_RUNS, f"only pre-push refuses:\n{pushed.text}"
+        known_here = ABOUT_RUNS | (ABOUT_REVIEWS if _has_rejection(world) else set())
+        assert pushed.rules <= known_here, f"only pre-push refuses:\n{pushed.text}"
         assert bool(pushed.code) == bool(pushed.rules), pushed.text
 
 
 def _compare_status(world, verified, status):
     """Require the same status of each task, unless `status` knows more than history shows."""
     here = {row["task_id"]: row["status"] for row in status["tasks"]}
-    has_rejection = any("--fail" in line for line in world.log)  # the ledger outlives its record
     for row in verified.json["tasks"]:
         task, there = row["task_id"], row["status"]
-        knows_more = has_rejection and here[task] != "complete"
+        knows_more = _has_rejection(world) and here[task] != "complete"
         assert here[task] == there or knows_more, f"{task} is {here[task]}, but verifies as {there}"
 
 
@@ -100,7 +105,7 @@ def _compare_advance(world, verified, status):
     complete = {row["task_id"] for row in status["tasks"] if row["status"] == "complete"}
     if advanced.code:
         is_done = status["current"] in complete and not verified.code
-        is_explained = advanced.rules <= ABOUT_RUNS or any("--fail" in line for line in world.log)
+        is_explained = advanced.rules <= ABOUT_RUNS or _has_rejection(world)
         assert not is_done or is_explained, f"only `advance` refuses:\n{advanced.text}"
         return
     for each in verified.json["refusals"]:

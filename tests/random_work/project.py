@@ -20,6 +20,7 @@ SOURCE = "token_0 = 1\n" + "".join(f"line_{n} = {n}\n" for n in range(9)) + "tok
 TEST = "sh check.sh"
 # It notes what it passed, so that the model need not take our word for what was tested.
 SUITE = f"""\
+[ -z "$DURING" ] || . "$DURING"
 seen=$(cat {" ".join(FILES)})
 echo 1..1
 case $seen in *BROKEN*) echo "not ok 1"; exit 1;; esac

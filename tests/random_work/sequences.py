@@ -7,7 +7,7 @@ from collections import Counter
 from contextlib import contextmanager
 
 from harness import BIN, isolated_environment
-from random_work import gates, moves, quick_hooks
+from random_work import gates, moves, precious, quick_hooks, risks
 from random_work.model import FINAL
 from random_work.project import POLICIES, TEST
 from random_work.world import World
@@ -15,6 +15,7 @@ from random_work.world import World
 SHARING_AN_OPENING = 20  # seeds, which is what makes thousands of them affordable
 OPENING_MOVES = (0, 1, 2, 3, 4, 5)
 OWN_MOVES = (1, 1, 2)
+ENDING_AT_THE_GATES = 13  # of those. The others end with a command that changes files
 
 
 def _start(world):
@@ -57,12 +58,31 @@ class Sequences:
 
     def play(self, seed):
         """Run one sequence. An error that it raises has all that was typed as a note."""
+        if seed % SHARING_AN_OPENING >= ENDING_AT_THE_GATES:
+            self.risk(seed)
+            return
         dice = random.Random(seed)
         with self._copy(self._opened(seed // SHARING_AN_OPENING), "sequence") as world:
             for _ in range(dice.choice(OWN_MOVES)):
                 moves.make_one(world, dice)
             world.note("# the gates")
             gates.ask(world, dice)
+
+    def risk(self, seed, chosen=None):
+        """Run a command that changes files among precious ones, mostly where it has work to do."""
+        dice = random.Random(seed)
+        (risk,) = dice.choices([*risks.RISKS], [each.weight for each in risks.RISKS.values()])
+        is_anywhere = dice.random() < 0.25 and not chosen
+        risk = chosen or risk
+        if is_anywhere:
+            start = self._opened(seed // SHARING_AN_OPENING)
+        else:
+            start = self._after(risks.POLICY, risks.RISKS[risk].honest_steps - 1)
+        with self._copy(start, "sequence") as world:
+            world.note(f"# {risk.__name__}")
+            world.tally[risk.__name__] += 1
+            risk(world, dice, hoard := precious.Hoard(world, dice))
+            hoard.check()
 
     @contextmanager
     def _copy(self, original, name):
@@ -99,12 +119,15 @@ class Sequences:
     def _after(self, policy, done):
         if (policy, done) not in self._prepared:
             folder = self._folder / f"{policy}-{done}"
-            if done:
+            if done >= 0:
                 world = self._after(policy, done - 1).copy_to(folder)
+                HONEST_WORK[done](world)
             else:
-                world = World.create(folder, self._env, POLICIES[policy], self._script)
+                text = POLICIES.get(policy, POLICIES["checks"])
+                world = World.create(folder, self._env, text, self._script)
                 world.note(f"# policy: {policy}")
-            HONEST_WORK[done](world)
+                if policy == risks.POLICY:
+                    risks.furnish(world)
             self._prepared[policy, done] = world
         return self._prepared[policy, done]
 
@@ -112,5 +135,5 @@ class Sequences:
 @contextmanager
 def sequences_in(folder):
     quick_hooks.warm_up()
-    with quick_hooks.served(folder / "server") as script:
+    with precious.killable(), quick_hooks.served(folder / "server") as script:
         yield Sequences(folder, script)
