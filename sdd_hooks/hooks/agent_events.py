@@ -39,7 +39,7 @@ def _answer(event: Event) -> Answer:
     if event.kind == events.SESSION:
         from sdd_hooks.agents.guard.checks import reminder
 
-        _note(event, has_worked=False)
+        _note(event, heard=event.session)
         return Answer(context=reminder(event.cwd))
     return _dispatch(event) if event.kind == events.DISPATCH else _follow(event)
 
@@ -49,16 +49,18 @@ def _command(event: Event) -> Answer:
 
     if refusal := checks.check_command(event.cwd, event.text):
         return _denial([refusal])
-    if (has_worked := shell_guard.commits(event.text)) or "doctor" in event.text:
-        _note(event, has_worked=has_worked)
+    if shell_guard.commits(event.text):
+        _note(event, worked=event.session, committer=f"{event.program} {event.model}".strip())
+    if "doctor" in event.text:
+        _note(event, heard=event.session)
     return Answer(ask=checks.for_the_person(event.cwd, event.text))
 
 
-def _note(event: Event, *, has_worked: bool) -> None:
+def _note(event: Event, **values: str) -> None:
     from sdd_hooks.store import sessions
 
     if git_dir := worktree_of(event.cwd)[1]:
-        sessions.note(git_dir, sessions.WORKED if has_worked else sessions.HEARD, event.session)
+        sessions.note(git_dir, **values)
 
 
 def _dispatch(event: Event) -> Answer:
@@ -66,7 +68,7 @@ def _dispatch(event: Event) -> Answer:
 
     if (addition := intent.beside_the_trigger(event.text)) is None:
         meant = set() if event.agent else intent.roles_meant(event.label, event.text)
-        cause = "sdd-hooks: no subagent was started, as its reply could not be recorded."
+        cause = "sdd-hooks: no subagent was started, as work on the plan needs our brief."
         return Answer(deny=f"{cause} {intent.LOOP}" if _is_our_business(event, meant) else "")
     from sdd_hooks.model.errors import StopError
 
@@ -99,18 +101,19 @@ def _follow(event: Event) -> Answer:
     if is_rival and _is_our_business(event, {"task"}):
         lead = "sdd-hooks carries out the plans of this repository"
         instead = "Leave out that skill's steps, prompts and ledger."
-        return Answer(context=f"{lead}. {instead} {intent.LOOP}", screen=f"{lead}, and leads.")
+        screen = f"{lead}, in place of that skill"
+        return Answer(context=f"{lead}. {instead} {intent.LOOP}", screen=screen)
     if not (where := enter_session(event.cwd)):
         return Answer()
     answer = subagents.follow(event, where)
     may_object = event.kind == events.STOP and not event.is_repeat
-    if not (may_object and sessions.did(where.git_dir, sessions.WORKED, event.session)):
+    if not (may_object and sessions.read(where.git_dir).worked == event.session):
         return answer
     if any(state.at_work for state in dispatches.of_session(where, event.session)):
         return answer
     from sdd_hooks.agents.guard.checks import check_stop
 
-    sessions.forget(where.git_dir, sessions.WORKED)
+    sessions.note(where.git_dir, worked="", committer="")
     return answer._replace(deny=_denial(filter(None, [check_stop(event.cwd)])).deny)
 
 

@@ -145,7 +145,7 @@ def check(owner: Program) -> str:
 
 def check_session(repo: Repo, owner: Program) -> str:
     """Say that the hooks of the session whose shell this is have reached us, or raise."""
-    if sessions.did(repo.git_dir, sessions.HEARD, os.environ[owner.session]):
+    if sessions.read(repo.git_dir).heard == os.environ[owner.session]:
         return "this session's hooks reach sdd-hooks"
     if owner not in set_up():
         return "this session has no hooks of ours"

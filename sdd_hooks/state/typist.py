@@ -45,11 +45,17 @@ def worker_at_the_keys(repo: Repo) -> Maker | None:
         return Maker(os.environ.get("SDD_ROLE") or "implementer", agent)
     if not (program := next((each for each in PROGRAMS if os.environ.get(each.variable)), None)):
         return None
-    from sdd_hooks.store import dispatches  # a person's commit does without
+    from sdd_hooks.store import dispatches, sessions  # a person's commit does without
 
-    state = dispatches.of_worktree(repo)
-    is_this_session = os.environ.get(program.session, state.session) == state.session
-    at_work = state.at_work if is_this_session else None
-    if at_work and at_work.role in WORKERS and at_work.maker.split()[0] == program.name:
-        return Maker(at_work.role, at_work.maker)
-    return Maker(os.environ.get("SDD_ROLE") or "implementer", program.name)
+    def is_this_one(session: str, agent: str) -> bool:
+        is_its_program = agent.partition(" ")[0] == program.name
+        return is_its_program and os.environ.get(program.session, session) == session
+
+    maker = Maker(os.environ.get("SDD_ROLE") or "implementer", program.name)
+    state, notes = dispatches.of_worktree(repo), sessions.read(repo.git_dir)
+    at_work = state.at_work
+    if at_work and at_work.role in WORKERS and is_this_one(state.session, at_work.maker):
+        maker = Maker(at_work.role, at_work.maker)
+    if notes.committer != program.name and is_this_one(notes.worked, notes.committer):
+        maker = maker._replace(agent=notes.committer)  # seen, and not only asked for
+    return maker

@@ -30,6 +30,7 @@ class Dispatch(NamedTuple):
     is_in_background: bool = False
     was_sent_back: bool = False
     has_paused: bool = False  # for a command of its own
+    is_paused: bool = False
     handed_back: str = ""  # the reply, if it came through a tool
     transcript: str = ""  # the file of its controller's conversation
 

@@ -1,27 +1,28 @@
-"""Which agent session last did a certain thing in a worktree. The guard's few imports suffice."""
+"""What is noted of the latest agent sessions in a worktree. The guard's few imports suffice."""
 
-import os
+import json
 from contextlib import suppress
+from typing import NamedTuple
 
 from sdd_hooks.git.disk import replace_file, state_path
 from sdd_hooks.model.errors import CannotRunError
 
-HEARD = "session-heard"  # its hooks have reached us
-WORKED = "session-worked"  # on the plan, since it was last reminded of a review
+_FILE = "sessions.json"
 
 
-def note(git_dir: str, deed: str, session: str) -> None:
-    if not did(git_dir, deed, session):
+class Notes(NamedTuple):
+    heard: str = ""  # the session whose hooks have reached us
+    worked: str = ""  # the one that has worked on the plan, and is yet to be reminded of it
+    committer: str = ""  # the program and the model with which that one is about to commit
+
+
+def read(git_dir: str) -> Notes:
+    with suppress(OSError, ValueError, TypeError), open(state_path(git_dir, _FILE), "rb") as file:
+        return Notes(**json.load(file))
+    return Notes()
+
+
+def note(git_dir: str, **values: str) -> None:
+    if (before := read(git_dir)) != (after := before._replace(**values)):
         with suppress(CannotRunError):  # the event is still to be answered
-            replace_file(state_path(git_dir, deed), session.encode())
-
-
-def did(git_dir: str, deed: str, session: str) -> bool:
-    with suppress(OSError), open(state_path(git_dir, deed), "rb") as file:
-        return file.read() == session.encode()
-    return False
-
-
-def forget(git_dir: str, deed: str) -> None:
-    with suppress(OSError):
-        os.remove(state_path(git_dir, deed))
+            replace_file(state_path(git_dir, _FILE), json.dumps(after._asdict()).encode())

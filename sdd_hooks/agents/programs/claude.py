@@ -79,6 +79,8 @@ def read_event(raw: Json) -> Event:
             )
         case "PostToolUse", "TaskStop":
             return Event(events.NOTICE, text=json.dumps(given))
+        case "Stop", _ if os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli":
+            return events.read_common(raw)._replace(is_last_turn=True)
     return events.read_common(raw)
 
 

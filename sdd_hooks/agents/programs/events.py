@@ -56,6 +56,7 @@ class Event(NamedTuple):
     runs_no_hooks: bool = False  # git runs none in the program's shell
     why_no_brief: str = ""  # if the program lets no hook read or swap the prompt
     is_repeat: bool = False  # the turn has been kept going by a hook already
+    is_last_turn: bool = False  # the program is headless, and exits if no subagent is running
     label: str = ""  # what the controller calls the subagent
     model: str = ""  # that the subagent is to have, or had
     got: str = ""  # the prompt that the program says the subagent really got
@@ -79,7 +80,7 @@ def read_common(raw: Json) -> Event:
     agent = str(raw.get("agent_id") or "")
     match raw["hook_event_name"]:
         case "PreToolUse" if raw["tool_name"] in ("Bash", "PowerShell"):
-            return Event(COMMAND, text=raw["tool_input"]["command"])
+            return Event(COMMAND, text=raw["tool_input"]["command"], model=raw.get("model") or "")
         case "PreToolUse" if raw["tool_name"].endswith(("SendMessage", "send_input")):
             return Event(MESSAGE, text=json.dumps(raw["tool_input"]))
         case "SubagentStart":

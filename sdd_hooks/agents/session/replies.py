@@ -17,6 +17,8 @@ from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.store.dispatches import Dispatch
 
+_OUTCOMES = {"DONE": "is done", "DONE_WITH_CONCERNS": "is done, with concerns"}
+
 
 def why_unreadable(at_work: Dispatch, reply: str) -> str:
     """Return what to tell a subagent whose reply cannot be taken as it is written."""
@@ -45,8 +47,8 @@ def end(at_work: Dispatch, reply: str) -> tuple[str, str, bool]:
     """Act on the reply. Return its outcome, the way on, and whether the work is any further."""
     is_worker, changed, remark = at_work.role in WORKERS, "", ""
     try:
-        changed = _changed(at_work)
         outcome, remark = _of_work(at_work, reply) if is_worker else ("", "")
+        changed = _changed(at_work)
         outcome = outcome or _of_review(at_work, reply, changed)
     except StopError as error:
         outcome = f"ended, and nothing was recorded: {short(str(error))}"
@@ -55,7 +57,7 @@ def end(at_work: Dispatch, reply: str) -> tuple[str, str, bool]:
     except StopError as error:
         return outcome, f"Stop, and tell the user: {short(str(error))}.", False
     way, is_due_again = f"{remark} {way_on(task_list, now, outcome)}".strip(), _is_due(at_work, now)
-    if is_worker and is_due_again and outcome.startswith("says DONE"):
+    if is_worker and is_due_again and outcome in _OUTCOMES.values():
         is_at_same_commit = at_work.found[""].startswith(task_list.branch.tip)
         outcome = "ended with " + ("nothing committed" if is_at_same_commit else "work left to do")
     return outcome, way, bool(is_worker and changed) or not is_due_again
@@ -86,7 +88,7 @@ def _of_work(at_work: Dispatch, reply: str) -> tuple[str, str]:
     turned_down = take_report(said, at_work.role, unsaid)
     if question := question_in(said, unsaid, at_work.role):
         return f"asks: {short(question)}", turned_down
-    return f"says {said.status}" if said.status else "ended with no status", turned_down
+    return _OUTCOMES.get(said.status or "", "ended with no status"), turned_down
 
 
 def _of_review(at_work: Dispatch, reply: str, changed: str) -> str:

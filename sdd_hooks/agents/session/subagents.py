@@ -18,6 +18,7 @@ from sdd_hooks.store import dispatches, sessions
 from sdd_hooks.store.dispatches import Dispatch, DispatchState
 
 _SECONDS_TO_START = 30  # a dispatch that the user then declined starts no subagent
+_SECONDS_TO_HOLD = 50  # within a hook's time limit
 _MOST_MISSES = 2
 _UNBRIEFED = (
     "did not get our brief, so nothing is recorded: another hook or plugin has rewritten its prompt"
@@ -50,7 +51,7 @@ def dispatch(event: Event, addition: str) -> Answer:
         state = state if state.session == event.session else DispatchState()
         misses = state.misses + bool(state.at_work)
         dispatches.save(where, DispatchState(where.root, event.session, at_work, misses=misses))
-    sessions.note(asked_in.git_dir, sessions.WORKED, event.session)
+    sessions.note(asked_in.git_dir, worked=event.session, committer="")
     # A controller that was busy when the last one ended has had no event to show that with.
     return answer._replace(screen="\n".join(filter(None, [state.screen, answer.screen])))
 
@@ -95,10 +96,22 @@ def _is_over_in_transcript(at_work: Dispatch) -> bool:
 
 def follow(event: Event, where: repo.Repo) -> Answer:
     """Take in an event that may be about a subagent of ours, in whichever worktree."""
+    if event.is_last_turn and _stays_paused(where, event.session):
+        return Answer(deny="sdd-hooks: a subagent still waits for its command. Say so, and stop.")
     for state in dispatches.of_session(where, event.session):
         if (answer := _follow_in(state.folder, event)) is not None:
             return answer
     return Answer()
+
+
+def _stays_paused(where: repo.Repo, session: str) -> bool:
+    """Wait a while for a paused subagent to go on. A headless program would exit and end it."""
+    deadline = time.monotonic() + _SECONDS_TO_HOLD
+    while any(e.at_work and e.at_work.is_paused for e in dispatches.of_session(where, session)):
+        if time.monotonic() > deadline:
+            return True
+        time.sleep(0.5)
+    return False
 
 
 def _follow_in(folder: str, event: Event) -> Answer | None:
@@ -125,8 +138,8 @@ def _after(event: Event, state: DispatchState, at_work: Dispatch) -> tuple[Dispa
 
     if _lacks_our_brief(event, at_work):
         return _ended(state, at_work, _UNBRIEFED, "Stop, and tell the user."), Answer()
-    if event.kind == events.STARTED and not at_work.agent:
-        return with_it(agent=event.agent), Answer()
+    if event.kind == events.STARTED and at_work.agent in ("", event.agent):
+        return with_it(agent=event.agent, is_paused=False), Answer()
     if event.kind == events.LAUNCHED and _is_its_call(event, at_work):
         maker = _maker(event, at_work)
         return with_it(agent=event.agent, is_in_background=True, maker=maker), Answer()
@@ -167,7 +180,8 @@ def _take(event: Event, state: DispatchState, at_work: Dispatch) -> tuple[Dispat
     may_return = not (at_work.was_sent_back or event.is_repeat or is_handed_back)
     if (is_waiting or may_return) and (complaint := replies.why_unreadable(at_work, reply)):
         if is_waiting:  # the program resumes it when the command ends
-            return state._replace(at_work=at_work._replace(has_paused=True)), Answer()
+            paused = at_work._replace(has_paused=True, is_paused=True)
+            return state._replace(at_work=paused), Answer()
         return state._replace(at_work=at_work._replace(was_sent_back=True)), Answer(deny=complaint)
     if event.kind == events.DRAFT:
         return state._replace(at_work=at_work._replace(handed_back=reply)), Answer()

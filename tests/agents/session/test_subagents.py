@@ -91,7 +91,7 @@ def test_a_second_dispatch_waits_but_not_for_the_dead(repo, program):
     assert "still at work" in program(repo).launch()
     session.finish(dies)
     assert "ended with no reply" in session.told[-1]
-    assert "implementer says DONE" in session.dispatch(worker(repo))
+    assert "implementer is done" in session.dispatch(worker(repo))
     assert "ended with no reply" in session.dispatch(dies)
     assert repo.status() == "spec_review"
 
@@ -248,7 +248,7 @@ def test_work_that_goes_nowhere_is_stopped(repo):
         session.dispatch(says("Status: DONE"))
         assert "git commit" in session.prompt.partition("# Implement")[0]
     assert "no further" in session.dispatch(dies)
-    assert "DONE" in session.dispatch(worker(repo))  # the user has said to go on
+    assert "is done" in session.dispatch(worker(repo))  # the user has said to go on
 
 
 def test_a_workers_last_words_are_not_lost(repo):
@@ -264,7 +264,7 @@ def test_the_work_is_followed_to_its_worktree_and_never_begun_on_trunk(repo, tmp
     repo.git("worktree", "add", "-q", str(tmp_path / "linked"), "feature")
     linked = Repo(tmp_path / "linked", repo.env)
     linked.sdd("start 1").ok()
-    assert "implementer says DONE" in session.dispatch(worker(linked))
+    assert "implementer is done" in session.dispatch(worker(linked))
     assert f"Your worktree is {linked.path}" in session.prompt
     assert "spec review passed" in Claude(linked).dispatch(says(PASS))
     assert linked.status() == "quality_review"
@@ -333,7 +333,7 @@ def test_the_person_sees_each_role_and_its_outcome(committed):
     committed.dispatch(says("Status: DONE"))
     committed.dispatch(says("Status: BLOCKED\nQuestion: Which database?"))
     assert committed.shown == [
-        "task 1/3: implementer says DONE",
+        "task 1/3: implementer is done",
         "task 1/3: spec review failed, 1 finding",
         "task 1/3: fixer ended with nothing committed",
         "task 1/3: fixer asks: Which database?",
@@ -402,7 +402,7 @@ def test_a_subagent_that_waits_for_its_own_command_has_not_ended(repo):
     session.transcript.write_text(f"<task-id>{session.agent}</task-id>")
     assert "still at work" in session.launch()
     session.finish(worker(repo), background_tasks=[{"id": "b7"}])
-    assert "says DONE" in session.told[-1]
+    assert "is done" in session.told[-1]
 
 
 @pytest.mark.parametrize("in_background", [False, True])
@@ -456,3 +456,22 @@ def test_a_side_fix_has_a_way_that_keeps_the_approvals(committed, repo, passes):
     repo.sh("git diff --quiet HEAD || git commit -qam 'fix: other'").ok()
     assert repo.status() == status
     assert "review passed" in committed.dispatch(says(PASS))
+
+
+def test_a_commit_names_the_model_that_was_seen_to_make_it(repo):
+    session = open_session(repo)
+    repo.sdd("start 1").ok()
+    session.fire("PreToolUse", "Bash", tool_input={"command": "git commit"}, model="opus-5")
+    for name, maker in (("another", "claude"), (session.id, "claude opus-5")):
+        shell = Repo(repo.path, repo.env | {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": name})
+        shell.work({"src/login.py": f"x = {name!r}\n"})
+        assert repo.trailers()["Sdd-Made-By"] == [f"implementer -- {maker}"]
+
+
+def test_a_hook_in_gits_config_is_not_run_either(committed, repo):
+    repo.git("config", "hook.theirs.event", "reference-transaction")
+    repo.git("config", "hook.theirs.command", ": >.git/ran")
+    if "theirs" not in repo.sh("git hook list reference-transaction").out:
+        pytest.skip("this git runs no hooks from its config")
+    assert "spec review passed" in committed.dispatch(says(PASS))
+    assert not (repo.path / ".git/ran").exists()
