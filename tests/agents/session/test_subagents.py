@@ -475,3 +475,12 @@ def test_a_hook_in_gits_config_is_not_run_either(committed, repo):
         pytest.skip("this git runs no hooks from its config")
     assert "spec review passed" in committed.dispatch(says(PASS))
     assert not (repo.path / ".git/ran").exists()
+
+
+def test_where_no_agent_can_be_started_none_is_offered(repo, monkeypatch):
+    repo.write({".sdd-hooks.toml": '[agents]\nreviewer = "claude"\n'})
+    repo.sdd("start 1").ok()
+    repo.work({"src/login.py": "x = 1\n"})
+    monkeypatch.delattr("os.killpg")
+    assert NEXT in repo.sdd("status --json", CLAUDECODE="1").json["next"]
+    assert "needs WSL" in repo.sdd("review").err
