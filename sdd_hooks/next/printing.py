@@ -41,7 +41,7 @@ def _with_a_reviewer(step: Step) -> Step:
             agent = Blank("agent")
 
     def fitted(words: tuple[Word, ...]) -> tuple[Word, ...]:
-        if words[:2] != (PROGRAM, "review") or {"--from", "--fail", "--help"} & {*words}:
+        if words[:2] != (PROGRAM, "review") or {"--from", "--fail", "--pr", "--help"} & {*words}:
             return words
         if can_start_agents():
             is_open = agent and not is_named and "--agent" not in words
