@@ -50,5 +50,6 @@ def files_named(text: str, cwd: str) -> dict[str, bool]:
     for declared, mentioned in re.findall(pattern, text):
         places = [os.path.join(folder, declared or mentioned) for folder in (cwd, os.curdir)]
         path = os.path.realpath(next(filter(os.path.isfile, places), places[-1]))
-        found[path] = found.get(path, False) or bool(declared)
+        is_prose = " " in declared and not os.path.isfile(path)
+        found[path] = found.get(path, False) or bool(declared and not is_prose)
     return found

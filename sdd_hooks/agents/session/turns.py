@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from os.path import realpath
 
 from sdd_hooks.agents.briefs import compose
 from sdd_hooks.agents.briefs.markup import paragraphs, section
@@ -34,7 +35,7 @@ def take_up(addition: str, cwd: str) -> tuple[TaskList, Due]:
     """Start, advance or go to the task that is next, and return what is due on it."""
     task_list, due = as_it_stands()
     plan = _plan_named(task_list, addition, cwd)
-    if plan and plan != (task_list.plan and task_list.plan.path):
+    if plan and not (task_list.plan and realpath(plan) == realpath(task_list.plan.path)):
         if task_list.unfinished:
             other = task_list.unfinished[0].task_id
             raise UsageError(
