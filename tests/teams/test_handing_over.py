@@ -94,6 +94,17 @@ def test_the_same_message_proves_nothing_elsewhere_or_of_other_content(concluded
     squash(concluded, "develop", "echo more >>src/login.py").refused("no-task")
 
 
+@pytest.mark.parametrize("is_draft", [False, True])
+def test_a_pull_requests_text_does_as_well_unless_it_is_a_drafts(concluded, is_draft):
+    concluded.sh("git switch -qc develop main && git merge -q --squash feature").ok()
+    concluded.commit("feat: login").ok()
+    said = concluded.trailers()
+    keys = ["Sdd-Shipped"] if is_draft else ["Sdd-Squash", "Sdd-Shipped"]
+    lines = "\n".join(f"{key}: {value}" for key in keys for value in said[key])
+    concluded.commit(f"Login (#1)\n\n<!--\n\n{lines}\n\n-->", "--amend", "--no-verify").ok()
+    assert concluded.sdd("verify main..develop").rules == ({"no-task"} if is_draft else set())
+
+
 def test_nor_does_one_from_before_the_final_review(reviewed):
     reviewed.sdd("skip 2 3 --reason later").ok()
     squash(reviewed, "develop").refused("no-task")

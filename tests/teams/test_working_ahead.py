@@ -2,8 +2,9 @@
 
 import pytest
 
+from driving import Theatre
 from harness import PLAN
-from moves import from_the_start, statuses
+from moves import add_remote, from_the_start, push, statuses
 from stages import copy_of
 
 SHARED = "src/shared.py"
@@ -145,3 +146,22 @@ def test_tasks_that_a_forge_has_merged_show_as_complete(both, button, tmp_path):
     both.sh(f"git switch -q main && {BUTTONS[button]}").ok()
     clone = both.clone(tmp_path / "clone")
     assert list(statuses(clone).values()) == ["complete", "complete"]
+
+
+def test_drive_still_reviews_as_it_goes(repo):
+    play = Theatre(repo, 2, policy='reviews = "before-merge"')
+    play.drive().ok()
+    roles = [call.split(".")[1] for call in play.calls]
+    assert roles == [*["implementer", "spec", "quality"] * 2, "final"]
+
+
+def test_a_push_to_trunk_needs_the_reviews_and_one_of_the_branch_does_not(both):
+    add_remote(both, "origin", "main")
+    push(both, "origin", "feature").ok()
+    assert push(both, "origin", "feature:main").rules == {"review-missing"}
+
+
+def test_a_branch_that_has_landed_asks_for_no_review(first):
+    first.git("branch", "-f", "main")
+    assert (first.status(), next_step(first)) == ("complete", "sdd-hooks advance")
+    first.sdd("advance").ok()
