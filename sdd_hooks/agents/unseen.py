@@ -27,12 +27,11 @@ def patch_of(edits: Sequence[Edit]) -> str:
 
 def since_verdict(material: Material, who: str) -> str:
     """Return nothing if they have given none, or if it cannot be told what they saw."""
-    last = material.reviews.latest.get(material.stages[0])
-    stamp = next(
-        (s for s in material.reviews.subject.stamps[::-1] if last and last[0] in s.verdicts), None
-    )
-    if not (last and stamp and same_person(last[0].reviewer, who)):
+    stamps, stage = material.reviews.subject.stamps, material.stages[0]
+    given = [(each, v.reviewer) for each in stamps for v in each.verdicts if v.stage == stage]
+    if not (given and same_person(given[-1][1], who)):
         return ""
+    stamp = given[-1][0]
     history = material.branch.history
     fixes = [] if material.is_final else history.overwriting(material.task)
     by_others = patch_of([edit for fix in fixes for edit in edits_of([fix])])

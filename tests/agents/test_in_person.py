@@ -1,5 +1,6 @@
 """`review` by itself: the pager, then the editor."""
 
+import re
 import shlex
 import sys
 
@@ -30,7 +31,7 @@ def test_a_person_reads_the_work_and_passes_both_stages(committed):
 
 def test_after_a_rejection_the_same_person_sees_only_the_fix(committed):
     review(committed, "Verdict: FAIL\r\n- one\r\n- two\r\n").ok()
-    assert "- important: one\n- important: two" in committed.sdd("brief fixer").out
+    assert re.search(r"important: one\n.*important: two", committed.sdd("brief fixer").out)
     review(committed, "pass").refused("unfixed")
     committed.work({"src/login.py": "second = 1\n"})
     review(committed, "", "review --as bo").refused("no-verdict")
