@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from sdd_hooks.agents.programs.runs import Usage, total
 from sdd_hooks.cli import summary_text
 from sdd_hooks.commands.verify import verify
 from sdd_hooks.git.disk import replace_file, state_path
+from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.text import clock, plural
 from sdd_hooks.rules.reviews import FINISHED
@@ -31,8 +33,11 @@ def as_document(task_list: TaskList, log: Log, seconds: float) -> dict[str, Any]
         uids[FINAL] = f"{FINAL} {task_list.plan.path if task_list.plan else ''}"
         spent = {uid: spent_on(name) for name, uid in uids.items()}
         replace_file(f"{log.folder}/{_SPENT}", json.dumps(spent).encode())
+    summary = None
+    with suppress(CannotRunError):  # as in a shallow clone: what the drive did is still told
+        summary = verify(branch.repo, branch.range).summary() if branch.repo.head else None
     return {
-        "summary": verify(branch.repo, branch.range).summary() if branch.repo.head else None,
+        "summary": summary,
         "plan": task_list.plan and task_list.plan.path,
         "tasks": [
             {

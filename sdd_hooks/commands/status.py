@@ -1,10 +1,12 @@
 """`status`: every task, what holds them up, and the one command to run next."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from sdd_hooks.git import repo
 from sdd_hooks.model import steps
+from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.review import FINAL, TASK_STAGES
 from sdd_hooks.model.step import sdd
 from sdd_hooks.model.text import cut, listed, one_line, shown
@@ -45,9 +47,10 @@ def document(task_list: TaskList, due: Due) -> dict[str, Any]:
 
 def counts(branch: Branch) -> dict[str, int]:
     """Return how much the branch's summary has for whoever merges."""
-    if not any(commit.stamp.task_id for commit in branch.history.open):
-        return points.Points([], [], {}).counts
-    return points.of_range(range_facts.gather(branch.repo, branch.range)).counts
+    with suppress(CannotRunError):  # as in a shallow clone, where the tasks can still be shown
+        if any(commit.stamp.task_id for commit in branch.history.open):
+            return points.of_range(range_facts.gather(branch.repo, branch.range)).counts
+    return points.Points([], [], {}).counts
 
 
 def counts_line(counted: dict[str, int]) -> str:

@@ -41,6 +41,7 @@ def summarise(found: RangeFacts, refusals: Sequence[Refusal], more: Sequence[str
         "range": str(found.range),
         "commits": len(found.history.open),
         "ready": facts.has_commits and not waiting,
+        "on_trunk": found.range.is_trunk,
         "waiting": [{"who": who, "what": what} for who, what in waiting],
         "counts": told.counts,
         "look_at": [each.document(about) for each, about in told.look_at.items()],

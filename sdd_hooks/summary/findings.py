@@ -34,12 +34,12 @@ def of_branch(branch: Branch) -> dict[str, Tracked]:
 def replay(stamps: Iterable[Stamp]) -> dict[str, Tracked]:
     """Return the findings and the unverified points of these stamps, by id."""
     known: dict[str, Tracked] = {}
+    owned: dict[str, set[str]] = {}  # ids by task, and the final reviews' under one name too
     for stamp in (each for each in stamps if each.decides and not each.damage):
         uid = task_uid(stamp.task_id, stamp.key)
         passed = {verdict.stage for verdict in stamp.verdicts if verdict.passed}
-        for name, each in known.items():
-            is_own = each.uid == uid or (each.verdict.is_final and FINAL in passed)
-            if not (is_own and each.is_open):
+        for name in (*owned.get(uid, ()), *(owned.get(FINAL, ()) if FINAL in passed else ())):
+            if not ((each := known[name]).is_open and (each.uid == uid or each.verdict.is_final)):
                 continue
             if stamp.skip or (stamp.rulings and each.finding.blocks):
                 by, reason = (*stamp.by, "someone")[0], stamp.skip or stamp.rulings[-1]
@@ -52,6 +52,8 @@ def replay(stamps: Iterable[Stamp]) -> dict[str, Tracked]:
                 # To say it again does not undo a dismissal, unless it now blocks.
                 if finding.blocks or not (finding.id in known and known[finding.id].dismissal):
                     known[finding.id] = Tracked(finding, owner, uid, verdict)
+                    for key in (uid, owner):
+                        owned.setdefault(key, set()).add(finding.id)
         for name in known.keys() & stamp.fixed:
             known[name] = known[name]._replace(is_fixed=True, dismissal=None)
         for dismissal in stamp.dismissed:

@@ -18,6 +18,7 @@ from pygments.util import ClassNotFound
 from sdd_hooks.model.diff import Edit
 from sdd_hooks.model.text import plural
 from sdd_hooks.plans.identity import PlanOutline
+from sdd_hooks.signals.signal import ASSERTIONS_REMOVED, TESTS_REMOVED
 from sdd_hooks.state.facts.range_facts import RangeFacts
 from sdd_hooks.state.history.diffing import edits_of
 from sdd_hooks.summary import changes, wording
@@ -118,7 +119,7 @@ def _at_lines(
         same = [each for each in reversed(files) if each[2].path == place["path"]]
         if same:
             number, _, file = next((each for each in same if each[1] in owners), same[0])
-            is_gone = place.get("name", "").endswith("-removed")
+            is_gone = place.get("name") in (TESTS_REMOVED, ASSERTIONS_REMOVED)
             numbers = [line.old if is_gone else line.new for line in file.lines]
             row = numbers.index(place["line"]) if place["line"] in numbers else -1
             anchors[key] = f"note-{len(anchors)}"

@@ -17,6 +17,8 @@ _STATUSES = {"spec_review": "in spec review", "quality_review": "in quality revi
 def headline(summary: Document) -> str:
     if not summary["commits"]:
         return "Nothing to merge"
+    if summary["on_trunk"]:
+        return "Finished, on trunk" if summary["ready"] else "Unfinished, on trunk"
     if not summary["ready"]:
         return "Not ready to merge"
     return "Ready to merge" + ("" if summary["tasks"] else ", with no task to review")
