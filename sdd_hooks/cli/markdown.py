@@ -14,12 +14,10 @@ _JOINER = "\u2060"
 
 def literal(text: str) -> str:
     """Escape text so that it forms no markup, link, mention, issue reference or table cell."""
-    return _escaped(one_line(text))
-
-
-def _escaped(text: str) -> str:
     # Forges act on these even when they are escaped. A word joiner, which is invisible, stops them.
-    text = re.sub(r"(:(?=//)|(?<=www)(?=\.)|(?<=\w)@)", rf"\1{_JOINER}", defused(text, _JOINER))
+    text = re.sub(
+        r"(:(?=//)|(?<=www)(?=\.)|(?<=\w)@)", rf"\1{_JOINER}", defused(one_line(text), _JOINER)
+    )
     entities = {"<": "&lt;", ">": "&gt;", "&": "&amp;", _JOINER: "&#8288;"}
     return re.sub(rf"[\\`*_\[\]<>&|~$!#{_JOINER}]", lambda m: entities.get(m[0], f"\\{m[0]}"), text)
 
@@ -28,12 +26,6 @@ def code(text: str) -> str:
     """Return the text as a code span, whatever backticks it holds."""
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     return f"{fence} {shown(text)} {fence}" if "`" in text else f"`{shown(text)}`"
-
-
-def _prose(text: str) -> str:
-    """Return the text as `literal` does, but keep code spans that are harmless as plain text."""
-    pieces = re.split(r"(?<![^ (])(`[^`<>|\\]+`)(?!`)", one_line(text))
-    return "".join(e if n % 2 and defused(e) == e else _escaped(e) for n, e in enumerate(pieces))
 
 
 def _section(title: str, items: list[str]) -> list[str]:
@@ -91,7 +83,7 @@ def summary_markdown(summary: dict[str, Any], room: int = MOST_BYTES) -> str:
 
 def _summary(summary: dict[str, Any], most_chars: int, most_items: int) -> str:
     def words(text: str) -> str:
-        return _prose(text if len(text) <= most_chars else f"{text[:most_chars]} ...")
+        return literal(text if len(text) <= most_chars else f"{text[:most_chars]} ...")
 
     def finding(each: dict[str, Any]) -> str:
         place = f"**{words(wording.place(each))}**: " if each["path"] else ""

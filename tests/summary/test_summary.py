@@ -70,9 +70,9 @@ def test_whoever_merges_is_told_at_each_step(concluded):
 
 def test_the_markdown_fits_a_pull_request_and_stays_text(concluded):
     summary = concluded.sdd("summary --json").json
-    point = {"about": ["task-1"], "text": f"fixes #12 `a_b` `[skip ci]` {HOSTILE} " * 100}
+    point = {"about": ["task-1"], "text": f"fixes #12 `[skip ci]` {HOSTILE} " * 100}
     text = summary_markdown(summary | {"decided": [point] * 500})
-    assert len(text) < 65_536 and " more\n" in text and "### Tasks" in text and "`a_b`" in text
+    assert len(text) < 65_536 and " more\n" in text and "### Tasks" in text
     assert not re.search(r"<[a-z/]|fixes \\?#12|\[skip", text)
 
 

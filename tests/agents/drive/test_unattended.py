@@ -29,7 +29,8 @@ def test_each_role_has_its_model_and_the_budget_stops_between_steps(repo):
     stopped = play.drive("--token-budget 440").refused("token-budget")
     assert (play.calls, play.dirt) == (["task-1.implementer"], [])
     assert stopped.steps == ["sdd-hooks drive --token-budget 440"]
-    assert "400 tokens in and 40 out, $0.0024" in stopped.out.splitlines()[-4]
+    assert stopped.out.count("400 tokens in and 40 out, $0.0024") >= 2  # in all, and for the task
+    assert "400 tokens in and 40 out, $0.0024" in play.sdd("summary --format html").out
     assert "denied: python3 -m http.server --help" in stopped.out
     done = play.drive("--json").ok()
     assert "important: no greeting" in done.err and schemas.violations("drive", done.json) == []
