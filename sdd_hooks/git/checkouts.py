@@ -9,6 +9,14 @@ from sdd_hooks.git import process, trees
 from sdd_hooks.git.trees import ASIDE
 from sdd_hooks.model.diff import is_submodule
 
+# For a watcher that outlives us: it prints HEAD's commit and ref.
+PRINT_HEAD = "git rev-parse HEAD --symbolic-full-name HEAD"
+
+
+def commit_command(subject: str, body: str) -> tuple[str, ...]:
+    """Return `git commit` as a user runs it, hooks and all, for a caller that supervises it."""
+    return ("git", "commit", "-m", subject, "-m", body)
+
 
 def is_checkout(folder: str) -> bool:
     return os.path.exists(f"{folder}/.git")

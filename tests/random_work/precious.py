@@ -128,7 +128,7 @@ class Hoard:
         public = self.repo.git("log", "-p", "--exclude=refs/stash", "--all")
         if leaked := re.search(r"precious_\d+", public):
             raise LossError(f"{leaked[0]} is under a ref")
-        if self.note and self.note not in public:
+        if self.note and self.note not in self.repo.git("log", "--format=%N"):
             raise LossError("the note is gone")
         if not self.repo.git("branch", "--show-current"):
             raise LossError("HEAD is on no branch")

@@ -172,7 +172,7 @@ class WorkCommitter:
         checkouts.unlock(copy)
         env = {"GIT_INDEX_FILE": copy, "SDD_ACTOR": name}
         trees.restore_index("HEAD", set(trees.staged_paths()) - work.keys(), env)
-        argv = ("git", "commit", "-m", subject, "-m", f"Written by {name}.")
+        argv = checkouts.commit_command(subject, f"Written by {name}.")
         with children.shared_turn(branch.repo):
             ending = children.see_through(self._journal, argv, os.environ | env, self._timeout)
         trees.restore_index("HEAD", work)

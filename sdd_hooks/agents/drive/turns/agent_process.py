@@ -15,6 +15,7 @@ from sdd_hooks.agents.drive.journal import Journal
 from sdd_hooks.agents.programs import presets
 from sdd_hooks.agents.programs.runs import Envelope, News
 from sdd_hooks.agents.replies.envelopes import Reader
+from sdd_hooks.git.checkouts import PRINT_HEAD
 from sdd_hooks.model.text import one_line
 from sdd_hooks.runners.group import Group, process_group
 
@@ -25,7 +26,7 @@ _WATCH = f"""
 read -r _
 : >"$0/ended"
 read -r group <"$0/began" && {children.END_GROUP}
-git rev-parse HEAD --symbolic-full-name HEAD >"$0/ended"
+{PRINT_HEAD} >"$0/ended"
 """
 _TAIL_BYTES = 20_000
 _POLL = 0.25
