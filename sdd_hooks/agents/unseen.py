@@ -36,9 +36,9 @@ def since_verdict(material: Material, who: str) -> str:
     fixes = [] if material.is_final else history.overwriting(material.task)
     by_others = patch_of([edit for fix in fixes for edit in edits_of([fix])])
     by_others = by_others and f"Fixes of other tasks have changed its lines:\n\n{by_others}"
-    if stamp.head in history.by_sha:
-        since = material.since_verdict
-        return patch_of(since.edits if since else ()) + by_others
+    # One verdict covers both stages, so a person who rejected at the first has seen it all.
+    if since := Material(material.task_list, stage, material.reviews, None).since_verdict:
+        return patch_of(since.edits) + by_others
     if then := _diff_then(material, stamp):
         return _difference(patch_of(then.edits), patch_of(material.diff.edits)) + by_others
     # Without the old commits, the stamp still tells which modified files are just as they were.
