@@ -66,4 +66,4 @@ def assert_every_ref_is_judged(repo):
 
 def assert_told_how_to_get_us(clone):
     said = stray_commit(clone, PATH=BARE_PATH).ok().text
-    assert "sdd-hooks is not installed" in said and "uv tool install" in said
+    assert said.count("sdd-hooks is not installed") == 1 and "uv tool install" in said

@@ -91,9 +91,9 @@ def test_a_whole_task_beside_the_teams_hooks(managed, manager):
 def test_a_clone_without_the_program_passes_ci_and_is_told(plain, manager, tmp_path):
     plain.follow(plain.sdd("install --json").ok().json["next"]).ok()
     clone = plain.clone(tmp_path / "clone")
-    clone.sh([BIN / manager, "run", "--all-files"], PATH=BARE_PATH).ok()
     clone.sh([BIN / manager, "install", "-t", "pre-commit"], PATH=BARE_PATH).ok()
     assert_told_how_to_get_us(clone)
+    clone.sh([BIN / manager, "run", "--all-files"], PATH=BARE_PATH).ok()
 
 
 def test_their_hooks_stay_at_their_stages_and_every_ref_is_judged(plain, manager, tmp_path):
