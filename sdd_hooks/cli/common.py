@@ -17,9 +17,10 @@ from sdd_hooks.model.errors import CannotRunError, StopError, UsageError
 from sdd_hooks.model.step import shell
 from sdd_hooks.model.text import one_line
 from sdd_hooks.next.due import what_is_due
-from sdd_hooks.next.printing import can_start_agents, runnable
+from sdd_hooks.next.printing import can_start_agents, lines_for, runnable
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList
+from sdd_hooks.state.typist import agent_at_the_keys
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -64,7 +65,8 @@ def emit(as_json: bool, document: dict[str, Any], text: str | Callable[[], str])
         return
     say(text if isinstance(text, str) else text())
     if step:
-        say(f"{click.style('next:', bold=True)} {document['next']}")
+        step = step if agent_at_the_keys() else step.by_hand or step
+        say(lines_for(step, label=click.style("next:", bold=True)))
 
 
 def show_next(document: dict[str, Any], text: str, as_json: bool) -> None:

@@ -12,12 +12,13 @@ from sdd_hooks.commands import finish as finishing
 from sdd_hooks.commands import fold as folding
 from sdd_hooks.commands import merge as merging
 from sdd_hooks.commands.merge import Manner
-from sdd_hooks.commands.squash import shipped_tasks
+from sdd_hooks.commands.squash import stamp_for
 from sdd_hooks.git import writing
+from sdd_hooks.git.commits import tree_of
 from sdd_hooks.git.disk import state_path
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import UsageError
-from sdd_hooks.model.history import Stamp
+from sdd_hooks.model.history import Commit
 from sdd_hooks.model.step import sdd, shell
 from sdd_hooks.next.printing import runnable
 from sdd_hooks.state.branch import Branch
@@ -112,8 +113,9 @@ def _choices(branch: Branch) -> tuple[dict[str, Any], list[str]]:
 
 def _pull_request(branch: Branch, title: str, notices: list[str]) -> dict[str, Any]:
     judgement = finishing.verified(branch)
+    whole = Commit("", branch.head_tree, (branch.base,), tree_of(branch.base))
     # Unseen on the page. A squash that takes this text for its message then tells what it ships.
-    shipped = "\n".join(stamps.render(Stamp(shipped=shipped_tasks(judgement))))
+    shipped = "\n".join(stamps.render(stamp_for(whole, judgement)))
     unseen = "\n\n<!--\n\n" + shipped.replace(">", "&gt;") + "\n\n-->"
     unseen = unseen if len(unseen.encode()) < MOST_BYTES * 0.9 else ""
     summary = judgement.summary(notices)

@@ -26,7 +26,9 @@ def check_ready(task_list: TaskList) -> Judgement:
     """Refuse unless all that is known here passes, and so would a plain clone."""
     branch = task_list.branch
     branch.require_settled()
-    ways_out.require(branch_facts.for_finishing(task_list), Gate.FINISH, branch)
+    # HEAD's runs are for `test_whole`: merging trunk in may mend what failed.
+    facts = branch_facts.for_finishing(task_list)._replace(contents=[])
+    ways_out.require(facts, Gate.FINISH, branch)
     judgement = verified(branch)
     refuse_if_any(judgement.refusals)
     return judgement

@@ -8,6 +8,7 @@ from contextlib import suppress
 from sdd_hooks.model.errors import Refusal, StopError
 from sdd_hooks.model.review import STAGES
 from sdd_hooks.model.step import PROGRAM, Blank, Step, Word
+from sdd_hooks.model.text import one_line
 from sdd_hooks.runners.environment import program
 
 _MOST_OF_A_RULE = 10
@@ -20,6 +21,12 @@ def runnable(step: Step) -> str:
     if any(words[:2] == (PROGRAM, "review") for words in step.commands):
         step = _with_a_reviewer(step)
     return step.render(program(), in_subdirectory=bool(os.environ.get("GIT_PREFIX")))
+
+
+def lines_for(step: Step, indent: str = "", label: str = "next:") -> str:
+    """Return its `next:` line. The gloss stands above, so that the line holds only the command."""
+    gloss = f"{indent}# {one_line(step.gloss)}\n" if step.gloss else ""
+    return f"{gloss}{indent}{label} {runnable(step)}"
 
 
 def can_start_agents() -> bool:
@@ -68,12 +75,12 @@ def render(refusals: Iterable[Refusal]) -> str:
 
 
 def _ways_out(refusal: Refusal) -> Iterator[str]:
-    yield from (f"  next: {runnable(step)}" for step in refusal.next if not step.exception)
+    yield from (lines_for(step, "  ") for step in refusal.next if not step.exception)
     if exceptions := [step for step in refusal.next if step.exception]:
         yield (
             _EXCEPTIONS if len(exceptions) < len(refusal.next) else _EXCEPTIONS.replace("or, ", "")
         )
-        yield from (f"  next: {runnable(step)}" for step in exceptions)
+        yield from (lines_for(step, "  ") for step in exceptions)
 
 
 def as_document(refusal: Refusal) -> dict[str, object]:

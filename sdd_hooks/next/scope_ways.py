@@ -12,6 +12,7 @@ from sdd_hooks.model.step import Blank, Step, shell
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import MOST_LISTED, listed
 from sdd_hooks.rules.facts import Work
+from sdd_hooks.rules.progress import may_wait
 from sdd_hooks.scope.admission import PROTECTED, may_state_files
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.facts import work_facts
@@ -99,7 +100,8 @@ def _hand_over(branch: Branch, work: Work) -> Step | None:
         return None
     if reviews.due and work_facts.lacks_a_published_run(branch, reviews.task):
         return None  # the review needs a run, and the next task's files are in the way of one
-    return steps.start(owner).after(steps.REVIEW if reviews.due else None)
+    is_held = reviews.due and not may_wait(reviews, branch.policy)
+    return steps.start(owner).after(steps.REVIEW if is_held else None)
 
 
 def _side_fix(branch: Branch, work: Work) -> list[Step]:
@@ -118,7 +120,11 @@ def _side_fix(branch: Branch, work: Work) -> list[Step]:
     if branch.policy.allows("no-task") and not reviews.needs_fix:
         words = ("-m", steps.MESSAGE, "--trailer", Blank("why", "Sdd-No-Task: "))
         declared = shell("git", "commit", *words, "--", *steps.pathspecs(paths))
-        ways.append(steps.STOP.then(declared)._replace(exception="no-task"))
+        ways.append(
+            steps.STOP.then(declared.glossed("commit it outside any task"))._replace(
+                exception="no-task"
+            )
+        )
     return ways
 
 
@@ -153,7 +159,9 @@ def _take_out(task: Task, paths: Collection[str]) -> Step | None:
     ]
     if not _is_staged(task):
         resets.append(shell("git", "commit", *_TAKES_OUT))
-    return steps.in_turn(resets)
+    return steps.in_turn(resets).glossed(
+        "take these files out of the task. Your edits stay on disk"
+    )
 
 
 def _pathspecs(task: Task, paths: list[str]) -> list[str]:

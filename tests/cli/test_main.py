@@ -57,7 +57,7 @@ def test_the_table_lines_up_in_any_script(repo):
     lines = repo.sdd("status").ok().out.splitlines()
     columns = {width(re.split("status|pending|in_progress", line)[0]) for line in lines[1:5]}
     assert len(columns) == 1 and max(map(width, lines)) < 100
-    assert lines[-1].startswith("next: sdd-hooks brief implementer")
+    assert lines[-1].startswith("next: git add -A && git commit")
     assert "退出登录" in repo.sh("sdd-hooks status", LC_ALL="C").ok().out
 
 

@@ -147,7 +147,9 @@ class World:
         if not result.code:
             self._note_exception(words)
             hints = re.findall(r"(?m)^next: (.*)", result.out)
-            self.hint = hints[0] if hints else None
+            # What a person is to write, or to ask of a colleague, comes from `status --json`.
+            is_by_hand = re.search(r"(?m)^next: (git add -A|git push|.*--agent)", result.out)
+            self.hint = hints[0] if hints and not is_by_hand else None
         return result
 
     def _note_exception(self, words):

@@ -126,3 +126,19 @@ def test_after_a_rebase_a_reviewer_is_shown_what_has_changed(repo, has_old_commi
     form = repo.sdd("review --as ana", GIT_EDITOR="cat", GIT_PAGER="true").refused("no-verdict").out
     assert form.startswith("Verdict:") and "-v2 = 5\n+v2 = 1" in form.partition(">8")[2]
     assert "+b = 1" not in form and ("+v38 = 1" in form) != has_old_commits
+
+
+def test_people_are_told_their_own_steps_and_agents_theirs(repo):
+    assert "brief" not in repo.sdd("start 1").ok().out
+    assert "next: sdd-hooks brief implementer" in repo.sdd("status", CLAUDECODE="1").out
+    repo.work(LOGIN)
+    assert repo.sdd("status").out.endswith('reviewer\nnext: sdd-hooks review --agent "<agent>"\n')
+    assert repo.sdd("status", SDD_ACTOR="bo").out.endswith("next: sdd-hooks review\n")
+    add_remote(repo, "origin", "main")
+    assert repo.sdd("status").out.endswith("next: git push -u origin HEAD\n")
+
+
+def test_a_step_that_is_not_plain_says_what_it_does(unreviewed):
+    unreviewed.write({"other.py": "x = 2\n"})
+    said = unreviewed.commit("feat: more", "-a").refused("out-of-scope").err
+    assert "Your edits stay on disk\n  next: git add -u && git reset" in said

@@ -160,7 +160,7 @@ class WorkCommitter:
         if "error[" not in said:  # another hook objects, perhaps to the subject
             self._journal.save(job=self._job._replace(subject=""))
         # The hooks' next steps are for someone who commits by hand.
-        causes = re.sub(r"(?m)^  (next: |(or, )?as an exception ).*\n?", "", said)
+        causes = re.sub(r"(?m)^  (next: |# |(or, )?as an exception ).*\n?", "", said)
         refusal = _quoted(f"the commit `{subject}` was refused", causes)
         return Setback(refusal, (refusal,), escalated(shell("git", "status")))
 

@@ -80,7 +80,7 @@ def warning_for(line: str) -> str:
 
 def _allowed_commands(policy: Policy) -> list[str]:
     """Return the patterns of the commands that a worker needs, for a program that asks."""
-    checks = [*policy.checks.values(), *propose().values()]
+    checks = [*policy.checks.values(), *propose(()).values()]
     tests = [
         command
         for (words, files), commands in _TEST_COMMANDS.items()
