@@ -314,18 +314,19 @@ def bears_on_tests(path: str) -> bool:
 
 def is_bookkeeping(path: str, plans: Iterable[str], listed: Iterable[str]) -> bool:
     """Tell whether it records how the work goes. `listed` are the policy's own such paths."""
+    plans = plans if _is_a_document(path) else ()
+    return lies_with_bookkeeping(path, plans, listed) and not re.fullmatch(_SCRIPT, path)
+
+
+def lies_with_bookkeeping(path: str, plans: Iterable[str], listed: Iterable[str]) -> bool:
+    """Tell whether it is in such a place, and is not known to be anything else."""
     folders = tuple(plan.removesuffix("tasks.md") for plan in plans if _has_a_folder(plan))
     is_there = (
         (path.startswith((".", "openspec/")) and path in _BOOKKEEPING)
-        or (path.startswith(folders) and _is_a_document(path))
+        or path.startswith(folders)
         or any(matches(pattern, path) for pattern in listed)
     )
-    return is_there and not (
-        is_source(path)
-        or path in _TEST_SETTINGS
-        or path in CONFIGURATION
-        or re.fullmatch(_SCRIPT, path)
-    )
+    return is_there and not (is_source(path) or path in _TEST_SETTINGS or path in CONFIGURATION)
 
 
 def _has_a_folder(plan: str) -> bool:

@@ -1,11 +1,11 @@
 """The diff of some commits, and the task that they make."""
 
 import os
-from collections.abc import Collection, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 
 from sdd_hooks.git import diffs
 from sdd_hooks.model.diff import Change, Diff, Edit, Stretch
-from sdd_hooks.model.file_kinds import is_bookkeeping
+from sdd_hooks.model.file_kinds import is_bookkeeping, lies_with_bookkeeping
 from sdd_hooks.model.history import Commit, Stamp
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.task import Task
@@ -43,17 +43,29 @@ def plans_of(commits: Iterable[Commit]) -> set[str]:
 
 
 def less_bookkeeping(
-    diff: Diff, plans: Collection[str], policy: Policy, named: Container[str]
+    diff: Diff,
+    plans: Collection[str],
+    policy: Policy,
+    named: Container[str],
+    is_apart: Callable[[str, Collection[str], Sequence[str]], bool] = is_bookkeeping,
 ) -> Diff:
     """Set the bookkeeping apart. What a task has `named` is its work, and is reviewed."""
     apart = tuple(
         edit
         for edit in diff.edits
-        if edit.path not in named and is_bookkeeping(edit.path, plans, policy.bookkeeping)
+        if edit.path not in named and is_apart(edit.path, plans, policy.bookkeeping)
     )
     if not apart:
         return diff
     return diff._replace(edits=tuple(e for e in diff.edits if e not in apart), bookkeeping=apart)
+
+
+def as_in_format_2(
+    diff: Diff, plans: Collection[str], policy: Policy, named: Container[str]
+) -> Diff:
+    """Return the diff less all that lies with bookkeeping, scripts too. Such approvals hold."""
+    former = less_bookkeeping(diff, plans, policy, named, lies_with_bookkeeping)
+    return diff if former is diff else _with_fingerprints([former])[0]
 
 
 def branch_diff(stretch: Stretch, stamps: Sequence[Stamp], policy: Policy) -> Diff:
@@ -78,10 +90,14 @@ def with_commits(drafts: Sequence[tuple[Task, Sequence[Commit]]], policy: Policy
         ]
     )
     tasks = []
-    for (task, commits), diff, everything in zip(drafts, own, whole, strict=True):
-        if diff.bookkeeping:  # format 1 had that in the fingerprint, and its approvals hold
-            stamped = {commit.stamp.fingerprint for commit in commits}
-            if diff.fingerprint not in stamped:
+    for (task, commits), some, diff, everything in zip(drafts, plans, own, whole, strict=True):
+        stamped = [commit.stamp.fingerprint for commit in commits]
+        if any(stamped) and diff.fingerprint not in stamped:
+            last = next((each.stamp for each in reversed(commits) if not each.is_empty), Stamp())
+            former = as_in_format_2(diff, some, policy, _named(task, commits))
+            if former.fingerprint == last.fingerprint:
+                diff = former
+            elif diff.bookkeeping:  # format 1 had that in the fingerprint, and its approvals hold
                 (former,) = _with_fingerprints([everything])
                 diff = former if former.fingerprint in stamped else diff
         tasks.append(_with_stamps(task._replace(commits=tuple(commits), diff=diff)))

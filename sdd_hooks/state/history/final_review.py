@@ -12,7 +12,13 @@ from sdd_hooks.plans.identity import plain_key
 from sdd_hooks.plans.places import is_plan_path
 from sdd_hooks.rules.reviews import Reviews
 from sdd_hooks.state.history import commit_graph, places
-from sdd_hooks.state.history.diffing import branch_diff, diffs_of, edits_of
+from sdd_hooks.state.history.diffing import (
+    as_in_format_2,
+    branch_diff,
+    diffs_of,
+    edits_of,
+    plans_of,
+)
 from sdd_hooks.state.history.tasks import TaskHistory
 
 
@@ -49,6 +55,11 @@ def _as_of_now(
         former = tuple(sorted(edits, key=lambda edit: os.fsencode(edit.path)))
         if former != diff.edits and fingerprint == diffs.fingerprints([former])[0]:
             fingerprint = diff.fingerprint
+    elif fingerprint not in ("", diff.fingerprint):
+        named = {pattern for each in covered for pattern in each.stamp.scope}
+        as_then = as_in_format_2(diff, plans_of(covered), history.policy, named)
+        if fingerprint == as_then.fingerprint:
+            fingerprint, stamp = diff.fingerprint, stamp._replace(branch_blobs=NO_BLOBS)
     if fingerprint != diff.fingerprint:
         return stamp
     earlier = commit_graph.ancestors(commit.sha, history.by_sha)
