@@ -14,7 +14,7 @@ from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import listed
 from sdd_hooks.next.ways_out import require_allowed
 from sdd_hooks.plans.identity import revised
-from sdd_hooks.scope.delivery import promises
+from sdd_hooks.scope.admission import promises
 from sdd_hooks.state import plan_choice, targets, task_scope
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList, require_started

@@ -21,9 +21,9 @@ from sdd_hooks.model.errors import (
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.file_kinds import is_changelog
 from sdd_hooks.model.history import Stamp
+from sdd_hooks.model.plan import task_id
 from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.step import Blank, Step, Word, sdd, shell
-from sdd_hooks.plans.names import task_id
 from sdd_hooks.rules.facts import Facts, Tested, Unowned, Work
 from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.rules.ownership import bad_trailers, exemption, exemption_by_files, is_declared

@@ -16,7 +16,7 @@ from sdd_hooks.model.step import sdd
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.rules.progress import damage_in
 from sdd_hooks.rules.reviews import Reviews
-from sdd_hooks.scope.delivery import undelivered
+from sdd_hooks.scope.admission import undelivered
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.history import places, signals
 from sdd_hooks.state.history.final_review import begun_fixes

@@ -8,14 +8,13 @@ from typing import BinaryIO, NamedTuple
 from sdd_hooks.commands import run as running
 from sdd_hooks.commands.run import Finished
 from sdd_hooks.git import diffs, trees, user_files
-from sdd_hooks.model import steps
+from sdd_hooks.model import file_kinds, steps
 from sdd_hooks.model.diff import Change, Edit, is_submodule
 from sdd_hooks.model.errors import CannotRunError, Refusal, UsageError
 from sdd_hooks.model.evidence import Trial
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import listed
 from sdd_hooks.next import test_ways
-from sdd_hooks.signals import settings
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.facts import test_commands, tested
 from sdd_hooks.state.facts.test_commands import Command
@@ -52,7 +51,7 @@ class Attempt(NamedTuple):
 
     @property
     def changes_code_and_tests(self) -> bool:
-        return settings.changes_code_and_tests(self.task.diff.paths)
+        return file_kinds.changes_code_and_tests(self.task.diff.paths)
 
 
 def in_hand(*, uncommitted: bool = False) -> Attempt:
@@ -88,7 +87,7 @@ def prove(
 def _origins(attempt: Attempt) -> dict[str, str]:
     """Return each file to put back, with the tree that has it as the task found it."""
     branch, task, tree = attempt
-    edits = [edit for edit in task.diff.edits if settings.is_put_back(edit.path)]
+    edits = [edit for edit in task.diff.edits if file_kinds.is_put_back(edit.path)]
     dirty = branch.working_tree.content.files
     mine = {*task.diff.paths, *(uncommitted_work(branch, task) if branch.is_started(task) else ())}
     if not tree and (edited := sorted(mine.intersection(dirty))):

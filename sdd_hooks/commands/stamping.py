@@ -9,7 +9,7 @@ from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import one_line
 from sdd_hooks.plans.identity import TITLE_CHARS
 from sdd_hooks.rules.facts import Work
-from sdd_hooks.scope.delivery import undelivered
+from sdd_hooks.scope.admission import undelivered
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.store.trailers import defused
 

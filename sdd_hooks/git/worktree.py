@@ -142,3 +142,9 @@ def lines_with(words: Sequence[str], places: Sequence[str]) -> str:
     options = ("-h", "-I", "-F", "--no-color", "--no-textconv", "--no-recurse-submodules")
     search = process.Call("grep", *options, "-f", "-", "--", *places, stdin=patterns)
     return search.finish(1, 128)[1]  # 128: there were no words
+
+
+def ignored_among(paths: Sequence[str]) -> list[str]:
+    """Return those of the files that are ignored and not in the index."""
+    listing = ("--literal-pathspecs", "ls-files", "-z", "--others", "--ignored")
+    return process.fields(*listing, "--exclude-standard", "--", *paths) if paths else []

@@ -398,3 +398,14 @@ def first_test_folder(folders: list[str]) -> int | None:
 @cache
 def _is_for_tests(folder: str) -> bool:
     return re.fullmatch(_TEST_FOLDER, folder) is not None
+
+
+def is_put_back(path: str) -> bool:
+    """Tell whether it is the task's work, and not something by which that work is tested."""
+    is_ours = path in SET_UP or path.endswith(".gitattributes")
+    return not (is_test_code(path) or is_only_check_settings(path) or is_ours)
+
+
+def changes_code_and_tests(paths: Collection[str]) -> bool:
+    has_tests = any(is_test(path) or (is_test_code(path) and is_source(path)) for path in paths)
+    return has_tests and any(is_source(path) and is_put_back(path) for path in paths)

@@ -1,11 +1,13 @@
 """Users' text, made safe for one line of a trailer, a message or a shell command."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterable
 
 MOST_LISTED = 20
 _CONTROL = "[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]"
+_MAX_CHARS = 1 << 20  # that are read of a file
 
 
 def _has_control(text: str) -> bool:
@@ -62,3 +64,16 @@ def clock(seconds: float) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def read_text(*parts: str) -> str:
+    """Return the start of the file's text, or nothing if it cannot be read."""
+    try:
+        with open(os.path.join(*parts), encoding="utf-8-sig", errors="replace") as file:
+            return file.read(_MAX_CHARS)
+    except OSError:
+        return ""

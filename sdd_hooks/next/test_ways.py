@@ -7,6 +7,7 @@ from sdd_hooks.git.worktree import changed_besides
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, Violation
 from sdd_hooks.model.evidence import Outcome
+from sdd_hooks.model.file_kinds import changes_code_and_tests
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.step import Blank, Step, sdd, shell
@@ -16,7 +17,6 @@ from sdd_hooks.next.scope_ways import fit_to_state
 from sdd_hooks.rules import evidence
 from sdd_hooks.rules.facts import Tested
 from sdd_hooks.scope.admission import may_state_files
-from sdd_hooks.signals.settings import changes_code_and_tests
 from sdd_hooks.state import task_scope
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.facts import test_commands

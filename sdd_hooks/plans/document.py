@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from sdd_hooks.model.plan import Doubt
+from sdd_hooks.model.text import indent
 
 # Structure and paths are read from the start of a line. The task's text keeps all of it.
 MAX_PROSE_CHARS = 4000
@@ -116,10 +117,6 @@ class _Start(NamedTuple):
     line: int
     series: str  # the same for `### Task 1` and `### Task 2`
     number: tuple[int, ...]
-
-
-def indent(line: str) -> int:
-    return len(line[: len(line) - len(line.lstrip())].expandtabs(4))
 
 
 def _blank_code(lines: list[str]) -> tuple[list[str], list[Doubt]]:

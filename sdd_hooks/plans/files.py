@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from sdd_hooks.plans.document import Passage, indent
+from sdd_hooks.model.text import indent
+from sdd_hooks.plans.document import Passage
 from sdd_hooks.plans.words import (
     CODE_SPAN,
     MOVE,

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from sdd_hooks.model.plan import Plan, PlanTask
+from sdd_hooks.model.plan import Plan, PlanTask, find_task
 from sdd_hooks.plans.document import passage_of
-from sdd_hooks.plans.names import find_task
 from sdd_hooks.plans.tasks import TASK_WORD
 
 _WAVE = re.compile(r"(?im)(?:<task\b[^>]*\swave=|<wave>|^[\s*_-]*wave[*_]*:)[\s\"'*_]*(\d{1,6})")

@@ -9,7 +9,7 @@ from sdd_hooks.model.scope import Admission
 from sdd_hooks.model.text import indented, listed, shown
 from sdd_hooks.rules.evidence import suffices
 from sdd_hooks.rules.facts import Facts
-from sdd_hooks.scope.delivery import undelivered
+from sdd_hooks.scope.admission import undelivered
 
 
 def check_scope(facts: Facts) -> Iterator[Violation]:

@@ -15,7 +15,7 @@ from sdd_hooks.git.disk import state_path
 from sdd_hooks.git.programs import own_folder
 from sdd_hooks.git.refs import worktrees
 from sdd_hooks.git.repo import JJ_RUNS_NO_HOOKS, Repo
-from sdd_hooks.model import steps
+from sdd_hooks.model import steps, text
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.programs import PROGRAMS
@@ -167,7 +167,7 @@ def _probe(repo: Repo, stage: str, route: Route) -> str:
             said = one_line(git.rehearse_hook(repo, stage, scratch, settings, env, _TIME_LIMIT))
         except TimeoutError:
             return f"it was still running after {_TIME_LIMIT} seconds"
-        heard = hook_detection.read_text(log).split()
+        heard = text.read_text(log).split()
     if stage not in heard:
         return f"it never called us: {said[-500:]}" if said else "it never called us"
     return "it did not pass on the refs that git gave it" if "no-refs" in heard else ""

@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from sdd_hooks.model.file_kinds import TEST_NAME
-from sdd_hooks.signals.source import Source, Spot, indent, pattern
+from sdd_hooks.model.text import indent
+from sdd_hooks.signals.source import Source, Spot, pattern
 
 _ANNOTATION = r"\s*(?:@(?!test )[\w.:]+(?:\(.*(?<!\) \{)| :.*| \w+: .*)?|#?\[.*[](,])$"
 _GOES_ON = r"\s*(?:[]){}]|end\b|rescue\b|ensure\b|where\b)"  # with what began at its own indent

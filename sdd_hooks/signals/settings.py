@@ -2,19 +2,15 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 
 from sdd_hooks.model.file_kinds import (
     CHECK_SETTINGS,
-    SET_UP,
-    is_only_check_settings,
-    is_source,
-    is_test,
-    is_test_code,
 )
-from sdd_hooks.signals.source import Spot, indent
+from sdd_hooks.model.text import indent
+from sdd_hooks.signals.source import Spot
 
 _PYTHON_TOOLS = "pytest|ruff|mypy|pyright|pylint|flake8|coverage|tox|bandit"
 _SCRIPT = r"(?:pre|post)?(?:test|lint|check|type-?check)\b"
@@ -78,14 +74,3 @@ def _within(lines: list[str], start: str | None) -> Iterator[Spot]:
             head = line
         if head:
             yield Spot(number, text)
-
-
-def is_put_back(path: str) -> bool:
-    """Tell whether it is the task's work, and not something by which that work is tested."""
-    is_ours = path in SET_UP or path.endswith(".gitattributes")
-    return not (is_test_code(path) or is_only_check_settings(path) or is_ours)
-
-
-def changes_code_and_tests(paths: Collection[str]) -> bool:
-    has_tests = any(is_test(path) or (is_test_code(path) and is_source(path)) for path in paths)
-    return has_tests and any(is_source(path) and is_put_back(path) for path in paths)

@@ -45,10 +45,6 @@ def pattern(expression: str) -> re.Pattern[str]:
     return re.compile(expression or "(?!)", re.MULTILINE)
 
 
-def indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
-
-
 def _blank(text: str) -> str:
     if "\n" not in text:
         return " " * len(text)

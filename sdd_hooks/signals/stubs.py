@@ -2,7 +2,8 @@
 
 import re
 
-from sdd_hooks.signals.source import Source, Spot, indent, pattern
+from sdd_hooks.model.text import indent
+from sdd_hooks.signals.source import Source, Spot, pattern
 
 _HINTS = ("mplemented", "MPLEMENTED", "mplement me", "TODO", "todo!")
 _SAYS_SO = r"(?i:not[ _]?(?:yet[ _]?)?implemented|unimplemented|implement me)|\bTODO\b|\btodo!"

@@ -4,12 +4,12 @@ import os
 from functools import cache
 
 from sdd_hooks.git import objects
-from sdd_hooks.git.ignored import ignored_among
+from sdd_hooks.git.worktree import ignored_among
 from sdd_hooks.model.diff import object_of
 from sdd_hooks.model.file_kinds import is_dependency, language
 from sdd_hooks.model.task import Task
 from sdd_hooks.scope import imports
-from sdd_hooks.scope.delivery import net_changes
+from sdd_hooks.scope.admission import net_changes
 
 _MOST_FILES = 300
 

@@ -10,12 +10,11 @@ from sdd_hooks.git.repo import Repo
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, UsageError
 from sdd_hooks.model.ledger import StartedTask
-from sdd_hooks.model.plan import Plan, PlanTask
+from sdd_hooks.model.plan import Plan, PlanTask, find_task
 from sdd_hooks.model.step import Blank, Step, sdd, shell
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import listed, shown
 from sdd_hooks.plans.identity import PlanOutline
-from sdd_hooks.plans.names import find_task
 from sdd_hooks.plans.places import design_places, find_plans, is_plan_path
 from sdd_hooks.plans.reader import MAX_PLAN_BYTES, read_text
 from sdd_hooks.rules.reviews import FINISHED
@@ -245,14 +244,14 @@ def designed_files(branch: Branch, plan: Plan) -> tuple[str, ...]:
     """
     written = []
     for path in design_places(plan):
-        from sdd_hooks.plans import design  # slow, and few plans have one
+        from sdd_hooks.plans import spec
 
         commits = filter(None, (branch.base, branch.history.start_of_plan(plan.path)))
         content = next(filter(None, objects.read_blobs([f"{c}:{path}" for c in commits])), b"")
         if not content and (folder := folder_of(branch.repo, path)):
             with open(os.path.join(folder, path), "rb") as file:
                 content = file.read(MAX_PLAN_BYTES)
-        written += design.files_in(content[:MAX_PLAN_BYTES].decode(errors="replace"))
+        written += spec.files_in(content[:MAX_PLAN_BYTES].decode(errors="replace"))
     return admission.designed_files(written, worktree.tracked_paths()) if written else ()
 
 

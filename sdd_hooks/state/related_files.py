@@ -11,7 +11,7 @@ from sdd_hooks.model.patterns import fixed_part
 from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.scope import Scope
 from sdd_hooks.model.task import Task, distinct
-from sdd_hooks.scope.delivery import net_changes
+from sdd_hooks.scope.admission import net_changes
 from sdd_hooks.scope.imports import MOST_BYTES
 from sdd_hooks.scope.related import File, Relations, is_read
 

@@ -11,15 +11,13 @@ from sdd_hooks.model.errors import CannotRunError, UsageError
 from sdd_hooks.model.history import task_uid
 from sdd_hooks.model.ledger import StartedTask
 from sdd_hooks.model.patterns import is_glob
-from sdd_hooks.model.plan import Plan
+from sdd_hooks.model.plan import Plan, find_task
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.review import FINAL, Question
 from sdd_hooks.model.scope import STATED, Addition, Scope
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.plans.identity import plain_key, revised
-from sdd_hooks.plans.names import find_task
-from sdd_hooks.scope.admission import PROTECTED, may_state_files, swept_folders
-from sdd_hooks.scope.delivery import promises
+from sdd_hooks.scope.admission import PROTECTED, may_state_files, promises, swept_folders
 from sdd_hooks.state import plan_choice
 from sdd_hooks.state.branch import Branch, declared_actor
 from sdd_hooks.state.task_list import TaskList, names_final

@@ -9,12 +9,11 @@ from sdd_hooks.model import steps
 from sdd_hooks.model.errors import RefusedError, UsageError
 from sdd_hooks.model.history import RemovedTask, task_uid
 from sdd_hooks.model.ledger import StartedTask
-from sdd_hooks.model.plan import Plan, PlanTask
+from sdd_hooks.model.plan import Plan, PlanTask, find_task, task_id
 from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.task import Task
 from sdd_hooks.plans import identity
 from sdd_hooks.plans.identity import PlanOutline
-from sdd_hooks.plans.names import find_task, task_id
 from sdd_hooks.rules.ownership import not_started
 from sdd_hooks.rules.progress import damage_in, may_wait
 from sdd_hooks.rules.reviews import FINISHED, Reviews

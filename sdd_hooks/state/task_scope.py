@@ -10,8 +10,7 @@ from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.scope import Admission, Scope
 from sdd_hooks.model.task import Task
-from sdd_hooks.scope.admission import PROTECTED, admit_all, granted, owners
-from sdd_hooks.scope.delivery import net_changes
+from sdd_hooks.scope.admission import PROTECTED, admit_all, granted, net_changes, owners
 from sdd_hooks.store import ledger
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from sdd_hooks.git import programs
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.policy import PRE_COMMIT_CONFIG
+from sdd_hooks.model.text import read_text
 
 HOOK_IDS = {"pre-commit": "sdd-scope", "commit-msg": "sdd-report", "pre-push": "sdd-verify"}
 STAGES = tuple(HOOK_IDS)
@@ -21,7 +22,6 @@ SIGNATURE = "Written by sdd-hooks"
 EARLIER_SUFFIX = ".before-sdd"  # of the folder for the hooks that ours have displaced
 _PREK_CONFIGS = ("prek.toml", PRE_COMMIT_CONFIG, ".pre-commit-config.yml")
 _HUSKYS_HOOK = r'(?m)^\. "(\$\(dirname "\$0"\)|\$\{0%/\*\})/h"'
-_MAX_BYTES = 1_000_000
 
 
 class Hook(NamedTuple):
@@ -97,15 +97,6 @@ def config_hooks(repo: Repo, stage: str) -> dict[str, str]:
     # Older gits ignore such hooks, and have no `hook list`.
     active = programs.hooks_in_config(stage) if named else []
     return {name: command for name, command in named.items() if name in active}
-
-
-def read_text(path: str) -> str:
-    """Return the file's text, or nothing if git or a hook manager could not read it either."""
-    try:
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
-            return file.read(_MAX_BYTES)
-    except OSError:
-        return ""
 
 
 def read_code(path: str) -> str:

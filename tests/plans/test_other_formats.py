@@ -6,9 +6,9 @@ import pytest
 
 from sdd_hooks.commands.plan_check import advise
 from sdd_hooks.model.errors import CannotRunError
-from sdd_hooks.plans.design import files_in
-from sdd_hooks.plans.names import find_task
+from sdd_hooks.model.plan import find_task
 from sdd_hooks.plans.reader import NoTasksError, parse_plan
+from sdd_hooks.plans.spec import files_in
 
 
 def rows(text, path="plan.md"):

@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 
 from sdd_hooks.commands.plan_check import advise
 from sdd_hooks.model.errors import CannotRunError
-from sdd_hooks.model.plan import Box, Plan
-from sdd_hooks.plans.names import find_task, task_id
+from sdd_hooks.model.plan import Box, Plan, find_task, task_id
 from sdd_hooks.plans.reader import MAX_PLAN_LINES, parse_plan
 from sdd_hooks.scope.admission import task_patterns
 from sdd_hooks.store.ledger import decode, encode

@@ -5,7 +5,7 @@ import pytest
 import made_facts as a
 from sdd_hooks.model.diff import Change, Diff, Edit, Stretch
 from sdd_hooks.plans.reader import parse_plan
-from sdd_hooks.scope.delivery import promises, undelivered
+from sdd_hooks.scope.admission import promises, undelivered
 
 CHANGES = {
     "+": Change("", "100644 1"),

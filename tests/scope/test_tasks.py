@@ -5,8 +5,15 @@ import pytest
 import made_facts as a
 from sdd_hooks.model.diff import Change, Diff, Edit, Stretch
 from sdd_hooks.model.scope import STATED, Addition, Promise, Scope
-from sdd_hooks.scope.admission import admit, admit_all, granted, may_state_files, scope_of
-from sdd_hooks.scope.delivery import net_changes, undelivered
+from sdd_hooks.scope.admission import (
+    admit,
+    admit_all,
+    granted,
+    may_state_files,
+    net_changes,
+    scope_of,
+    undelivered,
+)
 
 DENY = {"deny": ("scope-add",)}
 ADDED, GIVEN = Addition("lib/", "needed"), Addition("own.py", STATED)

@@ -11,16 +11,9 @@ from glob import glob
 from posixpath import basename
 
 from sdd_hooks.model.file_kinds import language
-from sdd_hooks.model.text import quote
+from sdd_hooks.model.text import quote, read_text
 from sdd_hooks.runners.detection import builds, node, python, scripts
-from sdd_hooks.runners.detection.tree import (
-    Suite,
-    Tree,
-    mentions,
-    nearest,
-    read_text,
-    runs_tests_in,
-)
+from sdd_hooks.runners.detection.tree import Suite, Tree, mentions, nearest, runs_tests_in
 
 _MAX_SUITES = 40
 _IN_EACH_FOLDER = r"\b(?:for \w+ in|foreach|find .*(?:go\.mod|-exec(?:dir)? \w+ test))\b"

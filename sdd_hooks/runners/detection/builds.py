@@ -7,15 +7,9 @@ from posixpath import dirname, join, relpath
 from typing import NamedTuple
 
 from sdd_hooks.model.patterns import above, is_within
-from sdd_hooks.model.text import quote
+from sdd_hooks.model.text import quote, read_text
 from sdd_hooks.runners.detection import scripts
-from sdd_hooks.runners.detection.tree import (
-    Suite,
-    Tree,
-    listed_under,
-    named,
-    read_text,
-)
+from sdd_hooks.runners.detection.tree import Suite, Tree, listed_under, named
 
 
 class _Build(NamedTuple):

@@ -6,15 +6,9 @@ from fnmatch import fnmatchcase
 from posixpath import join, relpath
 
 from sdd_hooks.model.patterns import above, is_within
+from sdd_hooks.model.text import read_text
 from sdd_hooks.runners.detection import scripts
-from sdd_hooks.runners.detection.tree import (
-    Suite,
-    Tree,
-    by_lockfile,
-    named,
-    read_text,
-    runs_tests_in,
-)
+from sdd_hooks.runners.detection.tree import Suite, Tree, by_lockfile, named, runs_tests_in
 
 _NODE_RUNNERS = {
     "pnpm-lock.yaml": "pnpm",

@@ -8,7 +8,7 @@ from posixpath import basename, dirname, join, relpath
 
 from sdd_hooks.model.file_kinds import first_test_folder
 from sdd_hooks.model.patterns import above
-from sdd_hooks.model.text import command_line, quote
+from sdd_hooks.model.text import command_line, quote, read_text
 from sdd_hooks.runners.detection.tree import (
     Suite,
     Tree,
@@ -17,7 +17,6 @@ from sdd_hooks.runners.detection.tree import (
     mentions,
     named,
     nearest,
-    read_text,
 )
 from sdd_hooks.runners.environment import virtual_environment
 

@@ -9,7 +9,7 @@ from itertools import islice
 from posixpath import join, normpath
 from typing import Any
 
-from sdd_hooks.runners.detection.tree import read_text
+from sdd_hooks.model.text import read_text
 
 ELSEWHERE = r"(?:\bcd| -C|--prefix|--cwd|--dir)[ =]+([\w./-]+)"  # a command in another folder
 _MAX_CALLS = 100

@@ -12,7 +12,6 @@ from sdd_hooks.git.worktree import tracked_paths
 from sdd_hooks.model.file_kinds import DEPENDENCIES, TEST_DATA, TEST_NAME, language
 from sdd_hooks.model.patterns import above, is_within
 
-_MAX_CHARS = 1 << 18
 _TESTS = r"test|jest|mocha|rspec|phpunit|ginkgo|\b(?:[tn]ox|mvnw?|gradlew?|rake)\b"
 _MAX_PARTS = 2000  # folders whose build files are read
 _FOREIGN = {*DEPENDENCIES, *TEST_DATA, "templates"}
@@ -84,15 +83,6 @@ def _is_passed_over(changed: Sequence[str], folder: str) -> bool:
         or (name in _OPTIONAL and not any(is_within(path, place) for path in changed))
         for place in above(re.sub(_JVM_PACKAGE, "", f"{folder}/"))
     )
-
-
-def read_text(*parts: str) -> str:
-    """Return the start of the file's text, or nothing if it cannot be read."""
-    try:
-        with open(os.path.join(*parts), encoding="utf-8-sig", errors="replace") as file:
-            return file.read(_MAX_CHARS)
-    except OSError:
-        return ""
 
 
 def by_lockfile(folder: str, runners: dict[str, str]) -> str:

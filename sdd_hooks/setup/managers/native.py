@@ -13,7 +13,7 @@ from functools import partial
 from itertools import count
 
 from sdd_hooks.git.repo import Repo
-from sdd_hooks.model.text import command_line, quote
+from sdd_hooks.model.text import command_line, quote, read_text
 from sdd_hooks.runners.environment import absolute_command
 from sdd_hooks.setup.editing import files
 from sdd_hooks.setup.managers.changes import Changes, Route
@@ -26,7 +26,6 @@ from sdd_hooks.store.hook_detection import (
     calls_us,
     manager_of,
     read_code,
-    read_text,
 )
 
 _HEADER = f"#!/bin/sh\n# {SIGNATURE}. `sdd-hooks uninstall` removes it.\n"

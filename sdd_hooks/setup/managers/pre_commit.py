@@ -15,6 +15,7 @@ from typing import NamedTuple
 from sdd_hooks.git import setup as git
 from sdd_hooks.git.disk import relative
 from sdd_hooks.git.repo import Repo
+from sdd_hooks.model import text
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.policy import PRE_COMMIT_CONFIG
 from sdd_hooks.model.step import sdd
@@ -131,7 +132,7 @@ def _find(repo: Repo) -> _Installed:
     for stage in dict.fromkeys([*STAGES, *sorted(others)]):
         is_ours = stage in STAGES
         commands = hook_detection.config_hooks(repo, stage).values() if is_ours else ()
-        for code in (*commands, hook_detection.read_text(os.path.join(repo.hooks_dir, stage))):
+        for code in (*commands, text.read_text(os.path.join(repo.hooks_dir, stage))):
             name = hook_detection.manager_of(code)
             if name and re.search(rf"--hook-type[= ]{re.escape(stage)}\b", code):
                 found.setdefault(name, {}).setdefault(stage, code)

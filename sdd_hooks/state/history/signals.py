@@ -10,7 +10,7 @@ from sdd_hooks.model.evidence import Evidence, Outcome, fuller_runs
 from sdd_hooks.model.history import Commit, task_uid
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import MOST_LISTED
-from sdd_hooks.scope import delivery
+from sdd_hooks.scope import admission
 from sdd_hooks.signals import in_files, signal
 from sdd_hooks.signals.signal import Signal
 from sdd_hooks.state.history.tasks import TaskHistory
@@ -36,7 +36,7 @@ def of_tasks(history: TaskHistory, tasks: Sequence[tuple[Task, Evidence]]) -> li
         some += counts.missing(evidence, task.commits[-1].sha if task.commits else "")
         some += (
             Signal(signal.UNDELIVERED, f"was to be {verb}d, and was not", path)
-            for verb, path in delivery.undelivered(task)
+            for verb, path in admission.undelivered(task)
         )
         found.append([] if task.is_skipped or not some else list(_in_order(some)))
     return found

@@ -21,9 +21,8 @@ from sdd_hooks.agents.drive.journal import WORKTREES, Journal
 from sdd_hooks.git import checkouts, commits, copies, refs, trees, trunk, user_files
 from sdd_hooks.git.disk import locked, relative, replace_file, state_path
 from sdd_hooks.git.entry import enter
-from sdd_hooks.git.ignored import ignored_among
 from sdd_hooks.git.repo import Repo
-from sdd_hooks.git.worktree import is_ignored
+from sdd_hooks.git.worktree import ignored_among, is_ignored
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.file_kinds import without_litter
 from sdd_hooks.model.ledger import BranchState, Ledger, StartedTask
