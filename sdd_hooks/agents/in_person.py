@@ -27,7 +27,7 @@ from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.store import ledger
 
 _SCISSORS = "# ------------------------ >8 ------------------------\n"
-_SHOWN = ("signals", "task", "questions", "findings", "deferred", "report", "exceptions")
+_SHOWN = ("signals", "task", "questions", "findings", "report", "exceptions")
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _FORM = """\
 Verdict:

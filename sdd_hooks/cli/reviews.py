@@ -132,7 +132,8 @@ def _have_reviewed(
     named = read_policy().agents.keys() & {"reviewer", *stages}
     if agent is not None or (named and not edit):
         require_posix("review --agent")
-        roles = (stage,) if stage else stages
+        is_one = stages[1:] and read_policy().one_reviewer
+        roles = (stage,) if stage else (BOTH,) if is_one else stages
         made = one_review.review(task_list, roles, task_id, agent, Lines(as_json))
         return [(each.sha, each.stamp._replace(task_id=task_id)) for each in made]
     require_a_person("give a verdict in an editor", _honest_way(stage, name))

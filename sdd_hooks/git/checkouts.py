@@ -96,7 +96,7 @@ def new_repository(folder: str, like: str) -> None:
 
 
 def add_worktree(folder: str, branch: str, commit: str, settings: Mapping[str, str]) -> None:
-    no_hooks = ("-c", f"core.hooksPath={os.devnull}")
+    no_hooks = process.hooks_off(os.getcwd())
     process.run(*no_hooks, "worktree", "add", "-q", "-B", branch, folder, commit)
     for key, value in settings.items():
         process.run("config", key, value)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sdd_hooks.git import trees
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import RefusedError, UsageError
+from sdd_hooks.model.file_kinds import is_test
 from sdd_hooks.model.history import RemovedTask, task_uid
 from sdd_hooks.model.ledger import StartedTask
 from sdd_hooks.model.plan import Plan, PlanTask, find_task, task_id
@@ -327,6 +328,9 @@ class TaskList:
         if self.final and self.final.due:
             return self.final.task.task_id
         owning = [each for path in paths[:20] if self.plan for each in owners(self.plan, path)]
+        is_a_side_fix = paths and not (owning or any(map(is_test, paths)))
+        if is_a_side_fix and all(entry.planned and entry.planned.files for entry in self.to_do):
+            return None  # any task of the plan would refuse these files
         pending = [entry.task_id for entry in self.to_do]
         return next(iter([*(each for each in pending if each in owning), *owning, *pending]), None)
 

@@ -176,13 +176,14 @@ def test_a_file_that_becomes_a_folder_or_stops_being_tracked(task):
 def test_half_of_a_tested_change_goes_in_as_wip(task):
     stage(task)
     task.write({"src/login.py": "one = 1\ntwo = 2\n"})
+    task.write({"src/helper.py": "three = 3\n"})
     task.test().ok()
     task.follow(task.commit("feat: half\n\nBecause.").refused("untested").steps[-1]).ok()
     assert task.git("log", "-1", "--format=%B").startswith("feat: half\n\nBecause.\n")
     assert "Sdd-Test" not in task.trailers()
     assert task.status() == "in_progress"
     task.sdd("review spec --pass --as ana").refused("untested")
-    task.git("stash")
+    task.git("stash", "-u")
     task.test().ok()
     task.sdd("review spec --pass --as ana").ok()
     assert "Sdd-Test" in task.trailers()
@@ -339,7 +340,7 @@ def test_a_missing_commit_msg_hook_lets_nothing_in_unstamped(task):
 def test_the_next_run_is_the_same_run_from_any_directory(task):
     task.work(LOGIN)
     stage(task, {"src/login.py": "one = 2\n"})
-    task.write({"src/login.py": "one = 3\n"})
+    task.write({"src/helper.py": "three = 3\n"})
     task.follow(task.commit(cwd="src").refused("untested").steps[0], cwd="src").ok()
     step = task.sdd("run -- test -e ready", cwd="checks").refused("tests-failed").steps[0]
     task.follow(step, cwd="checks").refused("tests-failed")

@@ -11,6 +11,7 @@ from sdd_hooks.agents.programs import module_of, roles
 from sdd_hooks.agents.programs.events import AGAIN, TRIGGER, Answer, Event
 from sdd_hooks.agents.session import intent
 from sdd_hooks.commands import start
+from sdd_hooks.commands.status import counts, counts_line
 from sdd_hooks.git.disk import relative
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import UsageError
@@ -166,7 +167,7 @@ def way_on(task_list: TaskList, now: Due, told: str = "") -> str:
     if is_planless:
         return "There is no plan in the usual places. Name one on a second line: `Plan: PATH`."
     if not now.step:
-        return "Nothing is left to do. Stop, and report."
+        return f"Nothing is left to do. Stop, and report. {_counts(task_list)}".strip()
     line = runnable(now.step)
     if now.reviews and (question := now.reviews.open_question):
         is_ours = not (question.revise_plan or now.reviews.dispute)
@@ -178,7 +179,8 @@ def way_on(task_list: TaskList, now: Due, told: str = "") -> str:
     if now.reviews and now.reviews.capped:
         return f"It is at the review cap. Stop: the user must rule, with `{line}`."
     if now.step.calls("finish"):
-        return f"The plan is done. Stop, and report: `{line}` is for the user."
+        done = f"The plan is done. Stop, and report: `{line}` is for the user."
+        return f"{done} {_counts(task_list)}".strip()
     if task_list.branch.is_trunk:
         return f"This is trunk. Run `{runnable(steps.NEW_BRANCH)}`, and dispatch again."
     return f"No subagent can take the next step: `{line}`. Run it, or else ask the user."
@@ -187,3 +189,7 @@ def way_on(task_list: TaskList, now: Due, told: str = "") -> str:
 def short(text: str) -> str:
     text = one_line(text)
     return text if len(text) <= _MOST_QUOTED else f"{text[:_MOST_QUOTED]}..."
+
+
+def _counts(task_list: TaskList) -> str:
+    return counts_line(counts(task_list.branch))

@@ -25,6 +25,7 @@ _RELEASED = {
     "6aedfe0828a9d6a9",  # 0.1.0, the skill
     "b84706feebf8e1b5",  # 0.1.0, the workflow
     "dc9c26b0a725b49a",  # 0.2.0, the skill
+    "cbb9775de49fcc4c",  # 0.2.0, the workflow
 }
 
 
