@@ -1,5 +1,7 @@
 """The judge's input, built by hand. Fields go by name, so one with a default can be added."""
 
+import pytest
+
 from sdd_hooks.model.diff import Change, Diff, Edit, Stretch
 from sdd_hooks.model.evidence import Counts, Evidence, Outcome
 from sdd_hooks.model.history import Commit, Mark, Stamp
@@ -19,6 +21,15 @@ FAILED = PASSED._replace(passed=False, counts=Counts(failed=1))
 IDLE = PASSED._replace(passed=False, counts=Counts())
 LINTED = Outcome("ruff check", passed=True, is_test=False)
 GRAVE = Finding("important", "wrong")
+
+
+def table(names, *rows):
+    """Run a test on each row, whose first cell says what it shows."""
+    return pytest.mark.parametrize(names, [pytest.param(*row, id=what) for what, *row in rows])
+
+
+def deny(exception):
+    return {"deny": (exception,)}
 
 
 def policy(**fields):
@@ -45,8 +56,8 @@ def passes(stage, fingerprint=NOW, by="ana"):
     return record(fingerprint, verdicts=(Verdict(stage, True, by),))
 
 
-def rejects(stage, fingerprint=NOW):
-    return record(fingerprint, verdicts=(Verdict(stage, False, "ana", (GRAVE,)),))
+def rejects(stage, fingerprint=NOW, by="ana"):
+    return record(fingerprint, verdicts=(Verdict(stage, False, by, (GRAVE,)),))
 
 
 def task(*records, paths=(FILE,), task_id="task-1", implementers=("dev",), **fields):
@@ -59,11 +70,15 @@ def task(*records, paths=(FILE,), task_id="task-1", implementers=("dev",), **fie
     return Task(**usual | {"diff": Diff(tuple(edits), NOW)} | fields)
 
 
-def asking(question):
-    """Return a task whose implementer has asked this."""
+def started(**fields):
     names = {"task_id": "task-1", "key": "key", "title": "Login", "actor": ""}
     rest = {"base": Mark(), "started_at": Mark(), "scope": Scope(), "policy": policy()}
-    return task(started=StartedTask(**names, **rest, questions=(question,)))
+    return StartedTask(**names | rest | fields)
+
+
+def asking(question, *records):
+    """Return a task whose implementer has asked this."""
+    return task(*records, started=started(questions=(question,)))
 
 
 def reviews(of, **settings):

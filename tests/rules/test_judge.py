@@ -3,7 +3,19 @@
 import pytest
 
 import made_facts as a
-from made_facts import EARLIER, FAILED, FILE, GRAVE, IDLE, LINTED, PASSED, facts, passes, rejects
+from made_facts import (
+    EARLIER,
+    FAILED,
+    FILE,
+    GRAVE,
+    IDLE,
+    LINTED,
+    PASSED,
+    deny,
+    facts,
+    passes,
+    rejects,
+)
 from sdd_hooks.model.history import RemovedTask, Stamp
 from sdd_hooks.model.review import Finding, Question, Verdict
 from sdd_hooks.model.scope import Promise
@@ -41,11 +53,8 @@ NO_TASK = a.commit(Stamp(no_task="a hotfix"))
 CHECKS = {"checks": {"test": "pytest", "lint": "ruff check"}}
 RED = {"require_red": True}
 DURING_PLAN = {"require_task": "during-plan"}
+FIXES = a.work(task=a.task(task_id="final"))
 REMOVED = [RemovedTask("task-3", "Sessions")]
-
-
-def deny(exception):
-    return {"deny": (exception,)}
 
 
 def stray(made=None, settings=None, **fields):
@@ -96,6 +105,11 @@ CASES = {
     "check_owned": [
         ("code", stray(), "no-task"),
         ("two commits", facts(unowned=[a.unowned()] * 2), "no-task no-task"),
+        (
+            "code after others",
+            facts(unowned=[a.unowned(NO_TASK), a.unowned(DAMAGED), a.unowned()]),
+            "bad-trailer no-task",
+        ),
         ("a plan", stray(plans=[FILE]), ""),
         ("a plan and code", stray(paths=["plan.md", FILE], plans=["plan.md"]), "no-task"),
         ("a design", stray(notes=[FILE]), ""),
@@ -175,6 +189,11 @@ CASES = {
         ("prose", ran(paths=["README.md"]), ""),
         ("prose and code", ran(paths=["README.md", FILE]), "untested"),
         ("no need", ran(is_required=False), ""),
+        (
+            "no need for the one before",
+            facts(contents=[a.content(is_required=False), a.content()]),
+            "untested",
+        ),
         ("a whole tree", facts(contents=[a.content()]), "untested"),
     ],
     "check_checks": [
@@ -190,6 +209,9 @@ CASES = {
         ("a waiver", ran(no_tests="trivial", settings=RED), ""),
         ("prose", ran(paths=["README.md"], settings=RED), ""),
         ("the default policy", ran(PASSED), ""),
+        ("no change", ran(PASSED, paths=[], settings=RED), ""),
+        ("the final review's fixes", facts(RED, work=[FIXES]), ""),
+        ("a task after those", facts(RED, work=[FIXES, a.work()]), "red-missing"),
     ],
     "check_approved": [
         ("no review", after(), "review-missing"),
@@ -206,6 +228,7 @@ CASES = {
         ("tasks to do", facts(to_do=["task-2"]), "task-open"),
         ("nothing done", facts(has_commits=False), "no-task"),
         ("all done", facts(), ""),
+        ("done, and landed", facts(has_commits=False, tasks=[a.approved()]), ""),
     ],
     "check_removed": [
         ("a removal under deny", facts(deny("scope-add"), removed=REMOVED), "denied"),
