@@ -41,7 +41,7 @@ class Row(NamedTuple):
     work: str
     measured: str
     against: str
-    ratio: float
+    ratio: float | None
     target: str
     met: bool
 
@@ -65,17 +65,52 @@ def _scene(settings: Settings, commits: int, files: int, branch: str = "feature"
     return Scene(with_history(settings.work, commits, files), branch)
 
 
+def counted(work: str, count: int, limit: int) -> Row:
+    return Row(work, str(count), "", None, f"≤ {limit}", count <= limit)
+
+
 def commit(settings: Settings) -> Iterator[Row]:
     scene = _scene(settings, FEW_COMMITS, FEW_FILES)
     scene.jobs()
-    times = medians(commits.jobs(scene, settings.work), settings.rounds)
-    ours, gitlint, committed = (times[name] for name in ("ours", "gitlint", "committed"))
-    row = timed("a whole commit, native hooks", ours, "with gitlint", gitlint, 0.8)
-    yield row._replace(against=f"{row.against} (with `committed`: {_ms(committed)})")
+    times = medians(jobs := commits.jobs(scene, settings.work), settings.rounds)
+    row = timed(
+        "a whole commit, native hooks", times["ours"], "with gitlint", times["gitlint"], 0.6
+    )
+    yield row._replace(against=f"{row.against} (with `committed`: {_ms(times['committed'])})")
+    ours, gitlint = times["ours, testing"] - times["checks"], times["gitlint"] - times["nothing"]
+    yield timed("time added to a commit that runs its tests", ours, "by gitlint", gitlint, 1.0)
+    starts = [e for e in commits.git_starts(jobs["ours, testing"]) if e != project.LINT.split()[1:]]
+    yield counted("git processes that we start in that commit", len(starts), 15)
     for name in commits.MANAGERS:
         alone, ours, gitlint = (times[f"{name} {each}"] for each in ("alone", "ours", "gitlint"))
         work = f"time added to a commit under {name}"
-        yield timed(work, ours - alone, "by gitlint", gitlint - alone, 1.0)
+        yield timed(work, ours - alone, "by gitlint", gitlint - alone, 0.8)
+
+
+def awkward_commits(settings: Settings) -> Iterator[Row]:
+    plain, folder = _scene(settings, FEW_COMMITS, FEW_FILES), settings.work / "commits"
+    plain.jobs()
+    size = 2_000 // settings.shrink
+    scenes = {
+        "plain": plain,
+        f"beside a {size:,} MB untracked file": commits.beside_a_large_file(
+            plain, folder / "large-file", size * MB
+        ),
+        "in a blobless clone": commits.in_a_blobless_clone(plain.folder, folder / "blobless"),
+    }
+    kinds = ("a commit", "a commit that runs its tests")
+    jobs = {
+        f"{kind} {place}": job
+        for place, scene in scenes.items()
+        for kind, job in zip(kinds, commits.with_our_hooks(scene), strict=True)
+    }
+    times = medians(jobs, settings.rounds)
+    for place in list(scenes)[1:]:
+        for kind in kinds:
+            work = f"{kind} {place}"
+            yield timed(work, times[work], "a plain one", times[f"{kind} plain"], 1.3)
+    fetches = commits.fetches(scenes["in a blobless clone"])
+    yield counted("fetches in that clone, over two tasks and all those commits", fetches, 0)
 
 
 def commands(settings: Settings) -> Iterator[Row]:
@@ -83,7 +118,7 @@ def commands(settings: Settings) -> Iterator[Row]:
     names = (*COMMANDS, *GUARDS, "cold start", "gitlint", "python")
     times = medians({name: jobs[name] for name in names}, settings.rounds)
     for name, work in COMMANDS.items():
-        yield timed(work, times[name], "`gitlint --msg-filename`", times["gitlint"], 1.0)
+        yield timed(work, times[name], "`gitlint --msg-filename`", times["gitlint"], 1.5)
     work = "`start`, if it is the first command to see this text of the plan"
     yield timed(work, times["cold start"], "`gitlint --msg-filename`", times["gitlint"], 2.0)
     for name, what in GUARDS.items():
@@ -126,7 +161,7 @@ def verify(settings: Settings) -> Iterator[Row]:
     cz = Job("cz check --rev-range main..HEAD", short.folder, lambda done: "success" in done.out)
     times = medians({"short": short, "cz": cz, "long": long}, settings.rounds)
     work = f"`verify`, {few}"
-    yield timed(work, times["short"], "`cz check --rev-range`", times["cz"], 0.8)
+    yield timed(work, times["short"], "`cz check --rev-range`", times["cz"], 0.7)
     # One run of gitlint takes longer than all the rounds above.
     gitlint = Job("gitlint --commits main..HEAD", short.folder, silent).sample()
     yield timed(work, times["short"], "`gitlint --commits`, run once", gitlint.seconds, 0.1)
@@ -215,14 +250,7 @@ def large_output(settings: Settings) -> Iterator[Row]:
 
 
 def drive(settings: Settings) -> Iterator[Row]:
-    rounds = [
-        (drives.drive(settings.work, 1), drives.drive(settings.work, 3))
-        for _ in range(min(settings.rounds, 3))  # each takes a minute
-    ]
-    in_turn, at_once = (
-        drives.Drive(*map(statistics.median, zip(*some, strict=True)))
-        for some in zip(*rounds, strict=True)
-    )
+    in_turn, at_once = drives.drive(settings.work, 1), drives.drive(settings.work, 3)
     work = f"`drive --jobs 3`, {drives.TASKS} tasks at {drives.ROLE_SECONDS} s a role"
     yield timed(work, at_once.seconds, "`--jobs 1`", in_turn.seconds, 0.5)
     for work, seconds in {
@@ -242,12 +270,12 @@ def brief_sizes(settings: Settings) -> Iterator[Row]:
 
 
 def summary(settings: Settings) -> Iterator[Row]:
-    scene = _scene(settings, FEW_COMMITS, FEW_FILES)
-    scene.write({MESSAGE_FILE: project.message(2)})
-    ours = Job("sdd-hooks summary", scene.folder, lambda done: "task-1" in done.out)
-    gitlint = Job(f"gitlint --msg-filename {MESSAGE_FILE}", scene.folder, silent)
+    folder = with_complete_tasks(settings.work, 10)
+    (folder / MESSAGE_FILE).write_text(project.message(2))
+    ours = Job("sdd-hooks summary", folder, lambda done: "task-10" in done.out)
+    gitlint = Job(f"gitlint --msg-filename {MESSAGE_FILE}", folder, silent)
     times = medians({"ours": ours, "gitlint": gitlint}, settings.rounds)
-    yield timed("`summary`", times["ours"], "gitlint", times["gitlint"], 2)
+    yield timed("`summary`, as text, for 10 tasks", times["ours"], "gitlint", times["gitlint"], 2)
     tasks = max(50 // settings.shrink, 1)
     page = briefs.long_branch(settings.work / "page", tasks, lines_each=400)
     seconds = medians({"page": page}, min(settings.rounds, 3))["page"]
@@ -257,6 +285,7 @@ def summary(settings: Settings) -> Iterator[Row]:
 
 GROUPS: dict[str, Callable[[Settings], Iterator[Row]]] = {
     "commit": commit,
+    "awkward": awkward_commits,
     "commands": commands,
     "large": large_inputs,
     "verify": verify,

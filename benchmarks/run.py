@@ -60,11 +60,14 @@ def conditions(settings: Settings) -> str:
 
 def table(rows: list[Row]) -> str:
     lines = ["| work | measured | against | ratio | target | met |", "|---|--:|---|--:|---|---|"]
-    lines += (
-        f"| {row.work} | {row.measured} | {row.against} | {row.ratio:.2f}× | {row.target} "
-        f"| {'yes' if row.met else '**no**'} |"
-        for row in rows
-    )
+    for row in rows:
+        ratio, met = (
+            "" if row.ratio is None else f"{row.ratio:.2f}×",
+            "yes" if row.met else "**no**",
+        )
+        lines.append(
+            f"| {row.work} | {row.measured} | {row.against} | {ratio} | {row.target} | {met} |"
+        )
     return "\n".join(lines)
 
 

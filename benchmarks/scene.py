@@ -45,6 +45,7 @@ class Scene:
         self.call("sdd-hooks review both --pass --as reviewer")
         shutil.copytree(self.ledger, self.reviewed_ledger)
         self.call("sdd-hooks advance")
+        shutil.copytree(self.ledger, self.started_ledger)
         self.base = self.head = self.call("git rev-parse HEAD")
 
     @property
@@ -58,6 +59,10 @@ class Scene:
     @property
     def reviewed_ledger(self) -> Path:
         return self.folder / ".git" / "reviewed-ledger"
+
+    @property
+    def started_ledger(self) -> Path:
+        return self.folder / ".git" / "started-ledger"
 
     def copied_to(self, folder: Path) -> "Scene":
         shutil.rmtree(folder, ignore_errors=True)
@@ -74,7 +79,7 @@ class Scene:
             f"git checkout -q -B {self.branch}",
         ):
             self.call(line)
-        for ledger in (self.ledger, self.saved_ledger, self.reviewed_ledger):
+        for ledger in (self.ledger, self.saved_ledger, self.reviewed_ledger, self.started_ledger):
             shutil.rmtree(ledger, ignore_errors=True)
 
     def call(self, line: str) -> str:
@@ -176,6 +181,10 @@ class Scene:
 
     def staged(self) -> None:
         self._rewind(self.base, self.head, self.saved_ledger)
+        self._write_message()
+
+    def untested(self) -> None:
+        self._rewind(self.base, self.head, self.started_ledger)
         self._write_message()
 
     def _committed(self) -> None:
