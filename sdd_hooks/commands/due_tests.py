@@ -12,7 +12,6 @@ from sdd_hooks.model.errors import Refusal
 from sdd_hooks.model.file_kinds import is_prose
 from sdd_hooks.rules.evidence import suffices
 from sdd_hooks.rules.facts import Tested
-from sdd_hooks.runners.environment import users_environment
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.facts.test_commands import Command, policy_as_run
 from sdd_hooks.state.facts.tested import runs_due
@@ -77,6 +76,7 @@ class Runner:
         if not (new := [command for command in commands if command.line not in self._tried]):
             return False
         from sdd_hooks.commands.run import NotStartedError, record_each  # most commits run nothing
+        from sdd_hooks.runners.environment import users_environment
 
         env = users_environment() if self._is_in_a_hook else None
         with open(os.devnull, "wb") as nowhere:

@@ -1,11 +1,13 @@
-"""`run`: execute commands, and record what they said about which content."""
+"""`run`: execute commands, and record what they said about which content.
+
+A commit's hook runs tests through here, so what only the command needs is imported late.
+"""
 
 import os
 import shlex
-import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 from sdd_hooks.commands.stamping import masked
 from sdd_hooks.git import diffs, programs, worktree
@@ -18,15 +20,14 @@ from sdd_hooks.model.file_kinds import without_litter
 from sdd_hooks.model.ledger import KnownCommand
 from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.text import command_line, one_line, quote
-from sdd_hooks.next import test_ways
-from sdd_hooks.next.ways_out import require_allowed
+from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.rules import evidence
 from sdd_hooks.runners.cause import why_failed
 from sdd_hooks.runners.environment import in_project, locate
 from sdd_hooks.runners.process import execute
 from sdd_hooks.state import runs
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.facts import plan_checks, test_commands
+from sdd_hooks.state.facts import test_commands
 from sdd_hooks.state.facts.test_commands import Command, stamped_form
 from sdd_hooks.store.masking import mask
 
@@ -60,6 +61,8 @@ class NotStartedError(CannotRunError):
 
 def typed_command(argv: Sequence[str], folder: str, branch: Branch) -> Command:
     """Return what was typed. One word that is no program, as "make && make test", is a line."""
+    import shutil
+
     if not argv[0].strip():
         raise UsageError("the command is empty", steps.run(None))
     is_line = len(argv) == 1 and quote(argv[0]) != argv[0]
@@ -129,6 +132,9 @@ def run(
 
 def _usual_commands(branch: Branch) -> list[Command]:
     """Return the checks that are for the work in hand: with none in hand, all of them."""
+    from sdd_hooks.next import test_ways
+    from sdd_hooks.state.facts import plan_checks
+
     policy, names = branch.policy, None
     if not policy.checks and branch.policy_has_changed():
         cause = "the policy had no [checks] when the task started"
@@ -230,6 +236,9 @@ def _written(before: Snapshot, after: Snapshot) -> dict[str, str]:
 
 def declare(*, no_tests: str = "", excuse: str = "") -> None:
     """Record a reason in place of a passing run."""
+    from sdd_hooks.next import test_ways
+    from sdd_hooks.next.ways_out import require_allowed
+
     with Branch.editing() as branch:
         exception, way = "no-tests" if no_tests else "excuse", test_ways.test_step(branch)
         require_allowed(branch.policy, exception, f"run --{exception}", way)

@@ -4,9 +4,10 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from typing import IO, NamedTuple
+from typing import IO
 
 from sdd_hooks.git import process
+from sdd_hooks.model.tuples import NamedTuple
 
 # With --buffer, git reads the whole request before it answers, so neither side waits for the other.
 _READER = ("cat-file", "-z", "--batch-command", "--buffer")

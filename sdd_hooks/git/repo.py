@@ -3,11 +3,11 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from sdd_hooks.git import process
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.step import Blank, shell
+from sdd_hooks.model.tuples import NamedTuple
 
 PUT_BACK_LIST = "sdd-hooks/prove/list.json"  # in the git directory, while `prove` has files out
 JJ_RUNS_NO_HOOKS = "jj runs no git hooks, so commits made with it are neither checked nor stamped"

@@ -2,10 +2,10 @@
 
 import os
 import re
-from typing import NamedTuple
 
 from sdd_hooks.git import process
 from sdd_hooks.git.repo import Repo
+from sdd_hooks.model.tuples import NamedTuple
 
 _USUAL = ("main", "master")
 _LONG_LIVED = r"main|master|trunk|dev(el(op(ment)?)?)?|next|staging|(stable|release|maint)\b.*"

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 from sdd_hooks.git import process
 from sdd_hooks.git.commits import tree_of
@@ -11,6 +10,7 @@ from sdd_hooks.git.diffs import LARGE_FILE_BYTES, file_state
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.evidence import Content
 from sdd_hooks.model.text import MOST_LISTED
+from sdd_hooks.model.tuples import NamedTuple
 
 _STATUS = (
     *("status", "--porcelain=v2", "-z", "-uall", "--no-renames", "--ignore-submodules=dirty"),

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from sdd_hooks.model.errors import CannotRunError, StopError
-from sdd_hooks.next.printing import as_document, render
 
 
 @contextmanager
@@ -42,6 +41,8 @@ def guarded(command: Callable[[], int | None], *, as_json: bool = False) -> int:
         if os.environ.get("SDD_DEBUG"):
             raise
         stop = CannotRunError(f"a fault in sdd-hooks: {error!r}. SDD_DEBUG=1 shows where")
+    from sdd_hooks.next.printing import as_document, render
+
     write_line(render(stop.refusals), err=True)
     if as_json:
         import json

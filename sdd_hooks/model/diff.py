@@ -1,6 +1,6 @@
 """What a task or a branch changed, and how a stamp is bound to that."""
 
-from typing import NamedTuple
+from sdd_hooks.model.tuples import NamedTuple
 
 NO_BLOBS = "none"
 SUBMODULE = "160000"  # the mode of its pointer

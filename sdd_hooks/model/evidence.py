@@ -1,7 +1,8 @@
 """Test runs, and what a commit says about them."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+
+from sdd_hooks.model.tuples import NamedTuple
 
 MASK = "REDACTED"  # stands for a secret. Asterisks would glob when the command is pasted
 

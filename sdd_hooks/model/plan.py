@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from typing import NamedTuple
+
+from sdd_hooks.model.tuples import NamedTuple
 
 # The formats whose tasks are a sentence or two, and leave files and tests to the rest of the plan.
 CHECKLISTS = ("spec-kit", "kiro", "openspec", "cursor", "task-master")

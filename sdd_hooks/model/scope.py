@@ -1,6 +1,6 @@
 """What a task may touch."""
 
-from typing import NamedTuple
+from sdd_hooks.model.tuples import NamedTuple
 
 STATED = "stated, as the task names no file"
 

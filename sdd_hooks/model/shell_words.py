@@ -5,7 +5,9 @@ shlex knows no here-document or substitution, and does not say where a character
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
+
+from sdd_hooks.model.tuples import NamedTuple
 
 _BLANK = re.compile(r"(?:[ \t\r]|\\\r?\n)*+(?:#[^\n]*)?")
 _REDIRECTION = re.compile(r"\d*+(<<<|<<-|<<|&>>?|>>|[<>]&|>\||<>|[<>](?!\())[ \t]*")

@@ -1,9 +1,9 @@
 """A next command as a value, and the one place that turns it into a line for the shell."""
 
 import re
-from typing import NamedTuple
 
 from sdd_hooks.model.text import quote
+from sdd_hooks.model.tuples import NamedTuple
 
 PROGRAM = "sdd-hooks"
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import zip_longest
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from sdd_hooks.model.diff import Diff
 from sdd_hooks.model.evidence import Evidence
@@ -10,6 +10,7 @@ from sdd_hooks.model.history import Commit, Maker, Mark, Stamp
 from sdd_hooks.model.ledger import StartedTask
 from sdd_hooks.model.review import FINAL, TASK_STAGES, Question
 from sdd_hooks.model.scope import Addition
+from sdd_hooks.model.tuples import NamedTuple
 
 _T = TypeVar("_T")
 

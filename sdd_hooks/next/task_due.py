@@ -1,13 +1,13 @@
 """What is due on one task, or on the branch's fixes: whose turn it is, and the next command."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from sdd_hooks.git import refs, repo, trees, worktree
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal
 from sdd_hooks.model.step import Blank, Step, shell
 from sdd_hooks.model.task import Task
+from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.next import scope_ways, task_ways
 from sdd_hooks.rules.facts import Facts
 from sdd_hooks.rules.judge import Gate, judge

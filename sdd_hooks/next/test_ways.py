@@ -1,7 +1,6 @@
 """The ways out for a content that lacks a run, or has failed one."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from sdd_hooks.git.worktree import changed_besides
 from sdd_hooks.model import steps
@@ -13,6 +12,7 @@ from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.step import Blank, Step, sdd, shell
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import listed
+from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.next.scope_ways import fit_to_state
 from sdd_hooks.rules import evidence
 from sdd_hooks.rules.facts import Tested

@@ -3,10 +3,10 @@
 import re
 import unicodedata
 from itertools import pairwise
-from typing import NamedTuple
 
 from sdd_hooks.model.plan import Doubt
 from sdd_hooks.model.text import indent
+from sdd_hooks.model.tuples import NamedTuple
 
 # Structure and paths are read from the start of a line. The task's text keeps all of it.
 MAX_PROSE_CHARS = 4000

@@ -4,8 +4,8 @@ import codecs
 import functools
 import re
 from collections.abc import Callable
-from typing import NamedTuple
 
+from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.runners.parsers import (
     Parser,
     Stream,

@@ -4,10 +4,10 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 from sdd_hooks.model.file_kinds import TEST_NAME
 from sdd_hooks.model.text import indent
+from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.signals.source import Source, Spot, pattern
 
 _ANNOTATION = r"\s*(?:@(?!test )[\w.:]+(?:\(.*(?<!\) \{)| :.*| \w+: .*)?|#?\[.*[](,])$"

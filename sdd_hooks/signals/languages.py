@@ -4,7 +4,7 @@
 insides of strings are blank. `directive` is matched against comments.
 """
 
-from typing import NamedTuple
+from sdd_hooks.model.tuples import NamedTuple
 
 
 class Language(NamedTuple):

@@ -1,10 +1,10 @@
 """Facts about a task that may show a shortcut. They refuse nothing: the reviewer judges them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from sdd_hooks.model.evidence import Evidence, Outcome, fuller_runs
 from sdd_hooks.model.text import one_line, plural, shown
+from sdd_hooks.model.tuples import NamedTuple
 
 UNDELIVERED = "undelivered"
 TESTS_REMOVED = "tests-removed"

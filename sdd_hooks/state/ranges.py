@@ -1,7 +1,6 @@
 """Which commits are judged: the base of a branch, a typed range, and whose policy holds."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from sdd_hooks.git import commits, refs, trunk
 from sdd_hooks.git.repo import Repo
@@ -10,6 +9,7 @@ from sdd_hooks.model.errors import CannotRunError, UsageError
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.step import Blank, sdd, shell
 from sdd_hooks.model.text import listed
+from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.store import history
 from sdd_hooks.store.policy import committed_policy, trunk_named_in
 

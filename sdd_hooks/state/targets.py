@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 from sdd_hooks.git import commits
 from sdd_hooks.model.errors import CannotRunError, UsageError
@@ -16,6 +15,7 @@ from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.review import FINAL, Question
 from sdd_hooks.model.scope import STATED, Addition, Scope
 from sdd_hooks.model.task import Task, distinct
+from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.plans.identity import plain_key, revised
 from sdd_hooks.scope.admission import PROTECTED, may_state_files, promises, swept_folders
 from sdd_hooks.state import plan_choice

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 from sdd_hooks.git import trees
 from sdd_hooks.model import steps
@@ -13,6 +12,7 @@ from sdd_hooks.model.ledger import StartedTask
 from sdd_hooks.model.plan import Plan, PlanTask, find_task, task_id
 from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.task import Task
+from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.plans import identity
 from sdd_hooks.plans.identity import PlanOutline
 from sdd_hooks.rules.ownership import not_started

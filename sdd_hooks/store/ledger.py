@@ -1,8 +1,7 @@
 """The ledger file: versioned TOML under the worktree's git directory, written atomically."""
 
-import json
+import marshal
 import os
-import tomllib
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, suppress
 from functools import cache
@@ -19,14 +18,14 @@ from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.step import shell
 
 LEDGER_VERSION = 2
+_PARSED = "ledger.parsed"  # the text that we wrote last, with its table. It is safe to delete
 
 
 def _read(git_dir: str) -> Ledger:
     path = state_path(git_dir, "ledger.toml")
     try:
         with open(path, "rb") as file:
-            # Paths are bytes to git, so those that are not UTF-8 pass through as they are.
-            table = tomllib.loads(file.read().decode(errors="surrogateescape"))
+            table = _parse(git_dir, file.read())
         if table["version"] > LEDGER_VERSION:
             problem = f"was written by a newer sdd-hooks (format {table['version']}): upgrade"
             raise _unusable(path, problem)
@@ -36,6 +35,19 @@ def _read(git_dir: str) -> Ledger:
     except (ValueError, TypeError, KeyError) as error:
         raise _unusable(path, f"is damaged ({type(error).__name__}: {error})") from error
     return ledger
+
+
+def _parse(git_dir: str, content: bytes) -> Any:
+    """Return the ledger's table. To load a TOML parser and run it takes a tenth of a commit."""
+    unusable = (OSError, EOFError, ValueError, TypeError)
+    with suppress(*unusable), open(state_path(git_dir, _PARSED), "rb") as file:
+        source, table = marshal.loads(file.read())
+        if source == content:
+            return table
+    import tomllib
+
+    # Paths are bytes to git, so those that are not UTF-8 pass through as they are.
+    return tomllib.loads(content.decode(errors="surrogateescape"))
 
 
 def started_elsewhere(repo: Repo) -> Iterator[tuple[str, str, StartedTask]]:
@@ -62,8 +74,11 @@ def write_ledger(repo: Repo, ledger: Ledger) -> None:
     """Call with the lock held."""
     import tomli_w
 
-    text = tomli_w.dumps({"version": LEDGER_VERSION} | encode(ledger))
-    replace_file(state_path(repo.git_dir, "ledger.toml"), text.encode(errors="surrogateescape"))
+    table = {"version": LEDGER_VERSION} | encode(ledger)
+    content = tomli_w.dumps(table).encode(errors="surrogateescape")
+    replace_file(state_path(repo.git_dir, "ledger.toml"), content)
+    with suppress(OSError), open(state_path(repo.git_dir, _PARSED), "wb") as file:
+        marshal.dump((content, table), file)
     states = ledger.branches.values()
     holders = (each for state in states for each in (state, state.started, *state.stopped))
     used = {each.plan_copy for each in holders if each}
@@ -79,6 +94,8 @@ def locked(repo: Repo) -> AbstractContextManager[object]:
 
 def write_plan_copy(repo: Repo, plan: Plan) -> str:
     """Keep the plan as it was read. It is apart from the ledger, which every hook has to parse."""
+    import json
+
     name = plan_copy_name(plan)
     if not os.path.exists(path := state_path(repo.git_dir, name)):
         replace_file(path, json.dumps(encode(plan)).encode())
@@ -92,6 +109,8 @@ def plan_copy_name(plan: Plan) -> str:
 
 
 def read_plan_copy(repo: Repo, name: str) -> Plan | None:
+    import json
+
     try:
         with open(state_path(repo.git_dir, name), "rb") as file:
             plan: Plan = decode(Plan, json.load(file))

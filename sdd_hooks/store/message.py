@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from sdd_hooks.model import steps
 from sdd_hooks.model.step import Word
+from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.store import stamps, trailers
 from sdd_hooks.store.trailers import BLANK, Trailer
 

@@ -1,6 +1,5 @@
 """Reading `.sdd-hooks.toml`."""
 
-import tomllib
 from contextlib import suppress
 from functools import cache
 
@@ -51,6 +50,8 @@ def _committed(commit: str) -> bytes | None:
 
 
 def _parse(content: bytes, name: str) -> Policy:
+    import tomllib  # a hook takes the policy from the started task
+
     if len(content) > MAX_POLICY_BYTES:
         raise CannotRunError(f"{name} is over the limit of 1 MB")
     try:

@@ -1,10 +1,10 @@
 """The published JSON Schemas, and what a document does wrong in terms of its own keys."""
 
-import json
 import os
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
+from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.store import validators
 
 if TYPE_CHECKING:
@@ -36,6 +36,8 @@ class Fault(NamedTuple):
 @cache
 def load(name: str) -> dict[str, Any]:
     """Return the schema in `schemas/NAME.schema.json`."""
+    import json
+
     schema: dict[str, Any] = json.loads(_read(name))
     return schema
 
@@ -92,6 +94,8 @@ def _explain(error: "ValidationError") -> list[Fault]:
 
 def _wanted(keyword: str, rule: Any, schema: dict[str, Any]) -> str:
     """Return what the keyword asks for, in words that follow `must be`."""
+    import json
+
     match keyword:
         case "type":
             kinds = [rule] if isinstance(rule, str) else rule

@@ -2,10 +2,10 @@
 
 import json
 from contextlib import suppress
-from typing import NamedTuple
 
 from sdd_hooks.git.disk import replace_file, state_path
 from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.model.tuples import NamedTuple
 
 _FILE = "sessions.json"
 

@@ -5,7 +5,6 @@ generated modules, and a checkout writes them on first use. Each module holds th
 generated from, and is used only while that is the schema, byte for byte.
 """
 
-import json
 import os
 import re
 from collections.abc import Callable
@@ -41,6 +40,8 @@ def load(name: str, schema: bytes) -> Validator:
 
 def generate(schema: bytes) -> str:
     """Return the source of a module that defines `validate` and `SCHEMA`."""
+    import json
+
     import fastjsonschema
 
     # jsonschema, which has the last word, neither fills in defaults nor checks formats.

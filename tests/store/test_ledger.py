@@ -149,3 +149,13 @@ def test_a_plan_is_parsed_once_for_each_text(repo):
     for file in kept:
         file.write_text("{")
     assert parses("sdd-hooks status")
+
+
+@pytest.mark.parametrize(
+    "mishap", ["rm $parsed", ": >$parsed", "echo rubbish >$parsed", "cp .git/earlier $parsed"]
+)
+def test_the_parsed_copy_never_outranks_the_ledger(task, mishap):
+    parsed = ".git/sdd-hooks/ledger.parsed"
+    task.sh(f"cp {parsed} .git/earlier && sdd-hooks scope add x --reason y").ok()
+    task.sh(mishap, parsed=parsed).ok()
+    assert added(task) == {"x"}

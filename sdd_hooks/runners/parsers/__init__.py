@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from sdd_hooks.model.evidence import Counts
+from sdd_hooks.model.tuples import NamedTuple
 
 Handler = TypeVar("Handler", bound=Callable[..., None])
 

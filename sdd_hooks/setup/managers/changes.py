@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
 
 from sdd_hooks.git.refs import DETACHED
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.setup.editing import files
 from sdd_hooks.setup.editing.files import Edits
 from sdd_hooks.setup.editing.yaml_text import LayoutError

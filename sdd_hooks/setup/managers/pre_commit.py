@@ -10,7 +10,6 @@ import tempfile
 from collections.abc import Collection
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
 
 from sdd_hooks.git import setup as git
 from sdd_hooks.git.disk import relative
@@ -20,6 +19,7 @@ from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.policy import PRE_COMMIT_CONFIG
 from sdd_hooks.model.step import sdd
 from sdd_hooks.model.text import one_line
+from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.setup import hook_config
 from sdd_hooks.setup.editing import files
 from sdd_hooks.setup.editing.yaml_text import LayoutError

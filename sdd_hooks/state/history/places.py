@@ -6,12 +6,12 @@ places are told apart by the blocks that they lie in, and then by their order.
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 from zlib import crc32
 
 from sdd_hooks.git import diffs
 from sdd_hooks.model.diff import Diff
 from sdd_hooks.model.history import Stamp
+from sdd_hooks.model.tuples import NamedTuple
 
 _MOST_STAMPED = 32
 _HUNK = re.compile(rb"(?m)^@@ -(\d+)(?:,(\d+))? ")

@@ -3,14 +3,13 @@
 import os
 import re
 from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple
 
 from sdd_hooks.git import objects, repo
 from sdd_hooks.model.diff import Change, object_of
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.plan import Plan
+from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.plans.places import is_plan_path, is_spec_path
-from sdd_hooks.store import parsed_plans
 
 _NOTE = (
     r"(?i)(?<![a-z])(?:readme|index|design|notes?|spec(?:ification)?s?|requirements|research|adr"
@@ -93,5 +92,6 @@ def _parse(path: str, content: bytes) -> Plan:
 def of_text(where: repo.Repo, path: str, text: str) -> Plan:
     """Return the plan that this text holds. It is parsed only if no command has done so lately."""
     from sdd_hooks.plans.reader import parse_plan, reading_key
+    from sdd_hooks.store import parsed_plans
 
     return parsed_plans.get(where, reading_key(path, text), lambda: parse_plan(path, text))

@@ -1,0 +1,54 @@
+"""`typing.NamedTuple`, less the code that it compiles for each class.
+
+A commit's hook defines some seventy of them, which would take a tenth of its time.
+"""
+
+from operator import itemgetter
+from typing import TYPE_CHECKING
+
+__all__ = ["NamedTuple"]
+
+if TYPE_CHECKING:
+    from typing import NamedTuple
+else:
+
+    class NamedTuple(tuple):
+        def __init_subclass__(cls):
+            cls._fields = cls.__match_args__ = fields = tuple(cls.__annotations__)
+            cls._positions = {name: position for position, name in enumerate(fields)}
+            cls._field_defaults = {name: vars(cls)[name] for name in fields if name in vars(cls)}
+            cls._defaults = tuple(map(cls._field_defaults.get, fields))
+            cls._required = fields[: len(fields) - len(cls._field_defaults)]
+            for position, name in enumerate(fields):
+                setattr(cls, name, property(itemgetter(position)))
+
+        def __new__(cls, /, *values, **named):
+            given = len(values)
+            if given == len(cls._fields) and not named:
+                return tuple.__new__(cls, values)
+            if given > len(cls._fields) or not named.keys().isdisjoint(cls._fields[:given]):
+                raise TypeError(f"{cls.__name__} is given too many values")
+            for name in cls._required[given:]:
+                if name not in named:
+                    raise TypeError(f"{cls.__name__} lacks {name}")
+            made = tuple.__new__(cls, values + cls._defaults[given:])
+            return made._replace(**named) if named else made
+
+        def _replace(self, /, **named):
+            values, positions = [*self], self._positions
+            try:
+                for name, value in named.items():
+                    values[positions[name]] = value
+            except KeyError as error:
+                raise TypeError(f"{type(self).__name__} has no field {error}") from None
+            return tuple.__new__(type(self), values)
+
+        def _asdict(self):
+            return dict(zip(self._fields, self, strict=True))
+
+        def __getnewargs__(self):
+            return tuple(self)
+
+        def __repr__(self):
+            listed = ", ".join(f"{name}={value!r}" for name, value in self._asdict().items())
+            return f"{type(self).__name__}({listed})"
