@@ -80,7 +80,9 @@ class Duration(click.ParamType):  # type: ignore[type-arg]  # click 8.2 takes no
 )
 @click.option("--one-reviewer", is_flag=True, help="Have one agent give a task's two verdicts.")
 @click.option("--reviews-only", is_flag=True, help="Review what you commit, and start no worker.")
-@click.option("--wait", type=Duration(), help="Wait this long for a usage limit to lift, as 6h.")
+@click.option(
+    "--wait", type=Duration(), help="Wait this long for a usage limit or an outage to end, as 6h."
+)
 @click.option(
     "--token-budget",
     type=click.IntRange(1),
@@ -111,7 +113,6 @@ def drive(plan: str | None, dry_run: bool, as_json: bool, **given: Any) -> int:
 
 
 def _drive(where: Repo, options: DriveOptions, as_json: bool) -> int:
-
     # It is read now, before any agent can have changed it.
     notifier = Notifier(read_policy().notify, partial(say, err=True))
     began, stop = time.monotonic(), None
@@ -180,9 +181,8 @@ def _conclude(document: dict[str, Any], text: str, stop: StopError | None, as_js
     return stop.exit_code if stop else 0
 
 
-def _rehearse(options: DriveOptions, as_json: bool) -> int:
-
-    task_list = route.open_task_list(options)
+def _rehearse(given: DriveOptions, as_json: bool) -> int:
+    task_list, options = route.open_task_list(given), given.under(read_policy())
     agents = preflight.choose_agents(task_list, options)
     checks = {} if options.reviews_only else task_list.branch.policy.checks
     ahead = route.outlook(task_list, options)
@@ -190,18 +190,21 @@ def _rehearse(options: DriveOptions, as_json: bool) -> int:
     notices = [each.message for each in preflight.check_agents(agents)]
     notices += preflight.warnings(agents)
     rounds = independence.rounds(task_list, options)
+    in_turn = independence.why_in_turn(task_list, options, rounds)
     document = {
         "plan": task_list.plan and task_list.plan.path,
         "agents": agents,
         "checks": checks,
         "ahead": [{"task_id": name, "steps": steps} for name, steps in ahead.items()],
         "together": rounds,
+        "in_turn": [{"task_id": name, "why": why} for name, why in in_turn.items()],
         "notices": notices,
     }
     together = {f"round {number}": ", ".join(names) for number, names in enumerate(rounds, 1)}
     lines = [
         *listing("Steps", {name: ", ".join(steps) for name, steps in ahead.items()}),
         *listing(f"Together, {options.jobs} at a time", together),
+        *listing("In turn", in_turn),
         *listing("Agents, each with its brief on stdin", agents),
         *listing("Checks", checks),
         *(f"warning: {notice}" for notice in notices),
@@ -210,5 +213,5 @@ def _rehearse(options: DriveOptions, as_json: bool) -> int:
     try:
         preflight.stop_for(preflight.check_repository(task_list.branch, options))
     except StopError as error:
-        return _conclude(document, "\n".join(lines), _with_same_options(error, options), as_json)
+        return _conclude(document, "\n".join(lines), _with_same_options(error, given), as_json)
     return _conclude(document, "\n".join(lines), None, as_json)

@@ -82,7 +82,7 @@ class Notifier:
             self._run("done", summary)
         else:
             event = "needs-person" if stop.exit_code == RefusedError.exit_code else "failed"
-            self._run(event, stop.refusals[0].message)
+            self._run(event, "; ".join(each.message for each in stop.refusals))
 
     def _run(self, event: str, message: str) -> None:
         """Run the command. The message is an agent's words, and so never part of its line."""

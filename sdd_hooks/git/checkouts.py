@@ -66,6 +66,12 @@ def has_commit(folder: str, commit: str) -> bool:
     )
 
 
+def is_shared(commit: str) -> bool:
+    """Tell whether a tag or a second branch has the commit, here or on a remote."""
+    kinds = ("refs/heads", "refs/remotes", "refs/tags")
+    return len(process.run("for-each-ref", "--contains", commit, *kinds).splitlines()) > 1
+
+
 def fetch(folder: str, commit: str) -> bool:
     """Tell whether the submodule has the commit, once its remote has been asked if need be."""
     for what in ((), ("origin", commit)):

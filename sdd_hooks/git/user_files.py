@@ -13,6 +13,7 @@ import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, chdir, contextmanager, suppress
 from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
 
 from sdd_hooks.git import checkouts, copies, diffs, merges, programs, trees
 from sdd_hooks.git.commits import tree_of
@@ -130,6 +131,13 @@ def put(folder: str, paths: Collection[str]) -> None:
         if os.path.isdir(path) and not os.path.islink(path) and not copies.files_in(path):
             shutil.rmtree(path)
         copies.copy(f"{folder}/{path}", path, is_new=True)
+
+
+def put_as_in(tree: str, paths: Collection[str]) -> None:
+    """Have these files as the tree has them, or lacks them. The caller has kept what goes."""
+    with TemporaryDirectory() as folder:
+        trees.export(tree, paths, f"{folder}/")
+        put(folder, paths)
 
 
 def bring_in(where: Repo, folder: str, label: str) -> str:

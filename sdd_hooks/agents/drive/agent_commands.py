@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from sdd_hooks.agents.programs import presets
+from sdd_hooks.agents.programs.roles import PRESET, named
 from sdd_hooks.git.refs import resolve_commit
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import UsageError
@@ -17,7 +18,6 @@ from sdd_hooks.model.step import Blank, sdd
 from sdd_hooks.state.typist import agent_at_the_keys, require_a_person
 from sdd_hooks.store.policy import committed_policy
 
-_PRESET = re.compile(rf"({'|'.join(presets.NAMES)})(?::\s*(.*))?", re.DOTALL)
 _SHELL_SYNTAX = re.compile(r"[|&;<>()$`*?\[~#{\n]|^\s*\w+=")
 
 
@@ -41,19 +41,17 @@ def for_roles(roles: Sequence[str], chosen: str | None, policy: Policy) -> dict[
 def _has_a_new_reviewer(roles: Sequence[str], chosen: str | None, policy: Policy) -> bool:
     """Tell whether a reviewer's command is neither a preset nor in the committed policy."""
     if chosen:
-        return not _PRESET.fullmatch(chosen.strip())
-    named = {each for role in roles if role not in WORKERS for each in _named(role, policy)}
+        return not PRESET.fullmatch(chosen.strip())
+    lines = {each for role in roles if role not in WORKERS for each in _named(role, policy)}
     committed = (head := resolve_commit("HEAD")) and committed_policy(head)
     known = committed.agents.values() if committed else ()
-    return any(each not in known and not _PRESET.fullmatch(each.strip()) for each in named)
+    return any(each not in known and not PRESET.fullmatch(each.strip()) for each in lines)
 
 
 def _named(role: str, policy: Policy) -> Sequence[str]:
-    if role == "fixer" and policy.fixers:
-        return policy.fixers
+    if agents := named(role, policy):
+        return agents
     general = "implementer" if role in WORKERS else "reviewer"
-    if agent := policy.agents.get(stages_of(role)[0]) or policy.agents.get(general):
-        return [agent]
     raise UsageError(
         f"no agent is named for the {stages_of(role)[0]} role: "
         f"give --agent, or set `{general}` under [agents] in {POLICY_FILE}",
@@ -62,7 +60,7 @@ def _named(role: str, policy: Policy) -> Sequence[str]:
 
 
 def _command_line(agent: str, role: str, policy: Policy) -> str:
-    if not (preset := _PRESET.fullmatch(agent)):
+    if not (preset := PRESET.fullmatch(agent)):
         if not agent:
             raise UsageError("--agent must not be empty", sdd("drive", "--help"))
         return agent

@@ -28,6 +28,17 @@ from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import require_started
 
 _MOST_QUOTED = 8000  # characters of a command's output that a fixer is shown
+_GIT_DIED = 128  # as when it cannot sign, or knows no author. A hook's refusal gives 1
+_NO_ROOM = "No space left on device|Disk quota exceeded|ENOSPC"
+# What git, a shell, a hook manager or our own hook says of a hook that judged nothing.
+_HOOK_DID_NOT_RUN = re.compile(
+    rf"(?m){_NO_ROOM}|^error\[could-not-run\]|^(?:fatal|error): cannot (?:exec|run|spawn) "
+    r"|: (?:line )?\d+: (?:exec: )?\S+: (?:(?:command )?not found|No such file or directory)$"
+    r"|^\S*env: .+: No such file or directory$|: bad interpreter|\.lock': File exists"
+    r"|^Executable `.+` (?:not found|is not executable)|^`pre-commit` not found"
+    r"|^An (?:unexpected )?error has occurred: |\bpython[\d.]*: No module named "
+    r"|script failed \(code 12[67]\)"
+)
 
 
 class Setback(NamedTuple):
@@ -60,6 +71,12 @@ def _quoted(heading: str, output: str) -> str:
     return "\n".join([f"{heading}:", "", *(f"    {line}" for line in lines)])
 
 
+def _not_the_codes(cause: str, lines: Iterable[str]) -> CannotRunError:
+    """Return the stop for a failure that a fixer could only get past by changing the set-up."""
+    cause += f". No fixer can mend that, and the work is kept{indented(lines)}"
+    return CannotRunError(cause, steps.DRIVE)
+
+
 def run_checks(
     journal: Journal, log: Log, timeout: float, success: str = "passed"
 ) -> Setback | None:
@@ -68,6 +85,8 @@ def run_checks(
         with children.tied_to_us(journal):
             failed = [e for e in running.run((), output, timeout=timeout) if not e.outcome.passed]
         step.outcome = ", ".join(map(failure, failed)) or success
+    if full := next((each for each in failed if re.search(_NO_ROOM, each.tail)), None):
+        raise _not_the_codes(f"{failure(full)} on a full disk", _objections(full.tail))
     details = tuple(_quoted(failure(each), each.tail) for each in failed)
     ways = (steps.RUN_CHECKS, steps.EXCUSE_FAILURES)
     return Setback(step.outcome, details, escalated(*ways)) if failed else None
@@ -148,16 +167,16 @@ class WorkCommitter:
             step.outcome = "timed out" if timed_out else "refused" if code else subject
             step.findings = _objections(said) if code else ()
         if timed_out:
-            raise CannotRunError(
-                f"`git commit` for {started.task_id} was ended after {self._timeout:g} s. The work "
-                f"is kept. A hook may be waiting for something{indented(step.findings)}",
-                steps.DRIVE,
-            )
+            cause = f"was ended after {self._timeout:g} s: a hook may be waiting for something"
+            raise _not_the_codes(f"`git commit` for {started.task_id} {cause}", step.findings)
         if not code:
             self._journal.save(job=job._replace(work={}, subject=""))
             return None
         self._own(job.work, uncommitted.snapshot(branch.repo))
-        if "error[" not in said:  # another hook objects, perhaps to the subject
+        is_judged = re.search(r"(?m)^error\[(?!could-not-run)", said)  # it may quote the tests
+        if code >= _GIT_DIED or (_HOOK_DID_NOT_RUN.search(said) and not is_judged):
+            raise _not_the_codes(f"`git commit` for {started.task_id} could not run", step.findings)
+        if not is_judged:  # another hook objects, perhaps to the subject
             self._journal.save(job=self._job._replace(subject=""))
         # The hooks' next steps are for someone who commits by hand.
         causes = re.sub(r"(?m)^  (next: |# |(or, )?as an exception ).*\n?", "", said)
@@ -166,11 +185,12 @@ class WorkCommitter:
 
     def _git_commit(self, branch: Branch, subject: str, name: str) -> children.Ending:
         """Commit from a copy of the index, less what the user has staged."""
-        work = self._job.work
+        work = (job := self._job).work
         trees.stage(work)
         copy = shutil.copy2(f"{branch.repo.git_dir}/index", self._journal.file("index"))
         checkouts.unlock(copy)
         env = {"GIT_INDEX_FILE": copy, "SDD_ACTOR": name}
+        env |= {"SDD_AGENT": job.agent, "SDD_ROLE": job.role} if job.agent else {}
         trees.restore_index("HEAD", set(trees.staged_paths()) - work.keys(), env)
         argv = checkouts.commit_command(subject, f"Written by {name}.")
         with children.shared_turn(branch.repo):

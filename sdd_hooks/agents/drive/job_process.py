@@ -12,7 +12,8 @@ from typing import Any
 from sdd_hooks.agents.briefs import record
 from sdd_hooks.agents.drive import children, commit_work, loop, preflight, uncommitted
 from sdd_hooks.agents.drive.jobs.pool import Assignment
-from sdd_hooks.agents.drive.jobs.task_worktree import FAILED, FINISHED, STUCK, TaskWorktree
+from sdd_hooks.agents.drive.jobs.records import FAILED, FINISHED, STUCK
+from sdd_hooks.agents.drive.jobs.task_worktree import TaskWorktree
 from sdd_hooks.agents.drive.journal import Journal
 from sdd_hooks.agents.drive.log import Activity, Log
 from sdd_hooks.agents.drive.turns.calls import Caller

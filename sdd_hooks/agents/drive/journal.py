@@ -35,6 +35,7 @@ class Job(NamedTuple):
     given: str = ""  # a digest of the content that the fixer was given
     tested: str = ""  # a digest of the content on which the checks passed
     last_words: str | None = None  # of a worker that gave no status, and is asked for it
+    agent: str = ""  # the program and model of the worker that was last heard
 
 
 class Turn(NamedTuple):
@@ -60,15 +61,17 @@ class Heard(NamedTuple):
     about: str
     text: str
     spoiled: str = ""  # what its reviewer changed, after which only a rejection counts
+    agent: str = ""  # its program and model
 
 
 class Move(NamedTuple):
-    """A move of the branch and its files, which brings worktrees back or undoes that."""
+    """A move of the branch and its files, which brings tasks back or takes them away."""
 
     old: str
     new: str
     tree: str  # what the files become
     uids: tuple[str, ...] = ()  # the tasks that it brings
+    parks: bool = False  # it takes the started task away, whose work is kept
 
 
 class SentBack(NamedTuple):
@@ -108,6 +111,13 @@ class Journal:
 
     def file(self, name: str) -> str:
         return os.path.join(self.folder, name)
+
+    def job_for(self, task: Task) -> Job | None:
+        """Return its job. That lapses once the task has moved on, unless files await us."""
+        job = self.notes.job
+        if job and job.uid == task.uid and (job.work or job.mark == mark_of(task)):
+            return job
+        return None
 
     def save(self, **changes: Any) -> None:
         if (notes := self.notes._replace(**changes)) != self.notes:

@@ -13,9 +13,9 @@ from sdd_hooks.agents.drive.turns import undo
 from sdd_hooks.agents.drive.turns.calls import Caller
 from sdd_hooks.commands import amend, start
 from sdd_hooks.model import steps
-from sdd_hooks.model.errors import Refusal, RefusedError, refuse_if_any
+from sdd_hooks.model.errors import Refusal, RefusedError, StopError, Violation, refuse_if_any
 from sdd_hooks.model.review import actor_for
-from sdd_hooks.model.task import Task
+from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import indented, one_line, plural
 from sdd_hooks.next import ways_out
 from sdd_hooks.next.due import what_is_due
@@ -27,11 +27,15 @@ from sdd_hooks.rules.reviews import Reviews
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.facts import branch_facts
 from sdd_hooks.state.task_list import TaskList, require_started
+from sdd_hooks.store.policy import read_policy
+
+_NEEDS_A_PERSON = {"blocked", "review-cap", "escalated", "unfixed", "undelivered"}
 
 
 def drive(options: DriveOptions, journal: Journal, log: Log) -> None:
     with clearing_up(journal, log):
         task_list = route.open_task_list(options)
+        options = options.under(read_policy())
         agents = preflight.choose_agents(task_list, options)
         for warning in preflight.warnings(agents):
             log.console.note(f"warning: {warning}")
@@ -42,8 +46,12 @@ def drive(options: DriveOptions, journal: Journal, log: Log) -> None:
             task_list = route.open_task_list(options)
         driver = Driver(options, journal, log, Caller(agents, journal, log, options), parallel)
         driver.set_out(task_list)
-        while driver.step(task_list):
-            task_list = route.open_task_list(options)
+        try:
+            while driver.step(task_list):
+                task_list = route.open_task_list(options)
+        except StopError as error:
+            error.refusals = distinct([*error.refusals, *driver.left_parked()])
+            raise
     if task_list.branch.started and not options.task:
         start.advance()
     _refuse_strays(task_list.branch)
@@ -83,6 +91,7 @@ class Driver:
         self._options, self._journal, self._log, self._caller = options, journal, log, caller
         self._parallel = parallel
         self._fixers = 0  # since the last verdict
+        self._held: dict[str, Sequence[Refusal]] = {}  # why each task needs a person
 
     def set_out(self, task_list: TaskList) -> None:
         """Tell the workers' files from the user's, and try the baseline unless in mid-task."""
@@ -94,7 +103,7 @@ class Driver:
         if not entry or self._options.reviews_only:
             return
         task = entry.reviews and task_list.branch.to_record(entry.reviews).task
-        if not (task and (task.commits or self._job_for(task))):
+        if not (task and (task.commits or self._journal.job_for(task))):
             self._log.task_id, self._log.place = (
                 entry.task_id,
                 route.place_of(task_list, entry.task_id),
@@ -103,11 +112,22 @@ class Driver:
 
     def step(self, task_list: TaskList) -> bool:
         """Take one step, and tell whether there was one to take."""
-        options, branch = self._options, task_list.branch
-        if self._parallel and self._parallel.step(task_list, route.tasks_ahead(task_list, options)):
-            return True
+        options, branch, only = self._options, task_list.branch, self._options.task
+        if self._parallel:
+            ahead = self._parallel.open_tasks(task_list, self._held)
+            if self._held and not ahead:
+                first = next(e.task_id for e in task_list.planned if e.task_id in self._held)
+                if self._parallel.bring_back(task_list, first):
+                    self._turn_to_a_person(first)
+                else:  # it no longer fits the branch, and is done afresh
+                    del self._held[first]
+                return True
+            if self._parallel.step(task_list, ahead):
+                return True
+            if ahead != route.tasks_ahead(task_list, options):
+                only = ahead[0].task_id
         # Which uncommitted files are a worker's is for the journal to say.
-        due = what_is_due(task_list, options.task, on_disk=False)
+        due = what_is_due(task_list, only, on_disk=False)
         if not (due.reviews or due.to_start or due.closes or due.refusals):
             return False
         _refuse_strays(branch, but_adoptable=True)
@@ -116,35 +136,63 @@ class Driver:
         elif due.reviews:
             self._log.task_id = due.reviews.task.task_id
             self._log.place = route.place_of(task_list, self._log.task_id)
-            self._go_on(task_list, due, due.reviews)
+            try:
+                self._go_on(task_list, due, due.reviews)
+            except RefusedError as error:
+                if self._journal.notes.turn or {e.rule for e in error.refusals} - _NEEDS_A_PERSON:
+                    raise
+                self._held[task_id := self._log.task_id], self._fixers = error.refusals, 0
+                # Behind another that waits it goes in any case, so that answers go in plan order.
+                if not self._park(task_id, in_any_case=len(self._held) > 1):
+                    self._turn_to_a_person(task_id)
         else:
             raise RefusedError(due.refusals)
         return True
 
     def _go_on(self, task_list: TaskList, due: Due, reviews: Reviews) -> None:
-        if damage_in(reviews.task):
+        if damage_in(reviews.task) or reviews.blocked_by:
             raise RefusedError(due.refusals)
-        if reviews.blocked_by:
-            self._get_answer(reviews, due.refusals)
-        elif self._options.reviews_only:
+        if self._options.reviews_only:
             self._review_for_a_person(task_list, due, reviews)
         else:
             self._push_on(task_list, due, reviews)
 
-    def _get_answer(self, reviews: Reviews, blocks: Sequence[Refusal]) -> None:
-        if reviews.capped or not (answer := one_line(self._log.console.ask(blocks[0].message))):
-            raise RefusedError(blocks)
-        amend.answer(answer)
+    def _park(self, task_id: str, *, in_any_case: bool = False) -> bool:
+        """Take the task out of the way of those that can go on. Tell whether that was done."""
+        if not (parallel := self._parallel):
+            return False
+        task_list, why = route.open_task_list(self._options), self._held[task_id][0].message
+        is_started = task_list.started and task_list.started.task.task_id == task_id
+        is_wanted = in_any_case or parallel.open_tasks(task_list, self._held)
+        if not (is_started and is_wanted and parallel.park(task_list, one_line(why))):
+            return False
+        self._log.console.note(f"{task_id} is parked: {why}")
+        return True
 
-    def _job_for(self, task: Task) -> Job | None:
-        """Return its job. That lapses once the task has moved on, unless files await us."""
-        job = self._journal.notes.job
-        if job and job.uid == task.uid and (job.work or job.mark == mark_of(task)):
-            return job
-        return None
+    def _turn_to_a_person(self, in_hand: str) -> None:
+        """Ask all that is open, now that nothing else can be done. Stop unless that helps."""
+        while (questions := _open_questions()) and (
+            answer := one_line(self._log.console.ask(questions[0].message))
+        ):
+            amend.answer(answer)
+            self._held = {k: v for k, v in self._held.items() if v[-1].rule != "blocked"}
+        if in_hand in self._held and not self._park(in_hand):
+            raise RefusedError(self._held.pop(in_hand))
+
+    def left_parked(self) -> list[Refusal]:
+        """Return what each parked task needs. Only an answer reaches one that is not here."""
+        return [
+            each._replace(
+                next=(steps.ANSWER,)
+                if each.rule == "blocked"
+                else (steps.DRIVE.with_words("--task", name).glossed("bring it back to work on"),)
+            )
+            for name, refusals in self._held.items()
+            for each in refusals
+        ]
 
     def _push_on(self, task_list: TaskList, due: Due, reviews: Reviews) -> None:
-        task, job = reviews.task, self._job_for(reviews.task)
+        task, job = reviews.task, self._journal.job_for(reviews.task)
         story = tuple(each.why for each in self._journal.notes.sent_back if each.uid == task.uid)
         fresh = Job(task.uid, "implementer", OWED, mark_of(task), {}, problems=story[-1:])
         if job and job.phase != LANDED:
@@ -199,7 +247,7 @@ class Driver:
         if not (branch := Branch.open()).is_started(task):
             _start_fixes(task)
             return
-        job = self._job_for(task) or Job(task.uid, "fixer", OWED, mark_of(task), {})
+        job = self._journal.job_for(task) or Job(task.uid, "fixer", OWED, mark_of(task), {})
         content = commit_work.digest(branch, job)
         if job.given == content or self._fixers >= branch.policy.max_review_cycles:
             # The next drive tries the work as it then stands, and has a new fixer to call on.
@@ -233,6 +281,14 @@ class Driver:
         (unfinished,) = judge(Facts(task_list.branch.policy, tasks=[reviews]), Gate.START)
         cause = f"{reviews.name} has no commit to review. Do the task, test and commit, {again}"
         raise RefusedError([unfinished._replace(message=cause).with_ways(due.step)])
+
+
+def _open_questions() -> list[Violation]:
+    """Return them in the order in which `answer` takes them."""
+    branch = Branch.open()
+    askers = filter(None, (branch.started, *branch.state.stopped))
+    facts = Facts(branch.policy, tasks=[branch.reviews(branch.task_of(each)) for each in askers])
+    return [each for each in judge(facts, Gate.REVIEW) if each.rule == "blocked"]
 
 
 def _refuse_strays(branch: Branch, *, but_adoptable: bool = False) -> None:

@@ -1,6 +1,6 @@
 """`review --agent`: drive's reviewers, for the stages that are due on one diff."""
 
-from sdd_hooks.agents.drive import agent_commands, loop, preflight
+from sdd_hooks.agents.drive import agent_commands, loop, preflight, route
 from sdd_hooks.agents.drive.journal import sole_driver
 from sdd_hooks.agents.drive.log import Console, Log
 from sdd_hooks.agents.drive.route import DriveOptions
@@ -18,7 +18,9 @@ def review(
     task_list: TaskList, roles: tuple[str, ...], task_id: str, agent: str | None, console: Console
 ) -> list[Commit]:
     """Have a fresh reviewer play each role in turn, up to a rejection. Return their records."""
-    agents, records = agent_commands.for_roles(roles, agent, read_policy()), []
+    policy, records = read_policy(), []
+    roles = route.roles_for(roles, DriveOptions().under(policy))
+    agents = agent_commands.for_roles(roles, agent, policy)
     for warning in preflight.warnings(agents):
         console.note(f"warning: {warning}")
     preflight.stop_for(preflight.check_agents(agents))

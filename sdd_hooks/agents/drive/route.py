@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from sdd_hooks.model import steps
+from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.review import BOTH, FINAL, TASK_STAGES
 from sdd_hooks.rules.reviews import Reviews
 from sdd_hooks.state import plan_choice
@@ -25,6 +26,9 @@ class DriveOptions(NamedTuple):
     token_budget: int | None = None
     one_reviewer: bool = False
     jobs: int = 1
+
+    def under(self, policy: Policy) -> "DriveOptions":
+        return self._replace(one_reviewer=self.one_reviewer or policy.one_reviewer)
 
 
 def open_task_list(options: DriveOptions) -> TaskList:
@@ -73,7 +77,7 @@ def outlook(task_list: TaskList, options: DriveOptions) -> dict[str, list[str]]:
         else:
             found[entry.task_id] = [
                 *_work_by("implementer", options),
-                *_roles(TASK_STAGES, options),
+                *roles_for(TASK_STAGES, options),
             ]
     if is_final_review_ahead(task_list, options):
         final = task_list.reviews_of(FINAL)
@@ -87,12 +91,12 @@ def _left_of(reviews: Reviews, options: DriveOptions) -> list[str]:
 
 
 def reviewers_due(reviews: Reviews, options: DriveOptions) -> tuple[str, ...]:
-    return _roles(reviews.stages[reviews.stages.index(reviews.next_stage) :], options)
+    return roles_for(reviews.stages[reviews.stages.index(reviews.next_stage) :], options)
 
 
-def _roles(stages: tuple[str, ...], options: DriveOptions) -> tuple[str, ...]:
+def roles_for(stages: tuple[str, ...], options: DriveOptions) -> tuple[str, ...]:
     return (BOTH,) if options.one_reviewer and stages == TASK_STAGES else stages
 
 
 def _work_by(role: str, options: DriveOptions) -> list[str]:
-    return [] if options.reviews_only else [role, "checks", "commit"]
+    return [] if options.reviews_only else [role, "checks", "prove", "commit"]

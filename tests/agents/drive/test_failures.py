@@ -8,12 +8,19 @@ from sdd_hooks.agents.drive.turns.failures import Remedy, failure_of
 from sdd_hooks.agents.replies.envelopes import opened
 
 WAIT, PERSON, AGAIN = Remedy.WAITING, Remedy.A_PERSON, Remedy.ANOTHER_TRY
+OUTAGE = Remedy.BACKING_OFF
 
 
 @pytest.mark.parametrize(
     ("name", "code", "remedy", "words"),
     [
         ("claude-429", 1, WAIT, "API Error: Request rejected (429)"),
+        ("claude-503", 1, OUTAGE, "API Error: 503"),
+        ("claude-dropped", 1, OUTAGE, "API Error: Connection dropped"),
+        ("codex-503", 1, OUTAGE, "unexpected status 503"),
+        ("codex-dropped", 1, OUTAGE, "stream disconnected"),
+        ("gemini-503", 247, OUTAGE, "[API Error"),
+        ("gemini-dropped", 1, OUTAGE, "[API Error: exception TypeError: fetch failed"),
         ("claude-nologin", 1, PERSON, "Not logged in"),
         ("codex-429", 1, WAIT, "exceeded retry limit"),
         ("codex-401", 1, PERSON, "unexpected status 401"),
@@ -42,6 +49,11 @@ def test_what_the_real_programs_said(name, code, remedy, words):
         ("Context limit reached", 1, AGAIN),
         ("I was adding the rate limiter.\nSegmentation fault", 139, AGAIN),
         ("", 2, AGAIN),
+        ("API Error: 529 Overloaded", 0, OUTAGE),
+        ("curl: (6) Could not resolve host: example.com", 6, OUTAGE),
+        ("I read 500 files.\nKilled", 137, AGAIN),
+        ("A connection error now gives HTTP 500.", 0, None),
+        ("API Error: 503 is now retried.\nStatus: DONE", 0, None),
         ("I made it say: usage limit reached", 0, None),
         ("Rate limit exceeded is now a 429.\nStatus: DONE", 0, None),
     ],
@@ -55,4 +67,5 @@ def test_plain_words(said, code, remedy):
 def test_one_that_is_ended_while_it_waits_for_a_limit_is_at_that_limit():
     reply = Reply(opened(""), 143, "it timed out", trouble="Attempt 3 failed with status 429")
     assert failure_of(reply).remedy is WAIT
+    assert failure_of(reply._replace(trouble="the API says no answer (unknown)")).remedy is OUTAGE
     assert failure_of(reply._replace(trouble=""))[:2] == ("it timed out", AGAIN)

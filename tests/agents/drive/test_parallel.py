@@ -68,6 +68,11 @@ def test_scopes_that_may_overlap_go_in_turn(repo, first, second, together):
     repo.write({PLAN: "".join(tasks)})
     shown = repo.sdd("drive --jobs 2 --agent gemini --dry-run --json").json
     assert shown["together"] == ([["task-1", "task-2"]] if together else [])
+    why = (
+        "it may share files with task-1" if second else "task-2 names no file, and so may need any"
+    )
+    assert shown["in_turn"] == ([] if together else [{"task_id": "task-2", "why": why}])
+    assert schemas.violations("drive", shown) == []
 
 
 def test_a_conflict_or_a_failure_on_the_whole_sends_a_task_back(repo):
@@ -99,12 +104,12 @@ def test_a_question_comes_back_with_its_files_while_the_others_finish(repo):
     ask = "write half; echo 'Status: NEEDS_CONTEXT'; echo 'Question: Which port?'"
     play.script({"task-1.implementer.1": ask, "task-1.implementer.2": "finish"})
     assert "Which port?" in play.drive("--jobs 2 --one-reviewer").refused("blocked").err
-    assert "task-2.both" in play.calls and play.dirt == ["?? src/"]
+    assert "task-2.both" in play.calls and play.dirt == ["?? src/part1.py"]
     play.assert_nothing_is_left()
     play.sdd("answer 8080").ok()
     play.drive("--one-reviewer").ok()
     assert "8080" in play.seen("task-1.implementer.2.brief") and len(play.calls) == 6
-    assert owners(play) == "12" and play.read("src/part1.py") == "half\n"
+    assert owners(play) == "21" and play.read("src/part1.py") == "half\n"
     play.verify_in_a_clone()
 
 

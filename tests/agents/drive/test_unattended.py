@@ -5,6 +5,8 @@ import os
 import signal
 from pathlib import Path
 
+import pytest
+
 from driving import Theatre
 from sdd_hooks.agents.drive.log import DRIVES_KEPT
 from sdd_hooks.store import schemas
@@ -146,3 +148,36 @@ def test_a_reply_that_was_heard_before_a_kill_is_not_asked_for_again(repo):
     play.script({"task-1.spec.1": f"pass; {linger}"})
     assert [play.drive("--task 1").code for _ in range(3)] == [-9, -9, 0]
     assert play.calls == ["task-1.implementer", "task-1.spec", "task-1.quality"]
+
+
+def test_an_outage_is_waited_out_unasked_and_what_made_the_work_is_on_record(repo):
+    play = Theatre(repo, policy="one_reviewer = true")
+    play.script({f"task-1.implementer.{n}": "replay codex-dropped; exit 1" for n in (1, 2, 3)})
+    assert "no answer from its server" in play.drive("--agent codex:o3 --wait 0.01s").err
+    play.drive("--agent codex:o3 --task 1").ok()
+    assert play.calls == [*["task-1.implementer"] * 4, "task-1.both"]
+    messages = play.git("log", "-z", "--format=%B", "main..").split("\0")
+    assert len(made := [*filter(None, messages)]) > 1 and all("codex o3" in each for each in made)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "git config commit.gpgsign true; git config gpg.program false",
+        "printf '#!/bin/sh\\nno-such-linter' >$hook; chmod +x $hook",
+        "printf '#!/no/such/shell\\n' >$hook; chmod +x $hook",
+        ": >.git/index.lock",
+        "echo 'No space left on device' >$STAGE/full",
+    ],
+)
+def test_a_failure_that_is_not_the_codes_goes_to_no_fixer(repo, fault):
+    play = Theatre(repo, test='! cat "$STAGE/full"', policy="one_reviewer = true")
+    hook = ".git/hooks/prepare-commit-msg"
+    play.sh(f"cp {hook} .git/ours || :")
+    keep = f"echo '\n# sdd-hooks hook prepare-commit-msg' >>{hook}" * ("$hook" in fault)
+    play.script({"task-1.implementer.1": f"write one; hook={hook}; {fault}\n{keep}\nfinish"})
+    assert play.drive("--task 1").code == 3 and play.calls == ["task-1.implementer"]
+    play.sh(f"git config commit.gpgsign false; rm -f .git/index.lock {hook} $STAGE/full").ok()
+    play.sh(f"cp .git/ours {hook} || :")
+    play.drive("--task 1").ok()
+    assert play.calls[1:] == ["task-1.both"] and play.git("show", "HEAD:src/part1.py") == "one"

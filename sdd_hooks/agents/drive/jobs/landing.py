@@ -1,14 +1,16 @@
-"""Bringing worktrees' commits onto the user's branch, and their files into the user's checkout."""
+"""Moving a task's commits and files onto the user's branch and checkout, or off them."""
 
 from typing import NamedTuple
 
 from sdd_hooks.agents.drive import uncommitted
-from sdd_hooks.agents.drive.jobs.task_worktree import FINISHED, TaskWorktree
-from sdd_hooks.agents.drive.journal import Journal
-from sdd_hooks.git import commits, merges, trees, user_files, writing
+from sdd_hooks.agents.drive.jobs.records import FINISHED, STUCK
+from sdd_hooks.agents.drive.jobs.task_worktree import TaskWorktree
+from sdd_hooks.agents.drive.journal import Job, Journal, Move
+from sdd_hooks.git import checkouts, commits, merges, trees, user_files, writing
 from sdd_hooks.model import steps
 from sdd_hooks.model.diff import is_submodule
 from sdd_hooks.model.errors import Refusal, RefusedError
+from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import listed
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList
@@ -56,6 +58,38 @@ def replay(task_list: TaskList, worktree: TaskWorktree, onto: str) -> Replayed:
     if not (job and job.work):
         return Replayed(tip, tree)
     return Replayed(tip, trees.with_paths_of(merged(files.sha), tree, job.work))
+
+
+def copy_out(branch: Branch, task: Task, job: Job | None, why: str) -> Move | None:
+    """Keep the started task as a worktree's is kept, and return the move that takes it away.
+
+    There is none if that would move anything else, or what someone else may have built on.
+    """
+    base, work = task.base_sha if task.commits else branch.tip, job.work if job else {}
+    if not base or [c.sha for c in branch.history.since(base)] != [c.sha for c in task.commits]:
+        return None
+    if any(each.is_merge for each in task.commits):
+        return None
+    if task.commits and checkouts.is_shared(task.commits[0].sha):
+        return None
+    changes = trees.between(branch.head_tree, tree := commits.tree_of(base))
+    dirty = uncommitted.snapshot(branch.repo).content.files
+    others = {path: change for path, change in changes.items() if path not in work}
+    is_clear = others.keys().isdisjoint(dirty) and not user_files.in_the_way(others)
+    if not is_clear or any(map(checkouts.is_checkout, [*work, *changes])):
+        return None
+    worktree = TaskWorktree.create(branch, branch.state._replace(stopped=()))
+    worktree.hold(branch.repo, work)
+    Journal(worktree.state).save(job=job)
+    worktree.save(base=base, outcome=STUCK, why=why)
+    return Move(branch.tip, base, tree, parks=True)
+
+
+def remove_copied_files(branch: Branch, job: Job) -> None:
+    """Take the workers' files out of the checkout, but for any that has changed since."""
+    now = uncommitted.snapshot(branch.repo).content.files
+    trees.restore_index("HEAD", job.work)
+    user_files.put_as_in("HEAD", [p for p, state in job.work.items() if now.get(p) == state])
 
 
 def spare_users_files(branch: Branch, tree: str, task_id: str) -> None:

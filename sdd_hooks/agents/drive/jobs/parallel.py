@@ -1,22 +1,17 @@
-"""`--jobs`: independent tasks go out to worktrees, and come back in plan order."""
+"""Tasks away from the branch: in the worktrees of `--jobs`, or parked until a person helps."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from sdd_hooks.agents.drive import commit_work, route, uncommitted
 from sdd_hooks.agents.drive.jobs import independence, landing
 from sdd_hooks.agents.drive.jobs.landing import ClashError, Replayed
 from sdd_hooks.agents.drive.jobs.pool import Assignment, Pool
-from sdd_hooks.agents.drive.jobs.task_worktree import (
-    FAILED,
-    FINISHED,
-    STUCK,
-    TaskWorktree,
-    worktrees_of,
-)
+from sdd_hooks.agents.drive.jobs.records import FAILED, FINISHED, STUCK
+from sdd_hooks.agents.drive.jobs.task_worktree import TaskWorktree, worktrees_of
 from sdd_hooks.agents.drive.journal import LANDED, Journal, Move, SentBack, mark_of
 from sdd_hooks.agents.drive.log import Log
 from sdd_hooks.agents.drive.route import DriveOptions
-from sdd_hooks.commands import start
+from sdd_hooks.commands import amend, start
 from sdd_hooks.git import commits, refs, trees, user_files
 from sdd_hooks.git.entry import enter
 from sdd_hooks.git.refs import DETACHED
@@ -47,12 +42,52 @@ class ParallelTasks:
         """Finish a landing that was cut short, and tell whether there was one."""
         if not (move := self._journal.notes.move):
             return False
-        user_files.move(task_list.branch.repo.git_dir, move.old, move.new, "drive", move.tree)
-        if refs.resolve_commit("HEAD") == move.new:
-            self._settle(task_list, move)
-        else:  # a person has moved on since
+        branch, job = task_list.branch, self._journal.notes.job
+        if move.parks and job and branch.tip == move.old:
+            landing.remove_copied_files(branch, job)
+        user_files.move(branch.repo.git_dir, move.old, move.new, "drive", move.tree)
+        if refs.resolve_commit("HEAD") != move.new:  # a person has moved on since
             self._journal.save(move=None)
+        elif move.parks:
+            start.stop()  # its questions stay in the ledger, where `answer` finds them
+            self._journal.save(move=None, job=None)
+        else:
+            self._settle(task_list, move)
         return True
+
+    def open_tasks(self, task_list: TaskList, held: Collection[str]) -> list[Entry]:
+        """Return the tasks ahead, less those that need a person and those that wait for them."""
+        ahead = route.tasks_ahead(task_list, self._options)
+        if not (held or worktrees_of(task_list.branch)):
+            return ahead
+        # Tasks have been passed over, so the one last worked on does not tell which is next.
+        order = {entry.task_id: place for place, entry in enumerate(task_list.planned)}
+        ahead.sort(key=lambda entry: order.get(entry.task_id, -1))
+        free = independence.not_held_up(task_list, ahead, held)
+        return sorted(free, key=lambda entry: entry.status == "pending")
+
+    def park(self, task_list: TaskList, why: str = "") -> bool:
+        """Take the started task off the branch, with its files. Tell whether that could be done."""
+        branch, started = task_list.branch, task_list.started
+        if not (started and any(entry.reviews is started for entry in task_list.planned)):
+            return False
+        if dispute := started.dispute:  # which only its commits tell of
+            amend.ask(dispute.text)
+            branch = Branch.open()
+        task = branch.to_record(started).task
+        self._journal.save(job=(job := self._journal.job_for(task)))
+        if not (move := landing.copy_out(branch, task, job, "" if started.open_question else why)):
+            return False
+        self._journal.save(move=move)
+        return self.resume(task_list)
+
+    def bring_back(self, task_list: TaskList, name: str) -> bool:
+        """Have a parked task in the checkout, where a person can get at it, if it still fits."""
+        uid = _uid(task_list, task_list.require(name))
+        if worktree := self._worktrees(task_list).get(uid):
+            self._land(task_list, [worktree])
+        started = Branch.open().started
+        return bool(started and started.uid == uid)
 
     def step(self, task_list: TaskList, ahead: Sequence[Entry]) -> bool:
         """Take one step, and tell whether there was one. If not, the next task is done in turn."""
@@ -68,7 +103,8 @@ class ParallelTasks:
         if waiting and not self._pool.pause:
             self._run(task_list, waiting, mine)
         elif (first := mine.get(ahead[0].task_id)) and first.record.outcome:
-            self._land(task_list, [mine.get(entry.task_id) for entry in ahead])
+            if not (task_list.unfinished and self.park(task_list)):  # `--task` asks for another
+                self._land(task_list, [mine.get(entry.task_id) for entry in ahead])
         elif self._pool.pause:
             raise self._pool.pause
         else:
@@ -213,13 +249,15 @@ class ParallelTasks:
         """Have the unfinished task started here, with all that its worktree knew of it."""
         assert task_list.plan
         theirs, job = worktree.started, Journal(worktree.state).notes.job
-        start.start(
-            worktree.record.task_id, plan_path=task_list.plan.path, actor=theirs and theirs.actor
-        )
+        # It begins before its commits, of which some may have been made without the hooks.
+        name, actor = worktree.record.task_id, theirs and theirs.actor
+        start.start(name, plan_path=task_list.plan.path, base=move.old, actor=actor)
         with Branch.editing() as branch:
             ours = require_started(branch)
             if theirs:
-                known = theirs._replace(base=ours.base, started_at=ours.started_at)
+                # One that was parked from here may have had its answer since.
+                known = ours._replace(concerns=theirs.concerns) if ours.questions else theirs
+                known = known._replace(base=ours.base, started_at=ours.base)
                 branch.save(branch.state_with(known._replace(plan_copy=ours.plan_copy)))
         branch = Branch.open()
         work = {p: each.new for p, each in trees.between(branch.head_tree, move.tree).items()}

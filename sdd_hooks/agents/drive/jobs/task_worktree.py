@@ -13,51 +13,34 @@ from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager, chdir, suppress
 from hashlib import sha256
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import Any
 
 from sdd_hooks.agents.drive import children, uncommitted
+from sdd_hooks.agents.drive.jobs import records
+from sdd_hooks.agents.drive.jobs.records import GONE, WorktreeRecord
 from sdd_hooks.agents.drive.journal import WORKTREES, Journal
 from sdd_hooks.git import checkouts, commits, copies, refs, trees, trunk, user_files
 from sdd_hooks.git.disk import locked, relative, replace_file, state_path
 from sdd_hooks.git.entry import enter
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.git.worktree import ignored_among, is_ignored
-from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.file_kinds import without_litter
 from sdd_hooks.model.ledger import BranchState, Ledger, StartedTask
-from sdd_hooks.model.step import shell
 from sdd_hooks.model.text import listed
 from sdd_hooks.state import ranges
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.store import ledger
-from sdd_hooks.store.ledger import decode, encode
+from sdd_hooks.store.ledger import encode
 
 _IGNORED = "ignored"
 _PARKED = "refs/sdd-hooks/lanes"
-
-FINISHED = "finished"
-STUCK = "stuck"  # it comes back as it is, to go on in turn
-FAILED = "failed"  # it is done afresh in turn
-_GONE = "gone"  # it is being removed
-
-
-class WorktreeRecord(NamedTuple):
-    task_id: str
-    uid: str
-    owner: str  # the user's branch
-    base: str
-    onto: str = ""  # what that branch is based on, if not on trunk
-    outcome: str = ""  # none while there is more to do in the worktree
-    why: str = ""
-    lessons: tuple[str, ...] = ()
 
 
 class TaskWorktree:
     def __init__(self, where: Repo, name: str, record: WorktreeRecord) -> None:
         """`where` is the user's own checkout."""
         self.where, self.name, self.record = where, name, record
-        self.home = os.path.join(_homes(where), name)
+        self.home = os.path.join(records.homes(where), name)
         self.folder = os.path.join(where.root, WORKTREES, name)
         self.branch = f"{record.owner}--{name}"  # hooks may read a ticket's number from it
         self.ref = f"{_PARKED}/{name}"
@@ -87,10 +70,10 @@ class TaskWorktree:
 
     def save(self, **changes: Any) -> None:
         self.record = self.record._replace(**changes)
-        replace_file(self._file("lane.json"), json.dumps(encode(self.record)).encode())
+        replace_file(self._file(records.FILE), json.dumps(encode(self.record)).encode())
 
     def reload(self) -> None:
-        self.record = _read_record(self.home) or self.record
+        self.record = _once_idle(self.home) or self.record
 
     def _file(self, name: str) -> str:
         return os.path.join(self.home, name)
@@ -138,10 +121,7 @@ class TaskWorktree:
     def unpark(self, paths: Collection[str]) -> None:
         """Put back these files as they were parked, and the ignored ones. Call it in there."""
         if parked := self.parked:
-            files = [path for path in paths if not checkouts.is_checkout(path)]
-            with TemporaryDirectory() as folder:
-                trees.export(parked, files, f"{folder}/")
-                user_files.put(folder, files)
+            user_files.put_as_in(parked, [p for p in paths if not checkouts.is_checkout(p)])
             user_files.put(self._file(_IGNORED), copies.files_in(self._file(_IGNORED)))
         replace_file(self._file("open"), b"")
 
@@ -168,10 +148,17 @@ class TaskWorktree:
         here, notes = enter(), Journal(self.state).notes
         dirty, work = uncommitted.snapshot(here), notes.job.work if notes.job else {}
         self._keep(dirty.committed.keys() - {*work, *notes.made, *notes.rewritten}, tell)
-        tree = trees.tree_with(dirty.content.tree, dirty.committed.keys() & work)
-        subject = f"What {self.record.task_id} left uncommitted"
-        refs.point(self.ref, trees.own_commit(tree, here.head or self.record.base, subject))
+        self.hold(here, dirty.committed.keys() & work)
         copies.mirror(_ignored_and_named(uncommitted.declared(self.started)), self._file(_IGNORED))
+
+    def hold(self, here: Repo, paths: Collection[str]) -> None:
+        """Have its ref hold the commits of this checkout, and these uncommitted files."""
+        head, subject = (
+            here.head or self.record.base,
+            f"What {self.record.task_id} left uncommitted",
+        )
+        tree = trees.tree_with(commits.tree_of(head), paths)
+        refs.point(self.ref, trees.own_commit(tree, head, subject))
 
     def _keep_submodule(self, path: str, tell: Callable[[str], None]) -> None:
         """Give its new commits to the user's own copy of it. Keep what cannot go there."""
@@ -220,7 +207,7 @@ class TaskWorktree:
         return trees.hold(parked)
 
     def remove(self) -> None:
-        self.save(outcome=_GONE)
+        self.save(outcome=GONE)
         self._remove_worktree()
         with self._turn():
             refs.point(self.ref, None)
@@ -236,34 +223,19 @@ def _ignored_and_named(patterns: Collection[str]) -> set[str]:
     return {*without_litter(ignored_among(meant), patterns)}
 
 
-def _homes(where: Repo) -> str:
-    return state_path(where.git_dir, "drive", "lanes")
-
-
 def worktrees_of(branch: Branch) -> dict[str, TaskWorktree]:
     """Return the branch's worktrees by their tasks' uids, once no process is at work in them."""
-    homes = _homes(branch.repo)
-    names = sorted(os.listdir(homes)) if os.path.isdir(homes) else []
-    records = ((name, _read_record(os.path.join(homes, name))) for name in names)
+    idle = ((os.path.basename(home), _once_idle(home)) for home in records.all_homes(branch.repo))
     found = {}
-    for worktree in (TaskWorktree(branch.repo, name, record) for name, record in records if record):
-        if worktree.record.outcome == _GONE:
+    for worktree in (TaskWorktree(branch.repo, name, record) for name, record in idle if record):
+        if worktree.record.outcome == GONE:
             worktree.remove()
         elif worktree.record.owner == branch.name:
             found[worktree.record.uid] = worktree
     return found
 
 
-def _read_record(home: str) -> WorktreeRecord | None:
-    path = os.path.join(home, "lane.json")
-    try:
-        with locked(os.path.join(home, "lock")), open(path, "rb") as file:
-            record: WorktreeRecord = decode(WorktreeRecord, json.load(file))
-    except (FileNotFoundError, FileExistsError):
-        return None
-    except (ValueError, TypeError) as error:
-        raise CannotRunError(
-            f"{path} is damaged. Without it, the task is done afresh",
-            shell("mv", path, f"{path}.old"),
-        ) from error
-    return record
+def _once_idle(home: str) -> WorktreeRecord | None:
+    with suppress(FileNotFoundError, FileExistsError), locked(os.path.join(home, "lock")):
+        return records.read(home)
+    return None

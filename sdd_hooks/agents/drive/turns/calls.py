@@ -22,7 +22,7 @@ from sdd_hooks.agents.drive.turns.failures import (
     VoidError,
     failure_of,
 )
-from sdd_hooks.agents.programs import presets
+from sdd_hooks.agents.programs import presets, roles
 from sdd_hooks.agents.programs.runs import SCHEMA_VARIABLE, Envelope, News
 from sdd_hooks.agents.replies.reviewer import read_review
 from sdd_hooks.agents.verdicts import FAULTS_OF_A_REPLY, record_reply
@@ -38,7 +38,19 @@ from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList
 
 _TRIES = 2
-_FIRST_PAUSE, _LONGEST_PAUSE = 1.0, 600.0  # seconds
+_FIRST_PAUSE = 1.0  # seconds
+
+
+class _Patience(NamedTuple):
+    state: str  # the agent's, in words
+    longest_pause: float
+    unasked: float  # how long it is waited out without `--wait`
+
+
+_PATIENCE = {
+    Remedy.WAITING: _Patience("is at a limit", 600, 0),
+    Remedy.BACKING_OFF: _Patience("gets no answer from its server", 60, 300),
+}
 
 
 class _Part(NamedTuple):
@@ -48,7 +60,7 @@ class _Part(NamedTuple):
     task_id: str
     line: str
     about: str  # changes once its reply has been taken in
-    take: Callable[[Envelope, Activity], str]
+    take: Callable[[Envelope, Activity, str], str]  # given also the program and model
     problems: Sequence[str] = ()
     postscript: str = ""
 
@@ -84,22 +96,26 @@ class Caller:
         take = partial(_record, stage, task_id, token)
         self._engage(task_list, _Part(stage, task_id, self._agents[stage], about, take))
 
-    def _take_work(self, envelope: Envelope, _step: Activity) -> str:
-        outcome, self.last_words = work_reply.take(envelope.text, self._journal, self._log.console)
+    def _take_work(self, envelope: Envelope, _step: Activity, agent: str) -> str:
+        outcome, self.last_words = work_reply.take(
+            envelope.text, agent, self._journal, self._log.console
+        )
         return outcome
 
     def _engage(self, task_list: TaskList, part: _Part) -> None:
         faults: list[Failure] = []
-        limited_since, pause = None, _FIRST_PAUSE
+        waited, pause = 0.0, _FIRST_PAUSE
         while failure := self._try(task_list, part, faults):
-            if failure.remedy is Remedy.WAITING:
-                now = time.monotonic()
-                limited_since = limited_since or now
-                self._wait(part, failure, pause, now - limited_since)
-                pause = min(2 * pause, _LONGEST_PAUSE)
+            if patience := _PATIENCE.get(failure.remedy):
+                # A try in which the model got to work is no time spent waiting.
+                if waited and not (step := self._log.steps[-1]).usage.output_tokens:
+                    waited += step.seconds
+                pause = min(pause, patience.longest_pause)
+                waited += self._wait(part, failure, pause, waited)
+                pause *= 2
             else:
                 faults.append(failure)
-                limited_since, pause = None, _FIRST_PAUSE
+                waited, pause = 0.0, _FIRST_PAUSE
                 if len(faults) >= _TRIES or failure.remedy is Remedy.A_PERSON:
                     raise self._given_up(part, faults)
             task_list = TaskList(Branch.open(), task_list.plan)
@@ -112,9 +128,10 @@ class Caller:
         result = undo.UndoResult()
         with self._log.step(part.role) as step:
             if heard:
-                envelope = Envelope(heard.text)
+                envelope, agent = Envelope(heard.text), heard.agent
             else:
                 envelope, failure = self._run(task_list, part, faults, step)
+                agent = roles.on_record(part.line, envelope)
                 result = undo.close(self._journal, self._log.console.note)
             if result.is_unsettled:
                 step.outcome = "stopped"
@@ -124,7 +141,7 @@ class Caller:
                 if spoiled:
                     envelope = _rejection_in(None if failure else envelope, part.role, spoiled)
                 if not failure:
-                    step.outcome = part.take(envelope, step)
+                    step.outcome = part.take(envelope, step, agent)
             except VoidError as error:
                 failure = error.failure
             finally:
@@ -147,7 +164,8 @@ class Caller:
             with agent_process.call(self._journal, launch, listener) as reply:
                 envelope, failure = reply.envelope, failure_of(reply)
                 if not (failure or envelope.over_limit):
-                    self._journal.save(heard=Heard(part.about, envelope.text))
+                    agent = roles.on_record(part.line, envelope)
+                    self._journal.save(heard=Heard(part.about, envelope.text, agent=agent))
         step.keep("reply.md", envelope.text)
         step.usage, step.denied = envelope.usage, envelope.denied
         if self._options.token_budget and not (failure or envelope.usage.tokens):
@@ -166,6 +184,7 @@ class Caller:
         )
         env = programs.environment_for_children() | {"PWD": os.getcwd(), "SDD_ROLE": role}
         env |= {"SDD_TASK": task_id, "SDD_ACTOR": actor_for(role, task_id)}
+        env["SDD_AGENT"] = roles.on_record(part.line)  # for a worker that commits by itself
         if SCHEMA_VARIABLE in part.line and role not in WORKERS:
             env[SCHEMA_VARIABLE] = path = self._journal.file("reply.schema.json")
             replace_file(path, presets.strict_schema(role).encode())
@@ -181,10 +200,12 @@ class Caller:
             )
             raise PauseError(Refusal("token-budget", cause, (self._again,)), RefusedError.exit_code)
 
-    def _wait(self, part: _Part, failure: Failure, pause: float, waited: float) -> None:
-        if (left := (self._options.wait or 0) - waited) <= 0:
-            still = f", still after {clock(waited)}" if self._options.wait else ""
-            cause = f"the {part.role} agent of {part.task_id} is at a limit{still}: "
+    def _wait(self, part: _Part, failure: Failure, pause: float, waited: float) -> float:
+        """Pause, and return for how long. Stop once the waiting has lasted as long as it may."""
+        patience = _PATIENCE[failure.remedy]
+        if (left := (self._options.wait or patience.unasked) - waited) <= 0:
+            still = f", still after {clock(waited)}" if waited else ""
+            cause = f"the {part.role} agent of {part.task_id} {patience.state}{still}: "
             longer = self._again.with_words("--wait", "6h")
             ways = (longer, self._again) if self._again.calls("drive") else (self._again,)
             refusal = Refusal("could-not-run", cause + failure.reason, ways)
@@ -195,6 +216,7 @@ class Caller:
             self._log.console.heard(step, news)
             time.sleep(pause)
             step.outcome = "over"
+        return pause
 
     def _given_up(self, part: _Part, faults: list[Failure]) -> CannotRunError:
         how = "failed twice" if faults[1:] else "cannot work"
@@ -221,12 +243,16 @@ def _rejection_in(envelope: Envelope | None, stage: str, spoiled: str) -> Envelo
     return Envelope(json.dumps({"verdict": "fail", "findings": findings}))
 
 
-def _record(stage: str, task_id: str, token: str, envelope: Envelope, step: Activity) -> str:
+def _record(
+    stage: str, task_id: str, token: str, envelope: Envelope, step: Activity, agent: str
+) -> str:
     if envelope.over_limit:  # its end alone may not tell all
         raise VoidError(Failure("its reply is over the limit of 1 MB"))
     try:
         name = actor_for(stage, task_id)
-        _, stamp = record_reply(envelope.text, stages_of(stage), task_id, name, witnessed=token)
+        _, stamp = record_reply(
+            envelope.text, stages_of(stage), task_id, name, witnessed=token, agent=agent
+        )
     except RefusedError as error:
         if {each.rule for each in error.refusals} <= {*FAULTS_OF_A_REPLY, "review-stale"}:
             raise VoidError(Failure(one_line(str(error)))) from None

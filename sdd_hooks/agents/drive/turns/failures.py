@@ -20,8 +20,17 @@ _LIMIT = re.compile(
     r"(?i)(?:usage|rate|session|weekly|daily|monthly|hour)[ _-]?limit(?:s|ed|_error)?\b"
     r"|(?:hit|reached|exceeded|exhausted) your .{0,40}(?:limit|quota|capacity)"
     r"|limit\b.{0,30}\bresets?\b|quota.{0,20}(?:exceeded|exhausted)"
-    f"|too many requests|overloaded|{WORDING.limit}"
+    f"|too many requests|{WORDING.limit}"
 )
+_OUTAGE = re.compile(
+    r"(?i)overloaded|internal server error|bad gateway|service unavailable|gateway time-?out"
+    r"|\bE(?:CONN(?:RESET|REFUSED|ABORTED)|NOTFOUND|AI_AGAIN|TIMEDOUT|(?:NET|HOST)UNREACH)\b"
+    r"|connection (?:error|dropped|reset|refused|closed|lost|failed)|unable to connect"
+    r"|stream disconnected|error sending request|fetch failed|socket hang up|request timed out"
+    r"|network is unreachable|could not resolve host|failure in name resolution"
+    r"|experiencing high demand|the API says (?:5\d\d|no answer)"
+)
+_ONLY_AN_OUTAGE = re.compile(r"(?i)\W*API Error: (?:5\d\d\b|connection|unable to|request timed)")
 # The same from a program that exits 0, where it must not be a worker's account of its work.
 _ONLY_A_LIMIT = re.compile(
     r"(?i)\W*(?:error\W+)?(?:you.{1,5} (?:hit|reached) your .{0,20}limit"
@@ -39,6 +48,7 @@ _SET_UP = re.compile(
 class Remedy(Enum):
     ANOTHER_TRY = auto()
     WAITING = auto()  # a usage limit
+    BACKING_OFF = auto()  # a server error or a lost connection, which are mostly brief
     A_PERSON = auto()  # a missing login, an untrusted folder
 
 
@@ -67,6 +77,8 @@ def failure_of(reply: Reply) -> Failure | None:
     """Return what went wrong with the run, if anything did."""
     envelope, text = reply.envelope, reply.envelope.text.strip()
     if not (reply.stopped or reply.exit_code or envelope.error):
+        if "\n" not in text and _ONLY_AN_OUTAGE.match(text):
+            return Failure(_clipped(text), Remedy.BACKING_OFF)
         is_limit = "\n" not in text and _ONLY_A_LIMIT.match(text)
         return Failure(_clipped(text), Remedy.WAITING) if is_limit else None
     words = _own_words(reply)
@@ -76,18 +88,25 @@ def failure_of(reply: Reply) -> Failure | None:
 
 
 def _remedy(reply: Reply, words: str) -> Remedy:
-    if reply.stopped:  # it may have been waiting out a limit by itself
+    if reply.stopped:  # it may have been waiting something out by itself
+        if _OUTAGE.search(reply.trouble) or _status_in(reply.trouble) >= 500:
+            return Remedy.BACKING_OFF
         was_waiting = _LIMIT.search(reply.trouble) or "429" in reply.trouble
         return Remedy.WAITING if was_waiting else Remedy.ANOTHER_TRY
     envelope = reply.envelope
     # Some programs name the status only on stderr.
-    named = _STATUS.findall(words) or (_STATUS.findall(reply.errors) if envelope.error else [])
-    status = envelope.status or int(named[-1] if named else 0)
+    status = envelope.status or _status_in(words) or _status_in(envelope.error and reply.errors)
     if status in (401, 402, 403):
         return Remedy.A_PERSON
-    if (status in (429, 529) or _LIMIT.search(words)) and "insufficient_quota" not in words:
+    if status >= 500 or (not status and _OUTAGE.search(words)):
+        return Remedy.BACKING_OFF
+    if (status == 429 or _LIMIT.search(words)) and "insufficient_quota" not in words:
         return Remedy.WAITING
     return Remedy.A_PERSON if _SET_UP.search(words) else Remedy.ANOTHER_TRY
+
+
+def _status_in(text: str) -> int:
+    return int([0, *_STATUS.findall(text)][-1])
 
 
 def _own_words(reply: Reply) -> str:

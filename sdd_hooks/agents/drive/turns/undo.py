@@ -50,6 +50,9 @@ class UndoResult(NamedTuple):
 def begin(journal: Journal, branch: Branch, role: str, task_id: str) -> None:
     where, notes = branch.repo, journal.notes
     if not (where.head and (index := trees.index_tree())):
+        if where.has("index.lock"):
+            cause = f"the index is locked. If no git is running, remove {where.git_dir}/index.lock"
+            raise CannotRunError(cause, steps.DRIVE)
         raise CannotRunError("the index has conflicts: settle them first", shell("git", "status"))
     dirty = uncommitted.snapshot(where).committed
     ours = {*notes.made, *(notes.job.work if notes.job else ())}

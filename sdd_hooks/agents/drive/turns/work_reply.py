@@ -25,7 +25,7 @@ def reminder(job: Job) -> str:
     return f"\n{section('Your status is missing', job.last_words or '(none)', lead)}\n"
 
 
-def take(text: str, journal: Journal, console: Console) -> tuple[str, str]:
+def take(text: str, agent: str, journal: Journal, console: Console) -> tuple[str, str]:
     """Act on the reply to the journal's job. Return its status, and the gist of it."""
     said, job = read_status(text), journal.notes.job
     assert job
@@ -33,7 +33,7 @@ def take(text: str, journal: Journal, console: Console) -> tuple[str, str]:
     task = branch.as_next_stamped(branch.task_of(require_started(branch)))
     if turned_down := widen_scope(said.scope_requests):
         console.note(turned_down)
-    job = job._replace(subject=job.subject or one_line(said.subject))
+    job = job._replace(subject=job.subject or one_line(said.subject), agent=agent)
     if not (said.status or task.open_question) and job.last_words is None:
         journal.save(job=job._replace(last_words=last_words(text)), heard=None)
         return "no status", said.detail
