@@ -1,5 +1,9 @@
 """A task that needs a person waits, and those that do not need it go on."""
 
+import os
+import pty
+import subprocess
+
 import pytest
 
 from driving import INDEPENDENT, Theatre
@@ -99,3 +103,19 @@ def test_a_kill_while_a_task_is_parked_loses_nothing(repo, moved):
     assert play.subjects[-1] == "one" and play.read("src/part1.py") == "half\n"
     assert play.calls == ["task-1.implementer", "task-2.implementer", "task-2.both"]
     assert play.dirt == [" M src/part1.py", "?? notes.txt"]
+
+
+def test_a_terminal_is_asked_only_at_the_end_and_the_drive_goes_on(repo):
+    play = theatre(repo, INDEPENDENT, INDEPENDENT, INDEPENDENT)
+    play.script({f"task-{n}.implementer.1": asking(f"Which port for {n}?") for n in (1, 2)})
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"8081\n8082\n")
+    streams = {"stdin": terminal, "stdout": subprocess.DEVNULL, "stderr": terminal}
+    command = ["sdd-hooks", "drive", "--jobs", "2"]
+    code = subprocess.run(command, cwd=play.path, env=play.env, timeout=200, **streams).returncode
+    os.close(keyboard)
+    os.close(terminal)
+    assert code == 0
+    assert play.calls[4:-1:2] == ["task-1.implementer", "task-2.implementer"]
+    assert all(f"808{n}" in play.seen(f"task-{n}.implementer.2.brief") for n in (1, 2))
+    play.assert_nothing_is_left()

@@ -160,12 +160,21 @@ def test_an_outage_is_waited_out_unasked_and_what_made_the_work_is_on_record(rep
     assert len(made := [*filter(None, messages)]) > 1 and all("codex o3" in each for each in made)
 
 
+def test_the_policys_one_reviewer_holds_for_a_single_review(repo):
+    play = Theatre(repo, policy="one_reviewer = true")
+    play.script({f"task-1.both.{n}": "exit 1" for n in (1, 2)})
+    assert play.drive().code == 3
+    play.sdd("review").ok()
+    assert play.calls[1:] == ["task-1.both"] * 3 and play.status() == "complete"
+
+
 @pytest.mark.parametrize(
     "fault",
     [
         "git config commit.gpgsign true; git config gpg.program false",
         "printf '#!/bin/sh\\nno-such-linter' >$hook; chmod +x $hook",
         "printf '#!/no/such/shell\\n' >$hook; chmod +x $hook",
+        "git config user.useConfigOnly true; git config user.name ''",
         ": >.git/index.lock",
         "echo 'No space left on device' >$STAGE/full",
     ],
@@ -178,6 +187,6 @@ def test_a_failure_that_is_not_the_codes_goes_to_no_fixer(repo, fault):
     play.script({"task-1.implementer.1": f"write one; hook={hook}; {fault}\n{keep}\nfinish"})
     assert play.drive("--task 1").code == 3 and play.calls == ["task-1.implementer"]
     play.sh(f"git config commit.gpgsign false; rm -f .git/index.lock {hook} $STAGE/full").ok()
-    play.sh(f"cp .git/ours {hook} || :")
+    play.sh(f"git config user.name Dev; cp .git/ours {hook} || :")
     play.drive("--task 1").ok()
     assert play.calls[1:] == ["task-1.both"] and play.git("show", "HEAD:src/part1.py") == "one"

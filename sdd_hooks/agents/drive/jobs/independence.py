@@ -79,7 +79,7 @@ def why_in_turn(
     return {
         entry.task_id: ties.why_not_beside(entry, [before])
         or ties.why_not_beside(entry, ahead[:position] if options.jobs > 1 else [])
-        or "--jobs is 1"
+        or ("--jobs is 1" if options.jobs == 1 else "an earlier task goes by itself")
         for position, (before, entry) in enumerate(pairwise(ahead), 1)
         if not (options.reviews_only or entry.task_id in joining)
     }
