@@ -183,6 +183,7 @@ CASES = {
         ("a pass", ran(PASSED), ""),
         ("a failure, which another rule refuses", ran(FAILED), ""),
         ("only a linter", ran(LINTED), "untested"),
+        ("a linter's excused failure", ran(LINTED._replace(passed=False), excuse="x"), "untested"),
         ("zero tests", ran(IDLE), "no-tests"),
         ("a waiver", ran(no_tests="trivial"), ""),
         ("a denied waiver", ran(no_tests="trivial", settings=deny("no-tests")), "untested"),

@@ -208,6 +208,12 @@ BOT = "bot@renovateapp.com"
         {"require_task": "during-plan"},
         "",
     ),
+    (
+        "an empty commit with a reason",
+        a.unowned(NO_TASK._replace(tree="old"), paths=[]),
+        {},
+        "is outside any task: a hotfix",
+    ),
     ("an excuse", a.unowned(is_excused=True), {}, "was excused"),
     ("an excuse for damage", a.unowned(DAMAGED, is_excused=True), {}, "was excused"),
     ("damage, even by a bot", a.unowned(DAMAGED._replace(author=BOT)), {}, ""),
