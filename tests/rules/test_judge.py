@@ -135,6 +135,11 @@ CASES = {
         ("a ruling after it", after(DAMAGED, RULING), ""),
         ("a ruling before it", after(RULING, DAMAGED), "bad-trailer"),
         ("damage that has landed", after(DAMAGED._replace(landed=True)), ""),
+        (
+            "a task's, once the final review has begun",
+            facts(tasks=[a.progress(DAMAGED)], final=a.final()),
+            "bad-trailer",
+        ),
         ("damage in the final review", facts(final=a.final(DAMAGED)), "bad-trailer"),
     ],
     "check_unblocked": [
