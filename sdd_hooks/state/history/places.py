@@ -19,12 +19,12 @@ _HUNK = re.compile(rb"(?m)^@@ -(\d+)(?:,(\d+))? ")
 
 class _Hunk(NamedTuple):
     place: str
-    rivals: set[str]  # the other places at which it would fit
+    fits: set[str]  # every place at which it would fit. Like hunks share one set
 
 
 def of(diff: Diff) -> str:
     """Return the places to stamp: first those that have a rival already."""
-    hunks = sorted(_hunks(diff), key=lambda each: not each.rivals)
+    hunks = sorted(_hunks(diff), key=lambda each: len(each.fits) == 1)
     return " ".join(dict.fromkeys(each.place for each in hunks[:_MOST_STAMPED]))
 
 
@@ -37,7 +37,7 @@ def has_moved(diff: Diff, stamp: Stamp) -> bool:
         return False
     stamped, hunks = set(stamp.places.split()), list(_hunks(diff))
     left = stamped - {each.place for each in hunks}
-    return any(each.place not in stamped and each.rivals & left for each in hunks)
+    return any(each.place not in stamped and each.fits & left for each in hunks)
 
 
 def _hunks(diff: Diff) -> Iterator[_Hunk]:
@@ -58,7 +58,7 @@ class _File:
         self._path, self._lines = path, content.split(b"\n")
         self._numbers: dict[bytes, list[int]] = {}
         self._blocks: list[int] = []  # for each line, a hash of the less indented lines above it
-        self._known: dict[tuple[bytes, ...], dict[int, str]] = {}
+        self._known: dict[tuple[bytes, ...], tuple[dict[int, str], set[str]]] = {}
         heads: list[tuple[int, int]] = [(-1, 0)]
         for number, line in enumerate(self._lines):
             self._numbers.setdefault(line, []).append(number)
@@ -70,18 +70,20 @@ class _File:
             self._blocks.append(heads[-1][1])
 
     def hunk(self, start: int, size: int) -> _Hunk:
-        places = self._places(tuple(self._lines[start : start + size]))
-        return _Hunk(places[start], {*places.values()} - {places[start]})
+        if (wanted := tuple(self._lines[start : start + size])) not in self._known:
+            places = self._places(wanted)
+            self._known[wanted] = places, {*places.values()}
+        places, fits = self._known[wanted]
+        return _Hunk(places[start], fits)
 
     def _places(self, wanted: tuple[bytes, ...]) -> dict[int, str]:
         """Return a name for each place that has these lines, by its line number."""
-        if wanted not in self._known:
-            found, seen = {}, dict[int, int]()
-            for at in self._numbers[wanted[0]]:
-                if tuple(self._lines[at : at + len(wanted)]) == wanted:
-                    block = self._blocks[at]
-                    seen[block] = seen.get(block, 0) + 1
-                    name = ascii((self._path, wanted, block, seen[block]))
-                    found[at] = f"{crc32(name.encode()):08x}"[:5]
-            self._known[wanted] = found
-        return self._known[wanted]
+        found, seen = {}, dict[int, int]()
+        rarest = min(range(len(wanted)), key=lambda offset: len(self._numbers[wanted[offset]]))
+        for at in (number - rarest for number in self._numbers[wanted[rarest]] if number >= rarest):
+            if tuple(self._lines[at : at + len(wanted)]) == wanted:
+                block = self._blocks[at]
+                seen[block] = seen.get(block, 0) + 1
+                name = ascii((self._path, wanted, block, seen[block]))
+                found[at] = f"{crc32(name.encode()):08x}"[:5]
+        return found
