@@ -27,7 +27,7 @@ def install(work: Path) -> list[Path]:
     for name, source in {"sdd-hooks": str(CHECKOUT), **{peer: peer for peer in PEERS}}.items():
         folders.append(folder := work / name / "bin")
         if not (folder / "pip").exists():
-            venv.create(work / name, with_pip=True, symlinks=True)
+            venv.create(work / name, with_pip=True, symlinks=True, upgrade_deps=True)
         call(work, shlex.join([str(folder / "pip"), "install", "--quiet", "--compile", source]))
     return folders
 

@@ -24,21 +24,20 @@ else:
 
         def __new__(cls, /, *values, **named):
             given = len(values)
-            if given == len(cls._fields) and not named:
-                return tuple.__new__(cls, values)
+            if not named and len(cls._required) <= given <= len(cls._fields):
+                return tuple.__new__(cls, values + cls._defaults[given:])
             if given > len(cls._fields) or not named.keys().isdisjoint(cls._fields[:given]):
                 raise TypeError(f"{cls.__name__} is given too many values")
             for name in cls._required[given:]:
                 if name not in named:
                     raise TypeError(f"{cls.__name__} lacks {name}")
-            made = tuple.__new__(cls, values + cls._defaults[given:])
-            return made._replace(**named) if named else made
+            return tuple.__new__(cls, values + cls._defaults[given:])._replace(**named)
 
         def _replace(self, /, **named):
             values, positions = [*self], self._positions
             try:
-                for name, value in named.items():
-                    values[positions[name]] = value
+                for name in named:
+                    values[positions[name]] = named[name]
             except KeyError as error:
                 raise TypeError(f"{type(self).__name__} has no field {error}") from None
             return tuple.__new__(type(self), values)

@@ -129,6 +129,8 @@ class Branch:
     @cached_property
     def history(self) -> TaskHistory:
         floor = self.started.base.sha if self._narrow and self.started else ""
+        if floor == self.repo.head:  # a task's first commit need not even ask where trunk is
+            return TaskHistory(self.repo, [], self.policy, self.state.plan)
         commits = read_history(self.repo, self.repo.head, self.landed, floor)
         if floor and any(not (each.stamp.task_id or each.is_empty) for each in commits):
             # Whether such a commit needs a task can turn on what came before the base.

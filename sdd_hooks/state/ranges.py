@@ -61,11 +61,12 @@ def parse_range(where: Repo, typed: str | None) -> Range:
 
 def require_forward(where: Repo, span: Range) -> None:
     """Stop at a range that was typed with its ends reversed."""
-    if span.typed and span.bases != (span.tip,):
+    if not span.typed or span.bases == (span.tip,):
+        return
+    if commits.merge_base(span.tip, span.bases) == span.tip:
         first, last = span.typed
-        if all(each.landed for each in history.read_history(where, span.tip, span.bases)):
-            cause = f"the range '{first}..{last}' is reversed: {last} comes before {first}"
-            raise UsageError(cause, sdd("verify", f"{last}..{first}"))
+        cause = f"the range '{first}..{last}' is reversed: {last} comes before {first}"
+        raise UsageError(cause, sdd("verify", f"{last}..{first}"))
 
 
 def _commit(revision: str) -> str:

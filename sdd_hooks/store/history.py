@@ -18,7 +18,7 @@ def read_history(
     repo: Repo, tip: str | None, trunks: Sequence[str], floor: str = ""
 ) -> list[Commit]:
     """Return the commits up to `tip`, parents first. `floor` and its ancestors are left out."""
-    if tip is None or tip == floor:
+    if tip is None:
         return []
     if not (trunks or floor):
         return _parents_first(_look_back(repo, [tip], [], landed=False))
