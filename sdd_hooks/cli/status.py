@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from sdd_hooks.agents.drive.jobs import records
 from sdd_hooks.cli.common import emit, examples, json_option
 from sdd_hooks.cli.tables import (
     clipped,
@@ -29,6 +30,7 @@ def status(short: bool, as_json: bool) -> None:
     task_list = TaskList.of(Branch.open())
     due = what_is_due(task_list)
     document = state_of_work.document(task_list, due)
+    document["notices"] += records.notices(task_list.branch)
     lines = recap(task_list, due, document) if short else _overview(task_list, document)
     ending = [] if due.step else [state_of_work.last_word(task_list)]
     told = state_of_work.counts_line(document["counts"])

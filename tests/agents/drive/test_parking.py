@@ -42,6 +42,8 @@ def test_questions_are_asked_together_and_answered_in_turn(repo):
     assert play.calls == [*(f"task-{n}.implementer" for n in "134"), "task-4.both"]
     assert play.seen("task-4.implementer.1.files") == ""
     assert play.dirt == ["?? notes.txt", "?? src/part1.py"]
+    told = play.sdd("status").ok().out
+    assert "Which port?" in told and "task-3 is parked" in told and "Which host?" in told
     assert "task-1" in play.sdd("answer 8080").ok().out
     assert "task-3" in play.sdd("answer localhost").ok().out
     play.drive().ok()
