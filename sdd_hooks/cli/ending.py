@@ -12,14 +12,16 @@ from sdd_hooks.commands import finish as finishing
 from sdd_hooks.commands import fold as folding
 from sdd_hooks.commands import merge as merging
 from sdd_hooks.commands.merge import Manner
+from sdd_hooks.commands.pull_request import ADD_REMOTE, own_remote
 from sdd_hooks.commands.squash import stamp_for
+from sdd_hooks.forges.remote import is_off_github
 from sdd_hooks.git import writing
 from sdd_hooks.git.commits import tree_of
 from sdd_hooks.git.disk import state_path
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import UsageError
 from sdd_hooks.model.history import Commit
-from sdd_hooks.model.step import sdd, shell
+from sdd_hooks.model.step import Step, sdd, shell
 from sdd_hooks.next.printing import runnable
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList
@@ -28,7 +30,7 @@ from sdd_hooks.summary.document import title_of
 
 _CHOICES = {
     "--merge": "merge into trunk, if the suite passes on the result",
-    "--pr": "print a pull request's text, and the command that opens it",
+    "--pr": "print a pull request's text, a draft if reviews wait, and how to open it",
     "--keep": "leave the branch as it is",
 }
 
@@ -63,9 +65,12 @@ def finish(
         raise UsageError(cause, sdd("finish"))
     task_list = TaskList.of(Branch.open())
     branch = task_list.branch
-    judgement = finishing.check_ready(task_list)
-    if merge or pr:
-        _require_a_branch(branch, "--merge" if merge else "--pr")
+    if pr:
+        _require_a_branch(branch, "--pr")
+    judgement = (finishing.check_presentable if pr else finishing.check_ready)(task_list)
+    if merge:
+        _require_a_branch(branch, "--merge")
+    is_draft = bool(judgement.refusals)
     title, summary = title_of(task_list.plan), judgement.summary()
     if merge:
         own = branch.history.since(branch.base)
@@ -76,11 +81,12 @@ def finish(
         _conclude({"merged": tip, "summary": summary}, as_text(summary, done), notices, as_json)
         return
     notices = finishing.test_whole(branch)
-    folding_notices = finishing.fold_if_possible() if pr and not no_fold else []
-    if pr or keep:
+    folding_notices = finishing.fold_if_possible() if pr and not (no_fold or is_draft) else []
+    if (pr or keep) and not is_draft:
         finishing.close(branch.name)
     if pr:
-        document = _pull_request(branch.reopened(), trailers.defused(title or branch.name), notices)
+        title = trailers.defused(title or branch.name)
+        document = _pull_request(branch.reopened(), title, notices, is_draft)
         text = "{title}\n\n{body}\n".format(**document)
     elif keep:
         document, text = {}, as_text(summary, f"{branch.name} is finished, and stays as it is.")
@@ -111,18 +117,33 @@ def _choices(branch: Branch) -> tuple[dict[str, Any], list[str]]:
     return {"choices": list(choices)}, list(lines)
 
 
-def _pull_request(branch: Branch, title: str, notices: list[str]) -> dict[str, Any]:
+def _pull_request(branch: Branch, title: str, notices: list[str], is_draft: bool) -> dict[str, Any]:
     judgement = finishing.verified(branch)
     whole = Commit("", branch.head_tree, (branch.base,), tree_of(branch.base))
     # Unseen on the page. A squash that takes this text for its message then tells what it ships.
-    shipped = "\n".join(stamps.render(stamp_for(whole, judgement)))
+    stamp = stamp_for(whole, judgement)
+    shipped = "\n".join(stamps.render(stamp._replace(squash="") if is_draft else stamp))
     unseen = "\n\n<!--\n\n" + shipped.replace(">", "&gt;") + "\n\n-->"
-    unseen = unseen if len(unseen.encode()) < MOST_BYTES * 0.9 else ""
+    unseen = unseen if shipped and len(unseen.encode()) < MOST_BYTES * 0.9 else ""
     summary = judgement.summary(notices)
     body = summary_markdown(summary, MOST_BYTES - len(unseen.encode())) + unseen
     file = Path(state_path(branch.repo.git_dir, "pull-request.md"))
     file.write_text(f"{body}\n", encoding="utf-8")
-    base = ["--base", branch.trunk.name] if branch.trunk.name else []
-    create = shell("gh", "pr", "create", *base, "--title", title, "--body-file", str(file))
-    push = shell("git", "push", "-u", "origin", "HEAD")
-    return {"title": title, "body": body, "summary": summary, "next": push.then(create)}
+    way = _way_to_open(branch, title, str(file), is_draft)
+    return {"ready": not is_draft, "title": title, "body": body, "summary": summary, "next": way}
+
+
+def _way_to_open(branch: Branch, title: str, file: str, is_draft: bool) -> Step:
+    remote = own_remote(branch.repo)
+    push = shell("git", "push", "-u", remote or "origin", "HEAD").after(
+        None if remote else ADD_REMOTE
+    )
+    if is_off_github(branch.repo.config.get(f"remote.{remote}.url", "")):
+        what = "draft" if is_draft else "text"
+        return push.glossed(
+            f"push, and then open a pull request on the forge, with the {what} in {file}"
+        )
+    flags = ["--base", branch.trunk.name] if branch.trunk.name else []
+    create = shell("gh", "pr", "create", *flags, "--title", title, "--body-file", file)
+    draft = create.with_words("--draft").glossed("open a draft, and ask a colleague to review it")
+    return push.then(draft if is_draft else create)

@@ -20,6 +20,7 @@ from sdd_hooks.cli.common import (
     task_option,
 )
 from sdd_hooks.cli.drive_console import Lines
+from sdd_hooks.commands import pull_request
 from sdd_hooks.commands import review as reviewing
 from sdd_hooks.git.entry import enter
 from sdd_hooks.model import steps
@@ -27,6 +28,7 @@ from sdd_hooks.model.errors import RefusedError, StopError, UsageError
 from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.review import BOTH, FINAL, STAGES, parse_finding, stages_of
 from sdd_hooks.model.step import Step, sdd
+from sdd_hooks.model.text import one_line
 from sdd_hooks.rules.reviews import Reviews
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList
@@ -42,6 +44,7 @@ _HELP = sdd("review", "--help")
     epilog=examples(
         "sdd-hooks review",
         "sdd-hooks review --agent codex",
+        "sdd-hooks review --pr 12",
         'sdd-hooks review quality --fail --as bo --finding "src/login.py:12: magic number"',
         "sdd-hooks review both --from reply.md --as reviewer-1",
     )
@@ -56,6 +59,7 @@ _HELP = sdd("review", "--help")
 @click.option("--pass", "passed", is_flag=True, help="Declare a person's approval of the diff.")
 @click.option("--fail", "failed", is_flag=True, help="Reject the diff. Needs a finding.")
 @click.option("--from", "reply", metavar="FILE", help="Read a reviewer's reply. - is stdin.")
+@click.option("--pr", type=click.IntRange(1), metavar="N", help="Record a pull request's reviews.")
 @click.option(
     "--finding",
     "typed",
@@ -73,6 +77,7 @@ def review(
     passed: bool,
     failed: bool,
     reply: str | None,
+    pr: int | None,
     typed: tuple[str, ...],
     name: str | None,
     actor: str | None,
@@ -84,13 +89,19 @@ def review(
     in your editor.
     """
     is_given = passed or failed or reply is not None
-    if passed + failed + edit + (reply is not None) + (agent is not None) > 1:
+    if passed + failed + edit + (reply is not None) + (agent is not None) + bool(pr) > 1:
         raise UsageError("these options are different ways to review: give only one", _HELP)
     findings = tuple(map(parse_finding, typed))
     if not all(finding.text for finding in findings):
         raise UsageError("a --finding must say what is wrong", _HELP)
     if findings and not is_given:
         raise UsageError("a --finding needs a verdict to go with", _HELP)
+    if pr:
+        if stage or name or actor:
+            raise UsageError("the forge says who reviewed what: give --pr by itself", _HELP)
+        records, notices = pull_request.record(pr)
+        _show(records, as_json, notices, f"Pull request {pr} has no new verdict that counts.")
+        return
     if passed:
         require_a_person("type a pass", _honest_way(stage, name))
     if not failed:
@@ -195,7 +206,14 @@ def _lines(record: Record) -> Iterator[str]:
         yield from (f"  {finding}" for finding in verdict.findings)
 
 
-def _show(records: Sequence[Record], as_json: bool) -> None:
+def _show(
+    records: Sequence[Record],
+    as_json: bool,
+    notices: Sequence[str] = (),
+    otherwise: str = "No review is due.",
+) -> None:
     documents = [reports.review_document(s, each, sha) for sha, s in records for each in s.verdicts]
-    text = "\n".join(line for record in records for line in _lines(record)) or "No review is due."
-    show_next((documents[-1] if documents else {}) | {"reviews": documents}, text, as_json)
+    lines = [line for record in records for line in _lines(record)] or [otherwise]
+    lines += (f"notice: {one_line(each)}" for each in notices)
+    told = {"reviews": documents} | ({"notices": notices} if notices else {})
+    show_next((documents[-1] if documents else {}) | told, "\n".join(lines), as_json)

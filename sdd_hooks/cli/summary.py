@@ -7,10 +7,11 @@ import click
 from sdd_hooks.cli.common import emit, examples, json_option
 from sdd_hooks.cli.markdown import summary_markdown
 from sdd_hooks.cli.summary_text import as_text
-from sdd_hooks.commands.verify import Judgement, verify
+from sdd_hooks.cli.verify import judged, pr_option
+from sdd_hooks.commands.verify import Judgement
 from sdd_hooks.git.disk import replace_file, state_path
 from sdd_hooks.git.entry import enter
-from sdd_hooks.state import ranges
+from sdd_hooks.rules.judge import Gate
 from sdd_hooks.summary.wording import Document
 
 
@@ -28,13 +29,12 @@ from sdd_hooks.summary.wording import Document
     help="markdown: for a pull request. html: one page, with the diffs.",
 )
 @click.option("--open", "opens", is_flag=True, help="Show the page in a browser.")
+@pr_option
 @json_option
-def summary(span: str | None, layout: str, opens: bool, as_json: bool) -> None:
+def summary(span: str | None, layout: str, opens: bool, pr: int | None, as_json: bool) -> None:
     """Show what whoever merges should know. Default: trunk..HEAD."""
     where = enter()
-    commits = ranges.parse_range(where, span)
-    ranges.require_forward(where, commits)
-    judgement = verify(where, commits)
+    judgement = judged(where, span, Gate.VERIFY, pr)
     document = judgement.summary()
     if opens:
         file = Path(state_path(where.git_dir, "summary.html"))

@@ -8,8 +8,10 @@ import click
 from sdd_hooks.cli.common import emit, examples, json_option, say
 from sdd_hooks.cli.markdown import summary_markdown
 from sdd_hooks.cli.tables import clipped, proof_cell, proofs_explained, status_cell, table
+from sdd_hooks.commands import pull_request
 from sdd_hooks.commands import verify as verifying
 from sdd_hooks.git.entry import enter
+from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.text import one_line, plural
 from sdd_hooks.next.printing import as_document, render
 from sdd_hooks.rules.judge import Gate
@@ -23,16 +25,23 @@ _FINAL_REVIEW = {
     "stale": "final review out of date",
 }
 
+pr_option = click.option(
+    "--pr", type=click.IntRange(1), metavar="N", help="Count the reviews of this pull request."
+)
+
 
 @click.command(
     epilog=examples(
-        "sdd-hooks verify", "sdd-hooks verify origin/main..HEAD --require-final --format github"
+        "sdd-hooks verify",
+        "sdd-hooks verify --pr 12",
+        "sdd-hooks verify origin/main..HEAD --require-final --format github",
     )
 )
 @click.argument("span", metavar="[RANGE]", required=False)
 @click.option("--allow-open", is_flag=True, help="Let reviews and test evidence be outstanding.")
 @click.option("--require-final", is_flag=True, help="Demand a current final review too.")
 @click.option("--rerun", is_flag=True, help="Run the policy's checks on the checkout as well.")
+@pr_option
 @click.option(
     "--format",
     "layout",
@@ -42,17 +51,19 @@ _FINAL_REVIEW = {
 )
 @json_option
 def verify(
-    span: str | None, allow_open: bool, require_final: bool, rerun: bool, layout: str, as_json: bool
+    span: str | None,
+    allow_open: bool,
+    require_final: bool,
+    rerun: bool,
+    pr: int | None,
+    layout: str,
+    as_json: bool,
 ) -> int:
     """Judge a range from its commits alone. Default: trunk..HEAD."""
     where = enter()
-    commits = ranges.parse_range(where, span)
-
-    ranges.require_forward(where, commits)
     gate = Gate.PUSH if allow_open else Gate.VERIFY
-    judgement = verifying.verify(
-        where, commits, gate | Gate.REQUIRE_FINAL if require_final else gate
-    )
+    gate = gate | Gate.REQUIRE_FINAL if require_final else gate
+    judgement = judged(where, span, gate, pr, reruns=rerun)
     if rerun:
         judgement = verifying.rerun(judgement, sys.stderr.buffer)
     if as_json:
@@ -67,6 +78,18 @@ def verify(
     if judgement.refusals and (as_json or layout != "github"):
         say(render(judgement.refusals), err=True)
     return 1 if judgement.refusals else 0
+
+
+def judged(
+    where: Repo, span: str | None, gate: Gate, pr: int | None, *, reruns: bool = False
+) -> verifying.Judgement:
+    if pr and span is None:
+        return pull_request.verify(where, None, gate, pr, reruns=reruns)
+    commits = ranges.parse_range(where, span)
+    ranges.require_forward(where, commits)
+    if pr:
+        return pull_request.verify(where, commits, gate, pr, reruns=reruns)
+    return verifying.verify(where, commits, gate)
 
 
 def _verdict(document: dict[str, Any]) -> str:

@@ -1,6 +1,6 @@
 """`finish`: is the branch ready, and does the whole suite pass on what will land."""
 
-from sdd_hooks.commands import fold
+from sdd_hooks.commands import fold, publish
 from sdd_hooks.commands.due_tests import Runner
 from sdd_hooks.commands.verify import Judgement, verify
 from sdd_hooks.git import refs
@@ -20,6 +20,7 @@ _PARTLY_TESTED = (
     "the whole suite was not run, since the policy names no test command and none that we "
     "detect would run. Set `test` under [checks]"
 )
+_AWAITED = {"review-missing", "review-stale", "task-open", "unreviewed-merge"}
 
 
 def check_ready(task_list: TaskList) -> Judgement:
@@ -32,6 +33,19 @@ def check_ready(task_list: TaskList) -> Judgement:
     judgement = verified(branch)
     refuse_if_any(judgement.refusals)
     return judgement
+
+
+def check_presentable(task_list: TaskList) -> Judgement:
+    """Publish the test runs, and refuse whatever reviews and further tasks would not settle."""
+    branch = task_list.branch
+    branch.require_settled()
+    facts = branch_facts.for_finishing(task_list)._replace(contents=[])
+    found = ways_out.refusals(facts, Gate.FINISH, branch)
+    refuse_if_any(each for each in found if each.rule not in _AWAITED or not facts.has_commits)
+    publish.publish()
+    judgement = verified(branch.reopened())
+    refuse_if_any(each for each in judgement.refusals if each.rule not in _AWAITED)
+    return judgement._replace(refusals=[*found, *judgement.refusals])
 
 
 def verified(branch: Branch) -> Judgement:
@@ -83,6 +97,16 @@ def fold_if_possible() -> list[str]:
     except RefusedError as error:
         return [each.message for each in error.refusals if each.rule == "cannot-fold"]
     return []
+
+
+def to_land(branch: Branch) -> tuple[str, list[str]]:
+    """Return the branch's tip once folded, and notices. Of a pushed branch, a copy is folded."""
+    try:
+        folded = fold.fold(as_far_as_possible=True, may_copy=True)
+    except RefusedError as error:
+        return branch.tip, [f"the branch was not folded: {each.message}" for each in error.refusals]
+    copied = f"{branch.name} has been pushed, so it stays as it is, and a folded copy is merged"
+    return folded.head or branch.tip, [copied] if folded.tasks and not folded.backup else []
 
 
 def close(name: str, *merged_into: str) -> None:

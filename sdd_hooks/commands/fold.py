@@ -31,11 +31,14 @@ class Folded(NamedTuple):
     backup: str | None
 
 
-def fold(*, force: bool = False, as_far_as_possible: bool = False) -> Folded:
+def fold(
+    *, force: bool = False, as_far_as_possible: bool = False, may_copy: bool = False
+) -> Folded:
     """Fold the branch.
 
     `as_far_as_possible` is for `finish`: an interrupted task folds only its last stretch and,
-    once the final review has passed, findings and concerns are cut to a line each.
+    once the final review has passed, findings and concerns are cut to a line each. With
+    `may_copy`, a pushed branch stays where it is, and the result names no backup.
     """
     with Branch.editing() as branch:
         branch.require_settled()
@@ -45,8 +48,9 @@ def fold(*, force: bool = False, as_far_as_possible: bool = False) -> Folded:
             return Folded([], head, None)
         firsts = {each.task.commits[0].sha for each in complete}
         first = next(commit for commit in commits if commit.sha in firsts)
+        is_copy = may_copy and refs.any_in("refs/remotes", first.sha)
         if not force:
-            _refuse_if_published(first)
+            _refuse_if_published(first, may_copy)
         folded, successors = _rewrite(branch, commits, complete, final, notes, as_far_as_possible)
         span = branch.range
         spans = (span._replace(tip=tip) for tip in (head, folded))
@@ -56,9 +60,12 @@ def fold(*, force: bool = False, as_far_as_possible: bool = False) -> Folded:
         backup = f"{findings.BACKUPS}/{head[:12]}"
         refs.point(backup, head)
         writing.copy_notes(successors)
+        names = [each.task.task_id for each in complete]
+        if is_copy:
+            return Folded(names, folded, None)
         writing.move_head(branch.repo, folded, "fold")
         forget_rejections(branch, [each for each in (*complete, final) if each])
-        return Folded([each.task.task_id for each in complete], folded, backup)
+        return Folded(names, folded, backup)
 
 
 class _Notes:
@@ -101,11 +108,12 @@ class _Notes:
         )
 
 
-def _refuse_if_published(commit: Commit) -> None:
+def _refuse_if_published(commit: Commit, may_be_pushed: bool) -> None:
     for folder, how in (("refs/remotes", "pushed"), ("refs/tags", "tagged")):
-        if refs.any_in(folder, commit.sha):
+        if refs.any_in(folder, commit.sha) and not (may_be_pushed and how == "pushed"):
             cause = f"commit {commit.sha[:7]} has been {how}, and folding would rewrite it"
-            raise RefusedError([Refusal("pushed", cause, (sdd("fold", "--force"),), commit.sha)])
+            way = sdd("fold", "--force", gloss="rewrite it all the same, and then force the push")
+            raise RefusedError([Refusal("pushed", cause, (way,), commit.sha)])
 
 
 def _foldable(

@@ -44,20 +44,21 @@ def merge(branch: Branch, title: str, manner: Manner) -> tuple[str, list[str]]:
     tree = _merged_tree(branch, target)
     is_as_it_lands = tree == branch.head_tree
     notices = _test(branch) if is_as_it_lands else []
-    if manner.fold and not manner.squash:
-        notices += finish.fold_if_possible()
-    merged = tip = (branch := branch.reopened()).tip
+    folds = manner.fold and not manner.squash
+    merged, more = finish.to_land(branch) if folds else (branch.tip, [])
+    tip, notices = (branch := branch.reopened()).tip, notices + more
+    is_copy = merged != tip
     if manner.squash:
         merged = write_commit(tree, [target], message_for(branch, title, target, tree))
     elif manner.no_ff or not _is_straight_on(branch, target):
-        merged = _merge_commit(branch, tree, [target, tip], f"Merge branch '{name}'")
+        merged = _merge_commit(branch, tree, [target, merged], f"Merge branch '{name}'")
     if not is_as_it_lands:
         notices += _catch_up(branch, target, tree)
     _move_trunk(branch, trunk.local, merged)
     # Trunk has a merge of its own, so the branch's can go, as long as no file has to change.
     if enter().branch != name:
         refs.point(f"refs/heads/{name}", tip)
-    elif not (is_as_it_lands or manner.squash):
+    elif not (is_as_it_lands or manner.squash or is_copy):
         refs.point(f"refs/heads/{name}", merged)
     finish.close(name, trunk.name)
     return merged, notices
@@ -76,7 +77,10 @@ def _refuse_what_comes_along(branch: Branch) -> None:
     """Judge the commits of another remote's trunk too, if the merge would bring them to ours."""
     if own := own_copy(branch.repo, branch.trunk):
         span = Range(own.tips, branch.tip)
-        rebased = shell("git", "config", onto_key(branch.name), str(own)).then(steps.STATUS)
+        gloss = f"measure the branch from {own}"
+        rebased = shell("git", "config", onto_key(branch.name), str(own), gloss=gloss).then(
+            steps.STATUS
+        )
         refuse_if_any(each._replace(next=(rebased,)) for each in verify(branch.repo, span).refusals)
 
 
@@ -89,7 +93,9 @@ def _refuse_uncommitted(branch: Branch) -> None:
     ways = []
     if others := [path for path in paths if path not in own]:
         aside = steps.pathspecs(others, changed_besides(others))
-        ways.append(shell("git", "stash", "push", "-q", "--", *aside))
+        ways.append(
+            shell("git", "stash", "push", "-q", "--", *aside, gloss="set the other files aside")
+        )
     if own:
         ways += [steps.start(FINAL), steps.commit(own, changed_besides(own))]
     cause = f"--merge has to change the checkout, which has uncommitted changes in {listed(paths)}"
@@ -103,6 +109,7 @@ def _merged_tree(branch: Branch, target: str) -> str:
     if conflicts:
         cause = f"the branch conflicts with {trunk.name} in {listed(conflicts)}"
         catch_up = shell("git", "merge", trunk.name if target == trunk.local else str(trunk))
+        catch_up = catch_up.glossed("bring it in, and resolve the conflicts")
         raise RefusedError([Refusal("merge-conflict", cause, (catch_up,))])
     if changes := diffs.between(branch.head_tree, tree):
         user_files.require_clear(changes, f"merging {trunk.name}")

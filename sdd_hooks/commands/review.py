@@ -144,7 +144,8 @@ def _remember(branch: Branch, reviews: Reviews, verdicts: Sequence[Verdict]) -> 
         each._replace(findings=()) if (each.uid, each.stage) in settled else each
         for each in branch.ledger.rejections[-_REJECTIONS_KEPT:]
     ]
-    failed = (each for each in verdicts if not each.passed)
+    # The forge remembers its own, and may take them back.
+    failed = (each for each in verdicts if not (each.passed or each.is_from_forge))
     rejections += (Rejection.of(uid, each, diff.fingerprint, diff.blobs) for each in failed)
     branch.save(whole=branch.ledger._replace(rejections=tuple(rejections)))
 

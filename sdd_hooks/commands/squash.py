@@ -12,6 +12,8 @@ from sdd_hooks.model.history import Commit, Shipped, Stamp
 from sdd_hooks.model.text import cut
 from sdd_hooks.plans.identity import TITLE_CHARS
 from sdd_hooks.rules.judge import Gate
+from sdd_hooks.rules.progress import may_wait
+from sdd_hooks.rules.reviews import FINISHED
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.history.ordinary_commits import fingerprint_of
 from sdd_hooks.state.ranges import Range
@@ -26,9 +28,11 @@ def stamp_for(commit: Commit, judgement: Judgement) -> Stamp:
 def shipped_tasks(judgement: Judgement) -> tuple[Shipped, ...]:
     shipped = []
     for reviews in judgement.tasks:
-        task = reviews.task
+        task, is_waiting = reviews.task, may_wait(reviews, judgement.found.facts.policy)
+        status = "complete" if is_waiting else reviews.status  # it will be, by the time it lands
         first_id, _, key = task.uid.rpartition(" ")
-        shipped.append(Shipped(reviews.status, first_id, key, task.plan, task.title[:TITLE_CHARS]))
+        if status in FINISHED:
+            shipped.append(Shipped(status, first_id, key, task.plan, task.title[:TITLE_CHARS]))
     return tuple(shipped)
 
 

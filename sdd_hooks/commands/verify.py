@@ -27,7 +27,7 @@ from sdd_hooks.summary.document import summarise
 class Judgement(NamedTuple):
     found: RangeFacts
     refusals: list[Refusal]
-    reruns: Sequence[str] = ()  # the checks that were run again, and passed
+    reruns: Sequence[str] = ()  # the checks that passed again, and the commits that needed that
 
     @property
     def tasks(self) -> Sequence[Reviews]:
@@ -83,10 +83,10 @@ def rerun(judgement: Judgement, echo: BinaryIO) -> Judgement:
         raise CannotRunError(
             "--rerun tests the working tree, which differs from the head of the range",
             shell("git", "worktree", "add", "--detach", folder, span.tip[:12]).then(
-                shell("cd", folder)
+                shell("cd", folder, gloss="get a clean checkout of it, and verify there")
             ),
         )
-    refusals, reruns = list(judgement.refusals), []
+    refusals, reruns = list(judgement.refusals), list(judgement.reruns)
     for command in commands:
         outcome = perform(command, echo).outcome
         if outcome.passed:

@@ -64,10 +64,7 @@ class Standing(NamedTuple):
 
 
 def standing(pull: PullRequest, has_present_diff: Callable[[str], bool]) -> Standing:
-    """Sort the verdicts. `has_present_diff` tells whether a commit holds the change being judged.
-
-    It is asked about the head too, since the checkout need not be what was pushed.
-    """
+    """Sort the verdicts. `has_present_diff` tells whether a commit has the diff being judged."""
     verdicts = [review for review in pull.reviews if review.state != "commented"]
     latest = {review.reviewer.login: review for review in verdicts}
     faults = {review: _fault(review, latest[review.reviewer.login], pull) for review in verdicts}

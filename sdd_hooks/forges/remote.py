@@ -48,6 +48,15 @@ def parse(url: str) -> Remote:
     return Remote(host, None, f"https://[{host}]" if ":" in host else f"https://{host}", found[2])
 
 
+def is_off_github(url: str) -> bool:
+    """Tell whether it names a forge that nothing shows to be GitHub, so that `gh` is of no use."""
+    try:
+        remote = parse(url)
+    except CannotRunError:
+        return False
+    return not ("github" in remote.host or remote.is_at(os.environ.get("GH_HOST", "")))
+
+
 def in_gitea_actions() -> bool:
     """Tell whether the GITHUB_* variables are really Gitea's or Forgejo's."""
     is_declared = "true" in (os.environ.get("GITEA_ACTIONS"), os.environ.get("FORGEJO_ACTIONS"))

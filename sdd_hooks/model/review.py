@@ -57,6 +57,7 @@ class Verdict(NamedTuple):
     fixed: tuple[
         str, ...
     ] = ()  # the ids that a reply closes. A stamp has them for all its verdicts
+    is_from_forge: bool = False  # the forge was its witness
 
     @property
     def remarks(self) -> tuple[Finding, ...]:
@@ -64,7 +65,7 @@ class Verdict(NamedTuple):
 
     @property
     def proof(self) -> str:
-        return "witnessed" if self.is_witnessed else "declared"
+        return "forge" if self.is_from_forge else "witnessed" if self.is_witnessed else "declared"
 
     @property
     def is_final(self) -> bool:

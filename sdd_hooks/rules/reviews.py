@@ -45,6 +45,7 @@ class Reviews:
         self._policy, self._additions = policy, self.task.additions
         self._passes: dict[tuple[str, str], Verdict] = {}
         self._rejected: set[tuple[str, str]] = set()
+        self._asked: set[tuple[str, str]] = set()  # rejected on the forge, which can take it back
         self._since_ruling: Counter[str] = Counter()
         self._carry: tuple[Verdict, set[str]] | None = None  # a spec pass, and the scope it knew
         on_record: list[tuple[str, str]] = []
@@ -80,6 +81,7 @@ class Reviews:
         self.cycles.update(dict(zip(TASK_STAGES, stamp.cycles, strict=False)))
         if stamp.rulings:
             self._rejected.clear()
+            self._asked.clear()
             self._since_ruling.clear()
         rejections = []
         for verdict in stamp.verdicts:
@@ -107,16 +109,17 @@ class Reviews:
                     self._carry = (spec, {added.path for added in additions})
         if verdict.passed:
             self._passes[verdict.stage, fingerprint] = verdict
+            self._asked.discard((verdict.stage, fingerprint))
             if verdict.stage == "spec" and self._carry:
                 self._carry = (verdict, {added.path for added in additions})
         else:
-            self._count_rejection(verdict.stage, fingerprint)
+            self._count_rejection(verdict.stage, fingerprint, verdict.is_from_forge)
         self._note(verdict, fingerprint)
 
-    def _count_rejection(self, stage: str, fingerprint: str) -> None:
+    def _count_rejection(self, stage: str, fingerprint: str, is_from_forge: bool = False) -> None:
         self.cycles[stage] += 1
-        self._since_ruling[stage] += 1
-        self._rejected.add((stage, fingerprint))
+        self._since_ruling[stage] += not is_from_forge  # the cap calls a person, and there is one
+        (self._asked if is_from_forge else self._rejected).add((stage, fingerprint))
         self._passes.pop((stage, fingerprint), None)
 
     def _note(self, verdict: Verdict, fingerprint: str) -> None:
@@ -128,7 +131,7 @@ class Reviews:
         if direct := self._passes.get(("spec", fingerprint)):
             return direct
         if self._carry and {added.path for added in additions} <= self._carry[1]:
-            return None if ("spec", fingerprint) in self._rejected else self._carry[0]
+            return None if ("spec", fingerprint) in self._rejected | self._asked else self._carry[0]
         return None
 
     def approval(self, stage: str) -> Verdict | None:
@@ -160,7 +163,7 @@ class Reviews:
 
     def has_rejected(self, stage: str) -> bool:
         """Tell whether the stage has rejected this very diff."""
-        return (stage, self.fingerprint) in self._rejected
+        return (stage, self.fingerprint) in self._rejected | self._asked
 
     @property
     def needs_fix(self) -> bool:
@@ -264,6 +267,7 @@ class Reviews:
                 f'{name}: its `deny` lists "declared"'
             )
             found.append(Violation("denied", cause, self))
-        if verdict.passed and (stage, fingerprint) in self._rejected:
+        standing = self._rejected if verdict.is_from_forge else self._rejected | self._asked
+        if verdict.passed and (stage, fingerprint) in standing:
             found.append(self.unfixed(stage))
         return found

@@ -12,16 +12,23 @@ WORKFLOW = ".github/workflows/sdd-hooks.yml"
 _SOURCE = re.compile(r"""(?<=^      SDD_HOOKS: )(""|['"]?git\+[^\s$]*)(?=\s+#|\r?$)""", re.M)
 _TEMPLATE = """\
 name: sdd-hooks
-on: [pull_request, merge_group]
+on:
+  pull_request:
+    # `edited`, since an approval does not outlast a change of the base.
+    types: [opened, synchronize, reopened, edited]
+  pull_request_review:
+    types: [submitted, dismissed]
+  merge_group:
 permissions:
   contents: read
+  pull-requests: read
 jobs:
   verify:
     runs-on: ubuntu-latest
     env:
       # Where pip gets sdd-hooks, in the form git+URL@COMMIT.
       SDD_HOOKS: ""
-      BASE: ${{ github.base_ref || github.event.merge_group.base_ref }}
+      BASE: ${{ github.event.pull_request.base.ref || github.event.merge_group.base_ref }}
     steps:
       # A queue that squashes or rebases has dropped the reviews from its own commits.
       - name: Find the queued pull request
@@ -32,13 +39,14 @@ jobs:
         run: |
           number=${QUEUE_BRANCH##*/pr-}
           echo "ref=refs/pull/${number%%-*}/head" >> "$GITHUB_OUTPUT"
-      - uses: actions/checkout@v7
+          echo "number=${number%%-*}" >> "$GITHUB_OUTPUT"
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           # The branch itself, not GitHub's trial merge, and all of its history.
           ref: ${{ github.event.pull_request.head.sha || steps.queued.outputs.ref }}
           fetch-depth: 0
           persist-credentials: false
-      - uses: actions/setup-python@v7
+      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         with:
           python-version: "3.13"
       - name: Install sdd-hooks
@@ -49,19 +57,28 @@ jobs:
             exit 1
           }
       - name: Verify
-        run: sdd-hooks verify "origin/${BASE#refs/heads/}..HEAD" --format github
+        env:
+          GH_TOKEN: ${{ github.token }}
+          PR: ${{ github.event.pull_request.number || steps.queued.outputs.number }}
+        run: sdd-hooks verify "origin/${BASE#refs/heads/}..HEAD" --pr "$PR" --format github
       - name: Summarise
         if: ${{ !cancelled() && steps.install.outcome == 'success' }}
+        env:
+          GH_TOKEN: ${{ github.token }}
+          PR: ${{ github.event.pull_request.number || steps.queued.outputs.number }}
         run: >-
-          sdd-hooks verify "origin/${BASE#refs/heads/}..HEAD" --format markdown
+          sdd-hooks verify "origin/${BASE#refs/heads/}..HEAD" --pr "$PR" --format markdown
           >> "$GITHUB_STEP_SUMMARY"
       - name: Make the page
         id: page
         if: ${{ !cancelled() && steps.install.outcome == 'success' }}
+        env:
+          GH_TOKEN: ${{ github.token }}
+          PR: ${{ github.event.pull_request.number || steps.queued.outputs.number }}
         run: >-
-          sdd-hooks summary "origin/${BASE#refs/heads/}..HEAD" --format html
+          sdd-hooks summary "origin/${BASE#refs/heads/}..HEAD" --pr "$PR" --format html
           > "$RUNNER_TEMP/summary.html"
-      - uses: actions/upload-artifact@v7
+      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         if: ${{ !cancelled() && steps.page.outcome == 'success' }}
         with:
           name: sdd-hooks-summary
@@ -102,9 +119,9 @@ def notices(source: GitSource | None) -> Iterator[str]:
             f"{WORKFLOW} has the URL without its credentials: if that repository is private, "
             "put a token into SDD_HOOKS there as ${{ secrets.NAME }}"
         )
-    if "merge_group" not in text:
+    if "merge_group" not in text or "pull_request_review" not in text:
         yield (
-            f"{WORKFLOW} has edits of yours, and does not run in a merge queue: "
+            f"{WORKFLOW} has edits of yours, and does not run in a merge queue or on a review: "
             "move it away and install again to get one that does"
         )
 

@@ -43,7 +43,7 @@ class Syntax(NamedTuple):
 
 
 class Key(NamedTuple):
-    field: str  # of Stamp
+    field: str  # of Stamp, or one of _PROOFS
     syntax: Syntax
     repeats: bool = False
     follows: str = ""  # the key with whose lines its own alternate
@@ -158,6 +158,7 @@ _DISMISSAL = Syntax(
     lambda dismissal: one_line("{} {} -- {}".format(*dismissal)),
 )
 _IDS = Syntax("ID ...", f"((?:{FINDING_ID} ?)+)", lambda found: tuple(found[1].split()), " ".join)
+_STAGES = Syntax("STAGE ...", rf"((?:(?:{'|'.join(STAGES)}) ?)+)")
 
 VERDICT_KEYS = {stage: f"Sdd-{stage.title()}-Review" for stage in STAGES}
 # In the order of writing. No key is a prefix of another, since git matches keys by prefix.
@@ -209,8 +210,10 @@ KEYS = {
     "Sdd-Fixed": Key("fixed", _IDS),
     "Sdd-Dismissed": Key("dismissed", _DISMISSAL, repeats=True),
     **{key: Key("verdicts", _verdict(stage), repeats=True) for stage, key in VERDICT_KEYS.items()},
-    "Sdd-Witnessed": Key("witnessed", Syntax("STAGE ...", rf"((?:(?:{'|'.join(STAGES)}) ?)+)")),
+    "Sdd-Witnessed": Key("is_witnessed", _STAGES),
+    "Sdd-Forge": Key("is_from_forge", _STAGES),
 }
+_PROOFS = ("is_witnessed", "is_from_forge")  # of Verdict. Their trailers list the stages
 CANONICAL = {key.lower(): key for key in KEYS}
 _POSITIONS = {key: position for position, key in enumerate(KEYS)}
 _TYPED = ("Sdd-Task", "Sdd-Wip", "Sdd-No-Task")
@@ -249,9 +252,10 @@ def inherited_decisions(typed: Iterable[Trailer]) -> list[str]:
 def render(stamp: Stamp) -> list[str]:
     """Return the stamp's trailer lines."""
     lines = []
-    stamp = stamp._replace(witnessed=" ".join(v.stage for v in stamp.verdicts if v.is_witnessed))
+    proofs = {e: " ".join(v.stage for v in stamp.verdicts if getattr(v, e)) for e in _PROOFS}
+    fields = stamp._asdict() | proofs
     for name, key in KEYS.items():
-        if value := getattr(stamp, key.field):
+        if value := fields[key.field]:
             for number, text in enumerate(map(key.syntax.write, value if key.repeats else [value])):
                 if text:
                     lines.append(((_POSITIONS[key.follows or name], number), f"{name}: {text}"))
@@ -337,9 +341,10 @@ def read_trailers(pairs: Iterable[Trailer]) -> Stamp:
             fields[key.field] = (*fields.get(key.field, ()), value)
         elif fields.setdefault(key.field, value) != value:
             damage.append(f"{name} is given twice")
-    if seen := fields.pop("witnessed", "").split():
-        verdicts = fields.get("verdicts", ())
-        fields["verdicts"] = tuple(v._replace(is_witnessed=v.stage in seen) for v in verdicts)
+    for proof in _PROOFS:
+        if seen := fields.pop(proof, "").split():
+            verdicts = fields.get("verdicts", ())
+            fields["verdicts"] = tuple(v._replace(**{proof: v.stage in seen}) for v in verdicts)
     return Stamp(**fields, damage=tuple(damage))
 
 

@@ -9,6 +9,7 @@ Document = dict[str, Any]
 HEADINGS = {"look_at": "Look at these", "decided": "Decided for you"}
 PROOFS = {
     "declared": "recorded by hand in the reviewer's name, and sdd-hooks did not see it given",
+    "forge": "given on the pull request, by someone who may write to the repository",
     "witnessed": "sdd-hooks saw the reviewer get its brief and reply",
 }
 _STATUSES = {"spec_review": "in spec review", "quality_review": "in quality review"}
@@ -101,7 +102,8 @@ def footnotes(summary: Document) -> Iterator[str]:
     if closed := closed_findings(summary):
         yield closed
     if len(proofs := _proofs(summary)) == 1:
-        yield f"Each approval is {proofs[0]}: {PROOFS[proofs[0]]}."
+        word = "from the forge" if proofs == ["forge"] else proofs[0]
+        yield f"Each approval is {word}: {PROOFS[proofs[0]]}."
     else:
         yield from legend(proofs)
     roles: dict[str, dict[str, None]] = {}

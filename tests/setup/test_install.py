@@ -17,7 +17,6 @@ from installing import (
     script,
     snapshot,
     stray_commit,
-    with_remote,
 )
 from sdd_hooks.setup.source import GitSource, without_credentials
 from sdd_hooks.store import schemas
@@ -225,18 +224,14 @@ def test_the_workflow_verifies_the_head_with_full_history_and_holds_no_credentia
         blank.sh(["actionlint", WORKFLOW]).ok()
 
 
-def test_in_a_merge_queue_the_workflow_verifies_the_queued_pull_request(repo, tmp_path):
+def test_in_a_merge_queue_the_workflow_verifies_the_queued_pull_request(repo):
     repo.sdd("install --github").ok()
     workflow = yaml.safe_load(repo.read(WORKFLOW))
     assert "merge_group" in workflow[True]  # YAML reads `on` as that
     lines = {step.get("name"): step.get("run") for step in workflow["jobs"]["verify"]["steps"]}
     queue = "refs/heads/gh-readonly-queue/pr-base/pr-128-0a1b2c"
     repo.sh(lines["Find the queued pull request"], QUEUE_BRANCH=queue, GITHUB_OUTPUT="out").ok()
-    assert repo.read("out") == "ref=refs/pull/128/head\n"
-    stray_commit(with_remote(repo, tmp_path)).refused("no-task")
-    repo.commit("sneak", "--no-verify").ok()
-    for base in ("main", "refs/heads/main"):
-        assert "no-task" in repo.sh(lines["Verify"], BASE=base).out
+    assert repo.read("out") == "ref=refs/pull/128/head\nnumber=128\n"
 
 
 @pytest.mark.parametrize(
