@@ -11,6 +11,7 @@ from sdd_hooks.forges.remote import parse
 from sdd_hooks.git import diffs, refs
 from sdd_hooks.git.commits import ALL_BRANCHES, merge_base, tree_of
 from sdd_hooks.git.repo import Repo
+from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal
 from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.review import FINAL, MAX_FINDING_CHARS, Finding, Verdict
@@ -28,6 +29,7 @@ from sdd_hooks.state.facts.range_facts import RangeFacts
 from sdd_hooks.state.history import final_review
 from sdd_hooks.state.ranges import Range
 from sdd_hooks.state.task_list import TaskList
+from sdd_hooks.state.typist import agent_at_the_keys
 from sdd_hooks.summary import findings
 
 ADD_REMOTE = shell("git", "remote", "add", "origin", Blank("URL"), gloss="there is no remote yet")
@@ -88,10 +90,18 @@ def verify(where: Repo, span: Range | None, gate: Gate, number: int, *, reruns: 
         refusals.append(each)
     # A pull request with no task is none of our business, unless a final review is demanded.
     if Gate.REQUIRE_FINAL in gate or (Gate.VERIFY in gate and facts.reviews):
-        fetch = sdd("review", "--pr", str(number), gloss="take in the comments, to mend them")
-        asked = (Refusal("changes-requested", _asked(e), (fetch,)) for e in forge.change_requests)
-        refusals[:0] = asked
+        refusals[:0] = (_requested(each, facts.tasks, number) for each in forge.change_requests)
     return Judgement(found._replace(facts=facts), refusals, notices)
+
+
+def _requested(request: Review, tasks: Sequence[Reviews], number: int) -> Refusal:
+    """A person has read the comments on the forge, and so needs no record of them."""
+    ways = [sdd("review", "--pr", str(number), gloss="record the comments, for an agent to mend")]
+    if tasks and not agent_at_the_keys():
+        owner = next(iter(_by_owner(request, tasks, tasks[-1])))
+        mend = steps.start(owner.task.task_id).glossed("then mend it, commit, push and ask again")
+        ways.insert(0, mend)
+    return Refusal("changes-requested", _asked(request), tuple(ways))
 
 
 def _asked(request: Review) -> str:
@@ -149,25 +159,32 @@ def _rejections(request: Review) -> Iterator[tuple[str, Verdict]]:
     if not ours:
         return
     final = task_list.reviews_of(FINAL)
-    said: dict[Reviews, list[Finding]] = {}
     general = ours[-1] if task_list.unfinished or task_list.owed else final
-    for comment in (each for each in request.comments if each.text.strip()):
-        owner = next((each for each in reversed(ours) if comment.path in each.diff.paths), general)
-        said.setdefault(owner, []).append(_finding(comment.text, comment.path, comment.line))
-    if request.body.strip() or not said:
-        text = request.body.strip() or "changes were asked for, without a comment"
-        said.setdefault(next(iter(said), general), []).append(_finding(text))
     known, commit = (
         findings.of_branch(branch),
         request.commit and refs.resolve_commit(request.commit),
     )
-    for reviews, found in said.items():
+    for reviews, found in _by_owner(request, ours, general).items():
         verdict = verdict_by(request.reviewer, reviews.stages[0], passed=False)
         verdict = records.masked_verdict(verdict._replace(findings=tuple(found)))
         earlier = [known.get(each.id) for each in verdict.findings]
         is_recorded = all(e and (e.dismissal or reviews.needs_fix or not commit) for e in earlier)
         if not (is_recorded or (commit and _has_changed_since(commit, reviews, branch.tip))):
             yield reviews.task.task_id, verdict
+
+
+def _by_owner(
+    request: Review, tasks: Sequence[Reviews], general: Reviews
+) -> dict[Reviews, list[Finding]]:
+    """Give each comment to the last task that changed its file, and else to `general`."""
+    said: dict[Reviews, list[Finding]] = {}
+    for comment in (each for each in request.comments if each.text.strip()):
+        owner = next((each for each in reversed(tasks) if comment.path in each.diff.paths), general)
+        said.setdefault(owner, []).append(_finding(comment.text, comment.path, comment.line))
+    if request.body.strip() or not said:
+        text = request.body.strip() or "changes were asked for, without a comment"
+        said.setdefault(next(iter(said), general), []).append(_finding(text))
+    return said
 
 
 def _has_changed_since(commit: str, reviews: Reviews, tip: str) -> bool:

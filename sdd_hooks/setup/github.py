@@ -58,13 +58,13 @@ jobs:
           }
       - name: Verify
         env:
-          GH_TOKEN: ${{ github.token }}
+          GITHUB_TOKEN: ${{ github.token }}
           PR: ${{ github.event.pull_request.number || steps.queued.outputs.number }}
         run: sdd-hooks verify "origin/${BASE#refs/heads/}..HEAD" --pr "$PR" --format github
       - name: Summarise
         if: ${{ !cancelled() && steps.install.outcome == 'success' }}
         env:
-          GH_TOKEN: ${{ github.token }}
+          GITHUB_TOKEN: ${{ github.token }}
           PR: ${{ github.event.pull_request.number || steps.queued.outputs.number }}
         run: >-
           sdd-hooks verify "origin/${BASE#refs/heads/}..HEAD" --pr "$PR" --format markdown
@@ -73,7 +73,7 @@ jobs:
         id: page
         if: ${{ !cancelled() && steps.install.outcome == 'success' }}
         env:
-          GH_TOKEN: ${{ github.token }}
+          GITHUB_TOKEN: ${{ github.token }}
           PR: ${{ github.event.pull_request.number || steps.queued.outputs.number }}
         run: >-
           sdd-hooks summary "origin/${BASE#refs/heads/}..HEAD" --pr "$PR" --format html

@@ -135,7 +135,9 @@ def test_a_commit_that_only_skipped_the_hooks_is_not_covered(work, github):
 def test_a_change_request_is_mended_and_approved(work, github):
     github.review("cy")
     github.review("bo", "CHANGES_REQUESTED", "", [("src/p1.py", 1, "Make it\nseven.")])
-    way = work.sdd("verify --pr 1").refused("changes-requested", "review-missing").steps[0]
+    assert work.sdd("verify --pr 1").steps[0] == "sdd-hooks start task-1"
+    refused = work.sdd("verify --pr 1", CLAUDECODE="1")
+    way = refused.refused("changes-requested", "review-missing").steps[0]
     work.follow(way, CLAUDECODE="1").ok()
     rejected = head(work)
     assert work.sdd("review --pr 1 --json").ok().json["reviews"] == [] and head(work) == rejected

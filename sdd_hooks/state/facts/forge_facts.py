@@ -65,7 +65,8 @@ class ForgeReviews:
         if reviews.subject.is_branch:  # only if nobody else had a part, as for any final review
             work = [each for each in history.open if not (each.is_empty or each.is_merge)]
             return bool(work) and all(self._wrote(person, each) for each in work)
-        loose = zip(history.unowned, history.changes_of(history.unowned), strict=True)
+        others = [*history.unowned, *(c for fixes in history.fixes_here for c in fixes.work)]
+        loose = zip(others, history.changes_of(others), strict=True)
         edits = [commit for commit, paths in loose if paths.keys() & task.diff.paths]
         # A task that adopts a suggestion names whoever accepted it.
         accepted = {each.author for each in task.work if self.made_by_forge(each) == "suggestion"}
