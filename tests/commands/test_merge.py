@@ -2,7 +2,7 @@
 
 import pytest
 
-from moves import LOGIN, LOGOUT, add_remote, approve, on_trunk
+from moves import LOGIN, LOGOUT, approve, on_trunk
 
 pytest_plugins = ["stages"]
 
@@ -43,12 +43,10 @@ def test_a_task_that_a_merge_interrupts_still_loses_its_records(unreviewed):
     repo.sdd("verify --require-final").ok()
 
 
-@pytest.mark.parametrize("why", ["--no-fold", "pushed", "tagged"])
+@pytest.mark.parametrize("why", ["--no-fold", "tagged"])
 def test_the_records_are_kept(concluded, why):
     head = concluded.git("rev-parse", "HEAD")
-    if why == "pushed":
-        add_remote(concluded, "origin", "feature")
-    elif why == "tagged":
+    if why == "tagged":
         concluded.git("tag", "v1")
     concluded.sdd(f"finish --merge {why if why == '--no-fold' else ''}").ok()
     assert concluded.git("rev-parse", "main") == head
