@@ -188,6 +188,40 @@ def test_what_stands_against_a_quality_verdict(records, passed, ids):
     assert [each.rule for each in found] == ids
 
 
+def on_the_forge(passed, fingerprint=NOW):
+    verdict = Verdict("spec", passed, "bo", is_witnessed=True, is_from_forge=True)
+    return a.record(fingerprint, verdicts=(verdict,))
+
+
+APPROVAL, CHANGE_REQUEST = on_the_forge(True), on_the_forge(False)
+
+
+@table(
+    "records, due, needs_fix",
+    ("an approval is a pass", [APPROVAL], "quality", False),
+    ("a change request is a rejection", [passes("spec"), CHANGE_REQUEST], "spec", True),
+    ("no other pass lifts it", [CHANGE_REQUEST, passes("spec")], "spec", True),
+    ("an approval there takes it back", [CHANGE_REQUEST, APPROVAL], "quality", False),
+    ("for good", [CHANGE_REQUEST, APPROVAL, passes("spec"), passes("quality")], None, False),
+    ("a ruling lifts it", [CHANGE_REQUEST, RULING], "spec", False),
+    ("so does a fix", [on_the_forge(False, EARLIER), passes("spec")], "quality", False),
+    ("no pass carries over to its diff", [CHANGE_REQUEST, *QUALITY_REJECTED], "spec", True),
+    ("an approval lifts no other rejection", [rejects("spec"), APPROVAL], "spec", True),
+)
+def test_a_review_on_the_forge(records, due, needs_fix):
+    reviews = progress(*records)
+    assert (reviews.due, reviews.needs_fix) == (due, needs_fix)
+
+
+def test_a_change_request_is_a_round_but_leads_to_no_cap():
+    reviews = progress(CHANGE_REQUEST, max_review_cycles=1)
+    assert (reviews.cycles["spec"], reviews.capped) == (1, None)
+
+
+def test_a_change_request_that_was_taken_back_is_not_held_against_the_diff():
+    assert not progress(CHANGE_REQUEST, APPROVAL).has_rejected("spec")
+
+
 def test_a_declared_rejection_counts_where_a_declared_pass_does_not():
     assert progress(deny=("declared",)).objections(Verdict("spec", False, "ana")) == []
 
@@ -260,6 +294,10 @@ def remembering(rejections, *records, **fields):
 def test_a_remembered_rejection_holds_and_counts_once(rejections, records, due, count):
     reviews = remembering(rejections, *records)
     assert (reviews.due, reviews.cycles.total()) == (due, count)
+
+
+def test_a_remembered_rejection_counts_towards_the_cap():
+    assert remembering([lost("spec", f"v1:{n}") for n in range(5)]).capped == "spec"
 
 
 def test_two_tasks_that_change_nothing_share_no_rejection():
