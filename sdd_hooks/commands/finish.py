@@ -37,13 +37,12 @@ def check_ready(task_list: TaskList) -> Judgement:
 
 def check_presentable(task_list: TaskList) -> Judgement:
     """Publish the test runs, and refuse whatever reviews and further tasks would not settle."""
-    branch = task_list.branch
-    branch.require_settled()
+    publish.publish()  # first, since its record adopts what was committed without the hooks
+    branch = (task_list := TaskList.of(task_list.branch.reopened())).branch
     facts = branch_facts.for_finishing(task_list)._replace(contents=[])
     found = ways_out.refusals(facts, Gate.FINISH, branch)
     refuse_if_any(each for each in found if each.rule not in _AWAITED or not facts.has_commits)
-    publish.publish()
-    judgement = verified(branch.reopened())
+    judgement = verified(branch)
     refuse_if_any(each for each in judgement.refusals if each.rule not in _AWAITED)
     return judgement._replace(refusals=[*found, *judgement.refusals])
 

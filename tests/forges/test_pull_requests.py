@@ -197,8 +197,9 @@ def test_only_a_pull_request_loads_httpx(work):
 
 def test_a_draft_publishes_the_run_and_ships_no_task_that_may_not_wait(repo):
     repo.sdd("start 1").ok()
+    repo.work({"src/login.py": "x = 0\n"})
     unhooked(repo, {"src/login.py": "x = 1\n"})
     repo.test().ok()
     draft = repo.sdd("finish --pr --json").ok().json
     assert "carry out task-2" in draft["body"] and "Sdd-" not in draft["body"]
-    assert repo.sdd("verify").rules == ["review-missing"]
+    assert repo.sdd("verify").rules == {"review-missing"}
