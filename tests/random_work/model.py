@@ -26,7 +26,7 @@ class Model:
         self.rejected_for_quality = set()
         self.rejections = {}  # each task's last verdict, if it is one: its finding and its tokens
         self.widened = set()  # tasks, each with a path
-        self.fixes_began = False  # `start final` has succeeded
+        self.fixes_began = False  # by `start final`, or by a commit when no task is left
         self.excused = {}  # each reason, with the tokens that it lets off everything
         self.untested = {}  # and with those that it lets off the tests
 

@@ -113,6 +113,7 @@ class World:
             self.log[-1] += f"  # exit {result.code} {' '.join(sorted(result.rules))}"
         assert "Traceback" not in result.text, result.text
         assert "could-not-run" not in result.rules, result.text
+        self.model.fixes_began |= "this is a fix for the final review" in result.err
         return result
 
     def sh(self, line, **options):
