@@ -30,7 +30,7 @@ from sdd_hooks.state.history.diffing import with_commits
 from sdd_hooks.state.history.tasks import TaskHistory
 from sdd_hooks.state.ranges import Range, find_base, stamped_base
 from sdd_hooks.store import ledger
-from sdd_hooks.store.history import read_history
+from sdd_hooks.store.history import fork_point, read_history
 from sdd_hooks.store.policy import committed_policy, denies_declared, read_policy
 
 if TYPE_CHECKING:
@@ -171,7 +171,7 @@ class Branch:
     def base(self) -> str:
         """Return where the branch leaves trunk; on trunk, where work on the latest plan began."""
         if self.repo.head and self.landed:
-            return merge_base(self.repo.head, self.landed) or self.repo.empty_tree
+            return fork_point(self.repo, self.repo.head, self.landed) or self.repo.empty_tree
         return self.history.start_of_plan() or self.tip
 
     @property

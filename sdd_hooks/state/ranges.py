@@ -63,7 +63,7 @@ def require_forward(where: Repo, span: Range) -> None:
     """Stop at a range that was typed with its ends reversed."""
     if not span.typed or span.bases == (span.tip,):
         return
-    if commits.merge_base(span.tip, span.bases) == span.tip:
+    if history.fork_point(where, span.tip, span.bases) == span.tip:
         first, last = span.typed
         cause = f"the range '{first}..{last}' is reversed: {last} comes before {first}"
         raise UsageError(cause, sdd("verify", f"{last}..{first}"))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from sdd_hooks.git.commits import last_message_with, messages_elsewhere, walk
+from sdd_hooks.git.commits import last_message_with, merge_base, messages_elsewhere, walk
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.history import Commit, Stamp
@@ -12,6 +12,11 @@ from sdd_hooks.store import reports, stamps
 LOOK_BACK = 1000
 _UNSTAMPED = Stamp()
 _TASK = re.compile(r"\nSdd-Task: (\S+)")
+_FIXED = re.compile(r"\^?[0-9a-f]{40,}|--max-count=\d+")  # no ref, which could move
+_WALKS_KEPT = 6
+
+_Walk = tuple[list[Commit], list[str]]  # the commits, and the parents at which it stopped
+_walks: dict[tuple[object, ...], _Walk] = {}
 
 
 def read_history(
@@ -25,8 +30,14 @@ def read_history(
     below = [f"^{floor}"] if floor else []
     found, edges = _stamped(repo, [tip, *below, *(f"^{trunk}" for trunk in trunks)], landed=False)
     if trunks and (tips := [edge for edge in (edges if found else [tip]) if edge != floor]):
-        found += _look_back(repo, [*tips, *below], found, landed=True)
+        found = found + _look_back(repo, [*tips, *below], found, landed=True)
     return _parents_first(found)
+
+
+def fork_point(repo: Repo, tip: str, trunks: Sequence[str]) -> str | None:
+    """Return the merge base. The walk that `read_history` makes has mostly come to it."""
+    found, edges = _stamped(repo, [tip, *(f"^{trunk}" for trunk in trunks)], landed=False)
+    return edges[0] if found and len(edges) == 1 else merge_base(tip, trunks)
 
 
 def read_commit(repo: Repo, sha: str) -> Commit:
@@ -93,6 +104,14 @@ def _parents_first(commits: list[Commit]) -> list[Commit]:
     return ordered
 
 
-def _stamped(repo: Repo, revisions: list[str], landed: bool) -> tuple[list[Commit], list[str]]:
+def _stamped(repo: Repo, revisions: list[str], landed: bool) -> _Walk:
+    """Walk history, unless this command has just done so. The lists are shared: change neither."""
+    if known := _walks.get(key := (repo.common_dir, repo.shallow, landed, *revisions)):
+        return known
     found, edges = walk(repo, revisions)
-    return [each._replace(stamp=_read_stamp(each, landed), landed=landed) for each in found], edges
+    found = [each._replace(stamp=_read_stamp(each, landed), landed=landed) for each in found]
+    if all(map(_FIXED.fullmatch, revisions)):
+        _walks[key] = found, edges
+        if len(_walks) > _WALKS_KEPT:
+            del _walks[next(iter(_walks))]
+    return found, edges
