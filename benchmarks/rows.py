@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import statistics
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -132,8 +131,7 @@ def large_inputs(settings: Settings) -> Iterator[Row]:
         f"a {tasks:,}-task plan": (tasks, 0),
     }
     for what, size in sizes.items():
-        rounds = [scale.seconds(settings.work, *size) for _ in range(min(settings.rounds, 3))]
-        times = {name: statistics.median(each[name] for each in rounds) for name in rounds[0]}
+        times = scale.seconds(settings.work, *size)
         name = max(times, key=times.__getitem__)
         work = f"{what}: the slowest of {len(times)} commands, `{name}`"
         yield Row(work, _ms(times[name]), "2 s", times[name] / 2, "≤ 1×", times[name] <= 2)
@@ -181,7 +179,7 @@ def _small_and_large(
 def _history(settings: Settings, branch: str, place: str) -> Iterator[Row]:
     commits = 100_000 // settings.shrink
     small, large = (_scene(settings, each, FEW_FILES, branch) for each in (FEW_COMMITS, commits))
-    times = _small_and_large(small, large, (*HOOKS, "status", "review"), settings.rounds)
+    times = _small_and_large(small, large, (*HOOKS, "status", "review"), min(settings.rounds, 5))
     for name, (few, many) in times.items():
         work = f"`{name}`, {commits:,} earlier commits, {place}"
         yield timed(work, many, f"{FEW_COMMITS} commits", few, 1.3)
@@ -278,7 +276,7 @@ def summary(settings: Settings) -> Iterator[Row]:
     yield timed("`summary`, as text, for 10 tasks", times["ours"], "gitlint", times["gitlint"], 2)
     tasks = max(50 // settings.shrink, 1)
     page = briefs.long_branch(settings.work / "page", tasks, lines_each=400)
-    seconds = medians({"page": page}, min(settings.rounds, 3))["page"]
+    seconds = page.sample().seconds
     work = f"the page of {tasks} tasks and {400 * tasks:,} lines"
     yield Row(work, _ms(seconds), "5 s", seconds / 5, "< 1×", seconds < 5)
 
