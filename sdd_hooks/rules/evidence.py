@@ -23,11 +23,13 @@ def gather(
     notices = list(stamped.notices)
     for run in runs:
         if outcome := run.outcome:
+            had_failed = latest.get(outcome.command, outcome).is_failure
             if outcome.is_failure:
                 excuse = ""  # an excuse covers the failures that were seen, and no later one
-            elif outcome.passed and latest.get(outcome.command, outcome).is_failure:
+            elif outcome.passed and had_failed:
                 notices.append(f"`{outcome.command}` failed on this same content before it passed")
-            latest[outcome.command] = outcome
+            if not (had_failed and outcome.ran_nothing):  # only a pass clears a failure
+                latest[outcome.command] = outcome
         no_tests, excuse = run.no_tests or no_tests, run.excuse or excuse
         instead_of = run.instead_of or instead_of
     outcomes = _without_idle_runs(list(latest.values()), bool(no_tests), policy)

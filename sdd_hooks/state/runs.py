@@ -145,6 +145,6 @@ def worth_keeping(runs: Sequence[Run], new: Run) -> tuple[Run, ...]:
 def _same_question(one: Run, other: Run) -> bool:
     if not (one.outcome and other.outcome):
         return one == other
-    # A failure is kept beside a later pass, which it makes worth less.
+    # A failure is kept beside a later pass, which it makes worth less, or a run of zero tests.
     is_same = (*one[:2], one.outcome.command) == (*other[:2], other.outcome.command)
-    return is_same and not (one.outcome.is_failure and other.outcome.passed)
+    return is_same and (other.outcome.is_failure or not one.outcome.is_failure)

@@ -40,6 +40,7 @@ def stamp(*outcomes, **fields):
     ("a pass clears its command's failure", after(FAILED, PASSED), (PASSED,)),
     ("a failure takes back its pass", after(PASSED, FAILED), (FAILED,)),
     ("a passing subset hides no failing suite", after(FAILED, SUBSET), (FAILED, SUBSET)),
+    ("zero tests clear no failure", after(FAILED, IDLE, SUBSET), (FAILED, SUBSET)),
     ("a stamp stands without a run", after(stamped=stamp(PASSED)), (PASSED,)),
     ("a run outranks the stamp", after(FAILED, stamped=stamp(PASSED, LINTED)), (FAILED, LINTED)),
     ("zero tests stay on record", after(IDLE), (IDLE,)),

@@ -55,6 +55,8 @@ def test_a_release(files):
         {"pyproject.toml": '[tool.other.package]\nversion = "%s"'},
         {"tools/node/version": "%s"},
         {"protocol.py": 'VERSION = "%s"'},
+        {"Chart.yaml": "dependencies:\n  - name: redis\n    version: %s"},
+        {"pom.xml": "<project>\n  <dependency>\n      <version>%s</version>"},
         {"compose.yml": 'version: "%s"'},
         {"vendor/a/package.json": '{"version": "%s"}'},
         {"tests/fixtures/package.json": '{"version": "%s"}'},
