@@ -17,12 +17,20 @@ _WRAPPED = re.compile(
     r"(?si)(`{3,}+|~{3,}+)(?:markdown|md|(?:te?xt)?(?=\s*+#+ |(?!.*\n\1.*\n\1))) *+\n(.*)\n\1"
 )
 _MARKER = re.compile(r"#{1,6} |(?P<item>[-*+•] |\d{1,3}(?:[.)] |[、）] ?))")
-# The first group is kept: a code span, or stars that are part of a glob.
+# The first group is kept: a code span, or stars that are part of a glob or of `**kwargs`.
 _STARS = re.compile(
-    r"(`[^`]*+`|(?<=/)\*++|(?<!\*)\*++(?=/)|\*\.\w)|\*{2,}+|(?<![\w.*])\*(?=\w)"
-    r"|(?<=[\w:.])\*(?![\w.])"
+    r"(`[^`]*+`|(?<=/)\*++|(?<!\*)\*++(?=/)|\*\.\w|\*\*?(?:kw)?args\b(?!\*))"
+    r"|\*{2,}+|(?<![\w.*])\*(?=\w)|(?<=[\w:.])\*(?![\w.])"
 )
-_UNDERSCORES = re.compile(r"(?<![^\s(])(_{1,2})([^_`]++)\1(?![\w(/`]|\.\w)")
+# Names that code writes between underscores. Any other word may be a verdict in bold.
+_SPECIAL = (
+    "init|new|main|name|file|all|doc|dict|slots|class|call|repr|str|eq|lt|hash|len|bool|a?iter"
+    "|a?next|a?enter|a?exit|missing|contains|(?:get|set|del)(?:item|attr|state)?|(?:deep)?copy"
+    "|future|version|tests|mocks|proto|pycache"
+)
+_UNDERSCORES = re.compile(
+    rf"(?<![^\s(])(?!__(?:{_SPECIAL})__)(_{{1,2}})([^_`]++)\1(?![\w(/`]|\.\w)"
+)
 _CAPTION = re.compile(r"[^\w*]*+\*\*[^*]++\*\*[:：]?|[^.。]{1,40}[:：]\**")
 _CLAIM = re.compile(
     r"(?i)(?:token|task(?:[ _-]id)?) ?[:：|] ?`?(?:task-|[A-Z](?=\d))?[\da-f.-]++`?$"

@@ -15,6 +15,7 @@ from sdd_hooks.agents.replies.implementer import WorkReply, read_status
             "DONE_WITH_CONCERNS",
             "slow",
         ),
+        ("__Status:__ DONE\nI left __init__ and **kwargs", "DONE", "I left __init__ and **kwargs"),
         ("Status: DONE\nConcerns: none", "DONE", "none"),
         ("Status: DONE\nConcerns:\n- slow", "DONE_WITH_CONCERNS", "slow"),
         ("\ufeff状态：needs context\r\n问题：哪个库？", "NEEDS_CONTEXT", "哪个库？"),
