@@ -169,7 +169,7 @@ def check_red(facts: Facts) -> Iterator[Violation]:
         tested, evidence = work.tested, work.tested.evidence
         if work.task.is_final_fixes or not tested.paths or not _needs_tests(tested.paths, policy):
             continue
-        if not (evidence.red or evidence.no_tests):
+        if not (evidence.red or _is_waived(evidence, policy)):
             cause = (
                 f"{tested.name} has not seen its tests fail, and the policy sets require_red. "
                 "Keep the new tests, take the new code out, and record the failure"

@@ -213,6 +213,7 @@ CASES = {
         ("no failure seen", ran(PASSED, settings=RED), "red-missing"),
         ("one seen", ran(PASSED, red=(FAILED,), settings=RED), ""),
         ("a waiver", ran(no_tests="trivial", settings=RED), ""),
+        ("a denied one", ran(PASSED, no_tests="x", settings=RED | deny("no-tests")), "red-missing"),
         ("prose", ran(paths=["README.md"], settings=RED), ""),
         ("the default policy", ran(PASSED), ""),
         ("no change", ran(PASSED, paths=[], settings=RED), ""),
