@@ -72,7 +72,7 @@ def install(
         verb = "uncomment them in" if POLICY_FILE in outcome.files else "put them in"
         lines.append(f"These checks fit the project. To require them, {verb} {POLICY_FILE}:")
         lines += [f"  {line}" for line in as_toml(outcome.checks).splitlines()]
-    if not team:
+    if outcome.files and not team:  # a clone of a project that is set up has its policy
         lines.append(
             f"To need a task only while a plan is under way, set {DURING_PLAN} in {POLICY_FILE}."
         )

@@ -98,7 +98,6 @@ class Stamp(NamedTuple):
     fixed: tuple[str, ...] = ()  # ids of findings
     dismissed: tuple[Dismissal, ...] = ()
     verdicts: tuple[Verdict, ...] = ()
-    witnessed: str = ""  # the stages of its witnessed verdicts: only `stamps` reads and writes it
     damage: tuple[str, ...] = ()  # what is wrong with the trailers
 
     @property

@@ -47,7 +47,8 @@ def exemption_by_files(unowned: Unowned) -> str:
 
 def check_hooks(facts: Facts) -> Iterator[Violation]:
     if dead := " and the ".join(facts.dead_hooks):
-        yield hook_missing(f"the {dead} hook is not installed, so commits go in unchecked")
+        verb = "hooks are" if len(facts.dead_hooks) > 1 else "hook is"
+        yield hook_missing(f"the {dead} {verb} not installed, so commits go in unchecked")
 
 
 def check_owned(facts: Facts) -> Iterator[Violation]:

@@ -464,7 +464,7 @@ def test_on_fixes_that_the_final_review_has_not_seen():
         "hooks",
         ownership.check_hooks,
         facts(dead_hooks=["commit-msg", "pre-push"]),
-        "hook-missing: the commit-msg and the pre-push hook is not installed, "
+        "hook-missing: the commit-msg and the pre-push hooks are not installed, "
         "so commits go in unchecked",
     ),
     (
