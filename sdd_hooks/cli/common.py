@@ -8,7 +8,6 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
-from click.shell_completion import CompletionItem
 
 from sdd_hooks.git.disk import relative
 from sdd_hooks.git.repo import Repo, prefix
@@ -16,10 +15,8 @@ from sdd_hooks.hooks.output import even_if_unread, write_line
 from sdd_hooks.model.errors import CannotRunError, StopError, UsageError
 from sdd_hooks.model.step import shell
 from sdd_hooks.model.text import one_line
-from sdd_hooks.next.due import what_is_due
 from sdd_hooks.next.printing import can_start_agents, lines_for, runnable
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.state.typist import agent_at_the_keys
 
 if TYPE_CHECKING:
@@ -71,6 +68,8 @@ def emit(as_json: bool, document: dict[str, Any], text: str | Callable[[], str])
 
 def show_next(document: dict[str, Any], text: str, as_json: bool) -> None:
     """Say what was done, and what comes next now."""
+    from sdd_hooks.next.due import what_is_due  # `verify` has no need of these
+    from sdd_hooks.state.task_list import TaskList
 
     emit(as_json, document | {"next": what_is_due(TaskList.of(Branch.open())).step}, text)
 
@@ -133,6 +132,9 @@ def read_input(repo: Repo, typed: str) -> str:
 
 
 def complete_task(ctx: click.Context, param: click.Parameter, typed: str) -> list["CompletionItem"]:
+    from click.shell_completion import CompletionItem
+
+    from sdd_hooks.state.task_list import TaskList
 
     try:
         entries = TaskList.of(Branch.open()).shown

@@ -3,7 +3,6 @@
 A commit's hook defines some seventy of them, which would take a tenth of its time.
 """
 
-from operator import itemgetter
 from typing import TYPE_CHECKING
 
 __all__ = ["NamedTuple"]
@@ -11,6 +10,16 @@ __all__ = ["NamedTuple"]
 if TYPE_CHECKING:
     from typing import NamedTuple
 else:
+    from collections import _tuplegetter  # what a named tuple's fields are
+
+    def _made(kind, values, named):
+        values, positions = [*values], kind._positions
+        try:
+            for name in named:
+                values[positions[name]] = named[name]
+        except KeyError as error:
+            raise TypeError(f"{kind.__name__} has no field {error}") from None
+        return tuple.__new__(kind, values)
 
     class NamedTuple(tuple):
         def __init_subclass__(cls):
@@ -20,7 +29,7 @@ else:
             cls._defaults = tuple(map(cls._field_defaults.get, fields))
             cls._required = fields[: len(fields) - len(cls._field_defaults)]
             for position, name in enumerate(fields):
-                setattr(cls, name, property(itemgetter(position)))
+                setattr(cls, name, _tuplegetter(position, None))
 
         def __new__(cls, /, *values, **named):
             given = len(values)
@@ -31,16 +40,10 @@ else:
             for name in cls._required[given:]:
                 if name not in named:
                     raise TypeError(f"{cls.__name__} lacks {name}")
-            return tuple.__new__(cls, values + cls._defaults[given:])._replace(**named)
+            return _made(cls, values + cls._defaults[given:], named)
 
         def _replace(self, /, **named):
-            values, positions = [*self], self._positions
-            try:
-                for name in named:
-                    values[positions[name]] = named[name]
-            except KeyError as error:
-                raise TypeError(f"{type(self).__name__} has no field {error}") from None
-            return tuple.__new__(type(self), values)
+            return _made(type(self), self, named)
 
         def _asdict(self):
             return dict(zip(self._fields, self, strict=True))

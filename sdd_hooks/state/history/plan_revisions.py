@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 
 from sdd_hooks.git import diffs, objects
 from sdd_hooks.model.history import RemovedTask, name_for_skipping
@@ -133,7 +132,8 @@ def uncommitted_edits(
     """Do as `edits` for the plan on disk. Of one that git lacks, only what we read is compared."""
     before = _as_taken_up(history, base, new.path)
     if before and os.path.isfile(new.path):
-        lines = _diff(before, Path(new.path).read_bytes())
+        with open(new.path, "rb") as file:
+            lines = _diff(before, file.read())
     else:
         texts = ("\n".join([each.context, *(t.text for t in each.tasks)]) for each in (old, new))
         lines = _diff(*(text.encode(errors="replace") for text in texts))
