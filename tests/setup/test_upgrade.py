@@ -26,6 +26,16 @@ def test_plain_hooks_and_the_workflow(blank):
     assert os.listdir(blank.path / ".git/hooks") == [] and not (blank.path / WORKFLOW).exists()
 
 
+def test_a_hook_that_starts_grep_is_ours_too(blank):
+    blank.sdd("install --native").ok()
+    present = blank.read(hook := ".git/hooks/pre-commit")
+    (loop,) = (line for line in present.splitlines() if "while read" in line)
+    grep = """  grep -q '^\\[ -x .* hook commit-msg' "${0%/*}/commit-msg" && exit"""
+    script(blank, hook, present.replace(loop, grep))
+    blank.sdd("install --native").ok()
+    assert blank.read(hook) == present
+
+
 def test_pre_commit_gives_the_push_back(blank):
     blank.write({CONFIG: old("pre-commit-config.yaml")})
     blank.sh("pre-commit install && git config sdd-hooks.added pre-push").ok()

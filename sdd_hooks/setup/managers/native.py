@@ -31,14 +31,17 @@ from sdd_hooks.store.hook_detection import (
 _HEADER = f"#!/bin/sh\n# {SIGNATURE}. `sdd-hooks uninstall` removes it.\n"
 # Both hooks need what git writes to a pre-push hook's input.
 READ_TWICE = 'refs=$(mktemp) && cat >"$refs" && exec <"$refs" 3<"$refs" && rm "$refs" || exit'
-_LEAVE_IT_TO_COMMIT_MSG = (
+_WITH_NO_EDITOR = (
     "# When git opens no editor, the commit-msg hook alone judges everything.\n"
     '[ "$GIT_EDITOR$SDD_PROBE" = : ] && [ -x "${0%/*}/commit-msg" ] &&\n'
-    """  grep -q '^\\[ -x .* hook commit-msg' "${0%/*}/commit-msg" && exit\n"""
+)
+_LEAVE_IT_TO_COMMIT_MSG = _WITH_NO_EDITOR + (
+    """  while read -r line; do case $line in '[ -x '*' hook commit-msg'*) exit 0; esac; done"""
+    ' <"${0%/*}/commit-msg"\n'
 )
 # The lines that call us, as any installation writes them.
 _CALL = re.compile(
-    rf"""{re.escape(_LEAVE_IT_TO_COMMIT_MSG)}
+    rf"""{re.escape(_WITH_NO_EDITOR)}\ \ (?:grep|while)\ .*\ hook\ commit-msg'.*\n
     | ^\[\ -x\ (.+)\ \]\ &&\ exec\ \1(\ -P\ -m\ sdd_hooks)?\ hook\ \S+\ "\$@"\n
     | ^command\ -v\ sdd-hooks\ >/dev/null\ &&\ exec\ sdd-hooks\ hook\ \S+\ "\$@"\n
     | ^printf\ .*error\[could-not-run\].*\nexit\ 3\n""",
