@@ -1,4 +1,4 @@
-"""Write docs/commands.md from the command line, and docs/policy.md from the policy's schema."""
+"""Write docs/commands.md from the command line and the policy's schema."""
 
 import json
 from collections.abc import Iterator
@@ -10,16 +10,16 @@ import click
 from sdd_hooks.cli.main import cli
 from sdd_hooks.store import schemas
 
-DOCS = Path(__file__).parent.parent / "docs"
+PAGE = Path(__file__).parent.parent / "docs" / "commands.md"
 GENERATED = "<!-- Written by scripts/write_reference.py. -->"
 
 COMMANDS_LEAD = """\
 Every command works from any subdirectory. Paths are typed from there, or from the root after `:/`.
 A task is named `task-3`, `3` or by its label. With `--json`, stdout holds one JSON document; the
 schemas are in [`schemas/`](../schemas). Exit codes: 0 passed, 1 [refused](rules.md), 2 wrong usage,
-3 could not run. `NO_COLOR` turns colour off.
+3 could not run. `NO_COLOR` turns colour off. [The policy](#policy) comes last.
 
-For completion of commands, flags and task ids, add one of these to your shell's start-up file:
+For completion, add one of these to your shell's start-up file:
 
 ```sh
 eval "$(_SDD_HOOKS_COMPLETE=bash_source sdd-hooks)"
@@ -29,13 +29,10 @@ _SDD_HOOKS_COMPLETE=fish_source sdd-hooks | source
 
 POLICY_LEAD = """\
 `.sdd-hooks.toml`, at the repository's root, is optional. A task keeps the policy that it read at
-`start`, until `plan reload`. `verify` uses the policy of the range's base. The file is validated by
-[`policy.schema.json`](../schemas/policy.schema.json).
+`start`, until `plan reload`. `finish` uses the committed policy, and `verify` that of the range's
+base. [`policy.schema.json`](../schemas/policy.schema.json) validates it.
 
 ```toml
-deny = ["no-tests"]
-bookkeeping = ["notes/"]
-
 [checks]
 test = "pytest -q"
 lint = "ruff check ."
@@ -43,9 +40,6 @@ lint = "ruff check ."
 [checks.web]
 run = "npm test --prefix web"
 paths = ["web/"]
-
-[scope]
-always = ["CHANGELOG.md"]
 ```"""
 
 
@@ -59,8 +53,8 @@ def commands(group: click.Group = cli, path: str = "") -> Iterator[tuple[str, cl
             yield from commands(command, f"{path}{name} ")
 
 
-def cell(text: str) -> str:
-    return " ".join(text.split()).replace("|", "\\|")
+def entry(name: str, meaning: str) -> str:
+    return f"- `{name}`: {' '.join(meaning.split())}"
 
 
 def command_section(name: str, command: click.Command) -> str:
@@ -69,36 +63,35 @@ def command_section(name: str, command: click.Command) -> str:
     records = (
         param.get_help_record(context) for param in command.params if param.name != "as_json"
     )
-    rows = [f"| `{cell(flags)}` | {cell(text)} |" for flags, text in filter(None, records)]
-    table = ["", "| Option | Meaning |", "|---|---|", *rows] if rows else []
-    return "\n".join([f"## {name}", "", f"`{usage}`", "", cell(command.help or ""), *table])
+    entries = "\n".join(entry(*record) for record in records if record)
+    purpose = " ".join((command.help or "").split())
+    return f"## {name}\n\n`{usage}`\n\n{purpose}\n\n{entries}".rstrip()
 
 
-def commands_page() -> str:
-    leaves = (each for each in commands() if not isinstance(each[1], click.Group))
-    sections = (command_section(*each) for each in leaves)
-    return "\n\n".join([f"{GENERATED}\n# Commands", COMMANDS_LEAD, *sections]) + "\n"
-
-
-def policy_rows(table: dict[str, Any], path: str = "") -> Iterator[str]:
+def policy_entries(table: dict[str, Any], path: str = "") -> Iterator[str]:
     for key, field in table["properties"].items():
         if "properties" in field:
-            yield from policy_rows(field, f"{key}.")
+            yield from policy_entries(field, f"{key}.")
             continue
         choices = field.get("enum") or field.get("items", {}).get("enum", ())
         values = f" Values: {', '.join(f'`{choice}`' for choice in choices)}." if choices else ""
-        default = f"`{json.dumps(field['default'])}`" if "default" in field else ""
-        yield f"| `{path}{key}` | {default} | {cell(field['description'])}{values} |"
+        default = f" = {json.dumps(field['default'])}" if "default" in field else ""
+        yield entry(f"{path}{key}{default}", field["description"] + values)
 
 
-def policy_page() -> str:
-    table = ["| Key | Default | Meaning |", "|---|---|---|", *policy_rows(schemas.load("policy"))]
-    closing = "[Drive](drive.md) explains the `agents` and `drive` keys."
-    return "\n\n".join([f"{GENERATED}\n# Policy", POLICY_LEAD, "\n".join(table), closing]) + "\n"
+def page() -> str:
+    leaves = (each for each in commands() if not isinstance(each[1], click.Group))
+    parts = [
+        f"{GENERATED}\n# Commands and policy",
+        COMMANDS_LEAD,
+        *(command_section(*each) for each in leaves),
+        "## Policy",
+        POLICY_LEAD,
+        "The keys, with their defaults:",
+        "\n".join(policy_entries(schemas.load("policy"))),
+    ]
+    return "\n\n".join(parts) + "\n"
 
-
-PAGES = {"commands.md": commands_page, "policy.md": policy_page}
 
 if __name__ == "__main__":
-    for name, page in PAGES.items():
-        (DOCS / name).write_text(page(), encoding="utf-8")
+    PAGE.write_text(page(), encoding="utf-8")

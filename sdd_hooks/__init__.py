@@ -1,3 +1,3 @@
 """Git hooks that enforce subagent-driven development."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

@@ -3,14 +3,18 @@
 import ast
 import re
 
+import click
 import pytest
 
+import write_guides
 import write_reference
 from harness import PROJECT
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.store import schemas, stamps
 
-PAGES = sorted([*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md")])
+PAGES = sorted(
+    [*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md"), *PROJECT.glob("benchmarks/*.md")]
+)
 SOURCE = [*(PROJECT / "sdd_hooks").rglob("*.py")]
 MAKER = "Refusal|Violation|_violation"
 
@@ -45,9 +49,21 @@ def test_the_judges_rule_ids_are_built_nowhere_else():
     assert set(rule_ids(rules)).isdisjoint(rule_ids({*SOURCE} - {*rules}))
 
 
-@pytest.mark.parametrize("name", write_reference.PAGES)
-def test_the_generated_pages_are_current(name):
-    assert text(f"docs/{name}") == write_reference.PAGES[name]()
+def test_the_reference_is_current():
+    assert text("docs/commands.md") == write_reference.page()
+
+
+def test_each_positional_argument_has_its_meaning_in_the_help():
+    arguments = [
+        (command, param)
+        for _, command in write_reference.commands()
+        for param in command.params
+        if isinstance(param, click.Argument)
+    ]
+    assert arguments
+    for command, param in arguments:
+        shown = "".join(command.get_help(click.Context(command)).split())
+        assert param.help and "".join(param.help.split()) in shown, (command.name, param.name)
 
 
 def test_the_rules_page_has_every_rule_and_no_other():
@@ -86,14 +102,11 @@ def test_both_readmes_have_the_same_commands_figures_and_pages():
     )
 
 
-def test_the_walk_through_runs(blank):
-    """Each `text` block is what the reviewer writes in the editor."""
-    blank.git("commit", "--allow-empty", "-m", "begin")
-    page = text("docs/walkthrough.md")
-    blank.write({".git/forms": "---\n".join(re.findall(r"(?ms)^```text\n(.*?)^```", page))})
-    editor = """f() { sed '/^---/,$d' .git/forms >"$1"; sed -i.old '1,/^---/d' .git/forms; }; f"""
-    script = "".join(re.findall(r"(?ms)^```sh\n(.*?)^```", page)).replace(" && ", "\n")
-    blank.sh(["sh", "-ec", script], GIT_EDITOR=editor, GIT_PAGER="cat").ok()
-    assert "Sdd-Cycles: spec=1" in blank.git("log")
-    assert blank.git("branch", "--show-current") == "main"
-    assert "world" in blank.read("greet.py")
+def steady(guide):
+    """Without times, and without hashes, which depend on the machine's paths."""
+    return re.sub(r"\b[0-9a-f]{7,40}\b|\d+:\d\d\b|logs/\S+", "_", guide)
+
+
+@pytest.mark.parametrize("name", write_guides.GUIDES)
+def test_the_guides_show_what_the_commands_print(name):
+    assert steady(text(f"docs/{name}")) == steady(write_guides.played(name))

@@ -30,7 +30,9 @@ from sdd_hooks.rules import evidence
         'sdd-hooks run --no-tests "only renames an image"',
     ),
 )
-@click.argument("command", nargs=-1)
+@click.argument(
+    "command", nargs=-1, help="The command, after `--`. Default: what a commit would run."
+)
 @click.option("--junit", multiple=True, metavar="FILE", help="Read counts from this JUnit XML.")
 @click.option("--red", is_flag=True, help="Expect failure: the test was written before its code.")
 @click.option(
@@ -148,7 +150,11 @@ def _document(finished: Finished) -> dict[str, Any]:
     context_settings={"allow_interspersed_args": False},
     epilog=examples("sdd-hooks prove", "sdd-hooks prove -- pytest -q tests/test_login.py"),
 )
-@click.argument("command", nargs=-1)
+@click.argument(
+    "command",
+    nargs=-1,
+    help="The test command, after `--`. Default: those that have passed on this content.",
+)
 @click.option("--uncommitted", is_flag=True, help="Prove the task's files as they are now.")
 @click.option(
     "--timeout",

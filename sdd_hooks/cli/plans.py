@@ -35,10 +35,12 @@ def plan() -> None:
 
 
 @plan.command(epilog=examples("sdd-hooks plan show docs/plans/auth.md"))
-@click.argument("path", metavar="[PLAN]", required=False)
+@click.argument(
+    "path", metavar="[PLAN]", required=False, help="The plan's file. Default: the plan in use."
+)
 @json_option
 def show(path: str | None, as_json: bool) -> None:
-    """List a plan's tasks and their declared files. Default: the plan in use."""
+    """List a plan's tasks and their declared files."""
     found = _named(path) if path else choose_plan(Branch.open())
     document = {
         "plan": found.path,
@@ -51,13 +53,15 @@ def show(path: str | None, as_json: bool) -> None:
 
 
 @plan.command(epilog=examples("sdd-hooks plan check docs/plans/auth.md"))
-@click.argument("paths", metavar="[PLAN]...", nargs=-1)
+@click.argument(
+    "paths",
+    metavar="[PLAN]...",
+    nargs=-1,
+    help="Default: the plan in use, or else every plan in the usual places.",
+)
 @json_option
 def check(paths: tuple[str, ...], as_json: bool) -> None:
-    """Give advice on plans. Only a plan that cannot be read is refused.
-
-    Default: the plan in use, or else every plan in the usual places.
-    """
+    """Give advice on plans. Only a plan that cannot be read is refused."""
     if paths:
         repo = enter()
         named = [repo_path(repo, path) for path in paths]

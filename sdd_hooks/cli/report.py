@@ -35,7 +35,9 @@ from sdd_hooks.summary import wording
 @click.command(
     epilog=examples("sdd-hooks report task-3 --json", "sdd-hooks report --check report.json")
 )
-@click.argument("task", required=False, shell_complete=complete_task)
+@click.argument(
+    "task", required=False, shell_complete=complete_task, help="Default: the task in hand."
+)
 @click.option("--check", metavar="FILE", help="Hold this JSON report against git and the runs.")
 @click.option(
     "--from",
@@ -129,8 +131,17 @@ def _report_text(report: dict[str, Any]) -> str:
 @click.command(
     epilog=examples("sdd-hooks brief implementer", "sdd-hooks brief spec task-3 --max-tokens 8000")
 )
-@click.argument("role", type=click.Choice(ROLES))
-@click.argument("task", required=False, shell_complete=complete_task)
+@click.argument(
+    "role",
+    type=click.Choice(ROLES),
+    help="Whom it is for. both: one reviewer for spec and quality.",
+)
+@click.argument(
+    "task",
+    required=False,
+    shell_complete=complete_task,
+    help="Default: the task in hand or, for an implementer, the next. A fixer may take `final`.",
+)
 @click.option(
     "--max-tokens",
     type=click.IntRange(1, 2_000_000),

@@ -49,7 +49,12 @@ _HELP = sdd("review", "--help")
         "sdd-hooks review both --from reply.md --as reviewer-1",
     )
 )
-@click.argument("stage", type=click.Choice([*STAGES, BOTH]), required=False)
+@click.argument(
+    "stage",
+    type=click.Choice([*STAGES, BOTH]),
+    required=False,
+    help="Give only this review. both: spec and quality.",
+)
 @click.option(
     "--agent",
     metavar="AGENT",

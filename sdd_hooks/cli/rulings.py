@@ -60,7 +60,7 @@ def resolve(
 
 
 @click.command(epilog=examples('sdd-hooks ask "Should sessions expire on logout?"'))
-@click.argument("text", type=Words())
+@click.argument("text", type=Words(), help="The question.")
 @click.option("--revise-plan", is_flag=True, help="The task cannot be done as the plan has it.")
 @json_option
 def ask(text: str, revise_plan: bool, as_json: bool) -> None:
@@ -73,7 +73,7 @@ def ask(text: str, revise_plan: bool, as_json: bool) -> None:
 
 
 @click.command(epilog=examples('sdd-hooks answer "Yes, all of the user\'s sessions."'))
-@click.argument("text", type=Words())
+@click.argument("text", type=Words(), help="The answer.")
 @json_option
 def answer(text: str, as_json: bool) -> None:
     """Answer the open question. After --revise-plan, this also rereads the plan."""

@@ -51,7 +51,9 @@ def show(as_json: bool) -> None:
 
 
 @scope.command(epilog=examples('sdd-hooks scope add src/db.py --reason "needs an index"'))
-@click.argument("paths", nargs=-1, required=True, type=click.Path())
+@click.argument(
+    "paths", nargs=-1, required=True, type=click.Path(), help="Files, folders or globs."
+)
 @reason_option
 @json_option
 def add(paths: tuple[str, ...], reason: str, as_json: bool) -> None:
@@ -62,7 +64,9 @@ def add(paths: tuple[str, ...], reason: str, as_json: bool) -> None:
 
 
 @scope.command(epilog=examples("sdd-hooks scope explain --task 3 src/login.py tests/conftest.py"))
-@click.argument("paths", nargs=-1, required=True, type=click.Path())
+@click.argument(
+    "paths", nargs=-1, required=True, type=click.Path(), help="Files, which need not exist yet."
+)
 @click.option("--plan", type=click.Path(), help="The plan. Default: the one in use.")
 @task_option
 @json_option

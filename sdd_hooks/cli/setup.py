@@ -118,8 +118,12 @@ def _changes(outcome: installation.SetupResult) -> list[str]:
 
 
 @click.command(epilog=examples('sdd-hooks hook commit-msg "$1"'))
-@click.argument("stage", type=click.Choice([*dispatch.OWN_STAGES, *BY_HOOK]))
-@click.argument("arguments", nargs=-1)
+@click.argument(
+    "stage",
+    type=click.Choice([*dispatch.OWN_STAGES, *BY_HOOK]),
+    help="The git hook, the check of plans, or the agent program.",
+)
+@click.argument("arguments", nargs=-1, help="What git or the hook manager passed.")
 def hook(stage: str, arguments: tuple[str, ...]) -> int:
     """Run one hook. Git, pre-commit and the agent programs call this."""
     return dispatch.run(["hook", stage, *arguments])

@@ -20,7 +20,12 @@ from sdd_hooks.summary.wording import Document
         "sdd-hooks summary --open", "sdd-hooks summary origin/main..HEAD --format markdown"
     )
 )
-@click.argument("span", metavar="[RANGE]", required=False)
+@click.argument(
+    "span",
+    metavar="[RANGE]",
+    required=False,
+    help="The commits, as BASE..HEAD. Default: trunk..HEAD.",
+)
 @click.option(
     "--format",
     "layout",
@@ -32,7 +37,7 @@ from sdd_hooks.summary.wording import Document
 @pr_option
 @json_option
 def summary(span: str | None, layout: str, opens: bool, pr: int | None, as_json: bool) -> None:
-    """Show what whoever merges should know. Default: trunk..HEAD."""
+    """Show what whoever merges should know."""
     where = enter()
     judgement = judged(where, span, Gate.VERIFY, pr)
     document = judgement.summary()

@@ -40,7 +40,11 @@ from sdd_hooks.state.task_list import TaskList
         'sdd-hooks start fix-login --files "src/login/**" --title "Fix the redirect"',
     )
 )
-@click.argument("task", shell_complete=complete_task)
+@click.argument(
+    "task",
+    shell_complete=complete_task,
+    help="Such as task-3 or 3. With --files, a new id starts an ad hoc task.",
+)
 @click.option(
     "--plan", type=click.Path(), help="The plan. Default: the one in use, or the only one."
 )
@@ -162,7 +166,13 @@ def advance(actor: str | None, as_json: bool) -> None:
 
 
 @click.command(epilog=examples('sdd-hooks skip task-5 task-6 --reason "dropped from this release"'))
-@click.argument("tasks", nargs=-1, required=True, shell_complete=complete_task)
+@click.argument(
+    "tasks",
+    nargs=-1,
+    required=True,
+    shell_complete=complete_task,
+    help="The tasks, such as task-5 or 5.",
+)
 @reason_option
 @actor_option
 @json_option

@@ -37,7 +37,12 @@ pr_option = click.option(
         "sdd-hooks verify origin/main..HEAD --require-final --format github",
     )
 )
-@click.argument("span", metavar="[RANGE]", required=False)
+@click.argument(
+    "span",
+    metavar="[RANGE]",
+    required=False,
+    help="The commits, as BASE..HEAD. Default: trunk..HEAD.",
+)
 @click.option("--allow-open", is_flag=True, help="Let reviews and test evidence be outstanding.")
 @click.option("--require-final", is_flag=True, help="Demand a current final review too.")
 @click.option("--rerun", is_flag=True, help="Run the policy's checks on the checkout as well.")
@@ -59,7 +64,7 @@ def verify(
     layout: str,
     as_json: bool,
 ) -> int:
-    """Judge a range from its commits alone. Default: trunk..HEAD."""
+    """Judge a range from its commits alone."""
     where = enter()
     gate = Gate.PUSH if allow_open else Gate.VERIFY
     gate = gate | Gate.REQUIRE_FINAL if require_final else gate

@@ -1,1 +1,1 @@
-"""Random work in real repositories, held against a model. See docs/measurements.md."""
+"""Random work in real repositories, held against a model. See benchmarks/accuracy.md."""
