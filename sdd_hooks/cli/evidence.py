@@ -184,7 +184,7 @@ def prove(command: tuple[str, ...], uncommitted: bool, timeout: float | None, as
         "cause": None if refusals else proof.trial.cause,
         "refusals": [*map(as_document, refusals)],
     }
-    text = f"Recorded the red run: with {listed(proof.put_back, 5)} put back, "
+    text = f"Recorded the red run: with {listed(proof.put_back, 5)} as before the task, "
     if as_json or not refusals:
         emit(as_json, document, f"{text}`{outcome.command}` fails:\n    {proof.trial.cause}")
     return 1 if refusals else 0

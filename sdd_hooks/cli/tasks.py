@@ -112,7 +112,7 @@ def _show_started(task_list: TaskList, document: dict[str, Any], lead: str, as_j
 def _about_the_branch(branch: Branch) -> list[str]:
     if branch.repo.branch and not branch.is_trunk:
         onto = way_onto(branch)
-        lead = f"the branch has commits of no task that {branch.trunk.name} lacks"
+        lead = f"the branch has commits that belong to no task, and that {branch.trunk.name} lacks"
         return [f"{lead}. If they are its base: {runnable(onto)}"] if onto else []
     where = f"{branch.name} is trunk" if branch.is_trunk else "HEAD is detached, and on no branch"
     way = steps.STOP.then(

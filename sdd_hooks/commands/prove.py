@@ -35,9 +35,9 @@ class ProveResult(NamedTuple):
             return []
         rule = "passes-without-change"
         cause = (
-            f"`{self.trial.text}` passes with {listed(self.put_back, 5)} put back, so no test "
-            f"needs {self.task_id}'s code. Its reviewers will be told, unless you commit a test "
-            "that does and prove it again"
+            f"`{self.trial.text}` passes with {listed(self.put_back, 5)} as before the task, "
+            f"so no test needs {self.task_id}'s code. Its reviewers will be told, unless you "
+            "commit a test that does and prove it again"
         )
         return [Refusal(rule, cause, (steps.brief("implementer", self.task_id),))]
 

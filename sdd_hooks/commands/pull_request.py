@@ -61,7 +61,13 @@ def _read(where: Repo, number: int) -> tuple[PullRequest, str]:
     fetched = refs.resolve_commit(f"refs/remotes/{remote}/{pull.base_branch}")
     is_behind = told and fetched and merge_base(told, [fetched]) == told and not pull.is_merged
     if not (base := fetched if is_behind else told or fetched):
-        fetch = shell("git", "fetch", remote, ALL_BRANCHES.replace("origin", remote))
+        fetch = shell(
+            "git",
+            "fetch",
+            remote,
+            ALL_BRANCHES.replace("origin", remote),
+            gloss="fetch every branch",
+        )
         raise CannotRunError(f"this clone lacks the base, {one_line(pull.base_branch)}", fetch)
     return pull, base
 

@@ -69,7 +69,7 @@ def _assume_base(branch: Branch, onto: str) -> None:
     """Have this command work as if --onto were set. It is kept only if the command succeeds."""
     found = trunk.look_up(branch.repo, onto, branch.repo.branch)
     if found.is_missing or branch.repo.branch in (None, found.name):
-        cause = f"--onto needs this branch to be based on another one, and {onto!r} is none"
+        cause = f"--onto {onto!r} must name another branch, and HEAD must be on a branch"
         raise UsageError(cause, shell("git", "branch", "--all"))
     branch.repo.config[trunk.onto_key(branch.name)] = onto
 

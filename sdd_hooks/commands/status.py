@@ -119,7 +119,7 @@ def who_must_act(task_list: TaskList) -> Iterator[str]:
             )
             yield f"{name} is blocked, and {who}: {question.text}"
         elif reviews.capped:
-            yield f"{name} is blocked at the {reviews.capped} review's cap, and a person must rule"
+            yield f"{name} has failed its {reviews.capped} review too often, so a person must rule"
         elif reviews.needs_fix:
             yield f"the {reviews.due} review rejected {reviews.name}, and the implementer must fix:"
             findings = [each for verdict in reviews.rejections for each in verdict.findings]

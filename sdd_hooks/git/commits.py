@@ -19,7 +19,9 @@ _rows: dict[str, tuple[str, ...]] = {}  # of the commits that were read: each sp
 def missing_history() -> CannotRunError:
     return CannotRunError(
         "this clone is shallow, and the commits that are missing cannot be judged",
-        shell("git", "fetch", "--unshallow", "origin", ALL_BRANCHES),
+        shell(
+            "git", "fetch", "--unshallow", "origin", ALL_BRANCHES, gloss="fetch the whole history"
+        ),
     )
 
 

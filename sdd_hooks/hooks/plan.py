@@ -13,7 +13,7 @@ from sdd_hooks.plans.places import is_plan_path
 from sdd_hooks.store.policy import read_policy
 
 _MOST_LINES = 10
-_SKIP = shell(Shell("SKIP=sdd-plan"), "git", "commit")
+_SKIP = shell(Shell("SKIP=sdd-plan"), "git", "commit", gloss="if it is not meant as a plan")
 
 
 def check_plans(paths: list[str]) -> int:

@@ -23,7 +23,7 @@ ADVANCE = sdd("advance")
 REVIEW = sdd("review")
 STOP = sdd("stop")
 INSTALL = sdd("install")
-RELOAD = sdd("plan", "reload")
+RELOAD = sdd("plan", "reload", gloss="have the started task read the plan and the policy again")
 RUN_CHECKS = sdd("run")
 PUBLISH = sdd("run", "--publish", gloss="commit the test run, so that other clones know of it")
 PROVE = sdd("prove", gloss="show that the tests fail without the new code")
@@ -84,7 +84,7 @@ def commit(paths: Iterable[str], others: Iterable[str] | None = None) -> Step:
 
 def stash(paths: Iterable[str], others: Iterable[str] | None = None) -> Step:
     """Return the step that sets these files aside, tracked or not."""
-    gloss = "set the other files aside, until `git stash pop`"
+    gloss = "set these files aside, until `git stash pop`"
     return shell("git", "stash", "push", "-qu", "--", *pathspecs(paths, others), gloss=gloss)
 
 
@@ -149,4 +149,6 @@ def excuse_commits(commits: Sequence[Commit]) -> Step:
     flags = (word for name in names for word in ("--commit", name))
     # Nothing else can mend a damaged record, so no policy denies excusing one.
     exception = "ruling" if all(commit.is_empty for commit in commits) else "excuse"
-    return sdd("resolve", *flags, "--reason", WHY, exception=exception, gloss="let it in unchecked")
+    return sdd(
+        "resolve", *flags, "--reason", WHY, exception=exception, gloss="accept it without a review"
+    )

@@ -40,7 +40,11 @@ def refusal(
     if not (task.diff.edits or policy.allows("scope-add")):  # an edit that is yet to be made
         ways.append(steps.REVISE_PLAN)
     if overtaken and not policy.allows("scope-add"):
-        ways.append(shell("git", "rebase", "-i", task.commits[0].before[:12]))
+        ways.append(
+            shell(
+                "git", "rebase", "-i", task.commits[0].before[:12], gloss="edit the task's commits"
+            )
+        )
     found = [step.after(first) for step in ways if step]
     if first:  # which may be all that is needed
         found.insert(1, first)
@@ -56,7 +60,7 @@ def refusal(
     elif is_commit_all and not hand_over:
         note = "unstage them, and commit without -a, which would stage them again"
     else:
-        note = "by what its commits have stamped: the plan may allow more" if first else ""
+        note = "going by the scope stamped on its commits: the plan may allow more" if first else ""
     return violation.with_ways(*found, more=note and f"\n    ({note})")
 
 

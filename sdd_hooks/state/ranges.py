@@ -13,7 +13,7 @@ from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.store import history
 from sdd_hooks.store.policy import committed_policy, trunk_named_in
 
-_FETCH = shell("git", "fetch", "origin", commits.ALL_BRANCHES)
+_FETCH = shell("git", "fetch", "origin", commits.ALL_BRANCHES, gloss="fetch every branch")
 _NAME_THE_BASE = sdd("verify", Blank("base"))
 _BINDING = (
     *("deny", "require_task", "require_red", "allow_self_review"),

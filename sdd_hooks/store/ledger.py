@@ -66,7 +66,7 @@ def _unusable(path: str, problem: str) -> CannotRunError:
     return CannotRunError(
         f"the ledger {path} {problem}. Setting it aside loses no committed fact: "
         "start the task again afterwards",
-        shell("mv", path, f"{path}.old"),
+        shell("mv", path, f"{path}.old", gloss="set that file aside"),
     )
 
 

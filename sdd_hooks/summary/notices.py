@@ -141,7 +141,7 @@ def of_range(found: RangeFacts) -> Iterator[Notice]:
         yield Notice("commit", f"{merge.name} {why} {listed(paths)}")
     for path in diffs.changed_among(found.base, span.tip, CONFIGURATION_PLACES):
         what = "policy" if path == POLICY_FILE else "hooks"
-        yield Notice("policy", f"the range changes the {what}: {path}")
+        yield Notice("policy", f"this work changes the {what}: {path}")
     edits = plan_revisions.edits(history, found.base, span.tip)
     yield from (Notice("plan", text) for text in (*of_plan(facts.removed), *of_plan_edits(edits)))
     for task in (*(each.task for each in facts.tasks), *history.fixes_here):
@@ -149,7 +149,7 @@ def of_range(found: RangeFacts) -> Iterator[Notice]:
     for task in history.tasks_here:
         if not task.is_open:
             why = "its code has already landed, or was dropped"
-            yield Notice("commit", f"{task.task_id} has only records here: {why}")
+            yield Notice("commit", f"{task.task_id} has only its reviews here: {why}")
     if not history.open:
         yield Notice("routine", f"the range {span} has no commits")
 

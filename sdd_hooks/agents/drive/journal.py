@@ -106,7 +106,7 @@ class Journal:
         except (ValueError, TypeError) as error:
             raise CannotRunError(
                 f"{path} is damaged. Without it, every uncommitted file counts as yours",
-                shell("mv", path, f"{path}.old"),
+                shell("mv", path, f"{path}.old", gloss="set that file aside"),
             ) from error
 
     def file(self, name: str) -> str:

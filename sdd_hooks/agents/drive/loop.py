@@ -166,7 +166,7 @@ class Driver:
         is_wanted = in_any_case or parallel.open_tasks(task_list, self._held)
         if not (is_started and is_wanted and parallel.park(task_list, one_line(why))):
             return False
-        self._log.console.note(f"{task_id} is parked: {why}")
+        self._log.console.note(f"Parked {task_id}, to come back to it: {why}")
         return True
 
     def _turn_to_a_person(self, in_hand: str) -> None:

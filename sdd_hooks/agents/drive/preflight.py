@@ -72,6 +72,7 @@ def _no_test_command(branch: Branch) -> Refusal:
         cause += f", which had none when {require_started(branch).task_id} was started"
         return evidence.no_test_command(cause).with_ways(steps.RELOAD)
     append = shell("printf", r'\n[checks]\ntest = "%s"\n', Blank("test command"), Shell(">>"), path)
+    append = append.glossed("add your test command to the policy")
     way = steps.edit(path) if checks else append
     return evidence.no_test_command(cause).with_ways(
         way.then(steps.RELOAD if branch.started else None)
@@ -98,9 +99,7 @@ def check_baseline(branch: Branch, journal: Journal, log: Log, timeout: float) -
     by_hand = steps.start(log.task_id).then(sdd("brief", "implementer"))
     refusals = []
     for each in failed:
-        more = (
-            f" before any work on {log.task_id}. Mend the baseline first, or do this task by hand"
-        )
+        more = f" before any work on {log.task_id}. Mend that first, or do this task by hand"
         more += "".join(f"\n    {line}" for line in each.tail.splitlines()[-_LINES_QUOTED:])
         (found,) = evidence.of_run(each.outcome, "timed out" if each.timed_out else "failed")
         refusals.append(found.with_ways(shell(Shell(each.outcome.command)), by_hand, more=more))

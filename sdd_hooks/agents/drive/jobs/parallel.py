@@ -172,7 +172,15 @@ class ParallelTasks:
             cause = (
                 f"the process for {worktree.record.task_id} was ended, or broke. Its work is kept"
             )
-            raise CannotRunError(cause, steps.DRIVE, shell("tail", self._pool.errors_of(worktree)))
+            raise CannotRunError(
+                cause,
+                steps.DRIVE,
+                shell(
+                    "tail",
+                    self._pool.errors_of(worktree),
+                    gloss="see what that process printed last",
+                ),
+            )
         if worktree.record.outcome == STUCK:
             self._note(worktree, f"goes on in turn: {worktree.record.why}")
         return worktree.record.lessons

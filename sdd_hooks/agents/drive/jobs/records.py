@@ -49,7 +49,7 @@ def read(home: str) -> WorktreeRecord | None:
     except (ValueError, TypeError) as error:
         raise CannotRunError(
             f"{path} is damaged. Without it, the task is done afresh",
-            shell("mv", path, f"{path}.old"),
+            shell("mv", path, f"{path}.old", gloss="set that file aside"),
         ) from error
     return record
 

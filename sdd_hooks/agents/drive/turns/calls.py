@@ -222,10 +222,15 @@ class Caller:
         how = "failed twice" if faults[1:] else "cannot work"
         prefix = self._log.steps[-1].prefix
         return CannotRunError(
-            f"the {part.role} agent {how} on {part.task_id}, and no cycle was spent: "
+            f"the {part.role} agent {how} on {part.task_id}, which counts as no rejection: "
             + ", then ".join(dict.fromkeys(each.reason for each in faults)),
             self._again,
-            shell("tail", f"{prefix}.reply.md", f"{prefix}.stderr.log"),
+            shell(
+                "tail",
+                f"{prefix}.reply.md",
+                f"{prefix}.stderr.log",
+                gloss="see what the agent printed last",
+            ),
         )
 
 

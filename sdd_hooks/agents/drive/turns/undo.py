@@ -241,7 +241,14 @@ class _AfterTurn:
                 f"make ({fair[:7]}..{tip[:7]}), and others have come since. Drop its commits, "
                 "then drive again"
             )
-            way = shell("git", "rebase", "--onto", fair[:12], tip[:12])
+            way = shell(
+                "git",
+                "rebase",
+                "--onto",
+                fair[:12],
+                tip[:12],
+                gloss="drop the agent's commits, and keep the later ones",
+            )
             refusals.append(Refusal("escalated", cause, (way,)))
         self._journal.save(turn=None, heard=None)
         return UndoResult(refusals=tuple(refusals))
