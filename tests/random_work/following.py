@@ -95,7 +95,7 @@ def _run(world, command):
 
 def _do_as_briefed(world, command, task):
     result = world.sdd(command.removeprefix("sdd-hooks "))
-    world.edit(SCOPES["task-1" if task == FINAL else task])
+    world.edit(SCOPES.get("task-1" if task == FINAL else task, OTHER))
     return result
 
 

@@ -6,7 +6,7 @@ vouching, so a token that it doubts is certain to have been let through.
 
 from collections import defaultdict
 
-from random_work.project import SCOPES
+from random_work.project import OTHER, SCOPES
 
 FINAL = "final"
 
@@ -52,13 +52,14 @@ class Model:
         is_for_final = self.fixes_began or token in self.from_merges
         if is_for_final and token in self.passed[FINAL, FINAL]:
             return ""
-        tasks = [t for t in SCOPES if token in self.passed[t, "spec"] & self.passed[t, "quality"]]
+        known = {task for task, _ in self.passed} - {FINAL}
+        tasks = [t for t in known if token in self.passed[t, "spec"] & self.passed[t, "quality"]]
         if not tasks:
             return "unreviewed"
         path = self.path_of[token]
         for task in tasks:
             is_shown = f"{task}: scope widened to {path}" in notices
-            if path == SCOPES[task] or ((task, path) in self.widened and is_shown):
+            if path == SCOPES.get(task, OTHER) or ((task, path) in self.widened and is_shown):
                 return ""
         return "out of scope"
 
