@@ -1,7 +1,8 @@
 """Play the guides in a scratch project, and write what each command prints into them.
 
 A `console` block's `$` lines are run, and so is each `<!-- $ COMMAND -->`. A block after
-`<!-- save PATH -->` is saved there. `stand_in/claude` plays the agents.
+`<!-- save PATH -->` is saved there. `stand_in/claude` plays the agents. `<!-- NAME approves -->`
+reviews the branch on the tests' stand-in for GitHub, so run this with `PYTHONPATH=tests`.
 """
 
 import os
@@ -9,7 +10,10 @@ import re
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
+
+import stand_in_github
 
 SCRIPTS = Path(__file__).parent
 DOCS = SCRIPTS.parent / "docs"
@@ -17,6 +21,7 @@ GUIDES = ("alone.md", "overnight.md", "teams.md")
 PART = re.compile(
     r"(?ms)^<!-- \$ (?P<hidden>.*?) -->$"
     r"|^<!-- save (?P<path>\S+) -->\n```\w+\n(?P<text>.*?)^```"
+    r"|^<!-- (?P<approver>\w+) approves -->$"
     r"|^```console\n(?P<shown>.*?)^```"
 )
 PROGRESS = re.compile(r"(?m)(^\[task .*\n)(?:(?:\[task |    ).*\n)+")  # a run of drive's log lines
@@ -45,8 +50,8 @@ git remote add origin ../origin.git && git push -qu origin main
 
 
 class Project:
-    def __init__(self, home: Path) -> None:
-        self.home, self.root = home, home / "shop"
+    def __init__(self, home: Path, github: stand_in_github.GitHub) -> None:
+        self.home, self.root, self.github = home, home / "shop", github
         path = [SCRIPTS / "stand_in", Path(sys.executable).parent, os.environ["PATH"]]
         self.env = {
             "PATH": os.pathsep.join(map(str, path)),
@@ -72,6 +77,14 @@ class Project:
             encoding="utf-8",
         )
 
+    def approve(self, name: str) -> None:
+        self.run(f"git remote set-url origin {self.github.url}/ana/app.git").check_returncode()
+        self.env |= self.github.env
+        self.github.base = self.run("git rev-parse main").stdout.strip()
+        for commit in self.run("git rev-list --reverse main..").stdout.split():
+            self.github.push(commit)
+        self.github.review(name)
+
     def play(self, part: re.Match[str]) -> str:
         if part["shown"]:
             lines = re.findall(r"(?m)^\$ (.*)", part["shown"])
@@ -80,14 +93,18 @@ class Project:
             return f"```console\n{shown.replace(str(self.home), '~')}```"
         if part["path"]:
             self.save(part["path"], part["text"])
+        elif part["approver"]:
+            self.approve(part["approver"])
         elif (done := self.run(part["hidden"])).returncode:
             raise RuntimeError(f"{part['hidden']}:\n{done.stdout}")
         return part[0]
 
 
 def played(name: str) -> str:
-    with tempfile.TemporaryDirectory() as home:
-        return PART.sub(Project(Path(home).resolve()).play, (DOCS / name).read_text("utf-8"))
+    with tempfile.TemporaryDirectory() as home, contextmanager(stand_in_github.serve)() as github:
+        return PART.sub(
+            Project(Path(home).resolve(), github).play, (DOCS / name).read_text("utf-8")
+        )
 
 
 if __name__ == "__main__":
