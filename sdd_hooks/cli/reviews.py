@@ -207,7 +207,8 @@ def _lines(record: Record) -> Iterator[str]:
     for verdict in stamp.verdicts:
         what = "final review" if verdict.is_final else f"{stamp.task_id} {verdict.stage}"
         word = click.style(*(("pass", "green") if verdict.passed else ("fail", "red")))
-        yield f"Recorded {sha[:7]}: {what} {word} by {verdict.reviewer} ({verdict.proof})"
+        proof = "" if verdict.proof == "declared" else f" ({verdict.proof})"
+        yield f"Recorded {sha[:7]}: {what} {word} by {verdict.reviewer}{proof}"
         yield from (f"  {finding}" for finding in verdict.findings)
 
 

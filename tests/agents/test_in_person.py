@@ -25,7 +25,7 @@ def test_a_person_reads_the_work_and_passes_both_stages(committed):
     said = review(committed, "pass\nminor: src/login.py:1: a vague\n  name\n").ok().out
     paged = committed.read(".git/paged")
     assert all(each in paged for each in ("Write `login()`", "it calls login", "+first = 1"))
-    assert "quality pass by ana (declared)\n  minor: src/login.py:1: a vague name" in said
+    assert "quality pass by ana\n  minor: src/login.py:1: a vague name" in said
     assert committed.status() == "complete"
 
 
