@@ -1,13 +1,9 @@
-"""`review`."""
+"""`review`. Each way to review imports its own modules: together they take longer than a review."""
 
 from collections.abc import Iterator, Sequence
 
 import click
 
-from sdd_hooks.agents import in_person
-from sdd_hooks.agents.drive import one_review
-from sdd_hooks.agents.replies.envelopes import reply_in
-from sdd_hooks.agents.verdicts import record_reply
 from sdd_hooks.cli.common import (
     Words,
     actor_option,
@@ -19,8 +15,6 @@ from sdd_hooks.cli.common import (
     show_next,
     task_option,
 )
-from sdd_hooks.cli.drive_console import Lines
-from sdd_hooks.commands import pull_request
 from sdd_hooks.commands import review as reviewing
 from sdd_hooks.git.entry import enter
 from sdd_hooks.model import steps
@@ -104,6 +98,8 @@ def review(
     if pr:
         if stage or name or actor:
             raise UsageError("the forge says who reviewed what: give --pr by itself", _HELP)
+        from sdd_hooks.commands import pull_request
+
         records, notices = pull_request.record(pr)
         _show(records, as_json, notices, f"Pull request {pr} has no new verdict that counts.")
         return
@@ -121,6 +117,9 @@ def review(
         verdicts = reviewing.typed_verdicts(stages, passed, findings)
         record = reviewing.review(stages, lambda *_: verdicts, name, actor)
     else:
+        from sdd_hooks.agents.replies.envelopes import reply_in
+        from sdd_hooks.agents.verdicts import record_reply
+
         record = record_reply(
             reply_in(read_input(enter(), reply)), stages, name, actor, more=findings
         )
@@ -148,11 +147,16 @@ def _have_reviewed(
     named = read_policy().agents.keys() & {"reviewer", *stages}
     if agent is not None or (named and not edit):
         require_posix("review --agent")
+        from sdd_hooks.agents.drive import one_review
+        from sdd_hooks.cli.drive_console import Lines
+
         is_one = stages[1:] and read_policy().one_reviewer
         roles = (stage,) if stage else (BOTH,) if is_one else stages
         made = one_review.review(task_list, roles, task_id, agent, Lines(as_json))
         return [(each.sha, each.stamp._replace(task_id=task_id)) for each in made]
     require_a_person("give a verdict in an editor", _honest_way(stage, name))
+    from sdd_hooks.agents import in_person
+
     if not (stage or name) and (records := _in_one_sitting(actor)):
         return records
     reviewing.require_reviewable(task_list, stages[0], task_id, by_hand=True)
@@ -161,6 +165,8 @@ def _have_reviewed(
 
 def _in_one_sitting(actor: str | None) -> list[Record]:
     """Take a person through all that they can review now. An empty form ends the sitting."""
+    from sdd_hooks.agents import in_person
+
     records: list[Record] = []
     for name in [*(entry.task_id for entry in TaskList.of(Branch.open()).unfinished), FINAL]:
         try:

@@ -8,7 +8,6 @@ import click
 from sdd_hooks.cli.common import emit, examples, json_option, say
 from sdd_hooks.cli.markdown import summary_markdown
 from sdd_hooks.cli.tables import clipped, proof_cell, proofs_explained, status_cell, table
-from sdd_hooks.commands import pull_request
 from sdd_hooks.commands import verify as verifying
 from sdd_hooks.git.entry import enter
 from sdd_hooks.git.repo import Repo
@@ -88,13 +87,15 @@ def verify(
 def judged(
     where: Repo, span: str | None, gate: Gate, pr: int | None, *, reruns: bool = False
 ) -> verifying.Judgement:
-    if pr and span is None:
-        return pull_request.verify(where, None, gate, pr, reruns=reruns)
-    commits = ranges.parse_range(where, span)
-    ranges.require_forward(where, commits)
-    if pr:
-        return pull_request.verify(where, commits, gate, pr, reruns=reruns)
-    return verifying.verify(where, commits, gate)
+    commits = None
+    if not pr or span is not None:
+        commits = ranges.parse_range(where, span)
+        ranges.require_forward(where, commits)
+        if not pr:
+            return verifying.verify(where, commits, gate)
+    from sdd_hooks.commands import pull_request  # it brings in all that records a review
+
+    return pull_request.verify(where, commits, gate, pr, reruns=reruns)
 
 
 def _verdict(document: dict[str, Any]) -> str:

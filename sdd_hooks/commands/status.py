@@ -7,7 +7,7 @@ from typing import Any
 from sdd_hooks.git import repo
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError
-from sdd_hooks.model.review import FINAL, TASK_STAGES
+from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.step import sdd
 from sdd_hooks.model.text import cut, listed, one_line, shown
 from sdd_hooks.next import plan_warnings
@@ -15,7 +15,7 @@ from sdd_hooks.next.printing import runnable
 from sdd_hooks.next.task_due import Due
 from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.rules.progress import damage_in
-from sdd_hooks.rules.reviews import FINISHED, Reviews
+from sdd_hooks.rules.reviews import FINISHED
 from sdd_hooks.scope.admission import scope_of
 from sdd_hooks.state import ranges
 from sdd_hooks.state.branch import Branch
@@ -23,6 +23,7 @@ from sdd_hooks.state.facts import branch_facts, range_facts
 from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.store import hook_detection
 from sdd_hooks.summary import notices, points
+from sdd_hooks.summary.document import proof_of, task_row
 
 _MOST_LISTED = 5
 
@@ -144,23 +145,3 @@ def recap(task_list: TaskList, due: Due, status: dict[str, Any]) -> list[str]:
         if due.role:
             lines.append(f"brief: {runnable(steps.brief(due.role, task.task_id))}")
     return [*lines, *who_must_act(task_list), *(f"warning: {each}" for each in status["notices"])]
-
-
-def task_row(task_id: str, title: str, status: str, reviews: Reviews | None) -> dict[str, Any]:
-    return {
-        "task_id": task_id,
-        "title": title,
-        "status": status,
-        "base_sha": reviews and reviews.task.base_sha,
-        "head_sha": reviews and reviews.task.head_sha,
-        "spec_review_cycles": reviews.cycles["spec"] if reviews else 0,
-        "quality_review_cycles": reviews.cycles["quality"] if reviews else 0,
-        "blocked": reviews and reviews.blocked_by,
-        "proof": {stage: proof_of(reviews, stage) for stage in TASK_STAGES},
-    }
-
-
-def proof_of(reviews: Reviews | None, stage: str) -> str | None:
-    """Return the proof of the pass that holds at this stage, if one does."""
-    verdict = reviews.approval(stage) if reviews else None
-    return verdict and verdict.proof

@@ -1,10 +1,8 @@
 """`verify`: a range judged from its commits alone."""
 
 from collections.abc import Sequence
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
-from sdd_hooks.commands.run import perform
-from sdd_hooks.commands.status import proof_of, task_row
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.git.worktree import uncommitted_paths
 from sdd_hooks.model import steps
@@ -12,16 +10,16 @@ from sdd_hooks.model.errors import CannotRunError, Refusal
 from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.step import Blank, shell
-from sdd_hooks.next import ways_out
+from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.rules import evidence
-from sdd_hooks.rules.judge import Gate
+from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.rules.reviews import Reviews
 from sdd_hooks.state.facts import range_facts, test_commands
 from sdd_hooks.state.facts.range_facts import RangeFacts
 from sdd_hooks.state.ranges import Range
 from sdd_hooks.store import reports
 from sdd_hooks.summary import findings, notices
-from sdd_hooks.summary.document import summarise
+from sdd_hooks.summary.document import proof_of, summarise, task_row
 
 
 class Judgement(NamedTuple):
@@ -68,11 +66,16 @@ class Judgement(NamedTuple):
 
 def verify(where: Repo, span: Range, gate: Gate = Gate.VERIFY) -> Judgement:
     found = range_facts.gather(where, span)
-    return Judgement(found, ways_out.refusals(found.facts, gate, found))
+    if not (violations := judge(found.facts, gate)):
+        return Judgement(found, [])
+    from sdd_hooks.next.ways_out import with_ways_out
+
+    return Judgement(found, with_ways_out(violations, found.facts, found))
 
 
 def rerun(judgement: Judgement, echo: BinaryIO) -> Judgement:
     """Run the policy's checks on the range's head. A command in a trailer is never run."""
+    from sdd_hooks.commands.run import perform  # with every runner's parser
 
     span = judgement.found.range
     commands = test_commands.of_policy(span.policy())

@@ -1,8 +1,9 @@
 """Verdicts and their findings."""
 
 import re
-from typing import NamedTuple
 from zlib import crc32
+
+from sdd_hooks.model.tuples import NamedTuple
 
 TASK_STAGES = ("spec", "quality")
 FINAL = "final"  # the last stage, and the name under which its fixes are started and stamped

@@ -54,10 +54,8 @@ def tests_document(evidence: Evidence) -> dict[str, Any]:
     else:
         result = "pass" if tests else "waived" if evidence.no_tests else "not-run"
     counted = [outcome.counts for outcome in tests if outcome.counts]
-    totals = {
-        name: None if tests and not counted else sum(counts[column] for counts in counted)
-        for column, name in enumerate(("passed", "failed", "skipped"))
-    }
+    sums = map(sum, zip(*counted, strict=True)) if counted else [None if tests else 0] * 3
+    totals = dict(zip(("passed", "failed", "skipped"), sums, strict=True))
     return {"result": result, **totals}
 
 

@@ -1,10 +1,9 @@
 """The `Sdd-` trailers: one table that says how each field of a stamp is written and read back."""
 
-import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from sdd_hooks.git.diffs import FINGERPRINT_VERSION
 from sdd_hooks.model.evidence import Counts, Outcome, Trial
@@ -22,6 +21,7 @@ from sdd_hooks.model.review import (
 )
 from sdd_hooks.model.scope import Addition, Promise
 from sdd_hooks.model.text import one_line
+from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.store import trailers
 from sdd_hooks.store.trailers import Trailer
 
@@ -50,12 +50,22 @@ class Key(NamedTuple):
 
 
 def _read_path(text: str) -> str:
-    return str(json.loads(text)) if text.startswith('"') else text
+    if not text.startswith('"'):
+        return text
+    import json  # few paths are quoted, and a hook has no other use for it
+
+    return str(json.loads(text))
+
+
+def _quoted(path: str) -> str:
+    import json
+
+    return json.dumps(path)
 
 
 def _write_path(path: str) -> str:
     plain = path == one_line(path) and not path.startswith('"') and " --" not in path
-    return path if plain else json.dumps(path)
+    return path if plain else _quoted(path)
 
 
 def _word(passed: bool) -> str:
@@ -131,7 +141,7 @@ _SHIPPED = Syntax(
     "complete|skipped TASK KEY PLAN -- TITLE",
     r"(complete|skipped) (\S+) ([0-9a-f]+) " + _PATH + r" --(?: (.*))?",
     lambda found: Shipped(found[1], found[2], found[3], _read_path(found[4]), found[5] or ""),
-    lambda task: " ".join([*task[:3], json.dumps(task.plan), "--", one_line(task.title)]).strip(),
+    lambda task: " ".join([*task[:3], _quoted(task.plan), "--", one_line(task.title)]).strip(),
 )
 _MAKER = Syntax(
     "ROLE -- PROGRAM [MODEL]",

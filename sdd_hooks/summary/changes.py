@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from operator import itemgetter
-from typing import NamedTuple
 
 from sdd_hooks.git import diffs, worktree
 from sdd_hooks.model.diff import Edit
 from sdd_hooks.model.file_kinds import GENERATED, LOCKFILES
+from sdd_hooks.model.tuples import NamedTuple
 
 _MOST_LINES = 2_000  # of one file
 _MOST_CHARS = 500  # of one line

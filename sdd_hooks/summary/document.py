@@ -8,7 +8,7 @@ from sdd_hooks.git import commits, objects
 from sdd_hooks.model.errors import Refusal
 from sdd_hooks.model.history import RemovedTask, Stamp, task_uid
 from sdd_hooks.model.plan import Plan
-from sdd_hooks.model.review import FINAL, UNVERIFIED
+from sdd_hooks.model.review import FINAL, TASK_STAGES, UNVERIFIED
 from sdd_hooks.model.text import listed, one_line
 from sdd_hooks.rules.reviews import Reviews
 from sdd_hooks.state.facts.range_facts import RangeFacts
@@ -190,3 +190,23 @@ def _row(reviews: Reviews, story: Sequence[Stamp]) -> Document:
             if (each.role == FINAL) == is_branch or (is_branch and task.work)
         ],
     }
+
+
+def task_row(task_id: str, title: str, status: str, reviews: Reviews | None) -> dict[str, Any]:
+    return {
+        "task_id": task_id,
+        "title": title,
+        "status": status,
+        "base_sha": reviews and reviews.task.base_sha,
+        "head_sha": reviews and reviews.task.head_sha,
+        "spec_review_cycles": reviews.cycles["spec"] if reviews else 0,
+        "quality_review_cycles": reviews.cycles["quality"] if reviews else 0,
+        "blocked": reviews and reviews.blocked_by,
+        "proof": {stage: proof_of(reviews, stage) for stage in TASK_STAGES},
+    }
+
+
+def proof_of(reviews: Reviews | None, stage: str) -> str | None:
+    """Return the proof of the pass that holds at this stage, if one does."""
+    verdict = reviews.approval(stage) if reviews else None
+    return verdict and verdict.proof

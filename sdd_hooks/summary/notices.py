@@ -1,7 +1,7 @@
 """Each departure from the default path, in words for reviewers and for whoever merges."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from sdd_hooks.git import diffs
 from sdd_hooks.model.evidence import Evidence
@@ -11,6 +11,7 @@ from sdd_hooks.model.policy import POLICY_FILE, Policy
 from sdd_hooks.model.review import UNVERIFIED
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import cut, listed, one_line, shown
+from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.rules.facts import Unowned
 from sdd_hooks.rules.ownership import exemption, is_declared
 from sdd_hooks.signals.signal import Signal

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markdown_it import MarkdownIt
@@ -17,6 +17,7 @@ from pygments.util import ClassNotFound
 
 from sdd_hooks.model.diff import Edit
 from sdd_hooks.model.text import plural
+from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.plans.identity import PlanOutline
 from sdd_hooks.signals.signal import ASSERTIONS_REMOVED, TESTS_REMOVED
 from sdd_hooks.state.facts.range_facts import RangeFacts

@@ -90,3 +90,12 @@ def test_trailers_that_may_be_typed(ready):
     ready.commit("feat: x", "-m", "sdd-task: 1", "-m", "Sdd-Wip: more to come", "-m", "Prose.").ok()
     assert ready.trailers()["Sdd-Task"] == ["task-1"]
     assert ready.trailers()["Sdd-Wip"] == ["more to come"]
+
+
+def test_a_commit_that_is_tested_already_loads_no_parser(ready):
+    ready.write({".git/message": "feat: x\n"})
+    ready.sdd("hook commit-msg .git/message").ok()  # a checkout generates its validator once
+    result = ready.commit(PYTHONPROFILEIMPORTTIME="1").ok()
+    imported = {line.rpartition("|")[2].strip() for line in result.err.splitlines()}
+    assert "sdd_hooks.store.ledger" in imported
+    assert not imported & {"click", "json", "tomllib", "markdown_it", "sdd_hooks.next.ways_out"}

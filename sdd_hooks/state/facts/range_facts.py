@@ -1,14 +1,14 @@
 """The facts about a range, from its commits alone: no ledger, and no working tree."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from sdd_hooks.git.commits import merge_base, require_whole
+from sdd_hooks.git.commits import require_whole
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.history import RemovedTask
 from sdd_hooks.model.ledger import Rejection
 from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.task import Subject
+from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.rules.facts import Facts, Tested
 from sdd_hooks.rules.reviews import Reviews
 from sdd_hooks.state.facts import work_facts
@@ -18,7 +18,7 @@ from sdd_hooks.state.history.claims import with_claims
 from sdd_hooks.state.history.plan_revisions import Revision
 from sdd_hooks.state.history.tasks import TaskHistory
 from sdd_hooks.state.ranges import Range
-from sdd_hooks.store.history import read_history
+from sdd_hooks.store.history import fork_point, read_history
 
 
 class RangeFacts(NamedTuple):
@@ -36,7 +36,7 @@ def gather(where: Repo, span: Range, remembered: Sequence[Rejection] = ()) -> Ra
     policy = with_stamped_checks(span.policy(), seen)
     history = TaskHistory(where, commits, policy, is_trunk=span.is_trunk)
     require_whole(where, history.open)
-    base = (span.bases and merge_base(span.tip, span.bases)) or where.empty_tree
+    base = (span.bases and fork_point(where, span.tip, span.bases)) or where.empty_tree
     revisions = plan_revisions.in_range(history, base, span.tip)
     here = (plan_revisions.renumbered(task, revisions) for task in history.tasks_here)
     tasks = [
