@@ -34,7 +34,8 @@ def asked_for(line: str) -> tuple[str, str]:
     with suppress(ValueError, StopIteration):
         name = os.path.basename(program_of(line))
         flags = "--model|-m" if name in NAMES else "--model"  # as in `python -m`
-        model = re.search(rf"\s(?:{flags})[ =]+['\"]?(\w[^\s'\"]*)", line)
+        # By words, since a quoted value may hold a command of its own.
+        model = re.search(rf"\0(?:{flags})[\0=](\w[^\s\0]*)", "\0".join(shlex.split(line)))
         return name, model[1] if model else ""
     return "", ""
 

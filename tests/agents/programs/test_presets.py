@@ -98,5 +98,7 @@ def test_the_users_plugins_are_left_out_and_their_hooks_are_not(tmp_path, monkey
 def test_a_run_goes_on_record_as_its_output_names_it_or_else_its_line():
     assert roles.on_record("KEY=secret /opt/bin/codex exec -m o3 -") == "codex o3"
     assert roles.on_record("python -m my_agent") == "python"
+    assert roles.on_record("claude --allowedTools 'Bash(python -m pytest)'") == "claude"
+    assert roles.on_record("claude --model='opus'") == "claude opus"
     output = opened((PROJECT / "tests/fixtures/agents/claude-review.out").read_text())
     assert roles.on_record("./wrapper --model opus", output) == "claude claude-opus-5-6"
