@@ -66,7 +66,7 @@ def set_up_notices(branch: Branch) -> list[str]:
         notices.append("git runs no hooks in this shell, so its commits are checked at the review")
     elif dead := hook_detection.dead_hooks(branch.repo):
         notices.append(
-            f"the hooks are not live ({', '.join(dead)}): run `{runnable(steps.INSTALL)}`"
+            f"git does not run our hooks ({', '.join(dead)}): run `{runnable(steps.INSTALL)}`"
         )
     if branch.policy_has_changed():
         reload = runnable(steps.RELOAD)

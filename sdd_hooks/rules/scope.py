@@ -47,7 +47,7 @@ def check_delivered(facts: Facts) -> Iterator[Violation]:
         if declared:
             cause = f"has changed nothing, though it declares {listed(declared, 5)}"
         elif task.stamps and not (task.work or task.current_stamps or task.started):
-            cause = "has only records here: its code has landed, or was dropped"
+            cause = "has no code on this branch: it has landed, or was dropped"
         else:
             continue
         yield Violation("undelivered", f"{task.task_id} {cause}", work, task.head_sha)

@@ -305,7 +305,7 @@ NOTHING = "undelivered: task-1 has changed nothing, though it declares"
     (
         "records of code that is gone",
         only(passes("spec", EARLIER)),
-        "undelivered: task-1 has only records here: its code has landed, or was dropped",
+        "undelivered: task-1 has no code on this branch: it has landed, or was dropped",
     ),
     ("records of a task that had no code", only(passes("spec")), ""),
     ("records of one that is started again", only(passes("spec", EARLIER), started=STARTED), ""),

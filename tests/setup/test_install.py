@@ -147,10 +147,10 @@ def test_a_shared_hooks_folder_is_left_alone_and_the_lines_to_add_work(repo, tmp
 
 
 def test_a_changed_hooks_path_is_reported_and_has_a_way_out(repo):
-    assert "not live" not in repo.sdd("status").ok().text
+    assert "does not run our hooks" not in repo.sdd("status").ok().text
     repo.git("config", "core.hooksPath", "/dev/null")
     for command in ("start task-1", "status"):
-        assert "not live" in repo.sdd(command).text
+        assert "does not run our hooks" in repo.sdd(command).text
     repo.follow(repo.sdd("install").refused("hook-missing").steps[0]).ok()
     assert commit_is_heard(repo)
 

@@ -9,7 +9,7 @@ CONFIG = ".pre-commit-config.yaml"
 
 
 def is_called_missing(repo):
-    return "not live (commit-msg)" in repo.sdd("status").ok().text
+    return "our hooks (commit-msg)" in repo.sdd("status").ok().text
 
 
 @pytest.mark.parametrize(
