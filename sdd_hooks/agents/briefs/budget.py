@@ -9,10 +9,9 @@ from sdd_hooks.model import steps
 from sdd_hooks.model.diff import Edit
 from sdd_hooks.model.step import Step, shell
 from sdd_hooks.model.task import distinct
-from sdd_hooks.model.text import shown
+from sdd_hooks.model.text import MOST_LISTED, shown
 from sdd_hooks.next.printing import runnable
 
-_MOST_LISTED = 20
 _MOST_TRIES = 6
 
 
@@ -79,11 +78,9 @@ def _left_out(
         return runnable(command(edit).with_words("--", *steps.pathspecs([edit.path])))
 
     edits = list(files)
-    lines = [
-        f"{shown(edit.path)} ({files[edit]}): {of_file(edit)}" for edit in edits[:_MOST_LISTED]
-    ]
-    if rest := edits[_MOST_LISTED:]:
-        commands = runnable(steps.in_turn(distinct(map(command, rest))[:_MOST_LISTED]))
+    lines = [f"{shown(edit.path)} ({files[edit]}): {of_file(edit)}" for edit in edits[:MOST_LISTED]]
+    if rest := edits[MOST_LISTED:]:
+        commands = runnable(steps.in_turn(distinct(map(command, rest))[:MOST_LISTED]))
         lines.append(f"and {len(rest)} more files, among: {commands}")
     again = runnable(
         sections.command.with_words("--max-tokens", str(max(10 * max_tokens, 100_000)))

@@ -22,7 +22,7 @@ from sdd_hooks.plans.spec import spec_paths, spec_places
 from sdd_hooks.rules.facts import Facts, Work
 from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.rules.reviews import Reviews
-from sdd_hooks.scope.admission import PROTECTED, scope_of
+from sdd_hooks.scope.admission import scope_of
 from sdd_hooks.state import plan_choice, targets, task_scope
 from sdd_hooks.state.facts import work_facts
 from sdd_hooks.state.facts.test_commands import policy_as_run
@@ -145,10 +145,6 @@ class Material:
         shas = {commit.sha for commit in self.since_base}
         covered = (t for t in self.branch.history.tasks_here if t.commits[-1].sha in shas)
         return [*map(self.branch.with_ledger, covered), self.task]
-
-    @property
-    def changes_checks(self) -> list[str]:
-        return [path for path in self.diff.paths if path in PROTECTED]
 
     @cached_property
     def open_findings(self) -> list[Tracked]:

@@ -11,6 +11,7 @@ from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import cut, listed, one_line, shown
 from sdd_hooks.next import plan_warnings
 from sdd_hooks.rules.ownership import exemption
+from sdd_hooks.scope.admission import PROTECTED
 from sdd_hooks.state.history import plan_revisions
 from sdd_hooks.store import stamps
 from sdd_hooks.summary import notices
@@ -109,9 +110,8 @@ def departures(material: Material) -> tuple[str, ...]:
     for merge in material.commits:
         if merge.is_merge and (paths := merges.hand_edits(branch.repo, merge)):
             lines.append(f"{merge.name} was resolved by hand in {listed(paths)}")
-    lines += (
-        f"{path} is changed, and it configures the checks" for path in material.changes_checks
-    )
+    protected = (path for path in material.diff.paths if path in PROTECTED)
+    lines += (f"{path} is changed, and it configures the checks" for path in protected)
     if material.is_final and material.plan:
         boxes = (
             f"line {box.line} of the plan is an open box in no task: {one_line(box.text)}"

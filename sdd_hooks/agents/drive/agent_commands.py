@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from sdd_hooks.agents.programs import presets
-from sdd_hooks.agents.programs.roles import PRESET, named
+from sdd_hooks.agents.programs.roles import PRESET, named, program_of
 from sdd_hooks.git.refs import resolve_commit
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import UsageError
@@ -90,7 +90,7 @@ def why_unusable(line: str) -> str:
     if subprocess.run(["sh", "-nc", line], capture_output=True).returncode:
         return "it is not a valid shell command"
     with suppress(ValueError, StopIteration):
-        program = presets.program_of(line)
+        program = program_of(line)
         if _SHELL_SYNTAX.search(program) or shutil.which(program):
             return ""
         lookup = ["sh", "-c", 'command -v "$0"', program]  # it may be the shell's own, as `cd` is

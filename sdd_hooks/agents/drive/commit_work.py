@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from hashlib import sha256
 from typing import NamedTuple
 
-from sdd_hooks.agents.drive import children, uncommitted
+from sdd_hooks.agents.drive import children, route, uncommitted
 from sdd_hooks.agents.drive.journal import Job, Journal
 from sdd_hooks.agents.drive.log import Log
 from sdd_hooks.commands import prove
@@ -55,7 +55,7 @@ def digest(branch: Branch, job: Job) -> str:
     """Return a digest of the task's content, committed or not."""
     started = require_started(branch)
     work = sorted(item for item in job.work.items() if item[0] != started.scope.plan)
-    fingerprint = branch.as_next_stamped(Task.from_ledger(started)).diff.fingerprint
+    fingerprint = route.started_task(branch).diff.fingerprint
     return sha256(ascii((fingerprint, work)).encode()).hexdigest()
 
 

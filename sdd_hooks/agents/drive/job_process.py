@@ -51,7 +51,7 @@ class _Relay:
         self.send("began", step)
 
     def heard(self, step: Activity, news: News) -> None:
-        self.send("heard", step, news)
+        self.send("heard", news)
 
     def ended(self, step: Activity) -> None:
         self.send("ended", step)
@@ -98,7 +98,7 @@ class _Worker:
         os.chdir(worktree.folder)
         if is_new:
             self._prepare()
-            worktree.unpark(journal.notes.job.work if journal.notes.job else ())
+            worktree.unpark(journal.notes.work)
         branch = Branch.open()
         preflight.stop_for(preflight.check_hooks(branch))
         if self._given.tries_baseline and not journal.notes.job:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 from sdd_hooks.git.disk import locked, replace_file, state_path
 from sdd_hooks.git.repo import Repo
@@ -20,6 +20,7 @@ from sdd_hooks.store.ledger import decode, encode
 # Not under .git, where agents may not write, and not elsewhere, where they do not trust the folder.
 WORKTREES = ".sdd-worktrees"
 OWED, RETURNED, LANDED = "owed", "returned", "landed"
+_Stored = TypeVar("_Stored")
 
 
 class Job(NamedTuple):
@@ -89,25 +90,31 @@ class Notes(NamedTuple):
     move: Move | None = None
     sent_back: tuple[SentBack, ...] = ()  # tasks that failed beside others, and go in turn
 
+    @property
+    def work(self) -> dict[str, str]:
+        return self.job.work if self.job else {}
+
 
 def mark_of(task: Task) -> str:
     return f"{len(task.commits)} {task.diff.fingerprint}"
 
 
+def load(kind: type[_Stored], path: str, without_it: str) -> _Stored | None:
+    try:
+        with open(path, "rb") as file:
+            return cast(_Stored, decode(kind, json.load(file)))
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (ValueError, TypeError) as error:
+        way = shell("mv", path, f"{path}.old", gloss="set that file aside")
+        raise CannotRunError(f"{path} is damaged. Without it, {without_it}", way) from error
+
+
 class Journal:
     def __init__(self, repo: Repo) -> None:
         self.folder = state_path(repo.git_dir, "drive")
-        self.path = path = self.file("journal.json")
-        try:
-            with open(path, "rb") as file:
-                self.notes: Notes = decode(Notes, json.load(file))
-        except FileNotFoundError:
-            self.notes = Notes()
-        except (ValueError, TypeError) as error:
-            raise CannotRunError(
-                f"{path} is damaged. Without it, every uncommitted file counts as yours",
-                shell("mv", path, f"{path}.old", gloss="set that file aside"),
-            ) from error
+        self.path = self.file("journal.json")
+        self.notes = load(Notes, self.path, "every uncommitted file counts as yours") or Notes()
 
     def file(self, name: str) -> str:
         return os.path.join(self.folder, name)

@@ -26,7 +26,7 @@ from sdd_hooks.rules.progress import damage_in
 from sdd_hooks.rules.reviews import Reviews
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.facts import branch_facts
-from sdd_hooks.state.task_list import TaskList, require_started
+from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.store.policy import read_policy
 
 _NEEDS_A_PERSON = {"blocked", "review-cap", "escalated", "unfixed", "undelivered"}
@@ -102,12 +102,10 @@ class Driver:
         entry = next(iter(ahead), None)
         if not entry or self._options.reviews_only:
             return
-        task = entry.reviews and task_list.branch.to_record(entry.reviews).task
+        task = entry.reviews and branch.to_record(entry.reviews).task
         if not (task and (task.commits or self._journal.job_for(task))):
-            self._log.task_id, self._log.place = (
-                entry.task_id,
-                route.place_of(task_list, entry.task_id),
-            )
+            self._log.task_id = entry.task_id
+            self._log.place = route.place_of(task_list, entry.task_id)
             preflight.check_baseline(branch, self._journal, self._log, self._options.timeout)
 
     def step(self, task_list: TaskList) -> bool:
@@ -238,8 +236,7 @@ class Driver:
         ):
             self._send_to_fixer(setback, task)
             return
-        branch = Branch.open()
-        mark = mark_of(branch.as_next_stamped(Task.from_ledger(require_started(branch))))
+        mark = mark_of(route.started_task(Branch.open()))
         assert journal.notes.job
         journal.save(job=journal.notes.job._replace(phase=LANDED, mark=mark))
 

@@ -3,7 +3,7 @@
 from sdd_hooks.agents.drive import agent_commands, children, commit_work, uncommitted
 from sdd_hooks.agents.drive.journal import Journal
 from sdd_hooks.agents.drive.log import Log
-from sdd_hooks.agents.drive.route import DriveOptions, require_plan
+from sdd_hooks.agents.drive.route import DriveOptions
 from sdd_hooks.agents.programs import presets
 from sdd_hooks.commands import run as running
 from sdd_hooks.model import steps
@@ -15,6 +15,7 @@ from sdd_hooks.next import ways_out
 from sdd_hooks.rules import evidence
 from sdd_hooks.rules.facts import Facts
 from sdd_hooks.rules.judge import Gate
+from sdd_hooks.state import plan_choice
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.facts.test_commands import of_policy
 from sdd_hooks.state.task_list import TaskList, require_started
@@ -25,8 +26,9 @@ _LINES_QUOTED = 15
 
 
 def choose_agents(task_list: TaskList, options: DriveOptions) -> dict[str, str]:
-    if not options.plan:
-        require_plan(task_list)
+    # Stop if it is in doubt which plan is meant. A branch with tasks of its own needs none.
+    if not (options.plan or task_list.branch.started or task_list.branch.history.tasks_here):
+        plan_choice.choose_plan(task_list.branch, command=steps.DRIVE)
     reviewers = (BOTH, *STAGES[1:]) if options.one_reviewer else STAGES
     roles = reviewers if options.reviews_only else (*WORKERS, *reviewers)
     return agent_commands.for_roles(roles, options.agent, read_policy())

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from sdd_hooks.model import steps
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.review import BOTH, FINAL, TASK_STAGES
+from sdd_hooks.model.task import Task
 from sdd_hooks.rules.reviews import Reviews
 from sdd_hooks.state import plan_choice
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.task_list import Entry, TaskList, names_final
+from sdd_hooks.state.task_list import Entry, TaskList, names_final, require_started
 
 DEFAULT_TIMEOUT = 1800.0
 DEFAULT_SILENCE = 900.0  # Claude Code lets one command take ten minutes
@@ -39,10 +39,9 @@ def open_task_list(options: DriveOptions) -> TaskList:
     return TaskList.of(branch)
 
 
-def require_plan(task_list: TaskList) -> None:
-    """Stop if it is in doubt which plan is meant. A branch with tasks of its own needs none."""
-    if not (task_list.branch.started or task_list.branch.history.tasks_here):
-        plan_choice.choose_plan(task_list.branch, command=steps.DRIVE)
+def started_task(branch: Branch) -> Task:
+    """Return it with the commits that its next stamp adopts."""
+    return branch.as_next_stamped(Task.from_ledger(require_started(branch)))
 
 
 def tasks_ahead(task_list: TaskList, options: DriveOptions) -> list[Entry]:

@@ -72,13 +72,12 @@ def without_spared(journal: Journal, branch: Branch) -> AbstractContextManager[N
 
 def note_outputs(journal: Journal, before: Snapshot, after: Snapshot) -> list[str]:
     """Remember what the checks wrote, so that it is taken for nobody's edit. Returns the paths."""
-    files, notes = before.content.files, journal.notes
+    files, notes, work = before.content.files, journal.notes, journal.notes.work
     wrote = [
         path
         for path, state in after.content.files.items()
         if files.get(path) != state or before.untracked.get(path) != after.untracked.get(path)
     ]
-    work = notes.job.work if notes.job else {}
     journal.save(
         made=distinct([*notes.made, *(path for path in wrote if path not in files)]),
         rewritten=distinct([*notes.rewritten, *(p for p in wrote if p in files and p not in work)]),

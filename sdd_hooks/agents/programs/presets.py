@@ -15,7 +15,7 @@ from sdd_hooks.runners.detection import propose
 from sdd_hooks.store import schemas
 
 _PROGRAMS = all_modules()
-NAMES, program_of = roles.NAMES, roles.program_of
+NAMES = roles.NAMES
 # That of all the programs together: a user's own command line may start any of them.
 WORDING = Wording(
     *(

@@ -160,7 +160,7 @@ def way_on(task_list: TaskList, now: Due, told: str = "") -> str:
     is_planless = not (task_list.plan or task_list.shown or now.place)
     if (is_planless or not now.step) and (plans := plan_choice.open_plans(task_list.branch)):
         return (
-            f"These plans have tasks left: {listed([each.path for each in plans], 20)}. Ask the "
+            f"These plans have tasks left: {listed([each.path for each in plans])}. Ask the "
             f"user if it is not clear which is meant. Then dispatch `{TRIGGER}` with a second "
             "line `Plan: PATH`."
         )

@@ -52,3 +52,19 @@ def test_a_parked_task_lies_where_it_always_has(repo):
     ref = f"refs/sdd-hooks/lanes/{home.name}"
     assert play.git("show", f"{ref}:src/part1.py") == "half"
     assert play.git("rev-parse", f"{ref}^") == play.git("rev-parse", "HEAD")
+
+
+@pytest.mark.parametrize(
+    ("path", "loss"),
+    [
+        (JOURNAL, "every uncommitted file counts as yours"),
+        (".git/sdd-hooks/drive/lanes/task-1-abc/lane.json", "the task is done afresh"),
+    ],
+)
+def test_a_damaged_file_is_named_with_the_way_past_it(repo, path, loss):
+    play = Theatre(repo)
+    play.write({path: "{"})
+    stopped = play.drive("--task 1")
+    assert stopped.code == 3 and f"{path} is damaged. Without it, {loss}" in stopped.text
+    play.sh(stopped.steps[0]).ok()
+    play.drive("--task 1").ok()

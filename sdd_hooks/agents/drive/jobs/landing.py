@@ -54,10 +54,9 @@ def replay(task_list: TaskList, worktree: TaskWorktree, onto: str) -> Replayed:
         if not any(each and each.status == "complete" for each in reviews):
             raise ClashError("earlier work changed the lines around its own, so its reviews lapse")
         return Replayed(tip, tree)
-    job = Journal(worktree.state).notes.job
-    if not (job and job.work):
+    if not (work := Journal(worktree.state).notes.work):
         return Replayed(tip, tree)
-    return Replayed(tip, trees.with_paths_of(merged(files.sha), tree, job.work))
+    return Replayed(tip, trees.with_paths_of(merged(files.sha), tree, work))
 
 
 def copy_out(branch: Branch, task: Task, job: Job | None, why: str) -> Move | None:

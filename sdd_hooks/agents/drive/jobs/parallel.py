@@ -152,7 +152,7 @@ class ParallelTasks:
                 if waiting and len(pool) < self._options.jobs:
                     entry = waiting.pop(0)
                     worktree = mine.get(entry.task_id) or _hand_out(task_list, entry)
-                    options = self._options._replace(task=entry.task_id, jobs=1)
+                    options = self._options._replace(task=entry.task_id)
                     place = route.place_of(task_list, entry.task_id)
                     told = (task_list.plan, options, self._agents, place, prepare, (*lessons,))
                     pool.start(Assignment(worktree, *told))
@@ -270,7 +270,7 @@ class ParallelTasks:
         branch = Branch.open()
         work = {p: each.new for p, each in trees.between(branch.head_tree, move.tree).items()}
         if job:
-            mark = mark_of(branch.as_next_stamped(branch.task_of(require_started(branch))))
+            mark = mark_of(route.started_task(branch))
             job = job._replace(work=work, mark=mark, given="", tested="")
         self._journal.save(job=job if job and (work or job.phase != LANDED) else None, move=None)
         trees.restore_index("HEAD", work)

@@ -105,7 +105,7 @@ class Pool:
                 running.step = step
                 self._log.steps.append(step)
                 console.began(step)
-            case ("heard", _, news), Activity() as ours:
+            case ("heard", news), Activity() as ours:
                 console.heard(ours, news)
             case ("ended", step), Activity() as ours:
                 vars(ours).update(vars(step))

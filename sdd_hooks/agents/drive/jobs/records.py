@@ -1,16 +1,13 @@
 """What is on record of each task that is away from the user's branch. It only reads."""
 
-import json
 import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from sdd_hooks.agents.drive.journal import load
 from sdd_hooks.git.disk import state_path
 from sdd_hooks.git.repo import Repo
-from sdd_hooks.model.errors import CannotRunError
-from sdd_hooks.model.step import shell
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.store.ledger import decode
 
 FILE = "lane.json"
 FINISHED = "finished"
@@ -40,18 +37,7 @@ def all_homes(where: Repo) -> list[str]:
 
 
 def read(home: str) -> WorktreeRecord | None:
-    path = os.path.join(home, FILE)
-    try:
-        with open(path, "rb") as file:
-            record: WorktreeRecord = decode(WorktreeRecord, json.load(file))
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except (ValueError, TypeError) as error:
-        raise CannotRunError(
-            f"{path} is damaged. Without it, the task is done afresh",
-            shell("mv", path, f"{path}.old", gloss="set that file aside"),
-        ) from error
-    return record
+    return load(WorktreeRecord, os.path.join(home, FILE), "the task is done afresh")
 
 
 def notices(branch: Branch) -> Iterator[str]:

@@ -10,7 +10,7 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Collection
-from contextlib import AbstractContextManager, chdir, suppress
+from contextlib import chdir, suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -110,7 +110,7 @@ class TaskWorktree:
 
     def make_worktree(self) -> None:
         self._remove_worktree()
-        with self._turn():
+        with children.shared_turn(self.where):
             # Anchored, lest a tool that looks above the worktree take its files for ignored.
             replace_file(os.path.join(self.where.root, WORKTREES, ".gitignore"), b"/*\n")
             tip = f"{self.ref}^" if self.parked else self.record.base
@@ -146,17 +146,15 @@ class TaskWorktree:
     def _park_files(self, tell: Callable[[str], None]) -> None:
         """Put only the workers' own files under the ref: any other may be private."""
         here, notes = enter(), Journal(self.state).notes
-        dirty, work = uncommitted.snapshot(here), notes.job.work if notes.job else {}
-        self._keep(dirty.committed.keys() - {*work, *notes.made, *notes.rewritten}, tell)
-        self.hold(here, dirty.committed.keys() & work)
+        dirty = uncommitted.snapshot(here).committed.keys()
+        self._keep(dirty - {*notes.work, *notes.made, *notes.rewritten}, tell)
+        self.hold(here, dirty & notes.work)
         copies.mirror(_ignored_and_named(uncommitted.declared(self.started)), self._file(_IGNORED))
 
     def hold(self, here: Repo, paths: Collection[str]) -> None:
         """Have its ref hold the commits of this checkout, and these uncommitted files."""
-        head, subject = (
-            here.head or self.record.base,
-            f"What {self.record.task_id} left uncommitted",
-        )
+        head = here.head or self.record.base
+        subject = f"What {self.record.task_id} left uncommitted"
         tree = trees.tree_with(commits.tree_of(head), paths)
         refs.point(self.ref, trees.own_commit(tree, head, subject))
 
@@ -188,14 +186,11 @@ class TaskWorktree:
         checkouts.unlock(*self._ref_files())
         if not (os.path.lexists(self.folder) or refs.resolve_commit(f"refs/heads/{self.branch}")):
             return
-        with self._turn():
+        with children.shared_turn(self.where):
             checkouts.remove_worktree(self.folder, self.branch)
             with suppress(OSError):
                 if os.listdir(parent := os.path.dirname(self.folder)) == [".gitignore"]:
                     shutil.rmtree(parent)
-
-    def _turn(self) -> AbstractContextManager[object]:
-        return children.shared_turn(self.where)
 
     def set_aside(self, tell: Callable[[str], None]) -> str:
         """Keep its work under a ref that outlasts it. Return that, or nothing if there is none."""
@@ -209,7 +204,7 @@ class TaskWorktree:
     def remove(self) -> None:
         self.save(outcome=GONE)
         self._remove_worktree()
-        with self._turn():
+        with children.shared_turn(self.where):
             refs.point(self.ref, None)
         shutil.rmtree(self.home, ignore_errors=True)
 

@@ -133,7 +133,7 @@ class Caller:
                 envelope, failure = self._run(task_list, part, faults, step)
                 agent = roles.on_record(part.line, envelope)
                 result = undo.close(self._journal, self._log.console.note)
-            if result.is_unsettled:
+            if self._journal.notes.turn:  # it left git in the middle of something
                 step.outcome = "stopped"
                 raise RefusedError(result.refusals)
             spoiled = heard.spoiled if heard else "" if part.role in WORKERS else result.undone

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from sdd_hooks.agents.drive import children, uncommitted
+from sdd_hooks.agents.drive import children, route, uncommitted
 from sdd_hooks.agents.drive.journal import WORKTREES, Journal, Turn, mark_of
 from sdd_hooks.agents.drive.turns import agent_process
 from sdd_hooks.agents.drive.uncommitted import is_tasks_own, written_at
@@ -21,12 +21,11 @@ from sdd_hooks.model.history import Commit, task_uid
 from sdd_hooks.model.ledger import BranchState, StartedTask
 from sdd_hooks.model.review import WORKERS
 from sdd_hooks.model.step import Step, shell
-from sdd_hooks.model.task import Task, distinct
+from sdd_hooks.model.task import distinct
 from sdd_hooks.model.text import listed
 from sdd_hooks.state import plan_choice, task_scope
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.history import commit_graph
-from sdd_hooks.state.task_list import require_started
 from sdd_hooks.store import history, ledger
 
 _COPIES = "uncommitted"
@@ -44,7 +43,6 @@ _OPERATIONS = {
 class UndoResult(NamedTuple):
     undone: str = ""  # what the agent did out of turn, and how to get that back
     refusals: tuple[Refusal, ...] = ()  # what only a person can put right
-    is_unsettled: bool = False  # it left git in the middle of something, so its turn stays open
 
 
 def begin(journal: Journal, branch: Branch, role: str, task_id: str) -> None:
@@ -55,7 +53,7 @@ def begin(journal: Journal, branch: Branch, role: str, task_id: str) -> None:
             raise CannotRunError(cause, steps.DRIVE)
         raise CannotRunError("the index has conflicts: settle them first", shell("git", "status"))
     dirty = uncommitted.snapshot(where).committed
-    ours = {*notes.made, *(notes.job.work if notes.job else ())}
+    ours = {*notes.made, *notes.work}
     # Whole folders of installs and caches are nobody's work.
     files = [path for path in checkouts.uncommitted_files() if not _is_in_a_cache(path)]
     copies.mirror(copied := {*dirty, *files}, journal.file(_COPIES))
@@ -125,7 +123,7 @@ def _unsettled(turn: Turn, operation: str) -> UndoResult:
         f"the {turn.role} agent of {turn.task_id} left a {operation} half done. Nothing was moved"
     )
     ways = (shell("git", operation, "--abort").then(steps.DRIVE), shell("git", "status"))
-    return UndoResult(refusals=(Refusal("escalated", cause, ways),), is_unsettled=True)
+    return UndoResult(refusals=(Refusal("escalated", cause, ways),))
 
 
 def _started(turn: Turn) -> StartedTask:
@@ -318,8 +316,7 @@ class _AfterTurn:
             undone = "it made commits that are not its to make. Their changes stay in the working "
             undone += f"tree{self._keep(())}"
             self._return_to(fair)
-        branch = Branch.open()
-        task = branch.as_next_stamped(Task.from_ledger(require_started(branch)))
+        task = route.started_task(Branch.open())
         touched = [path for path in turn.theirs if path in self._edits and path != task.plan]
         refusals = (self._clash(touched, way_back),) if touched else ()
         self._journal.save(turn=None, job=job._replace(mark=mark_of(task)))
@@ -332,7 +329,7 @@ class _AfterTurn:
             p for p in edited if is_tasks_own(self._where, started, p, tracked=bool(changes[p].old))
         }
         others = {*self._turn.theirs, *notes.made} - taken
-        others -= notes.job.work.keys() - self._popped if notes.job else set()
+        others -= notes.work.keys() - self._popped
         return {
             path: change.new
             for path, change in changes.items()

@@ -3,6 +3,7 @@
 from sdd_hooks.agents.briefs.markup import section
 from sdd_hooks.agents.drive.journal import RETURNED, Job, Journal
 from sdd_hooks.agents.drive.log import Console
+from sdd_hooks.agents.drive.route import started_task
 from sdd_hooks.agents.drive.turns.failures import Failure, Remedy, VoidError
 from sdd_hooks.agents.replies.implementer import read_status
 from sdd_hooks.agents.work_reports import last_words, note_concerns, question_in, widen_scope
@@ -10,7 +11,6 @@ from sdd_hooks.commands import amend as amending
 from sdd_hooks.model.task import distinct
 from sdd_hooks.model.text import one_line
 from sdd_hooks.state.branch import Branch
-from sdd_hooks.state.task_list import require_started
 
 
 def reminder(job: Job) -> str:
@@ -29,8 +29,7 @@ def take(text: str, agent: str, journal: Journal, console: Console) -> tuple[str
     """Act on the reply to the journal's job. Return its status, and the gist of it."""
     said, job = read_status(text), journal.notes.job
     assert job
-    branch = Branch.open()
-    task = branch.as_next_stamped(branch.task_of(require_started(branch)))
+    task = started_task(Branch.open())
     if turned_down := widen_scope(said.scope_requests):
         console.note(turned_down)
     job = job._replace(subject=job.subject or one_line(said.subject), agent=agent)
