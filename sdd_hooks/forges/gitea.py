@@ -20,7 +20,7 @@ _STATES: dict[str, State | None] = {
 _ACTIONS_USER = -2
 
 
-def access(remote: Remote) -> Access | None:
+def access(remote: Remote) -> Access:
     url, token = f"{remote.site}/api/v1", os.environ.get("GITEA_TOKEN", "")
     if in_gitea_actions() and remote.is_at(actions_api()):
         url, token = actions_api(), token or os.environ.get("GITHUB_TOKEN", "")
@@ -100,10 +100,5 @@ def _pages(api: Api, query: str, hidden_rows: int = 0) -> list[Any]:
 
 
 def _comment(row: Any) -> Comment:
-    return Comment(
-        field(row, "path", str),
-        field(row, "position", int) or None,
-        field(row, "body", str),
-        commit_id(row, "commit_id", ""),
-        resolved_by=field(row, "resolver.login", str, ""),
-    )
+    line = field(row, "position", int) or None
+    return Comment(field(row, "path", str), line, field(row, "body", str))

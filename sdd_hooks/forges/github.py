@@ -141,8 +141,6 @@ def _comment(row: Any) -> Comment:
         field(row, "path", str),
         line if line and row.get("side") != "LEFT" and row.get("subject_type") != "file" else None,
         field(row, "body", str),
-        commit_id(row, "original_commit_id"),
-        is_outdated=bool(line) and row.get("line") is None,
     )
 
 

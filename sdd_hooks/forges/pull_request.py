@@ -20,11 +20,8 @@ class Person(NamedTuple):
 
 class Comment(NamedTuple):
     path: str
-    line: int | None  # in `commit`. None for a removed line or a whole file
+    line: int | None  # when it was made. None for a removed line or a whole file
     text: str
-    commit: str
-    is_outdated: bool = False  # only GitHub says
-    resolved_by: str = ""  # only Gitea says. The author can resolve any comment
 
 
 class Review(NamedTuple):
@@ -46,12 +43,10 @@ class Commit(NamedTuple):
 
 
 class PullRequest(NamedTuple):
-    number: int
     author: str
     head: str
     base_branch: str
     base: str
-    is_draft: bool
     is_merged: bool
     reviews: tuple[Review, ...]  # submitted ones, each reviewer's oldest first
     commits: tuple[Commit, ...]

@@ -24,12 +24,10 @@ def pull_request(remote_url: str, number: int) -> PullRequest:
             api = Api(client, access)
             pull = api.get(f"repos/{remote.repository}/pulls/{number}").data
             return PullRequest(
-                number,
                 field(pull, "user.login", str),
                 commit_id(pull, "head.sha"),
                 field(pull, "base.ref", str),
                 commit_id(pull, "base.sha"),
-                field(pull, "draft", bool, False),
                 field(pull, "merged", bool),
                 tuple(forge.reviews(api, remote, number, pull)),
                 tuple(forge.commits(api, remote, number, pull)),

@@ -48,10 +48,10 @@ def test_a_rejection_a_fix_and_an_approval(work):
     work.forge.review(1, "bo")
     work.forge.review(1, "bo", "REQUEST_CHANGES", "One thing.", [("a.py", 1, "Make it 2.")])
     pull = work.read()
-    assert pull[:7] == (1, "ana", work.head, "main", work.base, False, False)
+    assert pull[:5] == ("ana", work.head, "main", work.base, False)
     approvals, (request,), _ = standing(pull, pull.head.__eq__)
     assert (approvals, request.body, request.commit) == ((), "One thing.", work.head)
-    assert request.comments == (Comment("a.py", 1, "Make it 2.", work.head),)
+    assert request.comments == (Comment("a.py", 1, "Make it 2."),)
     assert request.reviewer.is_named_by("Bo", "elsewhere@example.org")
 
     approval = work.forge.review(1, "bo")
@@ -129,4 +129,4 @@ def test_a_private_draft_in_giteas_own_actions(gitea_server, blank, monkeypatch)
     with pytest.raises(CannotRunError, match="404"):
         work.read()
     monkeypatch.setenv("GITHUB_API_URL", f"{gitea_server.url}/api/v1")
-    assert work.read().is_draft
+    assert work.read().head == work.head

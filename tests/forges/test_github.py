@@ -36,13 +36,13 @@ def test_what_is_read(github):
     del github.comments[1]["line"]
     github.comments[2]["side"] = "LEFT"
     pull = read()
-    assert pull[:7] == (1, "ana", A, "main", github.base, False, False)
+    assert pull[:5] == ("ana", A, "main", github.base, False)
     (review,) = pull.reviews
     assert (review.state, review.body, review.commit) == ("changes-requested", "No.", A)
     assert review.comments == (
-        Comment("a.py", 1, "At 1", A),
-        Comment("a.py", 2, "At 2", A, is_outdated=True),
-        Comment("a.py", None, "At 3", A),
+        Comment("a.py", 1, "At 1"),
+        Comment("a.py", 2, "At 2"),
+        Comment("a.py", None, "At 3"),
     )
     assert review.reviewer.is_named_by("?", "209+Bo@users.noreply.github.com")
     assert review.reviewer.is_named_by("Bo Example", "")
