@@ -13,7 +13,7 @@ from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.programs import BY_HOOK, PROGRAMS, Program
 from sdd_hooks.model.step import PROGRAM, sdd, shell
 from sdd_hooks.setup.editing import files, json_text
-from sdd_hooks.setup.editing.files import Edits
+from sdd_hooks.setup.editing.files import Edits, is_tables
 from sdd_hooks.store import sessions
 from sdd_hooks.store.hook_detection import ALIAS
 
@@ -180,10 +180,7 @@ def _load(owner: Program, text: str) -> dict[str, Any]:
 
 
 def _is_hook_groups(groups: Any) -> bool:
-    def is_objects(value: Any) -> bool:
-        return isinstance(value, list) and all(isinstance(item, dict) for item in value)
-
-    return is_objects(groups) and all(is_objects(group.get("hooks", [])) for group in groups)
+    return is_tables(groups) and all(is_tables(group.get("hooks", [])) for group in groups)
 
 
 def _dump(owner: Program, settings: dict[str, Any], old: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.text import command_line
 from sdd_hooks.setup.editing import files, toml_text, yaml_text
-from sdd_hooks.setup.editing.files import MARK, KeyPath
+from sdd_hooks.setup.editing.files import MARK, KeyPath, is_tables
 from sdd_hooks.setup.editing.yaml_text import LayoutError
 from sdd_hooks.setup.source import GitSource, shared_call
 from sdd_hooks.store.hook_detection import COMMIT_STAGES, HOOK_IDS, SIGNATURE, STAGES, calls_us
@@ -28,7 +28,7 @@ def load(path: str, text: str) -> dict[str, Any]:
     """Return the configuration. Raise CannotRunError unless it has a valid list of repos."""
     config = toml_text.load(text, path) if _is_toml(path) else yaml_text.load(text, path)
     repos = config.get("repos") or []
-    if not _is_tables(repos) or not all(_is_tables(repo.get("hooks")) for repo in repos):
+    if not is_tables(repos) or not all(is_tables(repo.get("hooks")) for repo in repos):
         raise CannotRunError(f"{path}: `repos` must be a list, each item with a list of `hooks`")
     return config
 
@@ -215,10 +215,6 @@ def _is_all_ours(repo: dict[str, Any]) -> bool:
 
 def _is_toml(path: str) -> bool:
     return path.endswith(".toml")
-
-
-def _is_tables(value: object) -> bool:
-    return isinstance(value, list) and all(isinstance(item, dict) for item in value)
 
 
 def _command_of(hook: dict[str, Any]) -> str:

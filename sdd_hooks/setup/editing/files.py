@@ -6,6 +6,7 @@ from contextlib import suppress
 from enum import Enum
 from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
 from sdd_hooks.git.disk import replace_file
 from sdd_hooks.git.repo import Repo
@@ -72,6 +73,17 @@ def _as_written(text: str) -> str:
 def notices(edits: Edits) -> list[str]:
     """Return a line for each file that is left alone."""
     return [f"{path} {edit.value}" for path, edit in edits.items() if isinstance(edit, Keep)]
+
+
+def parent_of(document: Any, path: KeyPath) -> tuple[Any, str | int]:
+    """Return the list or mapping that holds the path's last key, and that key."""
+    for key in path[:-1]:
+        document = document[key]
+    return document, path[-1]
+
+
+def is_tables(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(item, dict) for item in value)
 
 
 def bom_of(text: str) -> str:

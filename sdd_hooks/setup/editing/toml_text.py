@@ -10,7 +10,7 @@ from tomlkit.items import AoT, Array, Comment, Table, Whitespace
 
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.setup.editing import files
-from sdd_hooks.setup.editing.files import BOM, MARK, KeyPath
+from sdd_hooks.setup.editing.files import BOM, MARK, KeyPath, parent_of
 
 
 def load(text: str, name: str) -> dict[str, Any]:
@@ -54,21 +54,16 @@ def add_table(text: str, key: str, table: dict[str, Any]) -> str:
 
 def replace(text: str, path: KeyPath, value: str) -> str:
     """Return the text with another value at this path."""
-    parent: Any = (document := _parse(text))
-    for part in path[:-1]:
-        parent = parent[part]
-    parent[path[-1]] = value
+    parent, key = parent_of(document := _parse(text), path)
+    parent[key] = value
     return files.bom_of(text) + document.as_string()
 
 
 def remove(text: str, path: KeyPath) -> str:
     """Return the text without this item of an array. An array that is left empty becomes `[]`."""
     document = _parse(text)
-    *outer, key, index = path
-    parent: Any = document
-    for part in outer:
-        parent = parent[part]
-    array = parent[key]
+    parent, key = parent_of(document, path[:-1])
+    array, index = parent[key], path[-1]
     removed = array[index]
     del array[index]
 

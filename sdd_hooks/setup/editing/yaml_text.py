@@ -1,6 +1,5 @@
 """YAML edited as text, so that comments and layout stay. Parsing proves that no more changed."""
 
-import copy
 import json
 from typing import Any
 
@@ -9,7 +8,7 @@ import yaml
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.text import one_line
 from sdd_hooks.setup.editing import files
-from sdd_hooks.setup.editing.files import KeyPath
+from sdd_hooks.setup.editing.files import KeyPath, parent_of
 
 
 class LayoutError(Exception):
@@ -45,7 +44,7 @@ def dump(value: object) -> str:
 def add(text: str, path: KeyPath, more: list[Any] | dict[str, Any]) -> str:
     """Return the text with more items in the list, or more keys in the mapping, at this path."""
     expected = {"": yaml.safe_load(text) or {}}
-    parent, key = _parent_of(expected, ("", *path))
+    parent, key = parent_of(expected, ("", *path))
     if key not in parent:
         return add(text, path[:-1], {str(key): more})
     old = parent[key] or type(more)()
@@ -76,8 +75,8 @@ def add(text: str, path: KeyPath, more: list[Any] | dict[str, Any]) -> str:
 
 def replace(text: str, path: KeyPath, value: str) -> str:
     """Return the text with another value at this path."""
-    expected = copy.deepcopy(yaml.safe_load(text))
-    holder, key = _parent_of(expected, path)
+    expected = yaml.safe_load(text)
+    holder, key = parent_of(expected, path)
     holder[key] = value
     root = yaml.compose(text)
     node, is_in_braces = _find(root, path)[1], _find(root, path[:-1])[1].flow_style
@@ -87,8 +86,8 @@ def replace(text: str, path: KeyPath, value: str) -> str:
 
 def remove(text: str, path: KeyPath) -> str:
     """Return the text without this item or key. A list that loses its last item becomes `[]`."""
-    expected = copy.deepcopy(yaml.safe_load(text))
-    holder, key = _parent_of(expected, path)
+    expected = yaml.safe_load(text)
+    holder, key = parent_of(expected, path)
     del holder[key]
 
     root = yaml.compose(text)
@@ -105,13 +104,6 @@ def remove(text: str, path: KeyPath) -> str:
         colon = text.index(":", parent_name.end_mark.index) + 1
         text = f"{text[:colon]} []{text[colon:]}"
     return _checked(text, expected or None)
-
-
-def _parent_of(document: Any, path: KeyPath) -> tuple[Any, str | int]:
-    """Return the list or mapping that holds the path's last key, and that key."""
-    for key in path[:-1]:
-        document = document[key]
-    return document, path[-1]
 
 
 def _find(node: Any, path: KeyPath) -> tuple[Any, Any]:
