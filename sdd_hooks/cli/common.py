@@ -4,7 +4,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -15,7 +15,7 @@ from sdd_hooks.hooks.output import even_if_unread, write_line
 from sdd_hooks.model.errors import CannotRunError, StopError, UsageError
 from sdd_hooks.model.step import shell
 from sdd_hooks.model.text import one_line
-from sdd_hooks.next.printing import can_start_agents, lines_for, runnable
+from sdd_hooks.next.printing import as_document, can_start_agents, lines_for, runnable
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.typist import agent_at_the_keys
 
@@ -53,14 +53,21 @@ def say(text: str = "", *, err: bool = False) -> None:
         click.echo(text, err=err, color=False if os.environ.get("NO_COLOR") else None)
 
 
-def emit(as_json: bool, document: dict[str, Any], text: str | Callable[[], str]) -> None:
+def warn(notices: Iterable[str]) -> None:
+    for notice in notices:
+        say(f"warning: {notice}", err=True)
+
+
+def emit(as_json: bool, document: dict[str, Any], text: str) -> None:
     """Print the document or the text. Either ends with the document's next command, if any."""
     if step := document.get("next"):
         document = document | {"next": runnable(step)}
     if as_json:
+        if refusals := document.get("refusals"):
+            document = document | {"refusals": [*map(as_document, refusals)]}
         write_line(json.dumps(document, indent=2 if sys.stdout.isatty() else None))
         return
-    say(text if isinstance(text, str) else text())
+    say(text)
     if step:
         step = step if agent_at_the_keys() else step.by_hand or step
         say(lines_for(step, label=click.style("next:", bold=True)))

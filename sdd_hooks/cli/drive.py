@@ -31,8 +31,7 @@ from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.errors import CannotRunError, StopError
 from sdd_hooks.model.step import Step
 from sdd_hooks.next.due import what_is_due
-from sdd_hooks.next.printing import as_document, render
-from sdd_hooks.state.task_list import TaskList
+from sdd_hooks.next.printing import render
 from sdd_hooks.store.policy import read_policy
 
 _UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1, "": 1}
@@ -138,18 +137,13 @@ def _drive(where: Repo, options: DriveOptions, as_json: bool) -> int:
     except StopError as error:  # as in the middle of a rebase, where no task's state is known
         stop, document, text = stop or error, {}, drive_summary.spending(log)
     else:
-        document = _summary(task_list, log, time.monotonic() - began, stop)
+        document = drive_summary.as_document(task_list, log, time.monotonic() - began)
+        if not stop:
+            document["next"] = what_is_due(task_list).step
         text = drive_summary.as_text(document)
     code = _conclude(document, text, stop, as_json)
     notifier.ends(stop, click.unstyle(text).partition("\n")[0].rstrip(":"))
     return code
-
-
-def _summary(
-    task_list: TaskList, log: Log, seconds: float, stop: StopError | None
-) -> dict[str, Any]:
-    document = drive_summary.as_document(task_list, log, seconds)
-    return document if stop else document | {"next": what_is_due(task_list).step}
 
 
 def _with_same_options(stop: StopError, options: DriveOptions) -> StopError:
@@ -175,7 +169,7 @@ def _as_typed(seconds: float) -> str:
 
 def _conclude(document: dict[str, Any], text: str, stop: StopError | None, as_json: bool) -> int:
     refusals = stop.refusals if stop else ()
-    emit(as_json, {"ok": not stop, **document, "refusals": [*map(as_document, refusals)]}, text)
+    emit(as_json, {"ok": not stop, **document, "refusals": refusals}, text)
     if refusals:
         say(render(refusals), err=True)
     return stop.exit_code if stop else 0

@@ -5,17 +5,15 @@ from typing import Any
 
 import click
 
-from sdd_hooks.cli.common import emit, examples, json_option, say
+from sdd_hooks.cli.common import emit, examples, json_option, warn
 from sdd_hooks.cli.markdown import MOST_BYTES, summary_markdown
 from sdd_hooks.cli.summary_text import as_text
 from sdd_hooks.commands import finish as finishing
 from sdd_hooks.commands import fold as folding
 from sdd_hooks.commands import merge as merging
-from sdd_hooks.commands.merge import Manner
 from sdd_hooks.commands.pull_request import ADD_REMOTE, own_remote
 from sdd_hooks.commands.squash import stamp_for
 from sdd_hooks.forges.remote import is_off_github
-from sdd_hooks.git import writing
 from sdd_hooks.git.commits import tree_of
 from sdd_hooks.git.disk import state_path
 from sdd_hooks.model import steps
@@ -67,33 +65,38 @@ def finish(
     branch = task_list.branch
     if pr:
         _require_a_branch(branch, "--pr")
-    judgement = (finishing.check_presentable if pr else finishing.check_ready)(task_list)
+        _present(task_list, no_fold, as_json)
+        return
+    judgement = finishing.check_ready(task_list)
     if merge:
         _require_a_branch(branch, "--merge")
-    is_draft = bool(judgement.refusals)
-    title, summary = title_of(task_list.plan), judgement.summary()
+    document = {"summary": (summary := judgement.summary())}
     if merge:
-        own = branch.history.since(branch.base)
-        tip, notices = merging.merge(branch, title, Manner(not no_fold, squash, no_ff))
-        if squash:
-            writing.copy_notes({commit.sha: tip for commit in own})
+        title = title_of(task_list.plan)
+        tip, notices = merging.merge(branch, title, fold=not no_fold, squash=squash, no_ff=no_ff)
         done = f"Merged {branch.name} into {branch.trunk.name}, which is now at {tip[:7]}."
-        _conclude({"merged": tip, "summary": summary}, as_text(summary, done), notices, as_json)
+        _conclude({"merged": tip, **document}, as_text(summary, done), notices, as_json)
         return
     notices = finishing.test_whole(branch)
-    folding_notices = finishing.fold_if_possible() if pr and not (no_fold or is_draft) else []
-    if (pr or keep) and not is_draft:
+    if keep:
         finishing.close(branch.name)
-    if pr:
-        title = trailers.defused(title or branch.name)
-        document = _pull_request(branch.reopened(), title, notices, is_draft)
-        text = "{title}\n\n{body}\n".format(**document)
-    elif keep:
-        document, text = {}, as_text(summary, f"{branch.name} is finished, and stays as it is.")
+        text = as_text(summary, f"{branch.name} is finished, and stays as it is.")
     else:
-        document, choices = _choices(branch)
+        more, choices = _choices(branch)
+        document |= more
         text = "\n".join([as_text(summary), "", f"{branch.name} is ready. Choose one:", *choices])
-    _conclude({"summary": summary} | document, text, notices + folding_notices, as_json)
+    _conclude(document, text, notices, as_json)
+
+
+def _present(task_list: TaskList, no_fold: bool, as_json: bool) -> None:
+    branch, is_draft = task_list.branch, finishing.check_presentable(task_list)
+    notices = finishing.test_whole(branch)
+    folding_notices = [] if no_fold or is_draft else finishing.fold_if_possible()
+    if not is_draft:
+        finishing.close(branch.name)
+    title = trailers.defused(title_of(task_list.plan) or branch.name)
+    document = _pull_request(branch.reopened(), title, notices, is_draft)
+    _conclude(document, f"{title}\n\n{document['body']}\n", notices + folding_notices, as_json)
 
 
 def _require_a_branch(branch: Branch, flag: str) -> None:
@@ -105,8 +108,7 @@ def _require_a_branch(branch: Branch, flag: str) -> None:
 
 
 def _conclude(document: dict[str, Any], text: str, notices: list[str], as_json: bool) -> None:
-    for notice in notices:
-        say(f"warning: {notice}", err=True)
+    warn(notices)
     emit(as_json, {"ready": True, "notices": notices} | document, text)
 
 
@@ -130,7 +132,7 @@ def _pull_request(branch: Branch, title: str, notices: list[str], is_draft: bool
     file = Path(state_path(branch.repo.git_dir, "pull-request.md"))
     file.write_text(f"{body}\n", encoding="utf-8")
     way = _way_to_open(branch, title, str(file), is_draft)
-    return {"ready": not is_draft, "title": title, "body": body, "summary": summary, "next": way}
+    return {"ready": not is_draft, "summary": summary, "title": title, "body": body, "next": way}
 
 
 def _way_to_open(branch: Branch, title: str, file: str, is_draft: bool) -> Step:

@@ -18,7 +18,7 @@ from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, UsageError
 from sdd_hooks.model.step import sdd
 from sdd_hooks.model.text import listed
-from sdd_hooks.next.printing import as_document, render
+from sdd_hooks.next.printing import render
 from sdd_hooks.rules import evidence
 
 
@@ -105,8 +105,8 @@ def _conclude(results: list[Finished], red: bool, is_typed: bool, as_json: bool)
         if refusals:
             say(render(refusals), err=True)
     if as_json:
-        document = {"ok": not refusals, "runs": [_document(finished) for finished in results]}
-        emit(True, document | {"refusals": [*map(as_document, refusals)]}, "")
+        runs = [_document(finished) for finished in results]
+        emit(True, {"ok": not refusals, "runs": runs, "refusals": refusals}, "")
     return 1 if refusals else 0
 
 
@@ -182,7 +182,7 @@ def prove(command: tuple[str, ...], uncommitted: bool, timeout: float | None, as
         "put_back": proof.put_back,
         "counts": outcome.counts and outcome.counts._asdict(),
         "cause": None if refusals else proof.trial.cause,
-        "refusals": [*map(as_document, refusals)],
+        "refusals": refusals,
     }
     text = f"Recorded the red run: with {listed(proof.put_back, 5)} as before the task, "
     if as_json or not refusals:

@@ -86,7 +86,6 @@ def run(arguments: list[str]) -> int:
     command = arguments[len(ours) + 1 :]  # of `run`, whose later words are its own
 
     def invoke() -> int:
-
         require_filled_in([*ours, *command[:1], *(SECRET for word in command if SECRET in word)])
         try:
             return cli.main(arguments, prog_name="sdd-hooks", standalone_mode=False) or 0

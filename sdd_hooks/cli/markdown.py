@@ -37,7 +37,8 @@ def report_markdown(report: dict[str, Any]) -> str:
     reviews = []
     for review in report["reviews"]:
         findings = (
-            f"\n  - {each['severity']}: {literal(_placed(each))}" for each in review["findings"]
+            f"\n  - {each['severity']}: {literal(wording.placed(each))}"
+            for each in review["findings"]
         )
         reviews.append(
             f"{review['stage']}: {review['verdict']} by {literal(review['reviewer'])}"
@@ -67,10 +68,6 @@ def report_markdown(report: dict[str, Any]) -> str:
             ),
         ]
     )
-
-
-def _placed(finding: dict[str, Any]) -> str:
-    return ": ".join(filter(None, [wording.place(finding), finding["text"]]))
 
 
 def summary_markdown(summary: dict[str, Any], room: int = MOST_BYTES) -> str:

@@ -49,7 +49,7 @@ def show(path: str | None, as_json: bool) -> None:
         "context": found.context,
         "tasks": [{key: getattr(task, key) for key in _TASK_KEYS} for task in found.tasks],
     }
-    emit(as_json, document, lambda: "\n".join(_outline(found)))
+    emit(as_json, document, "\n".join(_outline(found)))
 
 
 @plan.command(epilog=examples("sdd-hooks plan check docs/plans/auth.md"))

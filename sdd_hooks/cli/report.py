@@ -15,8 +15,8 @@ from sdd_hooks.cli.common import (
     examples,
     json_option,
     read_input,
-    say,
     show_next,
+    warn,
 )
 from sdd_hooks.cli.markdown import report_markdown
 from sdd_hooks.commands import report as reporting
@@ -81,7 +81,6 @@ def report(
 
 
 def _take_reply(task_list: TaskList, name: str | None, text: str, as_json: bool) -> None:
-
     started = require_started(task_list.branch)
     if name and task_list.in_hand(name).task.uid != started.uid:
         cause = f"a reply is taken for the started task, which is {started.task_id}"
@@ -158,5 +157,4 @@ def brief(role: str, task: str | None, max_tokens: int, as_json: bool) -> None:
         uid = task_list.under_review(stages_of(role)[0], name).task.uid
         briefed.note(task_list.branch.repo, uid, stages_of(role), made.token)
     emit(as_json, made._asdict(), made.text.removesuffix("\n"))
-    for notice in made.notices:
-        say(f"warning: {notice}", err=True)
+    warn(made.notices)

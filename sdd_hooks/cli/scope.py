@@ -14,7 +14,6 @@ from sdd_hooks.cli.common import (
     task_option,
 )
 from sdd_hooks.commands import amend
-from sdd_hooks.commands import amend as amending
 from sdd_hooks.git.entry import enter
 from sdd_hooks.model.scope import Addition
 from sdd_hooks.model.task import Task
@@ -59,7 +58,7 @@ def show(as_json: bool) -> None:
 def add(paths: tuple[str, ...], reason: str, as_json: bool) -> None:
     """Add files, folders or globs to the started task's scope."""
     where = enter()
-    amending.add_scope([Addition(repo_path(where, path), reason) for path in paths])
+    amend.add_scope([Addition(repo_path(where, path), reason) for path in paths])
     _show(as_json)
 
 

@@ -48,5 +48,5 @@ def _item(text: str) -> str:
 
 
 def _finding(finding: Document) -> str:
-    words = ": ".join(filter(None, [wording.place(finding), finding["text"]]))
+    words = wording.placed(finding)
     return _item(f"{words} ({finding['severity']}, {finding['task_id']}, {finding['id']})")

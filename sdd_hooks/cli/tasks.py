@@ -14,8 +14,8 @@ from sdd_hooks.cli.common import (
     plan_path,
     reason_option,
     repo_path,
-    say,
     show_next,
+    warn,
 )
 from sdd_hooks.cli.scope import scope_document, scope_lines
 from sdd_hooks.commands import skip as skipping
@@ -105,8 +105,7 @@ def _show_started(task_list: TaskList, document: dict[str, Any], lead: str, as_j
         "next": what_is_due(task_list).step,
     }
     emit(as_json, document, "\n".join(lines))
-    for notice in notices:
-        say(f"warning: {notice}", err=True)
+    warn(notices)
 
 
 def _about_the_branch(branch: Branch) -> list[str]:
@@ -178,6 +177,5 @@ def advance(actor: str | None, as_json: bool) -> None:
 @json_option
 def skip(tasks: tuple[str, ...], reason: str, actor: str | None, as_json: bool) -> None:
     """Record that tasks are dropped, or were done elsewhere."""
-
     skipped = skipping.skip(tasks, reason, actor)
     show_next({"skipped": skipped}, f"Skipped {', '.join(skipped)}.", as_json)

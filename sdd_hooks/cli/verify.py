@@ -12,7 +12,7 @@ from sdd_hooks.commands import verify as verifying
 from sdd_hooks.git.entry import enter
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.text import one_line, plural
-from sdd_hooks.next.printing import as_document, render
+from sdd_hooks.next.printing import render
 from sdd_hooks.rules.judge import Gate
 from sdd_hooks.state import ranges
 from sdd_hooks.summary import wording
@@ -71,7 +71,7 @@ def verify(
     if rerun:
         judgement = verifying.rerun(judgement, sys.stderr.buffer)
     if as_json:
-        emit(True, judgement.document() | {"refusals": [*map(as_document, judgement.refusals)]}, "")
+        emit(True, judgement.document(), "")
     elif layout == "markdown":
         rules = ", ".join(dict.fromkeys(f"`{each.rule}`" for each in judgement.refusals))
         say(f"## sdd-hooks: {f'refused ({rules})' if rules else 'passed'}\n")

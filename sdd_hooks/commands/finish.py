@@ -35,16 +35,16 @@ def check_ready(task_list: TaskList) -> Judgement:
     return judgement
 
 
-def check_presentable(task_list: TaskList) -> Judgement:
-    """Publish the test runs, and refuse whatever reviews and further tasks would not settle."""
+def check_presentable(task_list: TaskList) -> bool:
+    """Publish the test runs, and tell whether reviews or tasks are awaited. Refuse all else."""
     publish.publish()  # first, since its record adopts what was committed without the hooks
     branch = (task_list := TaskList.of(task_list.branch.reopened())).branch
     facts = branch_facts.for_finishing(task_list)._replace(contents=[])
     found = ways_out.refusals(facts, Gate.FINISH, branch)
     refuse_if_any(each for each in found if each.rule not in _AWAITED or not facts.has_commits)
-    judgement = verified(branch)
-    refuse_if_any(each for each in judgement.refusals if each.rule not in _AWAITED)
-    return judgement._replace(refusals=[*found, *judgement.refusals])
+    in_a_clone = verified(branch).refusals
+    refuse_if_any(each for each in in_a_clone if each.rule not in _AWAITED)
+    return bool(found or in_a_clone)
 
 
 def verified(branch: Branch) -> Judgement:
@@ -56,7 +56,6 @@ def test_whole(branch: Branch) -> list[str]:
 
     Return a notice if only a part of it could be run.
     """
-
     branch = branch.reopened().by_committed_policy()
 
     def look() -> Tested:

@@ -1,7 +1,6 @@
 """`finish --merge`: landing a branch on trunk, without ever moving HEAD off a branch."""
 
 from contextlib import chdir
-from typing import NamedTuple
 
 from sdd_hooks.commands import finish, records
 from sdd_hooks.commands.squash import message_for
@@ -10,7 +9,7 @@ from sdd_hooks.git import commits, diffs, merges, refs, user_files, worktree
 from sdd_hooks.git.entry import enter
 from sdd_hooks.git.trunk import onto_key, own_copy
 from sdd_hooks.git.worktree import changed_besides
-from sdd_hooks.git.writing import write_commit
+from sdd_hooks.git.writing import copy_notes, write_commit
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError, UsageError, refuse_if_any
 from sdd_hooks.model.review import FINAL
@@ -23,20 +22,15 @@ from sdd_hooks.state.facts import branch_facts
 from sdd_hooks.state.ranges import Range
 
 
-class Manner(NamedTuple):
-    fold: bool = True
-    squash: bool = False
-    no_ff: bool = False
-
-
-def merge(branch: Branch, title: str, manner: Manner) -> tuple[str, list[str]]:
+def merge(
+    branch: Branch, title: str, *, fold: bool, squash: bool, no_ff: bool
+) -> tuple[str, list[str]]:
     """Merge into trunk, if the suite passes on the result. Return trunk's new tip, and notices.
 
     Nothing is ever undone: a trunk that has moved is merged into the branch, and tested there.
     """
-    trunk, name = branch.trunk, branch.repo.branch
-    target = _target(branch)
-    if not (target and name):
+    trunk, name, own = branch.trunk, branch.name, branch.history.since(branch.base)
+    if not (target := _target(branch)):
         cause = "--merge needs a branch, and a trunk to merge it into"
         raise UsageError(cause, sdd("finish", "--keep"))
     _refuse_uncommitted(branch)
@@ -44,13 +38,12 @@ def merge(branch: Branch, title: str, manner: Manner) -> tuple[str, list[str]]:
     tree = _merged_tree(branch, target)
     is_as_it_lands = tree == branch.head_tree
     notices = _test(branch) if is_as_it_lands else []
-    folds = manner.fold and not manner.squash
-    merged, more = finish.to_land(branch) if folds else (branch.tip, [])
+    merged, more = finish.to_land(branch) if fold and not squash else (branch.tip, [])
     tip, notices = (branch := branch.reopened()).tip, notices + more
     is_copy = merged != tip
-    if manner.squash:
+    if squash:
         merged = write_commit(tree, [target], message_for(branch, title, target, tree))
-    elif manner.no_ff or not _is_straight_on(branch, target):
+    elif no_ff or not _is_straight_on(branch, target):
         merged = _merge_commit(branch, tree, [target, merged], f"Merge branch '{name}'")
     if not is_as_it_lands:
         notices += _catch_up(branch, target, tree)
@@ -58,9 +51,11 @@ def merge(branch: Branch, title: str, manner: Manner) -> tuple[str, list[str]]:
     # Trunk has a merge of its own, so the branch's can go, as long as no file has to change.
     if enter().branch != name:
         refs.point(f"refs/heads/{name}", tip)
-    elif not (is_as_it_lands or manner.squash or is_copy):
+    elif not (is_as_it_lands or squash or is_copy):
         refs.point(f"refs/heads/{name}", merged)
     finish.close(name, trunk.name)
+    if squash:
+        copy_notes({commit.sha: merged for commit in own})
     return merged, notices
 
 

@@ -22,10 +22,6 @@ from sdd_hooks.summary import points
 
 
 def stamp_for(commit: Commit, judgement: Judgement) -> Stamp:
-    return Stamp(squash=fingerprint_of(commit), shipped=shipped_tasks(judgement))
-
-
-def shipped_tasks(judgement: Judgement) -> tuple[Shipped, ...]:
     shipped = []
     for reviews in judgement.tasks:
         task, is_waiting = reviews.task, may_wait(reviews, judgement.found.facts.policy)
@@ -33,7 +29,7 @@ def shipped_tasks(judgement: Judgement) -> tuple[Shipped, ...]:
         first_id, _, key = task.uid.rpartition(" ")
         if status in FINISHED:
             shipped.append(Shipped(status, first_id, key, task.plan, task.title[:TITLE_CHARS]))
-    return tuple(shipped)
+    return Stamp(squash=fingerprint_of(commit), shipped=tuple(shipped))
 
 
 def after_merge_squash(branch: Branch, staged: Commit) -> tuple[Stamp | None, list[Refusal]]:

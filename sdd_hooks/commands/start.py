@@ -47,7 +47,7 @@ def start(
         else:
             known = branch_facts.for_starting(target.task_list, target.uid, adopts=bool(base))
             ways_out.require(known, Gate.START, branch)
-        _take_up(target, files=files, base=base, onto=onto, actor=actor)
+        _take_up(target, _state_with(target, files, base, onto, actor), onto)
 
 
 def hand_out(name: str, plan_path: str, actor: str) -> tuple[Branch, BranchState]:
@@ -93,15 +93,8 @@ def _keep_base(branch: Branch, onto: str | None) -> None:
         refs.set_setting(trunk.onto_key(name), name)
 
 
-def _take_up(
-    target: Target,
-    *,
-    files: Sequence[str] = (),
-    base: str | None = None,
-    onto: str | None = None,
-    actor: str | None = None,
-) -> None:
-    branch, state = target.task_list.branch, _state_with(target, files, base, onto, actor)
+def _take_up(target: Target, state: BranchState, onto: str | None = None) -> None:
+    branch = target.task_list.branch
     branch.save(state, _less_deleted_branches(branch, _stopped_on_trunk(branch, target.uid)))
     _keep_base(branch, onto)
 
@@ -216,7 +209,8 @@ def advance(actor: str | None = None) -> str | None:
         task_list = TaskList.of(branch)
         ways_out.require(branch_facts.for_advancing(task_list), Gate.ADVANCE, branch)
         if task_list.to_do:
-            _take_up(targets.planned(task_list, task_list.to_do[0].task_id), actor=actor)
+            target = targets.planned(task_list, task_list.to_do[0].task_id)
+            _take_up(target, _state_with(target, actor=actor))
         elif branch.started:
             branch.save(_closed(task_list))
         elif not (task_list.shown or task_list.final):

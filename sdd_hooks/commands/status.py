@@ -29,7 +29,6 @@ _MOST_LISTED = 5
 
 
 def document(task_list: TaskList, due: Due) -> dict[str, Any]:
-
     rows = [task_row(e.task_id, e.title, e.status, e.reviews) for e in task_list.shown]
     for row in rows:
         if row["status"] == "in_progress" and not row["base_sha"]:

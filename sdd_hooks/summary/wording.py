@@ -37,6 +37,10 @@ def place(item: Document) -> str:
     return ":".join(shown(str(part)) for part in (item["path"], item["line"]) if part)
 
 
+def placed(finding: Document) -> str:
+    return ": ".join(filter(None, [place(finding), finding["text"]]))
+
+
 def open_findings(summary: Document) -> list[Document]:
     return [each for each in summary["findings"] if each["state"] == "open"]
 
