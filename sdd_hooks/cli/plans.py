@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import click
 
-from sdd_hooks.cli.common import emit, examples, json_option, plan_path, repo_path, say
+from sdd_hooks.cli.common import emit, examples, json_option, plan_path, say
 from sdd_hooks.commands import plan_check
 from sdd_hooks.commands.amend import reload_plan
 from sdd_hooks.git.entry import enter
@@ -63,9 +63,7 @@ def show(path: str | None, as_json: bool) -> None:
 def check(paths: tuple[str, ...], as_json: bool) -> None:
     """Give advice on plans. Only a plan that cannot be read is refused."""
     if paths:
-        repo = enter()
-        named = [repo_path(repo, path) for path in paths]
-        checked, refusals = plan_check.check(named, pass_over_notes=False)
+        checked, refusals = plan_check.check(paths, _named, pass_over_notes=False)
     else:
         checked, refusals = _check_unnamed(Branch.open())
     text = "\n".join(line for result in checked for line in result.lines())

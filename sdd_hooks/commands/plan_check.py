@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from sdd_hooks.git import worktree
@@ -36,11 +36,13 @@ class Checked(NamedTuple):
         yield f"{path}: {plural(len(self.plan.tasks), 'task')} ({self.plan.format}), {verdict}"
 
 
-def check(paths: Iterable[str], *, pass_over_notes: bool) -> tuple[list[Checked], list[Refusal]]:
+def check(
+    paths: Iterable[str], read: Callable[[str], Plan] = read_plan, *, pass_over_notes: bool
+) -> tuple[list[Checked], list[Refusal]]:
     plans, refusals = [], []
     for path in paths:
         try:
-            plans.append(read_plan(path))
+            plans.append(read(path))
         except UnreadablePlanError as error:
             if not (pass_over_notes and _is_note(path, error)):
                 refusals.append(bad_plan(error))

@@ -35,6 +35,16 @@ def test_show_finds_a_plan_that_git_ignores_from_any_folder(blank):
     assert "[ ] task-2  Logout" in blank.sdd("plan show plans/auth.md", cwd="docs").ok().out
 
 
+def test_check_finds_the_main_worktrees_untracked_plan_as_show_does(repo):
+    plan = "docs/plans/untracked.md"
+    repo.git("worktree", "add", "-q", "-b", "beside", "beside")
+    repo.write({plan: PLAN_TEXT})
+    for typed in (plan, f"../{plan}"):
+        assert repo.sdd(f"plan show {typed} --json", cwd="beside").ok().json["plan"] == plan
+        (checked,) = repo.sdd(f"plan check {typed} --json", cwd="beside").ok().json["plans"]
+        assert checked["plan"] == plan
+
+
 def test_advice_has_line_numbers_and_does_not_block(blank):
     assert advice(blank, PLAN_TEXT.replace("Expire", "Test")) == []
     assert advice(blank, FLAWED) == [
