@@ -1,6 +1,6 @@
 """What a range asks its reader to weigh, before any of it is put into a document."""
 
-from sdd_hooks.model.review import UNVERIFIED
+from sdd_hooks.model.review import FINAL, UNVERIFIED
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import plural
 from sdd_hooks.model.tuples import NamedTuple
@@ -62,6 +62,13 @@ def of_range(found: RangeFacts) -> Points:
         name: e if e.verdict.is_final else e._replace(task_id=ids.get(e.uid, e.task_id))
         for name, e in replay(commit.stamp for commit in found.history.open).items()
     }
+    # An approval on the forge is in no commit, so the replay has not met it.
+    reviews = {FINAL if e.subject.is_branch else e.task.uid: e for e in found.facts.reviews}
+    for name, each in known.items():
+        owner = reviews.get(FINAL if each.verdict.is_final else each.uid)
+        approval = owner and each.is_open and owner.approval(each.verdict.stage)
+        if approval and approval.is_from_forge and each.finding.blocks:
+            known[name] = each._replace(is_fixed=True)
     return Points(tasks, told, known)
 
 

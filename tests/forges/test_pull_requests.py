@@ -146,7 +146,9 @@ def test_a_change_request_is_mended_and_approved(work, github):
     work.work({"src/p1.py": "x = 7\n"})
     assert work.sdd("review --pr 1 --json").ok().json["reviews"] == []
     github.push(head(work))
+    assert [e["state"] for e in work.sdd("summary --pr 1 --json").json["findings"]] == ["open"]
     github.review("bo")
+    assert [e["state"] for e in work.sdd("summary --pr 1 --json").json["findings"]] == ["fixed"]
     work.sdd("verify --pr 1 --require-final").ok()
     made = work.sdd("review --pr 1 --json", CLAUDECODE="1").ok().json["reviews"]
     assert [each["proof"] for each in made] == ["forge"] * 5
