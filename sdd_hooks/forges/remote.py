@@ -48,12 +48,18 @@ def parse(url: str) -> Remote:
     return Remote(host, None, f"https://[{host}]" if ":" in host else f"https://{host}", found[2])
 
 
-def is_off_github(url: str) -> bool:
-    """Tell whether it names a forge that nothing shows to be GitHub, so that `gh` is of no use."""
+def is_on_a_forge(url: str) -> bool:
     try:
-        remote = parse(url)
+        return bool(parse(url))
     except CannotRunError:
         return False
+
+
+def is_off_github(url: str) -> bool:
+    """Tell whether it names a forge that nothing shows to be GitHub, so that `gh` is of no use."""
+    if not is_on_a_forge(url):
+        return False
+    remote = parse(url)
     return not ("github" in remote.host or remote.is_at(os.environ.get("GH_HOST", "")))
 
 

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 
+from sdd_hooks.forges.remote import is_on_a_forge
 from sdd_hooks.git import refs, repo, trees, worktree
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal
-from sdd_hooks.model.step import Blank, Step, shell
+from sdd_hooks.model.step import Blank, Step, sdd, shell
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.next import scope_ways, task_ways
 from sdd_hooks.rules.facts import Facts
 from sdd_hooks.rules.judge import Gate, judge
-from sdd_hooks.rules.progress import damage_in
+from sdd_hooks.rules.progress import damage_in, works_ahead
 from sdd_hooks.rules.reviews import Reviews
 from sdd_hooks.scope.admission import scope_of
 from sdd_hooks.state.branch import Branch
@@ -88,7 +89,15 @@ def _way_to_ask(branch: Branch, review: Step) -> Step:
     """Return how its author gets it reviewed."""
     remote, where = branch.trunk.remote, branch.repo
     may_push = remote and where.head and where.branch and not branch.is_trunk
-    if may_push and refs.resolve_commit(f"refs/remotes/{remote}/{where.branch}") != where.head:
+    pushed = may_push and refs.resolve_commit(f"refs/remotes/{remote}/{where.branch}")
+    url = where.config.get(f"remote.{remote}.url", "")
+    if may_push and works_ahead(branch.policy) and is_on_a_forge(url):
+        if not pushed:
+            return sdd("finish", "--pr", gloss="open a pull request, for a colleague to review")
+        if pushed == where.head:
+            gloss = "ask a colleague to review the pull request: this counts their approval"
+            return sdd("verify", "--pr", Blank("number"), gloss=gloss)
+    if may_push and pushed != where.head:
         gloss = "push, and ask a colleague to review. Or start an agent, with `review --agent NAME`"
         return shell("git", "push", "-u", remote, "HEAD", gloss=gloss)
     gloss = "this is your own work: ask a colleague to review it, or start an agent as the reviewer"

@@ -188,6 +188,12 @@ def test_the_workflow_goes_green_on_an_approval(work, github):
     work.sh(line, BASE="refs/heads/main", PR="1").ok()
 
 
+def test_an_author_is_led_to_the_pull_request(work, github):
+    assert work.sdd("status").ok().out.endswith("next: sdd-hooks finish --pr\n")
+    work.git("update-ref", f"refs/remotes/origin/{work.git('branch', '--show-current')}", "HEAD")
+    assert work.sdd("status").ok().out.endswith('next: sdd-hooks verify --pr "<number>"\n')
+
+
 def test_a_draft_without_a_remote_says_so(work):
     result = work.sdd("finish --pr").ok()
     assert "there is no remote" in result.out and result.out.endswith("--draft\n")
