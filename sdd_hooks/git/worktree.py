@@ -94,10 +94,13 @@ def _hash(paths: list[str], indexed: list[str]) -> dict[str, str]:
 
 def changed_besides(paths: Collection[str]) -> set[str] | None:
     """Return the other files that differ from HEAD, if these are too many to name one by one."""
-    if len(paths) <= MOST_LISTED:
-        return None
-    entries = process.fields("status", "--porcelain", "-z", "-uall", "--no-renames")
-    return {entry[3:] for entry in entries} - {*paths}
+    return changed_in() - {*paths} if len(paths) > MOST_LISTED else None
+
+
+def changed_in(*places: str) -> set[str]:
+    """Return the files there, or anywhere, that differ from HEAD or are new and not ignored."""
+    entries = process.fields("status", "--porcelain", "-z", "-uall", "--no-renames", "--", *places)
+    return {entry[3:] for entry in entries}
 
 
 def tracked_paths(*pathspecs: str) -> list[str]:

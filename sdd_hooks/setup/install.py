@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import tomli_w
@@ -11,9 +12,10 @@ from sdd_hooks.git.disk import relative, state_path
 from sdd_hooks.git.entry import enter
 from sdd_hooks.git.refs import set_setting
 from sdd_hooks.git.repo import JJ_RUNS_NO_HOOKS, Repo
+from sdd_hooks.git.worktree import changed_in
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, RefusedError
-from sdd_hooks.model.file_kinds import SET_UP
+from sdd_hooks.model.file_kinds import CONFIGURATION_PLACES, SET_UP
 from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.programs import Program
 from sdd_hooks.model.step import Step, sdd, shell
@@ -75,12 +77,20 @@ def install(
     if missing := [stage for stage in STAGES if stage not in routes]:
         raise RefusedError([_manual_edit_refusal(repo, missing)])
     notices += (f"{route.file}: {route.flaw}" for route in routes.values() if route.flaw)
+    if plain and (way := routes["commit-msg"].way) in ("pre-commit", "prek"):
+        notices.append(f"{way} runs our hooks already. For plain ones, `uninstall` first")
     notices += github.notices(source) if with_github else ()
     notices += filter(None, (agent_programs.hooks_of(each).notice for each in agents))
     if os.path.isdir(".jj"):
         notices.append(JJ_RUNS_NO_HOOKS)
     hooks: dict[str, str | None] = {stage: route.way for stage, route in routes.items()}
-    return SetupResult(hooks, changed, proposal, notices, _commit_step(changed) or steps.STATUS)
+    # An earlier run's files, or a configuration that was written by hand, go in with these.
+    to_commit = changed and [*changed, *filter(_is_about_us, changed_in(*CONFIGURATION_PLACES))]
+    return SetupResult(hooks, changed, proposal, notices, _commit_step(to_commit) or steps.STATUS)
+
+
+def _is_about_us(path: str) -> bool:
+    return "sdd-" in path or (os.path.isfile(path) and b"sdd-" in Path(path).read_bytes())
 
 
 def _commit_step(paths: list[str]) -> Step | None:

@@ -82,7 +82,8 @@ def _installed_from() -> GitSource | None:
 
 def _head_of(url: str, public: str) -> str:
     """Return the commit at the remote's HEAD. Errors show only the `public` URL."""
-    step = sdd("install", "--repo", public, "--rev", Blank("tag or commit"))
+    gloss = "name the revision yourself, and keep your other options"
+    step = sdd("install", "--repo", public, "--rev", Blank("tag or commit"), gloss=gloss)
     try:
         head = remote_head(url)
     except CannotRunError as error:

@@ -363,6 +363,13 @@ def test_a_team_gets_its_policy_and_the_workflow(blank, before, after):
     assert blank.sdd("install --team --json").ok().json["files"] == []
 
 
+def test_the_commit_takes_an_earlier_runs_files_and_none_of_the_users(blank):
+    blank.write({".claude/settings.json": "{}"})
+    blank.sdd("install --native --team").ok()
+    blank.follow(blank.sdd("install --gemini").ok().steps[0]).ok()
+    assert blank.git("status", "--short", "-uall") == "?? .claude/settings.json"
+
+
 def test_a_teammate_without_the_program_is_told_once(blank):
     blank.sh("mkdir hooks && git config core.hooksPath hooks").ok()
     blank.sdd("install").ok()
