@@ -23,7 +23,7 @@ def review(
     agents = agent_commands.for_roles(roles, agent, policy)
     for warning in preflight.warnings(agents):
         console.note(f"warning: {warning}")
-    preflight.stop_for(preflight.check_agents(agents))
+    preflight.stop_for(preflight.check_agents(agents, steps.review(task_id)))
     with sole_driver(task_list.branch.repo) as journal:
         log = Log(journal.file("logs"), console)
         log.task_id, log.place = task_id, "review"

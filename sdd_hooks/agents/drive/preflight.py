@@ -1,5 +1,7 @@
 """What must hold before any agent is started. All that is wrong is said at once."""
 
+import textwrap
+
 from sdd_hooks.agents.drive import agent_commands, children, commit_work, uncommitted
 from sdd_hooks.agents.drive.journal import Journal
 from sdd_hooks.agents.drive.log import Log
@@ -10,7 +12,7 @@ from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal, refuse_if_any
 from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.review import BOTH, STAGES, WORKERS
-from sdd_hooks.model.step import Blank, Shell, sdd, shell
+from sdd_hooks.model.step import Blank, Shell, Step, sdd, shell
 from sdd_hooks.next import ways_out
 from sdd_hooks.rules import evidence
 from sdd_hooks.rules.facts import Facts
@@ -38,10 +40,12 @@ def warnings(agents: dict[str, str]) -> list[str]:
     return [*filter(None, map(presets.warning_for, dict.fromkeys(agents.values())))]
 
 
-def check_agents(agents: dict[str, str]) -> list[Refusal]:
-    ways = (sdd("drive", "--agent", Blank("command")),)
+def check_agents(agents: dict[str, str], again: Step = steps.DRIVE) -> list[Refusal]:
+    ways = (again.with_words("--agent", Blank("command")),)
     return [
-        Refusal("could-not-run", f"the agent `{line}` cannot start: {why}", ways)
+        Refusal(
+            "could-not-run", f"the agent `{textwrap.shorten(line, 80)}` cannot start: {why}", ways
+        )
         for line in dict.fromkeys(agents.values())
         if (why := agent_commands.why_unusable(line))
     ]

@@ -182,7 +182,7 @@ class ParallelTasks:
                 ),
             )
         if worktree.record.outcome == STUCK:
-            self._note(worktree, f"goes on in turn: {worktree.record.why}")
+            self._note(worktree, f"will be taken up alone: {worktree.record.why}")
         return worktree.record.lessons
 
     def _land(self, task_list: TaskList, in_order: list[TaskWorktree | None]) -> None:
