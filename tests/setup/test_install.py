@@ -366,7 +366,7 @@ def test_a_team_gets_its_policy_and_the_workflow(blank, before, after):
 def test_the_commit_takes_an_earlier_runs_files_and_none_of_the_users(blank):
     blank.write({".claude/settings.json": "{}"})
     blank.sdd("install --native --team").ok()
-    blank.follow(blank.sdd("install --gemini").ok().steps[0]).ok()
+    blank.follow(blank.sdd("install --gemini --json").ok().json["next"]).ok()
     assert blank.git("status", "--short", "-uall") == "?? .claude/settings.json"
 
 

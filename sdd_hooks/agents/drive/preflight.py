@@ -1,6 +1,6 @@
 """What must hold before any agent is started. All that is wrong is said at once."""
 
-import textwrap
+from textwrap import shorten
 
 from sdd_hooks.agents.drive import agent_commands, children, commit_work, uncommitted
 from sdd_hooks.agents.drive.journal import Journal
@@ -43,9 +43,7 @@ def warnings(agents: dict[str, str]) -> list[str]:
 def check_agents(agents: dict[str, str], again: Step = steps.DRIVE) -> list[Refusal]:
     ways = (again.with_words("--agent", Blank("command")),)
     return [
-        Refusal(
-            "could-not-run", f"the agent `{textwrap.shorten(line, 80)}` cannot start: {why}", ways
-        )
+        Refusal("could-not-run", f"the agent `{shorten(line, 80)}` cannot start: {why}", ways)
         for line in dict.fromkeys(agents.values())
         if (why := agent_commands.why_unusable(line))
     ]
