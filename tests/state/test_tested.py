@@ -23,14 +23,14 @@ def test_source_from_before_the_start_is_left_out_and_a_note_is_shown(repo):
     assert "uncommitted files: NOTES.txt" in repo.sdd("brief spec").ok().out
 
 
-def test_a_file_that_the_code_names_is_in_the_way_only_while_it_differs(repo):
+def test_an_untracked_file_that_the_code_names_is_in_the_way_while_it_is_there(repo):
     policy = f'[checks]\ntest = "{TEST}"\n'
-    from_the_start(repo, {".sdd-hooks.toml": policy, "limits.json": "1"})
+    from_the_start(repo, {".sdd-hooks.toml": policy})
     repo.sdd("start 1").ok()
     repo.write({"src/login.py": "open('limits.json')\n", "limits.json": "2"})
     repo.git("add", "src")
     assert "limits.json" in repo.commit().refused("untested").err
-    repo.git("checkout", "limits.json")
+    (repo.path / "limits.json").unlink()
     repo.commit().ok()
 
 

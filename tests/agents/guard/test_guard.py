@@ -150,7 +150,8 @@ def test_an_edit_of_the_settings_may_not_switch_our_hooks_off(repo):
 
 def test_session_start_restores_the_short_status(started, blank):
     context = hook(started, "SessionStart", source="compact").out
-    assert context.startswith(started.sdd("status --short").out) and "`sdd-hooks: next`" in context
+    short = started.sdd("status --short", CLAUDECODE="1").out
+    assert context.startswith(short) and "`sdd-hooks: next`" in context
     started.sdd("ask", "why? " * 1990).ok()
     context = hook(started, "SessionStart").out
     assert len(context) <= 10_000
