@@ -23,6 +23,7 @@ from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.facts import branch_facts
 from sdd_hooks.state.targets import Target
 from sdd_hooks.state.task_list import TaskList, names_final, no_task
+from sdd_hooks.state.typist import require_a_person
 from sdd_hooks.store import ledger
 
 
@@ -47,7 +48,23 @@ def start(
         else:
             known = branch_facts.for_starting(target.task_list, target.uid, adopts=bool(base))
             ways_out.require(known, Gate.START, branch)
+            _require_checkpoints_passed(target)
         _take_up(target, _state_with(target, files, base, onto, actor), onto)
+
+
+def _require_checkpoints_passed(target: Target) -> None:
+    """Leave it to a person to begin a task ahead of a checkpoint that comes before it."""
+    task_list, before = target.task_list, list[str]()
+    for entry in task_list.to_do:
+        assert entry.planned
+        if task_list.uid_for(entry.planned) == target.uid:
+            earlier = task_list.planned[: task_list.planned.index(entry)]
+            if waiting := [each.task_id for each in earlier if each.task_id in before]:
+                require_a_person(f"go past the checkpoint {waiting[0]}", steps.start(waiting[0]))
+            return
+        is_answered = entry.task and any(each.answer for each in entry.task.questions)
+        if task_list.is_checkpoint(entry.planned) and not is_answered:
+            before.append(entry.task_id)
 
 
 def hand_out(name: str, plan_path: str, actor: str) -> tuple[Branch, BranchState]:

@@ -112,6 +112,24 @@ def test_a_change_to_the_plan_reaches_reviewers_and_verify(repo, text, shown):
     assert shown in changed and shown in told(repo)
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "is_shown"),
+    [
+        ("- Status code must be 403 for guests.", "", True),
+        ("- status: 403", "- status: 200", True),
+        ("- `status`: open | paid | void", "- `status`: open | paid", True),
+        ("- `updatedAt` is set on each save.", "", True),
+        ("**Status:** Not started", "**Status:** ✅ Done (2025-01-02)", False),
+        ('"status": "in-progress",', '"status": "done",\n"updatedAt": "2025-01-02",', False),
+    ],
+)
+def test_a_line_about_a_status_is_a_tick_only_if_it_tells_of_progress(repo, old, new, is_shown):
+    from_the_start(repo, {PLAN: f"{PLAN_TEXT}\n{old}\n"})
+    repo.sdd("start 1").ok()
+    repo.work(LOGIN | {PLAN: f"{PLAN_TEXT}\n{new}\n"})
+    assert ("was changed" in told(repo)) == is_shown
+
+
 def test_reviewers_get_the_spec(repo):
     repo.git("rm", "-q", PLAN)
     spec = "- **FR-001**: Never refund more than was paid.\n- **FR-002**: Log it.\n"
@@ -153,6 +171,21 @@ def test_only_a_person_passes_a_checkpoint(repo):
     repo.sdd("skip 1 --reason fine", **AGENT).refused("unwitnessed")
     repo.sdd("answer fine").ok()
     assert repo.tasks()["task-1"]["blocked"] is None
+
+
+def test_an_agent_starts_no_task_beyond_a_checkpoint_that_waits(repo):
+    repo.git("rm", "-q", PLAN)
+    task = '<task type="{}"><name>Task {n}: Part {n}</name><files>src/{n}.py</files></task>\n'
+    kinds = ("auto", "checkpoint:decision", "auto")
+    tasks = "".join(task.format(kind, n=n) for n, kind in enumerate(kinds, 1))
+    from_the_start(repo, POLICY | {".planning/phases/01-x/01-01-PLAN.md": tasks})
+    for allowed in ("start 1", "start 2"):
+        repo.sdd(allowed, **AGENT).ok()
+        repo.sdd("stop").ok()
+        assert "task-2" in repo.sdd("start 3", **AGENT).refused("unwitnessed").err
+    for by_a_person in ("start 3", "stop", "start 2", "answer fine", "stop"):
+        repo.sdd(by_a_person).ok()
+    repo.sdd("start 3", **AGENT).ok()
 
 
 @pytest.mark.parametrize("stage", ["quality", "final"])

@@ -17,10 +17,16 @@ from sdd_hooks.state.history.diffing import plans_of
 from sdd_hooks.state.history.tasks import TaskHistory
 
 _PLAN_FILES = (":(icase)*.md", ":(icase)*.markdown", "*tasks.json")
-# How each format marks a task as done, or as under way.
+_PROGRESS = (
+    r"done|complet\w+|finished|implemented|shipped|closed|to.?do|pending|open|not.started|planned"
+    r"|draft|ready|approved|active|started|wip|in.progress|(?:in.)?review|blocked|skipped|deferred"
+    r"|cancell?ed|已?完成|完了|进行中|待办|未完成"
+)
+# How each format marks a task as done, or as under way. "Status: 403" is a requirement.
 _TICK = (
     r"(?<=\[)[xX~/-](?=\])|\s*(?:✅|✔️?|✓|☑️?)(?=[\s*_]*$)|(?:^|(?<=[#*\]-] ))(?:✅|✔️?|✓|☑️?) ?"
-    r"|(?i:^\W*(?:status|updatedAt|lastModified|completedCount)\b.*)"
+    rf"|(?i:^\W*status[\"'* ]*[:：|]\W*(?:{_PROGRESS})\b[^|]*\|?\s*$)"
+    r"|(?i:^\W*(?:updatedAt|lastModified|completedCount)[\"'*]*:.*)"
 )
 
 
