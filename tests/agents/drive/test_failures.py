@@ -69,3 +69,24 @@ def test_one_that_is_ended_while_it_waits_for_a_limit_is_at_that_limit():
     assert failure_of(reply).remedy is WAIT
     assert failure_of(reply._replace(trouble="the API says no answer (unknown)")).remedy is OUTAGE
     assert failure_of(reply._replace(trouble=""))[:2] == ("it timed out", AGAIN)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "503 Service Temporarily Unavailable",
+        "500 Server Error: for url",
+        "HTTP/1.1 503",
+        "InternalServerError: try later",
+        "The server had an error while processing your request",
+        "curl: (7) Failed to connect to localhost port 443",
+        "Connection timed out",
+        "openai.APIConnectionError",
+        "Error: lost connection to server",
+        "Network error",
+        "API Error: terminated",
+        "API Error: The socket connection was closed unexpectedly",
+    ],
+)
+def test_an_outage_is_waited_out_in_other_clients_words(words):
+    assert failure_of(Reply(envelope=opened(""), errors=words, exit_code=1)).remedy is OUTAGE

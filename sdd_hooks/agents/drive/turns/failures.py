@@ -23,9 +23,12 @@ _LIMIT = re.compile(
     f"|too many requests|{WORDING.limit}"
 )
 _OUTAGE = re.compile(
-    r"(?i)overloaded|internal server error|bad gateway|service unavailable|gateway time-?out"
+    r"(?i)overloaded|(?:internal|\b5\d\d) ?server ?error|server had an error|bad gateway"
+    r"|service (?:temporarily )?unavailable|gateway time-?out|\bHTTP/[\d.]+ 5\d\d\b"
     r"|\bE(?:CONN(?:RESET|REFUSED|ABORTED)|NOTFOUND|AI_AGAIN|TIMEDOUT|(?:NET|HOST)UNREACH)\b"
-    r"|connection (?:error|dropped|reset|refused|closed|lost|failed)|unable to connect"
+    r"|connection ?(?:was )?(?:error|dropped|reset|refused|closed|lost|failed|timed out)"
+    r"|unable to connect|failed to connect to \S+ port|lost connection|network error"
+    r"|API Error: terminated"
     r"|stream disconnected|error sending request|fetch failed|socket hang up|request timed out"
     r"|network is unreachable|could not resolve host|failure in name resolution"
     r"|experiencing high demand|the API says (?:5\d\d|no answer)"
