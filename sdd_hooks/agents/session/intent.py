@@ -10,7 +10,11 @@ _TASK = r"\b(?:task[ #-]?\d+|T\d{3})\b"
 _LEAD = r"(?im)^\W*(?:you are |you're |please )?(?:an? |the )?"
 _WORK = r"implement|fix|execut|carry(?:ing)? out|complet|work(?:ing)? on"
 _REVIEW = r"(?:(?:spec|compliance|code|quality|final|whole-branch|senior|task)[ -])*(?:re-?)?review"
-_ON_A_TASK = re.compile(rf"{_LEAD}(?:(?:{_WORK}|{_REVIEW}).{{0,60}}{_TASK}|{_TASK} ?[:—])")
+_ROLE = rf"(?:{_REVIEW}(?:er)?|implement(?:er|ation)|fix(?:er|es)?)\b"
+_ON_A_TASK = re.compile(
+    rf"{_LEAD}(?:(?:your (?:job|task) is to )?(?:{_WORK}|{_REVIEW}).{{0,60}}{_TASK}"
+    rf"|{_TASK}(?: ?[:—]| {_ROLE}(?: *$| ?[:(—])))"
+)
 _ANY_REVIEW = re.compile(_LEAD + _REVIEW)
 _ANY_FIX = re.compile(rf"{_LEAD}(?:fix|address).{{0,60}}\b(?:review|finding)")
 _RIVALS = re.compile(r"/?(?:superpowers:)?(?:subagent-driven-development|executing-plans)\b")

@@ -358,8 +358,12 @@ def test_a_role_with_the_controllers_own_prompt_is_refused(committed, repo):
         ("Review Task 1 (spec + quality)", "You are reviewing one task's implementation"),
         ("a role", "You are a Senior Code Reviewer with expertise"),
         ("a role", "You are implementing Task 2: Logout"),
+        ("Task 1 spec review", "Look at the diff"),
+        ("Task 2 implementer", "Add the logout"),
+        ("a role", "Your job is to implement Task 2 of the plan"),
     ):
         assert f"`{NEXT}`" in committed.launch(prompt, description=label)
+    assert committed.launch("Task 1 review said that x is slow. Is it?") is None
     assert committed.launch("Find what task 2 will have to change, and review nothing") is None
     repo.sdd("review spec --fail --finding wrong --as ana").ok()
     assert committed.launch("Review the licence of our dependencies") is None
