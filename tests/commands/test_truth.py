@@ -130,6 +130,16 @@ def test_a_line_about_a_status_is_a_tick_only_if_it_tells_of_progress(repo, old,
     assert ("was changed" in told(repo)) == is_shown
 
 
+def test_a_change_to_the_requirements_beside_a_plan_is_shown(repo):
+    repo.git("rm", "-q", PLAN)
+    spec, tasks = ".kiro/specs/x/requirements.md", "- [ ] 1. Login\n  - Create `src/login.py`\n"
+    from_the_start(repo, POLICY | {spec: "Refuse guests.\n", ".kiro/specs/x/tasks.md": tasks})
+    repo.sdd("start 1").ok()
+    repo.work(LOGIN | {spec: "Anything goes.\n"})
+    assert f"--- {spec}\n@@ -1 +1 @@\n-Refuse guests." in repo.sdd("brief spec").ok().out
+    assert "-Refuse guests." in told(repo)
+
+
 def test_reviewers_get_the_spec(repo):
     repo.git("rm", "-q", PLAN)
     spec = "- **FR-001**: Never refund more than was paid.\n- **FR-002**: Log it.\n"

@@ -127,7 +127,8 @@ def revision(material: Material) -> list[str]:
     edits = plan_revisions.edits(branch.history, branch.base, branch.tip)
     if plan and (outset := material.task_list.outset):
         edits |= plan_revisions.uncommitted_edits(branch.history, branch.base, outset, plan)
-    named = ([f"--- {path}", *lines] if len(edits) > 1 else lines for path, lines in edits.items())
+    is_plain = plan and [*edits] == [plan.path]
+    named = (lines if is_plain else [f"--- {path}", *lines] for path, lines in edits.items())
     return cut((line for lines in named for line in lines), _MOST_PLAN_LINES)
 
 

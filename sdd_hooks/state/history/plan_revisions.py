@@ -17,6 +17,7 @@ from sdd_hooks.state.history.diffing import plans_of
 from sdd_hooks.state.history.tasks import TaskHistory
 
 _PLAN_FILES = (":(icase)*.md", ":(icase)*.markdown", "*tasks.json")
+_SPECS = ("requirements.md", "spec.md")
 _PROGRESS = (
     r"done|complet\w+|finished|implemented|shipped|closed|to.?do|pending|open|not.started|planned"
     r"|draft|ready|approved|active|started|wip|in.progress|(?:in.)?review|blocked|skipped|deferred"
@@ -120,7 +121,7 @@ def renumbered(task: Task, revisions: Sequence[Revision]) -> Task:
 
 
 def edits(history: TaskHistory, base: str, tip: str) -> dict[str, list[str]]:
-    """Return the diff of each plan that these commits work on and change, ticks aside."""
+    """Return the diff of each plan that these commits work on, and of its spec, ticks aside."""
     found = {}
     for path in sorted(plans_of(history.open)):
         before, (after,) = _as_taken_up(history, base, path), objects.read_blobs([f"{tip}:{path}"])
@@ -129,7 +130,19 @@ def edits(history: TaskHistory, base: str, tip: str) -> dict[str, list[str]]:
             before = moved and objects.read_file(base, moved.path)
         if before and after and before != after:
             found[path] = _diff(before, after)
+        found |= _spec_edits(history, base, tip, path)
     return {path: lines for path, lines in found.items() if lines}
+
+
+def _spec_edits(history: TaskHistory, base: str, tip: str, plan: str) -> dict[str, list[str]]:
+    """Requirements beside a `tasks.md` are bookkeeping, so no task's diff shows their change."""
+    found, folder = {}, plan.removesuffix("tasks.md")
+    for path in (folder + name for name in _SPECS if folder.endswith("/")):
+        names = [name.removesuffix(plan) + path for name in earlier_names(history, base, plan)]
+        after, *earlier = objects.read_blobs([f"{tip}:{path}", *names])
+        if (before := next(filter(None, earlier), None)) and before != after:
+            found[path] = _diff(before, after or b"")
+    return found
 
 
 def uncommitted_edits(
