@@ -36,6 +36,7 @@ def merge(
     _refuse_uncommitted(branch)
     _refuse_what_comes_along(branch)
     tree = _merged_tree(branch, target)
+    _refuse_a_second_copy(branch, target, tree)
     is_as_it_lands = tree == branch.head_tree
     notices = _test(branch) if is_as_it_lands else []
     merged, more = finish.to_land(branch) if fold and not squash else (branch.tip, [])
@@ -77,6 +78,15 @@ def _refuse_what_comes_along(branch: Branch) -> None:
             steps.STATUS
         )
         refuse_if_any(each._replace(next=(rebased,)) for each in verify(branch.repo, span).refusals)
+
+
+def _refuse_a_second_copy(branch: Branch, target: str, tree: str) -> None:
+    """A branch that landed as a folded copy or a squash still looks unmerged to git."""
+    tip, trunk = branch.tip, branch.trunk.name
+    is_there = branch.state.finished == tip and tree == commits.tree_of(target)
+    if is_there and branch.whole_diff.edits and commits.merge_base(tip, [target]) != tip:
+        cause = f"{branch.name} is finished, and {trunk} already has all of its changes"
+        raise UsageError(cause, shell("git", "switch", trunk))
 
 
 def _refuse_uncommitted(branch: Branch) -> None:

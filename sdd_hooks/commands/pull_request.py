@@ -76,6 +76,10 @@ def verify(where: Repo, span: Range | None, gate: Gate, number: int, *, reruns: 
     """Judge the range, or else the pull request's. `reruns` if the checks are to be run on it."""
     pull, base = _read(where, number)
     found = range_facts.gather(where, span or ranges.parse_range(where, base))
+    if not (found.history.open or pull.is_merged or found.range.tip == pull.head):
+        raise CannotRunError(
+            f"{found.range} has no commits of pull request {number}: check out its branch first"
+        )
     forge = ForgeReviews(pull, base, found)
     found = _with_approvals(found, forge, reruns)
     covered = {each.commit.sha: each for each in found.facts.unowned if forge.covers(each.commit)}

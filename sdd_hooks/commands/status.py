@@ -22,7 +22,7 @@ from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.facts import branch_facts, range_facts
 from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.store import hook_detection
-from sdd_hooks.summary import notices, points
+from sdd_hooks.summary import findings, notices, points
 from sdd_hooks.summary.document import proof_of, task_row
 
 _MOST_LISTED = 5
@@ -122,9 +122,11 @@ def who_must_act(task_list: TaskList) -> Iterator[str]:
             yield f"{name} has failed its {reviews.capped} review too often, so a person must rule"
         elif reviews.needs_fix:
             yield f"the {reviews.due} review rejected {reviews.name}, and the implementer must fix:"
-            findings = [each for verdict in reviews.rejections for each in verdict.findings]
-            yield from (f"  {str(finding)[:200]}" for finding in findings[:_MOST_LISTED])
-            if more := len(findings[_MOST_LISTED:]):
+            known = findings.of_branch(task_list.branch)
+            dismissed = {each.finding.id for each in known.values() if each.dismissal}
+            left = [f for v in reviews.rejections for f in v.findings if f.id not in dismissed]
+            yield from (f"  {str(finding)[:200]}" for finding in left[:_MOST_LISTED])
+            if more := len(left[_MOST_LISTED:]):
                 yield f"  and {more} more: `{runnable(steps.brief('fixer', name))}`"
 
 

@@ -107,7 +107,9 @@ def _turn(reviews: Reviews) -> tuple[str, str]:
     if reviews.status == "in_progress" and not reviews.subject.is_branch:
         return "the implementer", f"finish {name}"
     due = [each for each in reviews.stages if not reviews.approval(each)]
-    again = " again, since it has changed" if stage in reviews.latest else ""
+    again = ""
+    if latest := reviews.latest.get(stage):  # after a ruling, the same diff is reviewed again
+        again = " again" if latest[1] == reviews.fingerprint else " again, since it has changed"
     return "a reviewer", f"give the {' and '.join(due)} review{'s' * len(due[1:])} of {name}{again}"
 
 

@@ -100,6 +100,19 @@ def test_the_forges_trial_merge_passes(work, github):
     work.sdd("verify --pr 1 --require-final").ok()
 
 
+def test_a_checkout_of_the_base_does_not_pass_for_the_pull_request(work, github):
+    work.git("switch", "-q", "main")
+    for line in ("verify --pr 1", "verify origin/main..HEAD --pr 1"):
+        result = work.sdd(line)
+        assert result.code == 3 and "no commits of pull request 1" in result.text
+
+
+def test_a_reason_not_to_count_is_given_once(work, github):
+    for _ in range(3):
+        github.review("bo", "CHANGES_REQUESTED")
+    assert work.sdd("verify --pr 1").text.count("a later one") == 1
+
+
 def test_an_error_is_no_verdict(work, github):
     github.review("bo")
     github.faults["reviews"] = (500, {}, "{}")

@@ -78,6 +78,8 @@ def test_only_a_person_dismisses_and_the_last_blocker_lifts_the_rejection(unrevi
     repo.sdd(f"resolve --finding {one} --reason no").ok()
     assert known(repo) == {"ONE": "dismissed", "TWO": "open"}
     assert one not in repo.sdd("brief fixer").out
+    status = repo.sdd("status").out
+    assert "important: TWO" in status and "important: ONE" not in status
     repo.sdd("review spec --pass --as ana").refused("unfixed")
     repo.sdd(f"resolve --finding {two} --reason no").ok()
     repo.sdd("review both --pass --as ana").ok()

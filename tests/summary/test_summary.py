@@ -56,6 +56,27 @@ def test_it_says_who_has_to_do_what(repo, at_stage):
         assert waiting(repo)[0].startswith("the implementer" if number < cap - 1 else "a person")
 
 
+def test_a_ruling_is_no_change(unreviewed):
+    again = "a reviewer: give the spec and quality reviews of task-1 again"
+    unreviewed.sdd("review spec --fail --as ana --finding wrong").ok()
+    unreviewed.sdd("resolve --reason no").ok()
+    assert waiting(unreviewed)[0] == again
+    unreviewed.work({"src/login.py": "x = 2\n"})
+    assert waiting(unreviewed)[0] == f"{again}, since it has changed"
+
+
+@pytest.mark.parametrize("way", ["--merge", "--squash"])
+def test_a_branch_that_landed_as_a_copy_does_not_land_twice(concluded, way):
+    add_remote(concluded, "origin", "main")
+    push(concluded, "origin", "feature").ok()
+    concluded.sdd(f"finish {way}").ok()
+    landed = concluded.git("rev-parse", "main")
+    concluded.git("switch", "-q", "feature")
+    again = concluded.sdd(f"finish {way}")
+    assert again.code == 2 and "main already has all of its changes" in again.text
+    assert concluded.git("rev-parse", "main") == landed
+
+
 def test_whoever_merges_is_told_at_each_step(concluded):
     assert waiting(concluded) == []
     counts = concluded.sdd("summary --json").json["counts"]
