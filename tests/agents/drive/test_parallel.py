@@ -51,6 +51,14 @@ def test_independent_tasks_run_at_once_and_come_back_in_plan_order(repo):
     play.verify_in_a_clone()
 
 
+def test_commits_come_back_with_their_git_notes(repo):
+    play = Theatre(repo, 2, mark=INDEPENDENT)
+    noted = "write two; git add src; git commit -qm 'feat: two'; git notes --ref=ai add -m mine"
+    play.script({"task-2.implementer.1": f"{noted}; finish"})
+    play.drive("--jobs 2 --one-reviewer").ok()
+    assert play.git("log", "--notes=ai", "--grep=feat: two", "--format=%N").split() == ["mine"]
+
+
 @pytest.mark.parametrize(
     ("first", "second", "together"),
     [

@@ -27,7 +27,7 @@ class Replayed(NamedTuple):
 
 
 def replay(task_list: TaskList, worktree: TaskWorktree, onto: str) -> Replayed:
-    """Return copies of the worktree's commits on top of `onto`. No ref and no file changes."""
+    """Return copies of the worktree's commits on top of `onto`. No branch or file changes."""
     where, base, parked = task_list.branch.repo, worktree.record.base, worktree.parked
     onto_tree = commits.tree_of(onto)
     if not parked:
@@ -43,11 +43,13 @@ def replay(task_list: TaskList, worktree: TaskWorktree, onto: str) -> Replayed:
             raise ClashError(f"it conflicts with earlier work in {listed(code)}")
         return trees.with_paths_of(onto_tree, tree, conflicts)
 
-    tip, tree = onto, onto_tree
+    tip, tree, successors = onto, onto_tree, {}
     for commit in made:
         tree = tree if commit.is_empty else merged(commit.sha)
         is_in_place = commit.parents == (tip,)
         tip = commit.sha if is_in_place else writing.copy(commit, tree, [tip], commit.message)
+        successors[commit.sha] = tip
+    writing.copy_notes(successors)
     if worktree.record.outcome == FINISHED:
         there = TaskList(Branch(where._replace(head=tip)), task_list.plan)
         reviews = (e.reviews for e in there.entries if e.task and e.task.uid == worktree.record.uid)
