@@ -6,6 +6,7 @@ could not give back. What it must displace is kept, and named with the command t
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -224,9 +225,11 @@ def _restore(where: Repo, *, was_cut_short: bool = False) -> None:
     clashes = [path for path in out if path in moved or not _take_back(where, path)]
     if was_cut_short and (restored := [path for path in out if path not in clashes]):
         _say(f"`{by}` was cut short. Restored {listed(restored)}")
-    if undone := [path for path in clashes if is_tested and path not in moved]:
-        way = copies.keep_files(where, "during-prove", undone).render()
-        _say(f"{listed(undone)} changed during `prove`, and is the task's again. To undo: {way}")
+    by_tests = (p for p in clashes if is_tested or _has_same_words(p, _copy(where, _OLD, p)))
+    if undone := [path for path in by_tests if not (was_cut_short or path in moved)]:
+        way = copies.keep_files(where, f"during-{by.split()[-1]}", undone).render()
+        whose = "the task's" if is_tested else "yours"
+        _say(f"{listed(undone)} changed during `{by}`, and is {whose} again. To undo: {way}")
         put(own, undone)
     if left := [path for path in clashes if path not in undone]:
         way = copies.keep_files(where, "set-aside", left, own).render()
@@ -235,6 +238,14 @@ def _restore(where: Repo, *, was_cut_short: bool = False) -> None:
         os.remove(draft)
     os.remove(list_path)
     shutil.rmtree(_copy(where))
+
+
+def _has_same_words(one: str, other: str) -> bool:
+    """Tell whether two files differ only in spaces and punctuation, as after a formatter."""
+    if not all(os.path.isfile(each) and not os.path.islink(each) for each in (one, other)):
+        return False
+    first, second = (re.findall(rb"[\w\x80-\xff]+", Path(e).read_bytes()) for e in (one, other))
+    return first == second
 
 
 def _say(text: str) -> None:

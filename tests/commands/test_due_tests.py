@@ -204,6 +204,15 @@ def test_a_save_during_a_partial_commit_stays(repo, save, result):
         assert repo.read("other.py") == "x = 22\n"
 
 
+def test_a_formatter_in_the_test_command_does_not_displace_an_unstaged_edit(repo):
+    begin(repo, f"[checks]\ntest = \"echo 'x = (1)' >other.py; {TEST}\"\n")
+    repo.write({"other.py": "x = 22\n"})
+    said = repo.commit().err
+    assert repo.read("other.py") == "x = 22\n"
+    repo.sh(said.partition("To undo: ")[2].split("\n")[0]).ok()
+    assert repo.read("other.py") == "x = (1)\n"
+
+
 def test_after_a_kill_the_next_command_brings_back_what_a_commit_left_out(repo):
     begin(repo, '[checks]\ntest = "kill -9 $PPID"\n')
     repo.write({"other.py": "x = 22\n"})
