@@ -61,6 +61,11 @@ def upload_large_files(arguments: Sequence[str], refs: str) -> int:
     ).returncode
 
 
+def add_lfs_hooks() -> None:
+    """Have Git LFS write its own hooks. It overwrites no other."""
+    subprocess.run(["git", "lfs", "update"], stdin=subprocess.DEVNULL, capture_output=True)
+
+
 def rehearse_hook(
     repo: Repo, stage: str, scratch: str, settings: list[str], env: dict[str, str], timeout: float
 ) -> str:

@@ -27,10 +27,11 @@ from sdd_hooks.setup.editing import files, toml_text
 from sdd_hooks.setup.managers import MANAGERS, find_routes, scripts
 from sdd_hooks.setup.managers.changes import Changes
 from sdd_hooks.setup.source import GitSource, alias
-from sdd_hooks.store.hook_detection import ALIAS, STAGES
+from sdd_hooks.store.hook_detection import ALIAS, STAGES, lacks_lfs_hook
 from sdd_hooks.store.policy import read_policy
 
 DURING_PLAN = 'require_task = "during-plan"'
+_NO_LFS_HOOK = "a push uploads no large file until Git LFS has its hook: run `git lfs update`"
 _FOR_A_TEAM = {"reviews": "before-merge", "require_task": "during-plan"}
 
 
@@ -140,13 +141,17 @@ def _new_policy(checks: dict[str, str], for_a_team: bool) -> str:
 
 def uninstall(repo: Repo) -> SetupResult:
     """Remove our hooks and our edits, and return what changed. Ordinary commits work at once."""
-    changes = Changes(repo, {}, None)
+    changes, had_pre_push = Changes(repo, {}, None), "pre-push" in find_routes(repo)
     edits = agent_programs.uninstall_edits() | github.uninstall_edits()
     changes.edits = {path: text for path, text in edits.items() if files.is_within(path, repo.root)}
     for manager in MANAGERS:
         manager.leave(changes)
     changed = changes.apply()
     _remove_alias()
+    if had_pre_push and lacks_lfs_hook(enter()):  # ours kept it out, and did its job
+        git.add_lfs_hooks()
+        if lacks_lfs_hook(enter()):
+            changes.notices.append(_NO_LFS_HOOK)
     return SetupResult(dict.fromkeys(STAGES), changed, {}, changes.notices, None)
 
 

@@ -50,3 +50,16 @@ def test_its_line_after_ours_is_never_reached(adopted):
 def test_doctor_finds_that_nothing_uploads(adopted):
     (adopted.path / ".git/hooks/pre-push").unlink()
     assert "uploads no large file" in adopted.sdd("doctor").out
+
+
+def test_large_files_are_still_uploaded_after_uninstall(adopted):
+    script(adopted, ".git/its-hook", ITS_HOOK)
+    update = '[ "$1" = update ] && exec cp .git/its-hook .git/hooks/pre-push\n'
+    script(adopted, ".git/bin/git-lfs", STAND_IN.replace("\n", f"\n{update}", 1))
+    assert "git lfs update" not in adopted.sh("sdd-hooks uninstall 2>&1").ok().out
+    adopted.git("push", "origin", "feature:new")
+    assert adopted.read(".git/lfs/calls") == ONE_CALL
+
+
+def test_uninstall_says_so_if_it_could_add_no_hook(adopted):
+    assert "git lfs update" in adopted.sh("sdd-hooks uninstall 2>&1").ok().out
