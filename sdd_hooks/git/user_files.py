@@ -86,7 +86,7 @@ def require_clear(changes: Mapping[str, Change], who: str) -> None:
     if paths := in_the_way(changes):
         cause = (
             f"{who} would overwrite what git could not give back: {listed(paths)}. "
-            "Nothing was changed. Move that out of the way first"
+            "That was left as it is. Move it out of the way first"
         )
         raise CannotRunError(cause, shell("git", "status", "--ignored"))
 
