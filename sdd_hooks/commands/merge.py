@@ -48,6 +48,8 @@ def merge(
         merged = _merge_commit(branch, tree, [target, merged], f"Merge branch '{name}'")
     if not is_as_it_lands:
         notices += _catch_up(branch, target, tree)
+    if squash:  # first, so that a kill cannot land it without them
+        copy_notes({commit.sha: merged for commit in own})
     _move_trunk(branch, trunk.local, merged)
     # Trunk has a merge of its own, so the branch's can go, as long as no file has to change.
     if enter().branch != name:
@@ -55,8 +57,6 @@ def merge(
     elif not (is_as_it_lands or squash or is_copy):
         refs.point(f"refs/heads/{name}", merged)
     finish.close(name, trunk.name)
-    if squash:
-        copy_notes({commit.sha: merged for commit in own})
     return merged, notices
 
 

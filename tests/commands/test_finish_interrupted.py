@@ -67,6 +67,15 @@ def test_a_commit_that_is_made_meanwhile_neither_lands_nor_is_lost(concluded):
     assert concluded.git("log", "-1", "--format=%s") == "meanwhile"
 
 
+def test_a_squash_has_its_notes_by_the_time_that_trunk_moves(concluded):
+    concluded.git("notes", "add", "-m", "signed off")
+    hook = concluded.path / ".git/hooks/reference-transaction"
+    hook.write_text("#!/bin/sh\n[ $1 = committed ] && grep -q heads/main && kill -9 $FINISH; :\n")
+    hook.chmod(0o755)
+    assert concluded.sh("FINISH=$$ exec sdd-hooks finish --squash").code == -signal.SIGKILL
+    assert concluded.git("notes", "show", "main") == "signed off"
+
+
 def test_a_kill_during_the_tests_leaves_nothing_to_undo(concluded):
     check_on_the_merged_result(concluded, 'test -z "$FINISH" || { kill -9 "$FINISH"; exit; }')
     trunk = concluded.git("rev-parse", "main")
