@@ -4,12 +4,12 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from sdd_hooks.git import diffs
 from sdd_hooks.model.diff import is_submodule
 from sdd_hooks.model.errors import Refusal
 from sdd_hooks.model.file_kinds import is_prose
+from sdd_hooks.model.quick_typing import TYPE_CHECKING
 from sdd_hooks.rules.evidence import suffices
 from sdd_hooks.rules.facts import Tested
 from sdd_hooks.state.branch import Branch

@@ -1,7 +1,6 @@
 """`fold`: one commit for each complete task, for forges that drop empty commits."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from sdd_hooks.commands import messages
 from sdd_hooks.commands.records import forget_rejections
@@ -11,6 +10,7 @@ from sdd_hooks.git import refs, writing
 from sdd_hooks.model.diff import NO_BLOBS
 from sdd_hooks.model.errors import Refusal, RefusedError
 from sdd_hooks.model.history import Commit, Stamp
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.review import TASK_STAGES, UNVERIFIED, Finding
 from sdd_hooks.model.step import sdd
 from sdd_hooks.model.task import Task, distinct

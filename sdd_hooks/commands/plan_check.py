@@ -3,13 +3,13 @@
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
-from typing import NamedTuple
 
 from sdd_hooks.git import worktree
 from sdd_hooks.model.errors import Refusal
 from sdd_hooks.model.file_kinds import is_test
 from sdd_hooks.model.patterns import above, canonical, is_glob
 from sdd_hooks.model.plan import CHECKLISTS, Advice, Plan, PlanTask
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.text import one_line, plural, shown
 from sdd_hooks.plans.reader import NoTasksError, UnreadablePlanError, read_plan
 from sdd_hooks.scope.admission import spelled_out

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePosixPath
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 from sdd_hooks.commands import run as running
 from sdd_hooks.commands.run import Finished
@@ -12,6 +12,7 @@ from sdd_hooks.model import file_kinds, steps
 from sdd_hooks.model.diff import Change, Edit, is_submodule
 from sdd_hooks.model.errors import CannotRunError, Refusal, UsageError
 from sdd_hooks.model.evidence import Trial
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import listed
 from sdd_hooks.next import test_ways

@@ -1,7 +1,6 @@
 """A push: `verify`, with open tasks allowed except toward trunk."""
 
 import sys
-from typing import NamedTuple
 
 from sdd_hooks.git import commits, refs
 from sdd_hooks.git.repo import Repo
@@ -9,6 +8,7 @@ from sdd_hooks.git.trunk import look_up
 from sdd_hooks.git.worktree import Snapshot
 from sdd_hooks.model.errors import Refusal
 from sdd_hooks.model.evidence import Content
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.step import shell
 from sdd_hooks.model.task import distinct
 from sdd_hooks.next import ways_out

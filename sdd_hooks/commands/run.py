@@ -19,8 +19,8 @@ from sdd_hooks.model.evidence import Outcome, Run, Trial
 from sdd_hooks.model.file_kinds import without_litter
 from sdd_hooks.model.ledger import KnownCommand
 from sdd_hooks.model.policy import POLICY_FILE
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.text import command_line, one_line, quote
-from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.rules import evidence
 from sdd_hooks.runners.cause import why_failed
 from sdd_hooks.runners.environment import in_project, locate

@@ -8,9 +8,9 @@ from sdd_hooks.git.worktree import uncommitted_paths
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal
 from sdd_hooks.model.policy import POLICY_FILE
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.step import Blank, shell
-from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.rules import evidence
 from sdd_hooks.rules.judge import Gate, judge
 from sdd_hooks.rules.reviews import Reviews

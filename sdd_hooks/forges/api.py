@@ -3,11 +3,12 @@
 import json
 import re
 import time
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import httpx
 
 from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.model.quick_typing import NamedTuple
 
 MAX_REQUESTS = 500
 MAX_REPLY_BYTES = 50_000_000

@@ -1,7 +1,9 @@
 """A pull request as any forge tells of it, and which of its reviews stand."""
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from sdd_hooks.model.quick_typing import NamedTuple
 
 State = Literal["approved", "changes-requested", "commented", "dismissed"]
 

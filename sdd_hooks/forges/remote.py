@@ -2,10 +2,10 @@
 
 import os
 import re
-from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.model.quick_typing import NamedTuple
 
 _PORTS = {"http": 80, "https": 443}
 _SCP_LIKE = r"(?:[^/]*@)?(\[[^/]+\]|[^/:@]{2,}):(?!:)(.*)"  # one letter is a Windows drive

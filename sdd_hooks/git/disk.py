@@ -4,9 +4,9 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from typing import IO
 
 from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.model.quick_typing import TextIO
 from sdd_hooks.model.step import Blank, shell
 
 _FOLDER = "sdd-hooks"
@@ -53,7 +53,7 @@ def state_path(git_dir: str, *names: str) -> str:
 
 
 @contextmanager
-def locked(path: str, *, wait: bool = True, is_for_a_child: bool = False) -> Iterator[IO[str]]:
+def locked(path: str, *, wait: bool = True, is_for_a_child: bool = False) -> Iterator[TextIO]:
     """Hold the lock that this file of ours stands for. A kill frees it, unless a child has it.
 
     Unless told to wait, raise BlockingIOError if another process has it. One that `is_for_a_child`
@@ -84,7 +84,7 @@ def _held_without_fcntl(path: str, wait: bool) -> AbstractContextManager[object]
         raise BlockingIOError from error
 
 
-def _open_to_write(path: str) -> IO[str]:
+def _open_to_write(path: str) -> TextIO:
     """Whatever writes takes a lock first, so this is where it fails if it may not."""
     try:
         os.makedirs(folder := os.path.dirname(path), exist_ok=True)

@@ -4,10 +4,9 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from typing import IO
 
 from sdd_hooks.git import process
-from sdd_hooks.model.tuples import NamedTuple
+from sdd_hooks.model.quick_typing import BinaryIO, NamedTuple
 
 # With --buffer, git reads the whole request before it answers, so neither side waits for the other.
 _READER = ("cat-file", "-z", "--batch-command", "--buffer")
@@ -57,7 +56,7 @@ def _ask(names: Sequence[str], most: int | None) -> list[Found | None]:
         return [_answer(output, name, most) for name in names]
 
 
-def _answer(output: IO[bytes], name: str, most: int | None) -> Found | None:
+def _answer(output: BinaryIO, name: str, most: int | None) -> Found | None:
     if not (line := output.readline()):
         raise EOFError
     if not (header := _HEADER.fullmatch(line)):

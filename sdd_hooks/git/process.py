@@ -7,9 +7,9 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from io import BufferedReader
 from threading import Thread
-from typing import IO
 
 from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.model.quick_typing import BinaryIO
 
 # Replace refs would show other history here than in a clone; optional locks would write the index.
 _GIT = ("git", "--no-replace-objects", "--no-optional-locks")
@@ -30,7 +30,7 @@ class Call:
     def __init__(
         self,
         *args: str,
-        stdin: str | IO[bytes] = "",
+        stdin: str | BinaryIO = "",
         cwd: str | None = None,
         env: Mapping[str, str] | None = None,
         stdout: int = subprocess.PIPE,
@@ -137,14 +137,12 @@ def fields(*args: str, stdin: str = "", env: Mapping[str, str] | None = None) ->
 
 
 @contextmanager
-def stream(
-    *args: str, stdin: str = "", env: Mapping[str, str] | None = None
-) -> Iterator[IO[bytes]]:
+def stream(*args: str, stdin: str = "", env: Mapping[str, str] | None = None) -> Iterator[BinaryIO]:
     """Yield output that may be too big to hold. Stopping early ends git; its failure raises."""
     with _readable(stdin) as source:
         call = Call(*args, stdin=source, env=env, stderr=subprocess.DEVNULL)
     with call.process as process:
-        assert process.stdout
+        assert isinstance(process.stdout, BufferedReader)
         try:
             yield process.stdout
             if not process.stdout.read(1) and process.wait():
@@ -153,7 +151,7 @@ def stream(
             process.terminate()
 
 
-def _readable(text: str) -> IO[bytes]:
+def _readable(text: str) -> BinaryIO:
     """Return a pipe that a thread fills, so that git never waits for us while we wait for it."""
     read_end, write_end = os.pipe()
 

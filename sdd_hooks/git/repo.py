@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 from sdd_hooks.git import process
 from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.step import Blank, shell
-from sdd_hooks.model.tuples import NamedTuple
 
 PUT_BACK_LIST = "sdd-hooks/prove/list.json"  # in the git directory, while `prove` has files out
 JJ_RUNS_NO_HOOKS = "jj runs no git hooks, so commits made with it are neither checked nor stamped"

@@ -5,7 +5,7 @@ import re
 
 from sdd_hooks.git import process
 from sdd_hooks.git.repo import Repo
-from sdd_hooks.model.tuples import NamedTuple
+from sdd_hooks.model.quick_typing import NamedTuple
 
 _USUAL = ("main", "master")
 _LONG_LIVED = r"main|master|trunk|dev(el(op(ment)?)?)?|next|staging|(stable|release|maint)\b.*"

@@ -9,8 +9,8 @@ from sdd_hooks.git.commits import tree_of
 from sdd_hooks.git.diffs import LARGE_FILE_BYTES, file_state
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.evidence import Content
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.text import MOST_LISTED
-from sdd_hooks.model.tuples import NamedTuple
 
 _STATUS = (
     *("status", "--porcelain=v2", "-z", "-uall", "--no-renames", "--ignore-submodules=dirty"),

@@ -1,6 +1,6 @@
 """What a task or a branch changed, and how a stamp is bound to that."""
 
-from sdd_hooks.model.tuples import NamedTuple
+from sdd_hooks.model.quick_typing import NamedTuple
 
 NO_BLOBS = "none"
 SUBMODULE = "160000"  # the mode of its pointer

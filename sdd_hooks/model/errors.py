@@ -1,10 +1,9 @@
 """The three ways in which a command ends without doing its job."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
+from sdd_hooks.model.quick_typing import TYPE_CHECKING, NamedTuple
 from sdd_hooks.model.step import Step, unfilled
-from sdd_hooks.model.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from sdd_hooks.model.policy import Policy

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from sdd_hooks.model.tuples import NamedTuple
+from sdd_hooks.model.quick_typing import NamedTuple
 
 MASK = "REDACTED"  # stands for a secret. Asterisks would glob when the command is pasted
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from sdd_hooks.model.evidence import Evidence, Outcome, Trial
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.review import Dismissal, Question, QuestionAnswer, Verdict
 from sdd_hooks.model.scope import Addition, Promise
 from sdd_hooks.model.text import one_line
-from sdd_hooks.model.tuples import NamedTuple
 
 
 def task_uid(task_id: str, key: str) -> str:

@@ -3,9 +3,9 @@
 from sdd_hooks.model.evidence import Run
 from sdd_hooks.model.history import Mark, task_uid
 from sdd_hooks.model.policy import Policy
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.review import Question, Verdict
 from sdd_hooks.model.scope import Scope
-from sdd_hooks.model.tuples import NamedTuple
 
 
 class StartedTask(NamedTuple):

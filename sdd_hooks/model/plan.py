@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from sdd_hooks.model.tuples import NamedTuple
+from sdd_hooks.model.quick_typing import NamedTuple
 
 # The formats whose tasks are a sentence or two, and leave files and tests to the rest of the plan.
 CHECKLISTS = ("spec-kit", "kiro", "openspec", "cursor", "task-master")

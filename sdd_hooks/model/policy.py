@@ -1,6 +1,6 @@
 """The repository's policy, with its defaults."""
 
-from sdd_hooks.model.tuples import NamedTuple
+from sdd_hooks.model.quick_typing import NamedTuple
 
 POLICY_FILE = ".sdd-hooks.toml"
 PRE_COMMIT_CONFIG = ".pre-commit-config.yaml"

@@ -3,7 +3,7 @@
 import re
 from zlib import crc32
 
-from sdd_hooks.model.tuples import NamedTuple
+from sdd_hooks.model.quick_typing import NamedTuple
 
 TASK_STAGES = ("spec", "quality")
 FINAL = "final"  # the last stage, and the name under which its fixes are started and stamped

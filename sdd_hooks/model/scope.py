@@ -1,6 +1,6 @@
 """What a task may touch."""
 
-from sdd_hooks.model.tuples import NamedTuple
+from sdd_hooks.model.quick_typing import NamedTuple
 
 STATED = "stated, as the task names no file"
 

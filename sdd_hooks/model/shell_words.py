@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import TypeAlias
 
-from sdd_hooks.model.tuples import NamedTuple
+from sdd_hooks.model.quick_typing import NamedTuple
 
 _BLANK = re.compile(r"(?:[ \t\r]|\\\r?\n)*+(?:#[^\n]*)?")
 _REDIRECTION = re.compile(r"\d*+(<<<|<<-|<<|&>>?|>>|[<>]&|>\||<>|[<>](?!\())[ \t]*")

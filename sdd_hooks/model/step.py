@@ -2,8 +2,8 @@
 
 import re
 
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.text import quote
-from sdd_hooks.model.tuples import NamedTuple
 
 PROGRAM = "sdd-hooks"
 

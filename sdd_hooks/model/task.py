@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable
 from itertools import zip_longest
-from typing import TypeVar
 
 from sdd_hooks.model.diff import Diff
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import Commit, Maker, Mark, Stamp
 from sdd_hooks.model.ledger import StartedTask
+from sdd_hooks.model.quick_typing import NamedTuple, TypeVar
 from sdd_hooks.model.review import FINAL, TASK_STAGES, Question
 from sdd_hooks.model.scope import Addition
-from sdd_hooks.model.tuples import NamedTuple
 
 _T = TypeVar("_T")
 

@@ -5,9 +5,9 @@ Parsers are loaded only for a file that differs in nothing else, which a passing
 
 import re
 from collections.abc import Callable, Iterator
-from typing import Any
 
 from sdd_hooks.model.file_kinds import ending_of, is_prose, is_test, language
+from sdd_hooks.model.quick_typing import Any
 
 _Gap = tuple[str, str, str]  # white space, the character after it, and the kind of that character
 # Here a line may be broken anywhere, or only where no statement can end.

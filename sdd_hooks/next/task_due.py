@@ -6,9 +6,9 @@ from sdd_hooks.forges.remote import is_on_a_forge
 from sdd_hooks.git import refs, repo, trees, worktree
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.step import Blank, Step, sdd, shell
 from sdd_hooks.model.task import Task
-from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.next import scope_ways, task_ways
 from sdd_hooks.rules.facts import Facts
 from sdd_hooks.rules.judge import Gate, judge

@@ -8,11 +8,11 @@ from sdd_hooks.model.errors import Refusal, Violation
 from sdd_hooks.model.evidence import Outcome
 from sdd_hooks.model.file_kinds import changes_code_and_tests
 from sdd_hooks.model.policy import Policy
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.step import Blank, Step, sdd, shell
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import listed
-from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.next.scope_ways import fit_to_state
 from sdd_hooks.rules import evidence
 from sdd_hooks.rules.facts import Tested

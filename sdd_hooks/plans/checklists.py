@@ -4,7 +4,7 @@ import re
 from itertools import takewhile
 
 from sdd_hooks.model.plan import Plan
-from sdd_hooks.model.tuples import NamedTuple
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.plans.document import Document, Item
 from sdd_hooks.plans.tasks import CHECKBOX, TASK_WORD, TICKS, Found, make_plan, undecorated
 

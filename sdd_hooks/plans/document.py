@@ -5,8 +5,8 @@ import unicodedata
 from itertools import pairwise
 
 from sdd_hooks.model.plan import Doubt
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.text import indent
-from sdd_hooks.model.tuples import NamedTuple
 
 # Structure and paths are read from the start of a line. The task's text keeps all of it.
 MAX_PROSE_CHARS = 4000

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.text import indent
-from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.plans.document import Passage
 from sdd_hooks.plans.words import (
     CODE_SPAN,

@@ -5,7 +5,7 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 
 from sdd_hooks.model.plan import Plan
-from sdd_hooks.model.tuples import NamedTuple
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.plans.document import Document, Heading, Item, Passage
 from sdd_hooks.plans.files import file_list
 from sdd_hooks.plans.tasks import (

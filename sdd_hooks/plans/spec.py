@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from sdd_hooks.model.patterns import is_absolute, is_glob, matches
 from sdd_hooks.model.plan import Plan, PlanTask
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.task import distinct
-from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.plans.document import Document, Heading, parse_document, passage_of
 from sdd_hooks.plans.files import mentioned_paths
 from sdd_hooks.plans.tasks import CHECKBOX

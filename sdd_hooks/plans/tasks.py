@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from sdd_hooks.model.file_kinds import has_known_ending, language
 from sdd_hooks.model.patterns import is_absolute
 from sdd_hooks.model.plan import Box, Plan, PlanTask, task_id
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.task import distinct
-from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.plans.document import Document, Passage, passage_of
 from sdd_hooks.plans.files import Entry, file_list, headline_paths, mentioned_paths
 from sdd_hooks.plans.words import base_folder, staged_paths

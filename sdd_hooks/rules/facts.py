@@ -1,11 +1,11 @@
 """The judge's input. It is gathered beforehand, in `state/facts/`, so that no rule starts git."""
 
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
 
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import Commit, RemovedTask
 from sdd_hooks.model.policy import Policy
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.review import Verdict
 from sdd_hooks.model.scope import Admission
 from sdd_hooks.model.task import Task

@@ -10,8 +10,8 @@ from typing import BinaryIO
 
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.evidence import Counts
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.text import clock, command_line, one_line
-from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.runners.cause import missing_program
 from sdd_hooks.runners.environment import in_project
 from sdd_hooks.runners.group import process_group

@@ -5,7 +5,7 @@ import functools
 import re
 from collections.abc import Callable
 
-from sdd_hooks.model.tuples import NamedTuple
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.runners.parsers import (
     Parser,
     Stream,

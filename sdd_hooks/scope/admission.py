@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from sdd_hooks.model.diff import Change, is_submodule
 from sdd_hooks.model.file_kinds import is_bookkeeping, is_runner_config, is_test
@@ -18,6 +17,7 @@ from sdd_hooks.model.patterns import (
 )
 from sdd_hooks.model.plan import Plan, PlanTask
 from sdd_hooks.model.policy import POLICY_FILE, PRE_COMMIT_CONFIG, Policy
+from sdd_hooks.model.quick_typing import TYPE_CHECKING
 from sdd_hooks.model.scope import Admission, Promise, Scope
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.scope.companions import companionship

@@ -1,6 +1,6 @@
 """What the demo does and says, and what each of its commands must answer."""
 
-from typing import NamedTuple
+from sdd_hooks.model.quick_typing import NamedTuple
 
 
 class TypedLine(NamedTuple):

@@ -8,7 +8,6 @@ import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import takewhile
-from typing import NamedTuple
 
 from sdd_hooks.git import setup as git
 from sdd_hooks.git.disk import state_path
@@ -19,6 +18,7 @@ from sdd_hooks.model import steps, text
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.programs import PROGRAMS
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.shell_words import WRITE, Script, SimpleCommand, parse
 from sdd_hooks.model.step import Blank, Step, sdd, shell
 from sdd_hooks.model.text import listed, one_line, shown

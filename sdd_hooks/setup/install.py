@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import tomli_w
 
@@ -18,6 +17,7 @@ from sdd_hooks.model.errors import Refusal, RefusedError
 from sdd_hooks.model.file_kinds import CONFIGURATION_PLACES, SET_UP
 from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.programs import Program
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.step import Step, sdd, shell
 from sdd_hooks.model.text import shown
 from sdd_hooks.rules.ownership import hook_missing

@@ -5,10 +5,10 @@ import os
 import re
 from importlib import metadata
 from pathlib import Path
-from typing import NamedTuple
 
 from sdd_hooks.git.setup import remote_head
 from sdd_hooks.model.errors import CannotRunError, UsageError
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.step import Blank, sdd
 from sdd_hooks.model.text import command_line, one_line, quote
 from sdd_hooks.runners.environment import absolute_command

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from sdd_hooks.model.file_kinds import TEST_NAME
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.text import indent
-from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.signals.source import Source, Spot, pattern
 
 _ANNOTATION = r"\s*(?:@(?!test )[\w.:]+(?:\(.*(?<!\) \{)| :.*| \w+: .*)?|#?\[.*[](,])$"

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from sdd_hooks.model.file_kinds import GENERATED
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.text import plural
-from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.signals import old_tests, settings, signal
 from sdd_hooks.signals.languages import language_of
 from sdd_hooks.signals.signal import Signal, quoted

@@ -4,7 +4,7 @@
 insides of strings are blank. `directive` is matched against comments.
 """
 
-from sdd_hooks.model.tuples import NamedTuple
+from sdd_hooks.model.quick_typing import NamedTuple
 
 
 class Language(NamedTuple):

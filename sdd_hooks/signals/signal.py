@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from sdd_hooks.model.evidence import Evidence, Outcome, fuller_runs
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.text import one_line, plural, shown
-from sdd_hooks.model.tuples import NamedTuple
 
 UNDELIVERED = "undelivered"
 TESTS_REMOVED = "tests-removed"

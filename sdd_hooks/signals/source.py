@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from itertools import accumulate
 
 from sdd_hooks.model.file_kinds import is_test_code
-from sdd_hooks.model.tuples import NamedTuple
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.signals.languages import Language
 
 _LONGEST_LINE = 500  # of which more is never looked at

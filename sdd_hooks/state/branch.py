@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from sdd_hooks.git import merges
 from sdd_hooks.git.commits import merge_base, require_whole, tree_of
@@ -17,6 +16,7 @@ from sdd_hooks.model.errors import CannotRunError, require_filled_in
 from sdd_hooks.model.history import Commit
 from sdd_hooks.model.ledger import BranchState, Ledger, StartedTask
 from sdd_hooks.model.policy import Policy
+from sdd_hooks.model.quick_typing import TYPE_CHECKING
 from sdd_hooks.model.scope import Scope
 from sdd_hooks.model.step import Blank, shell
 from sdd_hooks.model.task import Subject, Task

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from sdd_hooks.git import refs
 from sdd_hooks.model import steps
 from sdd_hooks.model.ledger import StartedTask
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.step import Blank, Step, sdd, shell
 from sdd_hooks.model.task import Task, distinct
-from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.state import task_scope
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.store import history, ledger

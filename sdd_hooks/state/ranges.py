@@ -7,9 +7,9 @@ from sdd_hooks.git.repo import Repo
 from sdd_hooks.git.trunk import Trunk, look_up, onto_key, upstream_base
 from sdd_hooks.model.errors import CannotRunError, UsageError
 from sdd_hooks.model.policy import Policy
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.step import Blank, sdd, shell
 from sdd_hooks.model.text import listed
-from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.store import history
 from sdd_hooks.store.policy import committed_policy, trunk_named_in
 

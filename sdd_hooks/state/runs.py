@@ -8,7 +8,7 @@ from sdd_hooks.model.diff import Change
 from sdd_hooks.model.evidence import Run
 from sdd_hooks.model.file_kinds import LOCKFILES, bears_on_tests, without_litter
 from sdd_hooks.model.patterns import fixed_part
-from sdd_hooks.model.tuples import NamedTuple
+from sdd_hooks.model.quick_typing import NamedTuple
 
 _AS_IN_THE_TREE = "?"
 _CONTENTS_KEPT = 8

@@ -12,10 +12,10 @@ from sdd_hooks.model.ledger import StartedTask
 from sdd_hooks.model.patterns import is_glob
 from sdd_hooks.model.plan import Plan, find_task
 from sdd_hooks.model.policy import Policy
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.review import FINAL, Question
 from sdd_hooks.model.scope import STATED, Addition, Scope
 from sdd_hooks.model.task import Task, distinct
-from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.plans.identity import plain_key, revised
 from sdd_hooks.scope.admission import PROTECTED, may_state_files, promises, swept_folders
 from sdd_hooks.state import plan_choice

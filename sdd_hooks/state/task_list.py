@@ -10,9 +10,9 @@ from sdd_hooks.model.file_kinds import is_test
 from sdd_hooks.model.history import RemovedTask, task_uid
 from sdd_hooks.model.ledger import StartedTask
 from sdd_hooks.model.plan import Plan, PlanTask, find_task, task_id
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.task import Task
-from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.plans import identity
 from sdd_hooks.plans.identity import PlanOutline
 from sdd_hooks.rules.ownership import not_started

@@ -8,8 +8,8 @@ from glob import escape, glob
 
 from sdd_hooks.git.disk import locked, replace_file, state_path
 from sdd_hooks.git.repo import Repo
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.review import WORKERS, stages_of
-from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.store.ledger import decode, encode
 
 _FILE = "dispatch.json"

@@ -11,8 +11,8 @@ import shlex
 from sdd_hooks.git import programs
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.policy import PRE_COMMIT_CONFIG
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.text import read_text
-from sdd_hooks.model.tuples import NamedTuple
 
 HOOK_IDS = {"pre-commit": "sdd-scope", "commit-msg": "sdd-report", "pre-push": "sdd-verify"}
 STAGES = tuple(HOOK_IDS)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, suppress
 from functools import cache
 from types import UnionType
-from typing import Any, get_args, get_origin
 
 from sdd_hooks.git import disk
 from sdd_hooks.git.disk import replace_file, state_path
@@ -15,6 +14,7 @@ from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.ledger import BranchState, Ledger, StartedTask
 from sdd_hooks.model.plan import Plan
+from sdd_hooks.model.quick_typing import Any
 from sdd_hooks.model.step import shell
 
 LEDGER_VERSION = 2
@@ -148,8 +148,12 @@ def decode(kind: Any, value: Any) -> Any:
 def _shape(kind: Any) -> tuple[Any, tuple[Any, ...], list[tuple[str, Any]], dict[str, Any]]:
     """Return a type's origin and arguments, and a record's fields and tables."""
     fields = [*kind.__annotations__.items()] if hasattr(kind, "_fields") else []
-    tables: dict[str, Any] = {key: {} for key, each in fields if get_origin(each) is dict}
-    return get_origin(kind), get_args(kind), fields, tables
+    tables: dict[str, Any] = {key: {} for key, each in fields if _origin(each) is dict}
+    return _origin(kind), getattr(kind, "__args__", ()), fields, tables
+
+
+def _origin(kind: Any) -> Any:
+    return getattr(kind, "__origin__", type(kind))
 
 
 def read_ledger(repo: Repo) -> Ledger:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from sdd_hooks.model import steps
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.step import Word
-from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.store import stamps, trailers
 from sdd_hooks.store.trailers import BLANK, Trailer
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import Any
 
 from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.history import Stamp
+from sdd_hooks.model.quick_typing import Any
 from sdd_hooks.model.review import Finding, Verdict
 from sdd_hooks.store import schemas
 from sdd_hooks.store.stamps import VERDICT_KEYS

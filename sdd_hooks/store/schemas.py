@@ -2,9 +2,8 @@
 
 import os
 from functools import cache
-from typing import TYPE_CHECKING, Any
 
-from sdd_hooks.model.tuples import NamedTuple
+from sdd_hooks.model.quick_typing import TYPE_CHECKING, Any, NamedTuple
 from sdd_hooks.store import validators
 
 if TYPE_CHECKING:

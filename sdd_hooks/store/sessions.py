@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from sdd_hooks.git.disk import replace_file, state_path
 from sdd_hooks.model.errors import CannotRunError
-from sdd_hooks.model.tuples import NamedTuple
+from sdd_hooks.model.quick_typing import NamedTuple
 
 _FILE = "sessions.json"
 

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from typing import Any
 
 from sdd_hooks.git.diffs import FINGERPRINT_VERSION
 from sdd_hooks.model.evidence import Counts, Outcome, Trial
 from sdd_hooks.model.history import Excuse, Maker, Mark, RemovedTask, Shipped, Stamp
+from sdd_hooks.model.quick_typing import Any, NamedTuple
 from sdd_hooks.model.review import (
     FINDING_ID,
     SEVERITIES,
@@ -21,7 +21,6 @@ from sdd_hooks.model.review import (
 )
 from sdd_hooks.model.scope import Addition, Promise
 from sdd_hooks.model.text import one_line
-from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.store import trailers
 from sdd_hooks.store.trailers import Trailer
 

@@ -9,9 +9,9 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
 from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.model.quick_typing import Any
 
 Validator = Callable[[object], object]  # raises ValueError for a document that it does not accept
 

@@ -9,7 +9,7 @@ from operator import itemgetter
 from sdd_hooks.git import diffs, worktree
 from sdd_hooks.model.diff import Edit
 from sdd_hooks.model.file_kinds import GENERATED, LOCKFILES
-from sdd_hooks.model.tuples import NamedTuple
+from sdd_hooks.model.quick_typing import NamedTuple
 
 _MOST_LINES = 2_000  # of one file
 _MOST_CHARS = 500  # of one line

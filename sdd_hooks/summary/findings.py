@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from sdd_hooks.model.history import Stamp, task_uid
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.review import FINAL, Dismissal, Finding, Verdict
-from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.state.branch import Branch
 
 BACKUPS = "refs/sdd-hooks/backup"  # where `fold` keeps the commits that it replaced

@@ -8,10 +8,10 @@ from sdd_hooks.model.evidence import Evidence
 from sdd_hooks.model.file_kinds import CONFIGURATION_PLACES, is_source
 from sdd_hooks.model.history import Commit, RemovedTask
 from sdd_hooks.model.policy import POLICY_FILE, Policy
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.review import UNVERIFIED
 from sdd_hooks.model.task import Task, distinct
 from sdd_hooks.model.text import cut, listed, one_line, shown
-from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.rules.facts import Unowned
 from sdd_hooks.rules.ownership import exemption, is_declared
 from sdd_hooks.signals.signal import Signal

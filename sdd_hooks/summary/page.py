@@ -16,8 +16,8 @@ from pygments.token import Token
 from pygments.util import ClassNotFound
 
 from sdd_hooks.model.diff import Edit
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.text import plural
-from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.plans.identity import PlanOutline
 from sdd_hooks.signals.signal import ASSERTIONS_REMOVED, TESTS_REMOVED
 from sdd_hooks.state.facts.range_facts import RangeFacts

@@ -1,9 +1,9 @@
 """What a range asks its reader to weigh, before any of it is put into a document."""
 
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.review import FINAL, UNVERIFIED
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import plural
-from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.state.facts.range_facts import RangeFacts
 from sdd_hooks.summary import notices
 from sdd_hooks.summary.findings import Tracked, replay

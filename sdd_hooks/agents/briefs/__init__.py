@@ -1,13 +1,13 @@
 """A self-contained prompt for each role, made from the plan, history and the ledger."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from sdd_hooks.agents.briefs import budget, template
 from sdd_hooks.agents.briefs.markup import estimate_tokens
 from sdd_hooks.agents.briefs.material import find_material
 from sdd_hooks.agents.briefs.reply_form import STATUS_FORMAT, reply_form
 from sdd_hooks.agents.briefs.sections import Sections
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.review import BOTH, STAGES, WORKERS
 from sdd_hooks.rules.judge import Gate
 from sdd_hooks.state.task_list import TaskList

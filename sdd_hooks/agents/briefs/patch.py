@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter, itemgetter
-from typing import NamedTuple
 
 from sdd_hooks.agents.briefs.markup import first_lines, visible, weight
 from sdd_hooks.git import diffs, objects
 from sdd_hooks.model.diff import Edit, object_of
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.summary import changes
 
 _MOST_RESTARTS = 10  # passing over a file that does not fit costs a new git process

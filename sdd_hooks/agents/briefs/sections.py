@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 from sdd_hooks.agents.briefs import record
 from sdd_hooks.agents.briefs.markup import bullets, paragraphs, section, visible
@@ -11,6 +10,7 @@ from sdd_hooks.agents.briefs.material import Material
 from sdd_hooks.agents.briefs.procedure import procedure
 from sdd_hooks.model import steps
 from sdd_hooks.model.diff import Edit
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.review import UNVERIFIED, WORKERS, Finding
 from sdd_hooks.model.text import MOST_LISTED, listed, one_line, shown
 from sdd_hooks.plans.spec import cited_requirements

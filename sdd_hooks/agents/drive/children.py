@@ -5,11 +5,12 @@ import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from tempfile import TemporaryFile
-from typing import IO, NamedTuple
+from typing import IO
 
 from sdd_hooks.agents.drive.journal import Journal
 from sdd_hooks.git.disk import locked, state_path
 from sdd_hooks.git.repo import Repo
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.runners import group as groups
 from sdd_hooks.runners.group import Group
 

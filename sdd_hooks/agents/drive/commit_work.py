@@ -5,7 +5,6 @@ import re
 import shutil
 from collections.abc import Iterable
 from hashlib import sha256
-from typing import NamedTuple
 
 from sdd_hooks.agents.drive import children, route, uncommitted
 from sdd_hooks.agents.drive.journal import Job, Journal
@@ -19,6 +18,7 @@ from sdd_hooks.git.worktree import Snapshot
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal
 from sdd_hooks.model.ledger import StartedTask
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.review import actor_for
 from sdd_hooks.model.step import Step, shell
 from sdd_hooks.model.task import Task

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from sdd_hooks.git.disk import locked, replace_file, state_path
 from sdd_hooks.git.repo import Repo
@@ -13,6 +13,7 @@ from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError
 from sdd_hooks.model.ledger import Ledger
 from sdd_hooks.model.plan import Plan
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.step import shell
 from sdd_hooks.model.task import Task
 from sdd_hooks.store.ledger import decode, encode

@@ -1,8 +1,7 @@
 """The tasks that a drive has before it, read afresh from history and the ledger."""
 
-from typing import NamedTuple
-
 from sdd_hooks.model.policy import Policy
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.review import BOTH, FINAL, TASK_STAGES
 from sdd_hooks.model.task import Task
 from sdd_hooks.rules.reviews import Reviews

@@ -4,8 +4,8 @@ import posixpath
 import re
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
 
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.shell_words import Script, SimpleCommand, parse
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)\+?=(.*)", re.DOTALL)

@@ -4,10 +4,10 @@ import posixpath
 import re
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
 
 from sdd_hooks.agents.guard.shell_calls import Invocation, calls
 from sdd_hooks.model.programs import BY_HOOK, PROGRAMS
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.shell_words import WRITE
 
 

@@ -1,7 +1,9 @@
 """What an agent program tells us and what we answer, in words that all the programs share."""
 
 import json
-from typing import Any, NamedTuple
+from typing import Any
+
+from sdd_hooks.model.quick_typing import NamedTuple
 
 Json = dict[str, Any]
 

@@ -1,9 +1,10 @@
 """A headless run of an agent program: how it is started, and what its output comes to."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 from sdd_hooks.agents.programs.events import Json
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.text import one_line
 
 SCHEMA_VARIABLE = "SDD_REPLY_SCHEMA"  # names a file that holds the reply's strict schema

@@ -1,10 +1,10 @@
 """From an implementer's reply to its status and its requests."""
 
 import re
-from typing import NamedTuple
 
 from sdd_hooks.agents.replies.grades import is_nothing
 from sdd_hooks.agents.replies.lines import Line, UnreadableError, clipped, pattern, read_lines
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.scope import Addition
 from sdd_hooks.model.text import one_line
 

@@ -2,9 +2,9 @@
 
 import re
 import textwrap
-from typing import NamedTuple
 
 from sdd_hooks.agents.programs.runs import MAX_REPLY_BYTES
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.review import MAX_FINDING_CHARS, Finding
 from sdd_hooks.model.text import one_line
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 from sdd_hooks.agents.replies.document import as_prose
 from sdd_hooks.agents.replies.findings import earlier_status, make_finding, read_findings
@@ -12,6 +11,7 @@ from sdd_hooks.agents.replies.lines import Line, UnreadableError, read_lines, un
 from sdd_hooks.agents.replies.outline import Node, read_outline
 from sdd_hooks.agents.replies.statements import RESERVES, RETRACTS, UNREAD, Statement, affirms
 from sdd_hooks.model.errors import Refusal, RefusedError
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.review import FINDING_ID, UNVERIFIED, Finding, Verdict
 from sdd_hooks.model.step import Blank, sdd
 from sdd_hooks.model.text import one_line

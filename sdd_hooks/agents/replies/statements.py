@@ -4,9 +4,9 @@ A pass must be in known words. The nearer to it a doubt stands, the less it take
 """
 
 import re
-from typing import NamedTuple
 
 from sdd_hooks.agents.replies.lines import UnreadableError, pattern
+from sdd_hooks.model.quick_typing import NamedTuple
 
 _STAGED = ("spec", "quality", "final", "round")
 _FIRM = (*_STAGED, "closing", "verdict")  # the labels that only a review's verdict has

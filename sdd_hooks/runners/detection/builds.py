@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from posixpath import dirname, join, relpath
 
 from sdd_hooks.model.patterns import above, is_within
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.text import quote, read_text
-from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.runners.detection import scripts
 from sdd_hooks.runners.detection.tree import Suite, Tree, listed_under, named
 

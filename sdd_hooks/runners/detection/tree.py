@@ -10,7 +10,7 @@ from posixpath import basename, join
 from sdd_hooks.git.worktree import tracked_paths
 from sdd_hooks.model.file_kinds import DEPENDENCIES, TEST_DATA, TEST_NAME, language
 from sdd_hooks.model.patterns import above, is_within
-from sdd_hooks.model.tuples import NamedTuple
+from sdd_hooks.model.quick_typing import NamedTuple
 
 _TESTS = r"test|jest|mocha|rspec|phpunit|ginkgo|\b(?:[tn]ox|mvnw?|gradlew?|rake)\b"
 _MAX_PARTS = 2000  # folders whose build files are read

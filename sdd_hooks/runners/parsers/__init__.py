@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from sdd_hooks.model.evidence import Counts
-from sdd_hooks.model.tuples import NamedTuple
+from sdd_hooks.model.quick_typing import NamedTuple
 
 Handler = TypeVar("Handler", bound=Callable[..., None])
 

@@ -2,8 +2,9 @@
 
 import json
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.setup.editing.files import newline_of
 
 _STRING = r'"(?:[^"\\]|\\.)*"'

@@ -6,7 +6,7 @@ from contextlib import suppress
 from sdd_hooks.git.refs import DETACHED
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.errors import CannotRunError
-from sdd_hooks.model.tuples import NamedTuple
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.setup.editing import files
 from sdd_hooks.setup.editing.files import Edits
 from sdd_hooks.setup.editing.yaml_text import LayoutError

@@ -17,9 +17,9 @@ from sdd_hooks.git.repo import Repo
 from sdd_hooks.model import text
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.policy import PRE_COMMIT_CONFIG
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.step import sdd
 from sdd_hooks.model.text import one_line
-from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.setup import hook_config
 from sdd_hooks.setup.editing import files
 from sdd_hooks.setup.editing.yaml_text import LayoutError

@@ -6,9 +6,9 @@ from sdd_hooks.git.commits import require_whole
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.history import RemovedTask
 from sdd_hooks.model.ledger import Rejection
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.review import FINAL
 from sdd_hooks.model.task import Subject
-from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.rules.facts import Facts, Tested
 from sdd_hooks.rules.reviews import Reviews
 from sdd_hooks.state.facts import work_facts

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from sdd_hooks.model.evidence import Outcome
 from sdd_hooks.model.ledger import KnownCommand
 from sdd_hooks.model.policy import Policy
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.text import command_line
-from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.rules import evidence
 from sdd_hooks.state.branch import Branch
 

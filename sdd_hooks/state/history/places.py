@@ -11,7 +11,7 @@ from zlib import crc32
 from sdd_hooks.git import diffs
 from sdd_hooks.model.diff import Diff
 from sdd_hooks.model.history import Stamp
-from sdd_hooks.model.tuples import NamedTuple
+from sdd_hooks.model.quick_typing import NamedTuple
 
 _MOST_STAMPED = 32
 _HUNK = re.compile(rb"(?m)^@@ -(\d+)(?:,(\d+))? ")

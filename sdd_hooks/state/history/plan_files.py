@@ -8,7 +8,7 @@ from sdd_hooks.git import objects, repo
 from sdd_hooks.model.diff import Change, object_of
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.plan import Plan
-from sdd_hooks.model.tuples import NamedTuple
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.plans.places import is_plan_path, is_spec_path
 
 _NOTE = (

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from sdd_hooks.git import diffs, objects
 from sdd_hooks.model.history import RemovedTask, name_for_skipping
 from sdd_hooks.model.plan import Plan
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.task import Task
-from sdd_hooks.model.tuples import NamedTuple
 from sdd_hooks.plans import identity
 from sdd_hooks.plans.identity import PlanOutline
 from sdd_hooks.plans.places import is_plan_path

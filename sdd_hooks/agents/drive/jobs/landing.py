@@ -1,7 +1,5 @@
 """Moving a task's commits and files onto the user's branch and checkout, or off them."""
 
-from typing import NamedTuple
-
 from sdd_hooks.agents.drive import uncommitted
 from sdd_hooks.agents.drive.jobs.records import FINISHED, STUCK
 from sdd_hooks.agents.drive.jobs.task_worktree import TaskWorktree
@@ -10,6 +8,7 @@ from sdd_hooks.git import checkouts, commits, merges, trees, user_files, writing
 from sdd_hooks.model import steps
 from sdd_hooks.model.diff import is_submodule
 from sdd_hooks.model.errors import Refusal, RefusedError
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import listed
 from sdd_hooks.state.branch import Branch

@@ -7,7 +7,7 @@ import sys
 import threading
 from contextlib import suppress
 from queue import SimpleQueue
-from typing import Any, NamedTuple
+from typing import Any
 
 from sdd_hooks.agents.drive.jobs.task_worktree import TaskWorktree
 from sdd_hooks.agents.drive.log import Activity, Log
@@ -16,6 +16,7 @@ from sdd_hooks.agents.drive.turns.failures import PauseError
 from sdd_hooks.git import programs
 from sdd_hooks.git.disk import locked, replace_file
 from sdd_hooks.model.plan import Plan
+from sdd_hooks.model.quick_typing import NamedTuple
 
 _PROGRAM = (sys.executable, "-P", "-X", "utf8", "-m", "sdd_hooks.agents.drive.job_process")
 

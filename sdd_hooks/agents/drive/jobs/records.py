@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from sdd_hooks.agents.drive.journal import load
 from sdd_hooks.git.disk import state_path
 from sdd_hooks.git.repo import Repo
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.state.branch import Branch
 
 FILE = "lane.json"

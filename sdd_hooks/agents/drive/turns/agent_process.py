@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 from sdd_hooks.agents.drive import children
 from sdd_hooks.agents.drive.journal import Journal
@@ -16,6 +16,7 @@ from sdd_hooks.agents.programs import presets
 from sdd_hooks.agents.programs.runs import Envelope, News
 from sdd_hooks.agents.replies.envelopes import Reader
 from sdd_hooks.git.checkouts import PRINT_HEAD
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.text import one_line
 from sdd_hooks.runners.group import Group, process_group
 

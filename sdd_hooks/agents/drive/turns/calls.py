@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
 
 from sdd_hooks.agents.briefs import compose
 from sdd_hooks.agents.drive import agent_commands
@@ -30,6 +29,7 @@ from sdd_hooks.git import programs
 from sdd_hooks.git.disk import replace_file
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError, refuse_if_any
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.review import WORKERS, Verdict, actor_for, stages_of
 from sdd_hooks.model.step import Step, shell
 from sdd_hooks.model.text import clock, one_line, plural

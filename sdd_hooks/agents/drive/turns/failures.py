@@ -2,12 +2,12 @@
 
 import re
 from enum import Enum, auto
-from typing import NamedTuple
 
 from sdd_hooks.agents.drive.turns.agent_process import Reply
 from sdd_hooks.agents.programs.presets import WORDING
 from sdd_hooks.agents.replies.envelopes import opened
 from sdd_hooks.model.errors import Refusal, StopError
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.text import one_line
 
 _MAX_REASON_CHARS = 500

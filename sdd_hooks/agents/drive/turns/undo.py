@@ -3,7 +3,6 @@
 import os
 import shutil
 from collections.abc import Callable, Collection
-from typing import NamedTuple
 
 from sdd_hooks.agents.drive import children, route, uncommitted
 from sdd_hooks.agents.drive.journal import WORKTREES, Journal, Turn, mark_of
@@ -19,6 +18,7 @@ from sdd_hooks.model.errors import CannotRunError, Refusal
 from sdd_hooks.model.file_kinds import is_litter
 from sdd_hooks.model.history import Commit, task_uid
 from sdd_hooks.model.ledger import BranchState, StartedTask
+from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.review import WORKERS
 from sdd_hooks.model.step import Step, shell
 from sdd_hooks.model.task import distinct

@@ -5,11 +5,11 @@ import typing
 
 import pytest
 
-from sdd_hooks.model import tuples
+from sdd_hooks.model import quick_typing
 from sdd_hooks.model.step import Blank
 
 
-@pytest.fixture(params=[typing.NamedTuple, tuples.NamedTuple])
+@pytest.fixture(params=[typing.NamedTuple, quick_typing.NamedTuple])
 def point(request):
     class Point(request.param):
         x: int
