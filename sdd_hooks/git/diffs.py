@@ -4,12 +4,12 @@ import codecs
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from hashlib import sha256
 from itertools import groupby
 
 from sdd_hooks.git import objects, process
 from sdd_hooks.model.diff import Change, Edit, is_submodule, object_of
 from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.model.hashing import sha256
 from sdd_hooks.model.step import shell
 
 TreePair = tuple[str, str]

@@ -7,8 +7,8 @@ plan was, the plan's title, the task's title, and a sample of the other tasks' t
 import os
 import re
 from collections.abc import Sequence
-from hashlib import sha256
 
+from sdd_hooks.model.hashing import sha256
 from sdd_hooks.model.plan import Plan, PlanTask
 from sdd_hooks.model.scope import Addition, Scope
 from sdd_hooks.model.task import Task

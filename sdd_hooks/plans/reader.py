@@ -7,6 +7,7 @@ from functools import cache
 from sdd_hooks import __version__
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, UsageError
+from sdd_hooks.model.hashing import sha256
 from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.step import sdd
 from sdd_hooks.model.text import shown
@@ -48,8 +49,6 @@ def read_plan(path: str) -> Plan:
 
 def reading_key(path: str, text: str) -> str:
     """Return a name for what `parse_plan` makes of this text. It changes when a reader does."""
-    from hashlib import sha256
-
     return sha256(f"{__version__} {_last_changed()} {path!a} {text}".encode()).hexdigest()
 
 

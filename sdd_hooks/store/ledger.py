@@ -12,6 +12,7 @@ from sdd_hooks.git.disk import replace_file, state_path
 from sdd_hooks.git.refs import DETACHED, former_names, git_dir_of, resolve_commit, worktrees
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.model.hashing import sha256
 from sdd_hooks.model.ledger import BranchState, Ledger, StartedTask
 from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.quick_typing import Any
@@ -103,8 +104,6 @@ def write_plan_copy(repo: Repo, plan: Plan) -> str:
 
 
 def plan_copy_name(plan: Plan) -> str:
-    from hashlib import sha256
-
     return f"plan-{sha256(ascii(plan).encode()).hexdigest()[:16]}.json"
 
 
