@@ -23,7 +23,7 @@ from sdd_hooks.commands import start as starting
 from sdd_hooks.commands.status import elsewhere_notices, set_up_notices
 from sdd_hooks.git import repo
 from sdd_hooks.model import steps
-from sdd_hooks.model.file_kinds import CONFIGURATION
+from sdd_hooks.model.file_kinds import is_configuration
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import listed, one_line
 from sdd_hooks.next.commit_ways import way_onto
@@ -126,7 +126,7 @@ def _left_behind(task_list: TaskList, task: Task, completed: str | None) -> list
     dirty = branch.working_tree.content.files
     closed = task_list.in_hand(completed).task.diff.paths if completed else ()
     files = {
-        "set-up": [path for path in dirty if path in CONFIGURATION],
+        "set-up": [path for path in dirty if is_configuration(path)],
         completed: [path for path in closed if path in dirty],
     }
     return [

@@ -200,7 +200,7 @@ def _by_owner(
 def _has_changed_since(commit: str, reviews: Reviews, tip: str) -> bool:
     last = reviews.subject.head_sha
     is_later = last and merge_base(last, [commit]) != last
-    changed = diffs.between(tree_of(commit), tree_of(tip))
+    changed = diffs.between_commits(commit, tip)
     return bool(is_later and changed.keys() & reviews.diff.paths)
 
 

@@ -7,6 +7,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 
 from sdd_hooks.git import objects, process
+from sdd_hooks.git.commits import tree_of
+from sdd_hooks.git.repo import as_last_entered
 from sdd_hooks.model.diff import Change, Edit, is_submodule, object_of
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.hashing import sha256
@@ -29,10 +31,11 @@ _NO_INDEX = {"GIT_INDEX_FILE": ""}
 _CHANGES = (*_DIFF_TREE, "--stdin", "-z")
 _PATCH = (
     *("--literal-pathspecs", "-c", "core.quotePath=true", "-c", "diff.suppressBlankEmpty=false"),
-    *(*_DIFF_TREE, "-p", "--no-ext-diff", "--no-textconv", "--no-color"),
+    *(*_DIFF_TREE, "--stdin", "-p", "--no-ext-diff", "--no-textconv", "--no-color"),
     *("--diff-algorithm=patience", "--indent-heuristic"),
     "--full-index",  # we drop those ids, and shortening them takes time
 )
+_BARE = ("--bare", "-c", "core.bare=true")
 _FOR_FINGERPRINT = ("-U1", "--text")
 # Content is always prefixed with a sign or a space, so it cannot pass for one of these.
 _STRUCTURE = re.compile(
@@ -86,15 +89,13 @@ def between(old_tree: str, new_tree: str) -> dict[str, Change]:
     return changes([(old_tree, new_tree)])[old_tree, new_tree]
 
 
-def changed_among(old: str, new: str, places: Sequence[str] = ()) -> list[str]:
-    """Return the files that differ between two commits, in the given places or anywhere."""
-    return process.fields(*_DIFF_TREE, "--name-only", "-z", old, new, "--", *places, env=_NO_INDEX)
+def between_commits(old: str, new: str) -> dict[str, Change]:
+    return between(tree_of(old), tree_of(new))
 
 
-def deleted_since(old: str, new: str | None, places: Sequence[str]) -> list[str]:
-    """Return the files of a commit that are not in another one or, given none, on disk."""
-    compare = (*_DIFF_TREE, old, new) if new else ("diff-index", "--no-renames", old)
-    return process.fields(*compare, "--name-only", "-z", "--diff-filter=D", "--", *places)
+def once_between(old: str, new: str) -> list[str]:
+    """Return the files that differ between two trees, with no process that stays."""
+    return process.fields(*_DIFF_TREE, "--name-only", "-z", old, new, env=_NO_INDEX)
 
 
 def file_state(mode: str, blob: str) -> str:
@@ -179,7 +180,9 @@ def _sections(
     request = "".join(f"{old} {new}\n" for (old, new), _ in wanted)
     numbered = options[:2] != _FOR_FINGERPRINT
     position, path, keep, mid_line = -1, "", False, False
-    with process.stream(*_PATCH, "--stdin", *options, stdin=request, env=_NO_INDEX) as output:
+    # Attributes only word the heads of hunks. With no working tree, git looks for none in it.
+    bare = () if numbered else (f"--git-dir={as_last_entered().git_dir}", *_BARE)
+    with process.stream(*bare, *_PATCH, *options, stdin=request, env=_NO_INDEX) as output:
         # A block ends with a line, unless that line is too long to be anything but content.
         while block := output.read(_CHUNK) + output.readline(_CHUNK):
             done = 0

@@ -21,7 +21,7 @@ def hand_edits(repo: Repo, commit: Commit) -> list[str]:
     """Return the files in which someone decided what this merge holds."""
     with scratch_objects(repo):
         tree, conflicting = automatic_merge(*commit.parents)
-        return sorted({*conflicting, *diffs.changed_among(tree, commit.tree)})
+        return sorted({*conflicting, *diffs.once_between(tree, commit.tree)})
 
 
 def automatic_merge(first: str, *others: str) -> tuple[str, list[str]]:

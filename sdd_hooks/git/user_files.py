@@ -79,7 +79,7 @@ def _in_the_way_of_submodule(path: str, change: Change) -> list[str]:
     with chdir(path):
         if head != old or checkouts.uncommitted_files():
             return [f"{path} (a submodule)"]
-        return [f"{path}/{each}" for each in in_the_way(diffs.between(tree_of(old), tree_of(new)))]
+        return [f"{path}/{each}" for each in in_the_way(diffs.between_commits(old, new))]
 
 
 def require_clear(changes: Mapping[str, Change], who: str) -> None:
@@ -121,7 +121,7 @@ def _moves_of_submodules(changes: Mapping[str, Change]) -> list[str]:
         is_there = all(map(is_submodule, change)) and checkouts.is_checkout(path)
         if is_there and checkouts.head_of(path) == old:
             with chdir(path):
-                inner = _moves_of_submodules(diffs.between(tree_of(old), tree_of(new)))
+                inner = _moves_of_submodules(diffs.between_commits(old, new))
                 words += [os.getcwd(), old, new, new, *inner]
     return words
 

@@ -115,6 +115,12 @@ def uncommitted_paths(revision: str = "HEAD") -> list[str]:
     )
 
 
+def deleted_since(commit: str, places: Sequence[str]) -> list[str]:
+    """Return the commit's files in these places that are not on disk."""
+    compare = ("diff-index", "--no-renames", "--name-only", "-z", "--diff-filter=D")
+    return process.fields(*compare, commit, "--", *places)
+
+
 def untracked_paths() -> list[str]:
     """Return the files that git neither tracks nor ignores."""
     return process.fields("ls-files", "-zo", "--exclude-standard")

@@ -20,8 +20,7 @@ CONFIGURATION_PLACES = (
     *(program.settings for program in PROGRAMS),
     *sorted({f"{program.skills}/sdd-hooks/" for program in PROGRAMS}),
 )
-CONFIGURATION = PathList(*(f"/{place}" for place in CONFIGURATION_PLACES))
-SET_UP = PathList(".gitignore", *(f"/{place}" for place in CONFIGURATION_PLACES))
+_CONFIGURATION_FOLDERS = tuple(each for each in CONFIGURATION_PLACES if each.endswith("/"))
 
 _CODE = """
     py pyi pyw pyx js jsx mjs cjs ts tsx mts cts vue svelte astro java kt kts scala groovy gradle rb
@@ -201,6 +200,14 @@ _HAS_OWN_VERSION = PathList(
 )
 
 
+def is_configuration(path: str) -> bool:
+    return path in CONFIGURATION_PLACES or path.startswith(_CONFIGURATION_FOLDERS)
+
+
+def is_set_up(path: str) -> bool:
+    return is_configuration(path) or path.rpartition("/")[2] == ".gitignore"
+
+
 def is_litter(path: str, declared: Iterable[str] = ()) -> bool:
     """Tell whether tools or editors left this untracked file lying about.
 
@@ -326,7 +333,7 @@ def lies_with_bookkeeping(path: str, plans: Iterable[str], listed: Iterable[str]
         or path.startswith(folders)
         or any(matches(pattern, path) for pattern in listed)
     )
-    return is_there and not (is_source(path) or path in _TEST_SETTINGS or path in CONFIGURATION)
+    return is_there and not (is_source(path) or path in _TEST_SETTINGS or is_configuration(path))
 
 
 def _has_a_folder(plan: str) -> bool:
@@ -402,7 +409,7 @@ def _is_for_tests(folder: str) -> bool:
 
 def is_put_back(path: str) -> bool:
     """Tell whether it is the task's work, and not something by which that work is tested."""
-    is_ours = path in SET_UP or path.endswith(".gitattributes")
+    is_ours = is_set_up(path) or path.endswith(".gitattributes")
     return not (is_test_code(path) or is_only_check_settings(path) or is_ours)
 
 

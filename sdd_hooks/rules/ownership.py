@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 
 from sdd_hooks.model.errors import Violation
-from sdd_hooks.model.file_kinds import SET_UP
+from sdd_hooks.model.file_kinds import is_set_up
 from sdd_hooks.model.history import Commit
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.text import listed
@@ -40,7 +40,7 @@ def exemption_by_files(unowned: Unowned) -> str:
     if not others:
         what = "bookkeeping" if unowned.bookkeeping else "plans"
         return f"needs no task, since it touches only {what}"
-    if not unowned.is_in_task and all(path in SET_UP or path in unowned.notes for path in others):
+    if not unowned.is_in_task and all(is_set_up(path) or path in unowned.notes for path in others):
         return "needs no task, since it touches only plans, their documents and the set-up"
     return ""
 

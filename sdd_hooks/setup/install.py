@@ -14,7 +14,7 @@ from sdd_hooks.git.repo import JJ_RUNS_NO_HOOKS, Repo
 from sdd_hooks.git.worktree import changed_in
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import Refusal, RefusedError
-from sdd_hooks.model.file_kinds import CONFIGURATION_PLACES, SET_UP
+from sdd_hooks.model.file_kinds import CONFIGURATION_PLACES, is_set_up
 from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.programs import Program
 from sdd_hooks.model.quick_typing import NamedTuple
@@ -101,7 +101,7 @@ def _commit_step(paths: list[str]) -> Step | None:
         return None
     subject, body = "chore: set up sdd-hooks", "Git now checks scope, tests and reviews."
     words = ["git", "commit", "-m", subject, "-m", body]
-    if not all(path in SET_UP for path in known):
+    if not all(is_set_up(path) for path in known):
         words += ["-m", "Sdd-No-Task: setting up the hooks"]
     named = steps.pathspecs(known)
     return shell("git", "add", *named).then(shell(*words, *named))

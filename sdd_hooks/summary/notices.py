@@ -5,7 +5,7 @@ from typing import Any
 
 from sdd_hooks.git import diffs
 from sdd_hooks.model.evidence import Evidence
-from sdd_hooks.model.file_kinds import CONFIGURATION_PLACES, is_source
+from sdd_hooks.model.file_kinds import is_configuration, is_source
 from sdd_hooks.model.history import Commit, RemovedTask
 from sdd_hooks.model.policy import POLICY_FILE, Policy
 from sdd_hooks.model.quick_typing import NamedTuple
@@ -140,7 +140,7 @@ def of_range(found: RangeFacts) -> Iterator[Notice]:
     for merge, paths in history.early_edited_merges:
         why = "needs no review, since no plan was under way. It differs from git's own merge in"
         yield Notice("commit", f"{merge.name} {why} {listed(paths)}")
-    for path in diffs.changed_among(found.base, span.tip, CONFIGURATION_PLACES):
+    for path in filter(is_configuration, diffs.between_commits(found.base, span.tip)):
         what = "policy" if path == POLICY_FILE else "hooks"
         yield Notice("policy", f"this work changes the {what}: {path}")
     edits = plan_revisions.edits(history, found.base, span.tip)

@@ -58,7 +58,7 @@ def test_only_documents_beside_a_plan_are_bookkeeping(name):
         ),
         (kinds.is_version_file, "VERSION version.txt", "version/a.txt tools/node/version"),
         (
-            kinds.SET_UP.__contains__,
+            kinds.is_set_up,
             ".gitignore .gemini/settings.json .claude/skills/sdd-hooks/SKILL.md",
             ".gitignore/a.py lefthook.yml/a.py src/lefthook.yml .claude/skills/x/SKILL.md",
         ),

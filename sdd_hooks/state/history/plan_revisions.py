@@ -4,7 +4,8 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from sdd_hooks.git import diffs, objects
+from sdd_hooks.git import diffs, objects, worktree
+from sdd_hooks.model.diff import Change
 from sdd_hooks.model.history import RemovedTask, name_for_skipping
 from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.quick_typing import NamedTuple
@@ -16,7 +17,8 @@ from sdd_hooks.state.history import plan_files
 from sdd_hooks.state.history.diffing import plans_of
 from sdd_hooks.state.history.tasks import TaskHistory
 
-_PLAN_FILES = (":(icase)*.md", ":(icase)*.markdown", "*tasks.json")
+_ENDINGS = (".md", ".markdown", "tasks.json")
+_PLAN_FILES = [f":(icase)*{ending}" for ending in _ENDINGS]
 _SPECS = ("requirements.md", "spec.md")
 _PROGRESS = (
     r"done|complet\w+|finished|implemented|shipped|closed|to.?do|pending|open|not.started|planned"
@@ -50,13 +52,24 @@ def first_version(path: str, contents: Iterable[bytes | None], now: Plan | None)
 
 def moved_from(history: TaskHistory, base: str, tip: str | None, now: Plan) -> Plan | None:
     """Return the plan as the base has it, at a path that is gone from `tip` or the working tree."""
-    gone = _plans_among(history, base, diffs.deleted_since(base, tip, _PLAN_FILES), now.path)
+    paths = _only_in(base, tip) if tip else worktree.deleted_since(base, _PLAN_FILES)
+    gone = _plans_among(history, base, paths, now.path)
     return next((old for old in gone if identity.is_same_plan(old, now)), None)
 
 
 def _moved_to(history: TaskHistory, base: str, tip: str, old: Plan) -> Plan | None:
-    added = _plans_among(history, tip, diffs.changed_among(base, tip, _PLAN_FILES), old.path)
+    added = _plans_among(history, tip, _changed(base, tip), old.path)
     return next((new for new in added if identity.is_same_plan(old, new)), None)
+
+
+def _changed(base: str, tip: str) -> dict[str, Change]:
+    """Return the changes to the files that could be plans, going by their endings."""
+    changes = diffs.between_commits(base, tip)
+    return {path: each for path, each in changes.items() if path.lower().endswith(_ENDINGS)}
+
+
+def _only_in(base: str, tip: str) -> list[str]:
+    return [path for path, change in _changed(base, tip).items() if not change.new]
 
 
 def _plans_among(
@@ -104,7 +117,7 @@ def in_range(history: TaskHistory, base: str, tip: str) -> list[Revision]:
     for path, names in zip(changed, wanted, strict=True):
         last, *earlier = (next(contents) for _ in names)
         is_as_added = all(each in (None, last) for each in earlier)
-        if is_as_added and not diffs.deleted_since(base, tip, _PLAN_FILES):
+        if is_as_added and not _only_in(base, tip):
             continue  # which spares a hook the plan's readers
         new = plan_files.parsed(path, last)
         moved = moved_from(history, base, tip, new) if new and not earlier[0] else None
