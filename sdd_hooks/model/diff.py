@@ -1,5 +1,7 @@
 """What a task or a branch changed, and how a stamp is bound to that."""
 
+from functools import cached_property
+
 from sdd_hooks.model.quick_typing import NamedTuple
 
 NO_BLOBS = "none"
@@ -35,7 +37,7 @@ class Diff(NamedTuple):
     plan_deleted: bool = False  # the plan is left out of the edits, so this is noted apart
     bookkeeping: tuple[Edit, ...] = ()  # left out of the edits too
 
-    @property
+    @cached_property
     def paths(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(edit.path for edit in self.edits))
 

@@ -11,6 +11,7 @@ from posixpath import dirname
 MAX_WILDCARDS = 6
 
 
+@cache
 def canonical(path: str) -> str:
     """Return the one spelling of a path. The root is the empty string."""
     path = unicodedata.normalize("NFC", path).removeprefix("./").strip("/")

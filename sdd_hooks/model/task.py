@@ -1,6 +1,7 @@
 """A task, as its commits describe it."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import zip_longest
 
 from sdd_hooks.model.diff import Diff
@@ -47,7 +48,7 @@ class Task(NamedTuple):
     def is_ad_hoc(self) -> bool:
         return not (self.plan or self.is_final_fixes)
 
-    @property
+    @cached_property
     def work(self) -> list[Commit]:
         return [commit for commit in self.commits if not commit.is_record]
 
@@ -61,12 +62,12 @@ class Task(NamedTuple):
     def head_sha(self) -> str | None:
         return next((commit.sha for commit in reversed(self.work) if commit.sha), None)
 
-    @property
+    @cached_property
     def current_stamps(self) -> list[Stamp]:
         """Return the stamps that were made for the diff as it is now."""
         return [stamp for stamp in self.stamps if stamp.fingerprint == self.diff.fingerprint]
 
-    @property
+    @cached_property
     def evidence(self) -> Evidence:
         """Return what was last stamped about this very diff."""
         sound = [s for s in self.current_stamps if (s.outcomes or s.no_tests) and not s.damage]
@@ -88,11 +89,11 @@ class Task(NamedTuple):
     def makers(self) -> tuple[Maker, ...]:
         return distinct(maker for stamp in self.stamps for maker in stamp.makers)
 
-    @property
+    @cached_property
     def stamped_patterns(self) -> tuple[str, ...]:
         return distinct(pattern for stamp in self.stamps for pattern in stamp.scope)
 
-    @property
+    @cached_property
     def additions(self) -> tuple[Addition, ...]:
         pending = self.started.scope.additions if self.started else ()
         return distinct([*(added for s in self.stamps for added in s.additions), *pending])

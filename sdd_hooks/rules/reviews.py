@@ -78,7 +78,8 @@ class Reviews:
 
     def _replay(self, stamp: Stamp) -> list[tuple[str, str]]:
         """Take in a stamp's decisions, and return its rejections as the ledger would have them."""
-        self.cycles.update(dict(zip(TASK_STAGES, stamp.cycles, strict=False)))
+        for stage, count in zip(TASK_STAGES, stamp.cycles, strict=False):
+            self.cycles[stage] += count
         if stamp.rulings:
             self._rejected.clear()
             self._asked.clear()

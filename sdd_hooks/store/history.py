@@ -109,7 +109,7 @@ def _stamped(repo: Repo, revisions: list[str], landed: bool) -> _Walk:
     if known := _walks.get(key := (repo.common_dir, repo.shallow, landed, *revisions)):
         return known
     found, edges = walk(repo, revisions)
-    found = [each._replace(stamp=_read_stamp(each, landed), landed=landed) for each in found]
+    found = [Commit(*each[:7], _read_stamp(each, landed), landed) for each in found]
     if all(map(_FIXED.fullmatch, revisions)):
         _walks[key] = found, edges
         if len(_walks) > _WALKS_KEPT:
