@@ -72,7 +72,7 @@ def _read_stamp(commit: Commit, landed: bool) -> Stamp:
     stamp = stamps.read(commit.message)
     if not (stamp.base or stamp.fingerprint or stamp.decides):
         return stamp._replace(task_id="")  # typed, and never seen by the hook
-    if landed or stamp.damage or not (faults := reports.faults(stamp)):
+    if landed or stamp.damage or not (faults := reports.faults_on_record(stamp)):
         return stamp
     return stamp._replace(damage=tuple(faults))
 

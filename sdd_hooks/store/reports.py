@@ -1,7 +1,7 @@
 """Reports and review records as JSON documents, and their faults in terms of trailers."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from sdd_hooks.model.evidence import Evidence
@@ -11,7 +11,9 @@ from sdd_hooks.model.review import Finding, Verdict
 from sdd_hooks.store import schemas
 from sdd_hooks.store.stamps import VERDICT_KEYS
 
-_ANY_COMMIT = "0" * 40
+_ANY_COMMIT, _ANY_DIGEST = "0" * 40, "0" * 64
+_SPACE = re.compile(r"\s")
+_NOT_JUDGED: dict[str, Any] = dict.fromkeys(("title", "key", "blobs", "places"), "")
 _FULL_HASH = re.compile("[0-9a-f]{40}")
 _TRAILER_OF = {
     "task_id": "Sdd-Task",
@@ -99,20 +101,29 @@ def faults(stamp: Stamp, files: Iterable[str] = ()) -> list[str]:
     ]
 
 
-def _report_faults(stamp: Stamp, files: Iterable[str], is_record: bool) -> Sequence[str]:
+def _report_faults(stamp: Stamp, files: Iterable[str], is_record: bool) -> Iterator[str]:
     if is_record and not (stamp.outcomes or stamp.additions):
-        return ()
-    base = (stamp.head or _ANY_COMMIT) if is_record else stamp.base
-    # Less what cannot be at fault, a task's records mostly repeat its commit's report.
-    head = "" if _FULL_HASH.fullmatch(stamp.head) else stamp.head
-    return _faults_of_report(stamp._replace(base=base, head=head, verdicts=()), tuple(files))
-
-
-@lru_cache(maxsize=8)
-def _faults_of_report(stamp: Stamp, files: tuple[str, ...]) -> tuple[str, ...]:
-    found = []
+        return
+    stamp = stamp._replace(base=stamp.head or _ANY_COMMIT) if is_record else stamp
     for violation in schemas.violations("report", report_document(stamp, files)):
         trailer = _TRAILER_OF.get(str(violation.path[0]), "the report")
         absent = violation.problem.endswith("not ''")
-        found.append(f"{trailer} is missing" if absent else f"{trailer}: {violation}")
-    return tuple(found)
+        yield f"{trailer} is missing" if absent else f"{trailer}: {violation}"
+
+
+def faults_on_record(stamp: Stamp) -> list[str]:
+    """Do as `faults` for one of thousands, which mostly differ only in names that are sound."""
+    typical = stamp._replace(
+        task_id=stamp.task_id if _SPACE.search(stamp.task_id) else stamp.task_id and "task",
+        base=_ANY_COMMIT if _FULL_HASH.fullmatch(stamp.base) else stamp.base,
+        head=_ANY_COMMIT if _FULL_HASH.fullmatch(stamp.head) else stamp.head,
+        fingerprint=stamp.fingerprint and stamp.fingerprint[:3] + _ANY_DIGEST,
+        scope=stamp.scope and ("file",),
+        **_NOT_JUDGED,
+    )
+    return faults(stamp) if _has_faults(typical) else []
+
+
+@lru_cache(maxsize=16)
+def _has_faults(stamp: Stamp) -> bool:
+    return bool(faults(stamp))

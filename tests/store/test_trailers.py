@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from sdd_hooks.model.evidence import Counts, Outcome
 from sdd_hooks.model.history import Stamp
+from sdd_hooks.model.review import Verdict
 from sdd_hooks.model.scope import Addition
 from sdd_hooks.model.text import one_line, quote
 from sdd_hooks.store import message, reports, stamps, trailers
@@ -56,6 +57,25 @@ def test_no_message_gives_a_traceback(pairs, body):
     text = "\n".join(["subject", body, "", *(f"{key}: {value}" for key, value in pairs)])
     assert all(isinstance(fault, str) for fault in reports.faults(stamps.read(text)))
     assert message.split(text, "#").with_trailers([]).startswith("subject")
+
+
+_DIGEST = "ab" * 32
+FIELDS = {
+    "task_id": ["task-1", "", "two words"],
+    "title": ["A title", ""],
+    "base": ["a" * 40, "b" * 64, "", "abc"],
+    "head": ["c" * 40, "", "HEAD"],
+    "fingerprint": [f"v1:{_DIGEST}", f"v0:{_DIGEST}", f"v10:{_DIGEST}", ""],
+    "scope": [(), ("a.py", "b/")],
+    "outcomes": [(), *((Outcome("pytest", True, True, Counts(*n)),) for n in [(1,), (0,), (1, 1)])],
+    "verdicts": [(), *((Verdict("spec", passed, "ana"),) for passed in (True, False))],
+}
+
+
+@settings(max_examples=500)
+@given(st.builds(Stamp, **{name: st.sampled_from(values) for name, values in FIELDS.items()}))
+def test_a_stamp_on_record_has_the_faults_that_it_would_have_had_when_written(stamp):
+    assert reports.faults_on_record(stamp) == reports.faults(stamp)
 
 
 @given(st.text(min_size=1), st.text().map(one_line).filter(bool))
