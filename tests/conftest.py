@@ -2,6 +2,7 @@ import fcntl
 import importlib
 import pkgutil
 import shutil
+import signal
 import subprocess
 
 import pytest
@@ -13,6 +14,8 @@ from sdd_hooks.store import schemas
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+# A shell's background job ignores it, and so would each command that a test interrupts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
