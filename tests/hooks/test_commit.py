@@ -14,6 +14,13 @@ def ready(repo):
     return repo
 
 
+def test_a_commit_that_passes_loads_nothing_heavy(ready):
+    done = ready.commit(PYTHONPROFILEIMPORTTIME="1").ok()
+    imported = {line.rpartition("|")[2].strip() for line in done.err.splitlines()}
+    assert "sdd_hooks.commands.commit" in imported
+    assert not imported & {"click", "dulwich", "hashlib", "json", "tomllib", "typing"}
+
+
 def editor(text):
     """An editor that types above what git has put in the file."""
     return f'f() {{ {{ printf "{text}"; cat "$1"; }} > "$1.new"; mv "$1.new" "$1"; }}; f'

@@ -73,8 +73,9 @@ FIELDS = {
 
 
 @settings(max_examples=500)
-@given(st.builds(Stamp, **{name: st.sampled_from(values) for name, values in FIELDS.items()}))
-def test_a_stamp_on_record_has_the_faults_that_it_would_have_had_when_written(stamp):
+@given(st.fixed_dictionaries({name: st.sampled_from(each) for name, each in FIELDS.items()}))
+def test_a_stamp_on_record_has_the_faults_that_it_would_have_had_when_written(fields):
+    stamp = Stamp(**fields)
     assert reports.faults_on_record(stamp) == reports.faults(stamp)
 
 
