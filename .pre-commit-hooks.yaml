@@ -3,7 +3,7 @@
 - id: sdd-scope
   name: sdd-hooks scope
   description: Refuse files outside the started task's scope.
-  entry: sdd-hooks hook pre-commit
+  entry: git sdd-hooks hook pre-commit
   language: python
   language_version: python
   stages: [pre-commit]

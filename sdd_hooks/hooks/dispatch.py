@@ -18,8 +18,6 @@ def run(arguments: list[str]) -> int:
         with open(probe, "a", encoding="utf-8") as file:
             file.write(f"{stage}\n" if is_told else f"{stage} no-refs\n")
         return 0
-    if stage == "pre-commit" and _is_the_usual_commit_under_pre_commit():
-        return 0
     from sdd_hooks.hooks.output import guarded
 
     return guarded(lambda: _run_git_hook(stage, rest))
@@ -40,26 +38,6 @@ def _answer_event(program: str) -> int:
     except Exception as error:  # a fault of ours must not lock the user out: git's hooks remain
         print(f"sdd-hooks did not check this event: {error}", file=sys.stderr)
     return 0
-
-
-def _is_the_usual_commit_under_pre_commit() -> bool:
-    """Do as `is_left_to_commit_msg` for the default set-up, with no import and no git process."""
-    env = os.environ
-    if env.get("GIT_EDITOR") != ":" or "PRE_COMMIT" not in env or {"SKIP", "PREK_SKIP"} & {*env}:
-        return False
-    hook, settings = ".git/hooks/commit-msg", _read(".git/config")  # prek's hooks may be there
-    hooks = settings + (_read(hook) if os.access(hook, os.X_OK) else b"")
-    config = _read("prek.toml") or _read(".pre-commit-config.yaml")
-    is_listed = any(b"sdd-report" in line.partition(b"#")[0] for line in config.splitlines())
-    return is_listed and b"--hook-type=commit-msg" in hooks and b"hookspath" not in settings.lower()
-
-
-def _read(path: str) -> bytes:
-    try:
-        with open(path, "rb") as file:
-            return file.read()
-    except OSError:
-        return b""
 
 
 def _run_git_hook(stage: str, arguments: list[str]) -> int | None:

@@ -10,7 +10,7 @@ from sdd_hooks.model.text import command_line
 from sdd_hooks.setup.editing import files, toml_text, yaml_text
 from sdd_hooks.setup.editing.files import MARK, KeyPath, is_tables
 from sdd_hooks.setup.editing.yaml_text import LayoutError
-from sdd_hooks.setup.source import GitSource, shared_call
+from sdd_hooks.setup.source import ON_THE_PATH, GitSource, shared_call
 from sdd_hooks.store.hook_detection import COMMIT_STAGES, HOOK_IDS, SIGNATURE, STAGES, calls_us
 
 RepoEntry = dict[str, Any]  # an item of `repos`
@@ -227,7 +227,8 @@ def _current_names(stages: list[Any]) -> set[str]:
 
 def _local_command(stage: str, source: GitSource | None) -> str:
     """Return plain words. An alias runs in git's own shell, which Windows has too."""
-    alias = f"alias.try-sdd-hooks=!{shared_call(source)}"
+    call = shared_call(source).replace(ON_THE_PATH, f'{ON_THE_PATH} && exec git-sdd-hooks "$@"')
+    alias = f"alias.try-sdd-hooks=!{call}"
     return command_line(["git", "-c", alias, "try-sdd-hooks", "hook", stage])
 
 

@@ -14,7 +14,8 @@ from sdd_hooks.model.text import command_line, one_line, quote
 from sdd_hooks.runners.environment import absolute_command
 from sdd_hooks.store.hook_detection import ALIAS
 
-_IS_THERE = f"command -v git-sdd-hooks >/dev/null || git config {ALIAS} >/dev/null"
+ON_THE_PATH = "command -v git-sdd-hooks >/dev/null"
+_IS_THERE = f"{ON_THE_PATH} || git config {ALIAS} >/dev/null"
 _TOLD = "sdd-hooks.told"
 
 

@@ -88,6 +88,29 @@ def test_a_whole_task_beside_the_teams_hooks(managed, manager):
     assert repo.read(".git/log") == notes + "note\n"
 
 
+@pytest.mark.parametrize(
+    ("change", "variables", "stages"),
+    [
+        ("true", {}, ["commit-msg"]),
+        ("true", {"SKIP": "sdd-report"}, ["pre-commit"]),
+        ("chmod -x .git/hooks/commit-msg", {}, ["pre-commit"]),
+        ("echo '#!/bin/sh' >.git/hooks/commit-msg", {}, ["pre-commit"]),
+        (
+            f"sed -i 's/id: sdd-report/id: x # sdd-report/' {CONFIG}",
+            {},
+            ["pre-commit", "commit-msg"],
+        ),
+    ],
+)
+def test_with_no_editor_the_program_starts_once(plain, change, variables, stages):
+    """But the first stage is left out only if the second is sure to follow."""
+    plain.sdd("install").ok()
+    script(plain, ".git/bin/sdd-hooks", '#!/bin/sh\necho "$2" >>.git/started\n')
+    plain.sh(f"{change} && git add -A").ok()
+    plain.commit(PATH=f"{plain.path}/.git/bin:{plain.env['PATH']}", **variables).ok()
+    assert plain.read(".git/started").split() == stages
+
+
 def test_a_clone_without_the_program_passes_ci_and_is_told(plain, manager, tmp_path):
     plain.follow(plain.sdd("install --json").ok().json["next"]).ok()
     clone = plain.clone(tmp_path / "clone")
@@ -195,7 +218,7 @@ BUILD_FILES = ("pyproject.toml", "hatch_build.py", "README.md", "LICENSE", ".pre
 
 def published_copy(tmp_path, env):
     copy = Repo.create(tmp_path / "published", env)
-    for name in ("sdd_hooks", "schemas"):
+    for name in ("sdd_hooks", "schemas", "scripts"):
         shutil.copytree(PROJECT / name, copy.path / name, ignore=shutil.ignore_patterns("*.pyc"))
     for name in BUILD_FILES:
         shutil.copy(PROJECT / name, copy.path)
