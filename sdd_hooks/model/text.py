@@ -31,6 +31,11 @@ def cut(items: Iterable[str], most: int = MOST_LISTED) -> list[str]:
     return [*items[:most], f"and {len(items) - most:,} more"]
 
 
+def start_of(text: str, most: int) -> str:
+    """Return so many characters of the text, and dots if there are more."""
+    return text if len(text) <= most else f"{text[:most]}..."
+
+
 def listed(paths: Iterable[str], most: int = MOST_LISTED) -> str:
     return ", ".join(map(shown, cut(paths, most)))
 

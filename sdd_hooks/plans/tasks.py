@@ -10,6 +10,7 @@ from sdd_hooks.model.patterns import is_absolute
 from sdd_hooks.model.plan import Box, Plan, PlanTask, task_id
 from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.task import distinct
+from sdd_hooks.model.text import start_of
 from sdd_hooks.plans.document import Document, Passage, passage_of
 from sdd_hooks.plans.files import Entry, file_list, headline_paths, mentioned_paths
 from sdd_hooks.plans.words import base_folder, staged_paths
@@ -175,8 +176,7 @@ def _loose_boxes(prose: list[str], found: list[Found]) -> Iterator[Box]:
             continue
         mark, text = box.groups()
         if mark not in TICKS and not mark.isalnum():  # `[1]` and `[P]` are no boxes
-            cut = text if len(text) <= _MAX_BOX_CHARS else f"{text[:_MAX_BOX_CHARS]}..."
-            yield Box(number + 1, cut)
+            yield Box(number + 1, start_of(text, _MAX_BOX_CHARS))
 
 
 def _make_task(found: Found, passage: Passage, base: str | None) -> PlanTask:

@@ -8,7 +8,7 @@ from sdd_hooks.git import merges
 from sdd_hooks.model.evidence import Outcome
 from sdd_hooks.model.history import Commit
 from sdd_hooks.model.task import Task, distinct
-from sdd_hooks.model.text import cut, listed, one_line, shown
+from sdd_hooks.model.text import cut, listed, one_line, shown, start_of
 from sdd_hooks.next import plan_warnings
 from sdd_hooks.rules.ownership import exemption
 from sdd_hooks.scope.admission import PROTECTED
@@ -143,7 +143,7 @@ def of(task: Task) -> Iterator[str]:
         *(f"Concern: {concern}" for concern in task.concerns),
     ]
     for words in map(one_line, said):
-        cut = words if len(words) <= _MOST_CHARS else f"{words[:_MOST_CHARS]}..."
+        cut = start_of(words, _MOST_CHARS)
         yield f"{task.task_id}: {cut}"
 
 

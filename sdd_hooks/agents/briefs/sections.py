@@ -12,7 +12,7 @@ from sdd_hooks.model import steps
 from sdd_hooks.model.diff import Edit
 from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.review import UNVERIFIED, WORKERS, Finding
-from sdd_hooks.model.text import MOST_LISTED, listed, one_line, shown
+from sdd_hooks.model.text import MOST_LISTED, listed, one_line, shown, start_of
 from sdd_hooks.plans.spec import cited_requirements
 from sdd_hooks.rules.judge import Gate
 from sdd_hooks.state.facts import plan_checks
@@ -36,8 +36,7 @@ class Changes(NamedTuple):
 
 def _gist(finding: Finding) -> Finding:
     """Return enough of a finding to know it again."""
-    text = finding.text
-    return finding._replace(text=f"{text[:_GIST_CHARS]}...") if text[_GIST_CHARS:] else finding
+    return finding._replace(text=start_of(finding.text, _GIST_CHARS))
 
 
 class Sections:

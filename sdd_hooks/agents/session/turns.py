@@ -17,7 +17,7 @@ from sdd_hooks.model import steps
 from sdd_hooks.model.errors import UsageError
 from sdd_hooks.model.review import BOTH, FINAL, TASK_STAGES, WORKERS
 from sdd_hooks.model.task import Task
-from sdd_hooks.model.text import listed, one_line, shown
+from sdd_hooks.model.text import listed, one_line, shown, start_of
 from sdd_hooks.next import test_ways
 from sdd_hooks.next.due import what_is_due
 from sdd_hooks.next.printing import runnable
@@ -187,8 +187,7 @@ def way_on(task_list: TaskList, now: Due, told: str = "") -> str:
 
 
 def short(text: str) -> str:
-    text = one_line(text)
-    return text if len(text) <= _MOST_QUOTED else f"{text[:_MOST_QUOTED]}..."
+    return start_of(one_line(text), _MOST_QUOTED)
 
 
 def _counts(task_list: TaskList) -> str:
