@@ -23,7 +23,6 @@ from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.review import BOTH, FINAL, STAGES, parse_finding, stages_of
 from sdd_hooks.model.step import Step, sdd
 from sdd_hooks.model.text import one_line
-from sdd_hooks.rules.reviews import Reviews
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.state.typist import require_a_person
@@ -178,7 +177,7 @@ def _in_one_sitting(actor: str | None) -> list[Record]:
         except RefusedError:  # it is not ready, which the next step will say
             continue
         try:
-            records.append(in_person.review(task_list, _stages_due(reviews), name, actor))
+            records.append(in_person.review(task_list, reviews.stages_due, name, actor))
         except StopError as error:
             if records and isinstance(error, in_person.NoVerdictError):
                 break
@@ -187,10 +186,6 @@ def _in_one_sitting(actor: str | None) -> list[Record]:
             raise
         actor = records[-1][1].verdicts[0].reviewer
     return records
-
-
-def _stages_due(reviews: Reviews) -> tuple[str, ...]:
-    return tuple(stage for stage in reviews.stages if not reviews.approval(stage))
 
 
 def _asked_for(
@@ -205,7 +200,7 @@ def _asked_for(
         if task_list.to_do and not task_list.unfinished:
             return reviews.task.task_id, ()
         reviews = task_list.reviews_of(next((e.task_id for e in task_list.unfinished), FINAL))
-    return reviews.task.task_id, _stages_due(reviews)
+    return reviews.task.task_id, reviews.stages_due
 
 
 def _lines(record: Record) -> Iterator[str]:

@@ -142,6 +142,10 @@ class Reviews:
         return self._passes.get((stage, self.fingerprint))
 
     @property
+    def stages_due(self) -> tuple[str, ...]:
+        return tuple(stage for stage in self.stages if not self.approval(stage))
+
+    @property
     def carried_over(self) -> bool:
         """Tell whether spec holds without its reviewer having seen this very diff."""
         return bool(self.approval("spec")) and self.latest["spec"][1] != self.fingerprint

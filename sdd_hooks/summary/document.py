@@ -106,7 +106,7 @@ def _turn(reviews: Reviews) -> tuple[str, str]:
         return "the implementer", f"fix what the {stage} review of {name} found"
     if reviews.status == "in_progress" and not reviews.subject.is_branch:
         return "the implementer", f"finish {name}"
-    due = [each for each in reviews.stages if not reviews.approval(each)]
+    due = reviews.stages_due
     again = ""
     if latest := reviews.latest.get(stage):  # after a ruling, the same diff is reviewed again
         again = " again" if latest[1] == reviews.fingerprint else " again, since it has changed"

@@ -77,7 +77,7 @@ class ForgeReviews:
 
     def passes(self, reviews: Reviews) -> list[Verdict]:
         """Return a pass for each stage that lacks one, if an approval stands for it."""
-        due = [stage for stage in reviews.stages if not reviews.approval(stage)]
+        due = reviews.stages_due
         for person in (each.reviewer for each in self.approvals if due):
             if self._history.policy.allow_self_review or not self._worked_on(person, reviews):
                 return [verdict_by(person, stage, passed=True) for stage in due]
