@@ -12,7 +12,7 @@ from sdd_hooks.agents.drive.jobs import independence
 from sdd_hooks.agents.drive.journal import sole_driver
 from sdd_hooks.agents.drive.log import Log
 from sdd_hooks.agents.drive.route import DEFAULT_SILENCE, DEFAULT_TIMEOUT, DriveOptions
-from sdd_hooks.agents.programs.presets import NAMES
+from sdd_hooks.agents.programs.roles import NAMES
 from sdd_hooks.cli import drive_summary
 from sdd_hooks.cli.common import (
     complete_task,

@@ -57,7 +57,7 @@ class PullRequest(NamedTuple):
 class Standing(NamedTuple):
     approvals: tuple[Review, ...]
     change_requests: tuple[Review, ...]
-    discounted: tuple[tuple[Review, str], ...]  # every other verdict, and why it does not count
+    discounted: tuple[str, ...]  # why each other verdict does not count
 
 
 def standing(pull: PullRequest, has_present_diff: Callable[[str], bool]) -> Standing:
@@ -76,7 +76,7 @@ def standing(pull: PullRequest, has_present_diff: Callable[[str], bool]) -> Stan
         tuple(review for review in approvals if not faults[review]),
         requests,
         tuple(
-            (review, f"{review.reviewer.login}'s review does not count: {fault}")
+            f"{review.reviewer.login}'s review does not count: {fault}"
             for review, fault in faults.items()
             if fault
         ),

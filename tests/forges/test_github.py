@@ -27,7 +27,7 @@ def read():
 def judged():
     pull = read()
     approvals, _, discounted = standing(pull, pull.head.__eq__)
-    return [each.reviewer.login for each in approvals], [why for _, why in discounted]
+    return [each.reviewer.login for each in approvals], list(discounted)
 
 
 def test_what_is_read(github):

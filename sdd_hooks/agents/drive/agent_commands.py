@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from sdd_hooks.agents.programs import presets
-from sdd_hooks.agents.programs.roles import PRESET, named, program_of
+from sdd_hooks.agents.programs.roles import NAMES, PRESET, named, program_of
 from sdd_hooks.git.refs import resolve_commit
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import UsageError
@@ -55,7 +55,7 @@ def _named(role: str, policy: Policy) -> Sequence[str]:
     raise UsageError(
         f"no agent is named for the {stages_of(role)[0]} role: "
         f"give --agent, or set `{general}` under [agents] in {POLICY_FILE}",
-        *(sdd("drive", "--agent", name) for name in presets.NAMES),
+        *(sdd("drive", "--agent", name) for name in NAMES),
     )
 
 

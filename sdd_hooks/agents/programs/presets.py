@@ -15,7 +15,6 @@ from sdd_hooks.runners.detection import propose
 from sdd_hooks.store import schemas
 
 _PROGRAMS = all_modules()
-NAMES = roles.NAMES
 # That of all the programs together: a user's own command line may start any of them.
 WORDING = Wording(
     *(
@@ -69,7 +68,7 @@ def streams(line: str) -> bool:
 def warning_for(line: str) -> str:
     """Say so if the line starts a program that we know, without what its preset would add."""
     name, model = roles.asked_for(line)
-    if name not in NAMES or re.search(_PROGRAMS[name].PRESET.permissions, line):
+    if name not in roles.NAMES or re.search(_PROGRAMS[name].PRESET.permissions, line):
         return ""
     return (
         f"`{line}` runs as typed, without the flags of the {name} preset that make it headless "

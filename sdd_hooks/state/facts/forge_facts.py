@@ -29,7 +29,7 @@ class ForgeReviews:
         if tip and tip.parents == (found.base, pull.head) and not is_edited:
             self._present += filter(None, [self._diff_at(pull.head)])
         self.approvals, self.change_requests, discounted = standing(pull, self._has_present_diff)
-        self.explanations = [*dict.fromkeys(why for _, why in discounted)]
+        self.explanations = [*dict.fromkeys(discounted)]
         commits = found.history.open
         self._credits = dict(zip(commits, writing.credits(commits), strict=True))
 
