@@ -45,7 +45,7 @@ def ask(text: str, *, revise_plan: bool = False) -> StartedTask:
 def answer(text: str) -> tuple[StartedTask, Question]:
     """Answer the oldest open question. One that asked for a revision also rereads the plan."""
     with Branch.editing() as branch:
-        for asker in filter(None, (branch.started, *branch.state.stopped)):
+        for asker in branch.state.tasks:
             pending = (question for question in asker.questions if not question.answer)
             if question := next(pending, None) or branch.reviews(branch.task_of(asker)).dispute:
                 if question.is_checkpoint:

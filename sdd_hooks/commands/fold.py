@@ -137,7 +137,7 @@ def _complete_among(branch: Branch, commits: list[Commit]) -> list[Reviews]:
     history, ours = branch.history, {commit.sha for commit in commits}
     return [
         reviews
-        for task in (*history.tasks_here, *history.fixes_here)
+        for task in history.all_here
         if all(commit.sha in ours for commit in task.commits)
         if (reviews := branch.reviews(task)).status == "complete" and not damage_in(task)
     ]

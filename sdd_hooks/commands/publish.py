@@ -51,9 +51,8 @@ def _of_head(branch: Branch, evidence: Evidence) -> Stamp:
 
 
 def _lacking(branch: Branch) -> list[Task]:
-    history = branch.history
-    tasks = [branch.with_ledger(task) for task in (*history.tasks_here, *history.fixes_here)]
-    tasks = [branch.as_next_stamped(task) for task in tasks if task.is_open and task.work]
+    worked_on = (task for task in branch.history.all_here if task.is_open and task.work)
+    tasks = (branch.as_next_stamped(branch.with_ledger(task)) for task in worked_on)
     return [task for task in tasks if work_facts.lacks_a_published_run(branch, task)]
 
 

@@ -36,7 +36,7 @@ def skip(names: Sequence[str], reason: str, actor: str | None = None) -> list[st
         gone = {task.uid for task in tasks}
         started = branch.started if branch.started and branch.started.uid not in gone else None
         stopped = tuple(each for each in branch.state.stopped if each.uid not in gone)
-        if any(map(branch.in_ledger, gone)):
+        if any(map(branch.state.task, gone)):
             branch.save(branch.state._replace(started=started, stopped=stopped))
         return list(named)
 

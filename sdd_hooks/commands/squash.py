@@ -26,9 +26,9 @@ def stamp_for(commit: Commit, judgement: Judgement) -> Stamp:
     for reviews in judgement.tasks:
         task, is_waiting = reviews.task, may_wait(reviews, judgement.found.facts.policy)
         status = "complete" if is_waiting else reviews.status  # it will be, by the time it lands
-        first_id, _, key = task.uid.rpartition(" ")
         if status in FINISHED:
-            shipped.append(Shipped(status, first_id, key, task.plan, task.title[:TITLE_CHARS]))
+            title = task.title[:TITLE_CHARS]
+            shipped.append(Shipped(status, task.first_id, task.key, task.plan, title))
     return Stamp(squash=fingerprint_of(commit), shipped=tuple(shipped))
 
 

@@ -38,12 +38,11 @@ def conventional_subject(kind: str, words: str) -> str:
 
 def naming(task: Task, base: str) -> Stamp:
     """Return the trailers that say which task, and which diff of it, a commit is about."""
-    first_id, _, key = task.uid.rpartition(" ")
     return Stamp(
-        task_id=first_id,
+        task_id=task.first_id,
         plan=task.plan,
         title=task.title[:TITLE_CHARS],
-        key=key,
+        key=task.key,
         base=base,
         onto=task.started.onto if task.started else "".join(s.onto for s in task.stamps[-1:]),
         fingerprint=task.diff.fingerprint,

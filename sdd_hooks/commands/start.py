@@ -159,8 +159,7 @@ def _closed(task_list: TaskList) -> BranchState:
 
 def _with_files(branch: Branch, started: StartedTask, files: Sequence[str]) -> StartedTask:
     scope = started.scope
-    covered = {*scope.patterns, *(added.path for added in scope.additions)}
-    extra = [Addition(path, "named at start") for path in files if path not in covered]
+    extra = [Addition(path, "named at start") for path in files if path not in scope.given]
     if extra and (stated := targets.as_stated(branch, started, extra)):
         extra = stated
     elif extra:

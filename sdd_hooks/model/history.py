@@ -101,6 +101,10 @@ class Stamp(NamedTuple):
     damage: tuple[str, ...] = ()  # what is wrong with the trailers
 
     @property
+    def uid(self) -> str:
+        return task_uid(self.task_id, self.key)
+
+    @property
     def is_whole(self) -> bool:
         """Tell whether it names its task in full, and leaves nothing to earlier stamps."""
         return bool(self.title and self.base)

@@ -44,6 +44,13 @@ class BranchState(NamedTuple):
     plan_copy: str = ""  # the plan as it came into use, since git may have no copy of it
     commands: tuple[KnownCommand, ...] = ()  # the test commands run here, the latest last
 
+    @property
+    def tasks(self) -> tuple[StartedTask, ...]:
+        return (self.started, *self.stopped) if self.started else self.stopped
+
+    def task(self, uid: str) -> StartedTask | None:
+        return next((each for each in self.tasks if each.uid == uid), None)
+
 
 class Rejection(NamedTuple):
     uid: str

@@ -30,6 +30,11 @@ class Scope(NamedTuple):
     names_no_file: bool = False  # nor did it when the branch took up the plan
     promises: tuple[Promise, ...] = ()
 
+    @property
+    def given(self) -> tuple[str, ...]:
+        """Return the task's own patterns, and what has been added to them."""
+        return (*self.patterns, *(added.path for added in self.additions))
+
 
 class Admission(NamedTuple):
     path: str

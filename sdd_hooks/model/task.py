@@ -40,6 +40,14 @@ class Task(NamedTuple):
         return cls(started.uid, started.task_id, started.scope.plan, started.title, started=started)
 
     @property
+    def first_id(self) -> str:
+        return self.uid.rpartition(" ")[0]
+
+    @property
+    def key(self) -> str:
+        return self.uid.rpartition(" ")[2]
+
+    @property
     def is_final_fixes(self) -> bool:
         """Tell whether this is the work that mends what the final review found."""
         return self.task_id == FINAL

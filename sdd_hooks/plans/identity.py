@@ -65,8 +65,7 @@ class PlanOutline:
 
     def task_for(self, task: Task) -> PlanTask | None:
         """Return the planned task with this one's title, under any label; else with its label."""
-        task_id, _, key = task.uid.rpartition(" ")
-        labelled, hashes = self._by_id.get(task_id), _title_hashes(key)
+        labelled, hashes = self._by_id.get(task.first_id), _title_hashes(task.key)
         titled = self._by_title.get(hashes[1], []) if hashes[1:] else []
         if labelled in titled or not hashes[1:]:
             return labelled
@@ -136,7 +135,7 @@ def removed_tasks(old: Plan, new: Plan | None) -> list[PlanTask]:
 
 def revised(scope: Scope, patterns: Sequence[str], always: Sequence[str], why: str) -> Scope:
     """Return the scope with these patterns in place of its own. What is new is an addition."""
-    known = {*scope.patterns, *scope.always, *(added.path for added in scope.additions)}
+    known = {*scope.given, *scope.always}
     return scope._replace(
         patterns=tuple(each for each in scope.patterns if each in patterns),
         always=tuple(each for each in scope.always if each in always),

@@ -83,7 +83,7 @@ class Relations:
         """`declared` are its unchanged files, `text` is its own, `taken` are other tasks' files."""
         self._scope, self._taken = scope, taken
         self._class_names = {name.lower(): name for name in re.findall(_CLASS_NAME, text, re.ASCII)}
-        self._named = [*scope.patterns, *(added.path for added in scope.additions)]
+        self._named = scope.given
         self._own, self._declared = list(changed), list(declared)
 
     def admit(self, others: Sequence[File]) -> dict[str, str]:

@@ -17,7 +17,6 @@ from sdd_hooks.model.history import Commit
 from sdd_hooks.model.ledger import BranchState, Ledger, StartedTask
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.quick_typing import TYPE_CHECKING
-from sdd_hooks.model.scope import Scope
 from sdd_hooks.model.step import Blank, shell
 from sdd_hooks.model.task import Subject, Task
 from sdd_hooks.model.text import one_line
@@ -158,8 +157,7 @@ class Branch:
         return worktree.snapshot(self.repo, self.worth_noting)
 
     def worth_noting(self, untracked: Sequence[str]) -> list[str]:
-        scope = self.started.scope if self.started else Scope()
-        own = (*scope.patterns, *(added.path for added in scope.additions))
+        own = self.started.scope.given if self.started else ()
         return runs.worth_noting(untracked, self.ledger.outputs, own)
 
     def next_commit(self, tree: str, author: str = "") -> Commit:
@@ -203,12 +201,8 @@ class Branch:
             return not self.policy.allow_self_review and reviews.is_own_work(self.actor(declared))
         return False
 
-    def in_ledger(self, uid: str) -> StartedTask | None:
-        known = (self.started, *self.state.stopped)
-        return next((each for each in known if each and each.uid == uid), None)
-
     def with_ledger(self, task: Task) -> Task:
-        return task._replace(started=self.in_ledger(task.uid))
+        return task._replace(started=self.state.task(task.uid))
 
     def is_started(self, task: Task) -> bool:
         return self.started is not None and self.started.uid == task.uid

@@ -46,7 +46,7 @@ def tasks_of(branch: Branch, plan: str = "") -> dict[Place, list[Task]]:
     for ref, stamp in commits:
         name = ref.split("/", 2)[2]
         place = Place(name, folders.get(name, ""), ref.startswith("refs/heads/"))
-        task = Task(f"{stamp.task_id} {stamp.key}", stamp.task_id, stamp.plan, stamp.title)
+        task = Task(stamp.uid, stamp.task_id, stamp.plan, stamp.title)
         found.setdefault(place, []).append(task)
     for place, started in started_tasks(branch):
         if started.scope.plan and plan in ("", started.scope.plan):

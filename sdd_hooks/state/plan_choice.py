@@ -277,7 +277,7 @@ def _planned_as(branch: Branch, plan: Plan, outline: PlanOutline, task: Task) ->
     is_same_file = task.plan == plan.path
     if not is_same_file and (not task.plan or folder_of(branch.repo, task.plan)):
         return None  # its own plan, if it has one, has not moved
-    if outline.recognises(task.uid.rpartition(" ")[2]) and (planned := outline.task_for(task)):
+    if outline.recognises(task.key) and (planned := outline.task_for(task)):
         return planned
     # However much the plan is revised in mid-task, the task in hand stays its task.
     if is_same_file and task.started and branch.is_started(task):

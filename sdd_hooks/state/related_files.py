@@ -32,7 +32,7 @@ def reasons(
     that diff alone. Any other is judged by the working tree, as if every declared file changed.
     """
     changes = net_changes(task)
-    named = [*scope.patterns, *(added.path for added in scope.additions)][:_MOST_FILES]
+    named = scope.given[:_MOST_FILES]
     tracked = {path for path, change in changes.items() if change.old}
     refused = [path for path in refused if path in tracked or not is_litter(path, named)]
     if not (refused := refused[:_MOST_FILES]):

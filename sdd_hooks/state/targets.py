@@ -112,8 +112,7 @@ def final_fixes(task_list: TaskList) -> Target:
     """Return the fixes for the final review, which may touch whatever any task could."""
     plan, fixes = task_list.plan, task_list.reviews_of(FINAL).task
     declared = plan_choice.patterns_of(*task_list.at_outset.values()) if plan else ()
-    history = task_list.branch.history
-    changed = (p for task in (*history.tasks_here, *history.fixes_here) for p in task.diff.paths)
+    changed = (p for task in task_list.branch.history.all_here for p in task.diff.paths)
     scope = Scope(plan.path if plan else "", distinct([*declared, *changed]))
     return Target(task_list, fixes.uid, fixes.title, scope, plan)
 
@@ -129,7 +128,7 @@ def _always_at_base(branch: Branch, policy: Policy) -> tuple[str, ...]:
 def as_started(target: Target, actor: str | None = None) -> StartedTask:
     """Return the ledger's entry for the task, were it started now."""
     branch = target.task_list.branch
-    known = branch.in_ledger(target.uid)
+    known = branch.state.task(target.uid)
     here, begun = commits.mark(branch.repo.head), branch.history.tasks([target.uid])
     if known and known is branch.started:
         # After a final review, it takes a new start for a commit to be the task's.
@@ -141,7 +140,7 @@ def as_started(target: Target, actor: str | None = None) -> StartedTask:
         return known._replace(base=base, started_at=here, actor=actor or known.actor, scope=scope)
     policy = read_policy()
     scope = target.scope._replace(always=_always_at_base(branch, policy))
-    patterns = [*scope.patterns, *(added.path for added in scope.additions)]
+    patterns = scope.given
     scope = revised(scope, patterns, policy.always, "")
     if known:
         kept = known.scope._replace(plan=scope.plan, promises=scope.promises)

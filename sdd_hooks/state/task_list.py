@@ -310,9 +310,7 @@ class TaskList:
         if name:
             # Hooks read no plan, so they know a renumbered task by its first id.
             asked = self.require(name)
-            firsts = (
-                e for e in self.entries if e.task and e.task.uid.startswith(f"{asked.task_id} ")
-            )
+            firsts = (e for e in self.entries if e.task and e.task.first_id == asked.task_id)
             entry: Entry | None = asked if asked.reviews else next(firsts, asked)
         else:
             waiting = (each for each in self._latest_first if each.status not in FINISHED)

@@ -80,9 +80,7 @@ def write_ledger(repo: Repo, ledger: Ledger) -> None:
     replace_file(state_path(repo.git_dir, "ledger.toml"), content)
     with suppress(OSError), open(state_path(repo.git_dir, _PARSED), "wb") as file:
         marshal.dump((content, table), file)
-    states = ledger.branches.values()
-    holders = (each for state in states for each in (state, state.started, *state.stopped))
-    used = {each.plan_copy for each in holders if each}
+    used = {each.plan_copy for state in ledger.branches.values() for each in (state, *state.tasks)}
     for name in os.listdir(state_path(repo.git_dir)):
         if name.startswith("plan-") and name not in used:
             os.remove(state_path(repo.git_dir, name))

@@ -6,7 +6,7 @@ from typing import Any
 
 from sdd_hooks.git import commits, objects
 from sdd_hooks.model.errors import Refusal
-from sdd_hooks.model.history import RemovedTask, Stamp, task_uid
+from sdd_hooks.model.history import RemovedTask, Stamp
 from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.review import FINAL, TASK_STAGES, UNVERIFIED
 from sdd_hooks.model.text import listed, one_line
@@ -122,7 +122,7 @@ def _replaced(found: RangeFacts) -> dict[str, list[Stamp]]:
         for commit in reversed(commits.walk(found.history.repo, wanted)[0]):
             stamp = stamps.read(commit.message)
             if commit.is_empty or not stamp.verdicts:
-                by_task.setdefault(task_uid(stamp.task_id, stamp.key), []).append(stamp)
+                by_task.setdefault(stamp.uid, []).append(stamp)
     return by_task
 
 

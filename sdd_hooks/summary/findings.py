@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from sdd_hooks.model.history import Stamp, task_uid
+from sdd_hooks.model.history import Stamp
 from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.review import FINAL, Dismissal, Finding, Verdict
 from sdd_hooks.state.branch import Branch
@@ -36,7 +36,7 @@ def replay(stamps: Iterable[Stamp]) -> dict[str, Tracked]:
     known: dict[str, Tracked] = {}
     owned: dict[str, set[str]] = {}  # ids by task, and the final reviews' under one name too
     for stamp in (each for each in stamps if each.decides and not each.damage):
-        uid = task_uid(stamp.task_id, stamp.key)
+        uid = stamp.uid
         passed = {verdict.stage for verdict in stamp.verdicts if verdict.passed}
         for name in (*owned.get(uid, ()), *(owned.get(FINAL, ()) if FINAL in passed else ())):
             if not ((each := known[name]).is_open and (each.uid == uid or each.verdict.is_final)):

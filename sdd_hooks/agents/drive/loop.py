@@ -283,8 +283,8 @@ class Driver:
 def _open_questions() -> list[Violation]:
     """Return them in the order in which `answer` takes them."""
     branch = Branch.open()
-    askers = filter(None, (branch.started, *branch.state.stopped))
-    facts = Facts(branch.policy, tasks=[branch.reviews(branch.task_of(each)) for each in askers])
+    askers = map(branch.task_of, branch.state.tasks)
+    facts = Facts(branch.policy, tasks=[*map(branch.reviews, askers)])
     return [each for each in judge(facts, Gate.REVIEW) if each.rule == "blocked"]
 
 

@@ -22,9 +22,9 @@ from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import require_started
 
 
-def declared(started: StartedTask | None) -> list[str]:
+def declared(started: StartedTask | None) -> tuple[str, ...]:
     """Return the patterns of the files that the task was given."""
-    return [*started.scope.patterns, *(e.path for e in started.scope.additions)] if started else []
+    return started.scope.given if started else ()
 
 
 def snapshot(where: Repo) -> Snapshot:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from sdd_hooks.git.refs import DETACHED
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.quick_typing import NamedTuple
@@ -12,7 +11,7 @@ from sdd_hooks.setup.editing.files import Edits
 from sdd_hooks.setup.editing.yaml_text import LayoutError
 from sdd_hooks.setup.source import GitSource, telling_once
 from sdd_hooks.store.hook_detection import STAGES
-from sdd_hooks.store.ledger import read_ledger
+from sdd_hooks.store.ledger import read_ledger, state_of
 
 
 class Route(NamedTuple):
@@ -57,8 +56,7 @@ class Changes:
 
     def is_in_a_task(self) -> bool:
         with suppress(CannotRunError):
-            state = read_ledger(self.repo).branches.get(self.repo.branch or DETACHED)
-            return bool(state and state.started)
+            return bool(state_of(self.repo, read_ledger(self.repo)).started)
         return False
 
     def apply(self) -> list[str]:

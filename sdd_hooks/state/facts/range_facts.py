@@ -112,7 +112,6 @@ def _own_base(history: TaskHistory, final: Reviews) -> str | None:
     if base not in history.by_sha:
         return None
     before = commit_graph.ancestors(base, history.by_sha)
-    tasks = (*history.tasks_here, *history.fixes_here)
-    work = [commit for task in tasks for commit in task.work if not commit.landed]
+    work = [commit for task in history.all_here for commit in task.work if not commit.landed]
     work += (merge.commit for merge in history.edited_merges)
     return None if any(commit.sha in before for commit in work) else base

@@ -94,7 +94,7 @@ def _undone(history: TaskHistory, old: Plan, new: Plan | None) -> list[RemovedTa
     outline = PlanOutline(old)
     begun = [task for task in map(history.named, history.logs) if task.plan]
     begun += history.shipped_tasks
-    known = (outline.task_for(t) for t in begun if outline.recognises(t.uid.rpartition(" ")[2]))
+    known = (outline.task_for(t) for t in begun if outline.recognises(t.key))
     done = {planned.task_id for planned in known if planned}
     return [RemovedTask(task.task_id, task.title) for task in gone if task.task_id not in done]
 

@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 from sdd_hooks.git.objects import read_starts
 from sdd_hooks.model.diff import Change, is_submodule, object_of
 from sdd_hooks.model.evidence import Evidence, Outcome, fuller_runs
-from sdd_hooks.model.history import Commit, task_uid
+from sdd_hooks.model.history import Commit
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import MOST_LISTED
 from sdd_hooks.scope import admission
@@ -134,7 +134,7 @@ def _runs_before(history: TaskHistory, task: Task) -> list[Outcome]:
         if not commit or commit.is_merge:
             break
         if (stamp := commit.stamp).outcomes:
-            log = history.logs.get(task_uid(stamp.task_id, stamp.key), ())
+            log = history.logs.get(stamp.uid, ())
             return [*stamp.outcomes, *found] if _is_in_place(log) else found
         if not all(map(history.is_paperwork, history.changes_of([commit])[0])):
             break

@@ -26,7 +26,7 @@ def shipped(commits: Iterable[Commit], policy: Policy) -> dict[str, Shipped]:
     found: dict[str, Shipped] = {}
     for stamp in (each for commit in commits for each in quoted_stamps(commit.message)):
         found |= {task_uid(each.task_id, each.key): each for each in stamp.shipped}
-        uid = task_uid(stamp.task_id, stamp.key)
+        uid = stamp.uid
         task = found.get(uid, Shipped("", stamp.task_id, stamp.key, "", ""))
         is_done = any(each.stage == "quality" and each.passed for each in stamp.verdicts)
         if works_ahead(policy) and stamp.task_id not in ("", FINAL):  # the forge held its review

@@ -135,6 +135,10 @@ class TaskHistory:
         return [task for task in self._here if task.is_final_fixes]
 
     @property
+    def all_here(self) -> list[Task]:
+        return [*self.tasks_here, *self.fixes_here]
+
+    @property
     def has_final_review(self) -> bool:
         return bool(self.fixes_here) or any(c.stamp.branch_fingerprint for c in self.open)
 

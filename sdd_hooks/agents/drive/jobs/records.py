@@ -44,7 +44,7 @@ def notices(branch: Branch) -> Iterator[str]:
     """Tell of the parked tasks, whose work the branch does not show."""
     for record in filter(None, map(read, all_homes(branch.repo))):
         if (record.owner, record.outcome) == (branch.name, STUCK):
-            known = branch.in_ledger(record.uid)
+            known = branch.state.task(record.uid)
             asked = [each.text for each in known.questions if not each.answer] if known else []
             why = f"a person must answer: {asked[0]}" if asked else record.why or "it can go on"
             yield f"{record.task_id} is parked, with its work, for `drive` to bring back; {why}"

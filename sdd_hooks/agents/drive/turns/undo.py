@@ -16,7 +16,7 @@ from sdd_hooks.model import steps
 from sdd_hooks.model.diff import Change
 from sdd_hooks.model.errors import CannotRunError, Refusal
 from sdd_hooks.model.file_kinds import is_litter
-from sdd_hooks.model.history import Commit, task_uid
+from sdd_hooks.model.history import Commit
 from sdd_hooks.model.ledger import BranchState, StartedTask
 from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.review import WORKERS
@@ -147,7 +147,7 @@ def _last_fair_commit(turn: Turn, where: Repo, tip: str | None, made: Collection
 
 def _is_fair(turn: Turn, where: Repo, commit: Commit, made: Collection[str]) -> bool:
     stamp = commit.stamp
-    foreign = stamp.task_id and task_uid(stamp.task_id, stamp.key) != _started(turn).uid
+    foreign = stamp.task_id and stamp.uid != _started(turn).uid
     if foreign or stamp.decides or stamp.no_task or stamp.damage:
         return False
     changes = trees.between(commit.parent_tree, commit.tree)
@@ -391,8 +391,7 @@ class _AfterTurn:
 
 
 def _with_requests(before: StartedTask, state: BranchState) -> StartedTask:
-    known = (each for each in (state.started, *state.stopped) if each and each.uid == before.uid)
-    after = next(known, before)
+    after = state.task(before.uid) or before
     asked = (each._replace(answer="") for each in after.questions[len(before.questions) :])
     return before._replace(
         scope=before.scope._replace(additions=after.scope.additions),
