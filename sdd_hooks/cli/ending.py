@@ -140,7 +140,7 @@ def _way_to_open(branch: Branch, title: str, file: str, is_draft: bool) -> Step:
     push = shell("git", "push", "-u", remote or "origin", "HEAD").after(
         None if remote else ADD_REMOTE
     )
-    if is_off_github(branch.repo.config.get(f"remote.{remote}.url", "")):
+    if is_off_github(branch.repo.remotes.get(remote, "")):
         what = "draft" if is_draft else "text"
         return push.glossed(
             f"push, and then open a pull request on the forge, with the {what} in {file}"

@@ -40,9 +40,8 @@ def own_remote(where: Repo) -> str:
     """Return the remote that the branch is pushed to, if this clone has any."""
     own = f"branch.{where.branch}"
     named = map(where.config.get, (f"{own}.pushremote", "remote.pushdefault", f"{own}.remote"))
-    known = [key[7:-4] for key in where.config if key[:7] == "remote." and key[-4:] == ".url"]
-    wanted = (*named, ranges.find_trunk(where, where.branch, "").remote, "origin", *known)
-    return next((name for name in wanted if name and name in known), "")
+    wanted = (*named, ranges.find_trunk(where, where.branch, "").remote, "origin", *where.remotes)
+    return next((name for name in wanted if name and name in where.remotes), "")
 
 
 def _read(where: Repo, number: int) -> tuple[PullRequest, str]:
@@ -54,9 +53,9 @@ def _read(where: Repo, number: int) -> tuple[PullRequest, str]:
     # A fork's pull request is in trunk's repository. No token goes to another server for that.
     if trunks := ranges.find_trunk(where, where.branch, "").remote:
         with suppress(CannotRunError):
-            urls = (where.config.get(f"remote.{each}.url", "") for each in (remote, trunks))
+            urls = (where.remotes.get(each, "") for each in (remote, trunks))
             remote = trunks if len({parse(url).site for url in urls}) == 1 else remote
-    pull = pull_request(where.config[f"remote.{remote}.url"], number)
+    pull = pull_request(where.remotes[remote], number)
     told = refs.resolve_commit(pull.base)
     fetched = refs.resolve_commit(f"refs/remotes/{remote}/{pull.base_branch}")
     is_behind = told and fetched and merge_base(told, [fetched]) == told and not pull.is_merged

@@ -40,8 +40,7 @@ def check(where: Repo, remote: str, update: Update) -> list[Refusal]:
     target, named = update.target.removeprefix("refs/heads/"), trunk_named_in(tip) or ""
     known = refs.resolve_commit(update.before) if update.before.strip("0") else None
     trunk = find_trunk(where, source, named, remote)
-    is_only_remote = sum(k.startswith("remote.") and k.endswith(".url") for k in where.config) < 2
-    base = find_base(where, source, named, trunk if is_only_remote else None)
+    base = find_base(where, source, named, trunk if len(where.remotes) < 2 else None)
     if target in (trunk.name, base.name):
         published = known or look_up(where, target, source, remote).published
         # Work that reaches another long-lived branch may include all that is on trunk.

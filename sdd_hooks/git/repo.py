@@ -42,6 +42,12 @@ class Repo(NamedTuple):
         folder, name = os.path.split(self.common_dir)
         return folder if self.git_dir != self.common_dir and name == ".git" else None
 
+    @property
+    def remotes(self) -> dict[str, str]:
+        """Return each remote's URL."""
+        keys = (key for key in self.config if key.startswith("remote.") and key.endswith(".url"))
+        return {key.removeprefix("remote.").removesuffix(".url"): self.config[key] for key in keys}
+
     def has(self, name: str) -> bool:
         return os.path.exists(os.path.join(self.git_dir, name))
 

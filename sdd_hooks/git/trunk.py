@@ -90,7 +90,7 @@ def upstream_base(repo: Repo, branch: str | None, trunk: Trunk) -> Trunk | None:
 def look_up(repo: Repo, wanted: str, branch: str | None, remote: str = "") -> Trunk:
     """Return the branch named `NAME` or `REMOTE/NAME` or, given no name, the default branch."""
     first, slash, rest = wanted.partition("/")
-    if slash and (first == "origin" or f"remote.{first}.url" in repo.config):
+    if slash and (first == "origin" or first in repo.remotes):
         wanted, remote = rest, remote or first
     refs = _refs((wanted,) if wanted else _USUAL)
     remotes = _remotes_by_rank(repo, refs, [wanted] if wanted else [*_USUAL], branch, remote)
@@ -119,15 +119,11 @@ def _as_spelled(wanted: str, refs: dict[str, tuple[str, str]]) -> str:
     return wanted if wanted in alike or not alike else alike[0]
 
 
-def _listing(names: tuple[str, ...]) -> tuple[str, ...]:
-    patterns = [f"refs/{place}/{name}" for name in names for place in ("heads", "remotes/*")]
-    layout = "--format=%(refname) %(objectname) %(symref)"
-    return "for-each-ref", "--ignore-case", layout, "refs/remotes/*/HEAD", *patterns
-
-
 def _refs(names: tuple[str, ...]) -> dict[str, tuple[str, str]]:
     """Return each ref of these names, and each remote's HEAD, with its commit and its target."""
-    listing = process.run(*_listing(names))
+    patterns = [f"refs/{place}/{name}" for name in names for place in ("heads", "remotes/*")]
+    layout = "--format=%(refname) %(objectname) %(symref)"
+    listing = process.run("for-each-ref", "--ignore-case", layout, "refs/remotes/*/HEAD", *patterns)
     rows = (line.split(" ") for line in listing.split("\n") if line)
     return {ref: (sha, target) for ref, sha, target in rows}
 
@@ -149,5 +145,5 @@ def _default_name(repo: Repo, refs: dict[str, tuple[str, str]], remotes: list[st
 
 def _is_checkout(repo: Repo, remote: str) -> bool:
     """Tell whether it is a working copy, whose HEAD is no default branch but where someone was."""
-    path = os.path.normpath(repo.config.get(f"remote.{remote}.url", "").removeprefix("file://"))
+    path = os.path.normpath(repo.remotes.get(remote, "").removeprefix("file://"))
     return os.path.exists(os.path.join(path.removesuffix("/.git"), ".git"))

@@ -21,8 +21,8 @@ def pre_push(arguments: list[str]) -> int:
     """Judge the push. Then do the job of Git LFS's hook, if ours has kept that out."""
     where = enter()
     named = arguments[0] if arguments else os.environ.get("PRE_COMMIT_REMOTE_NAME", "")
-    urls = {url: key[7:-4] for key, url in where.config.items() if key.endswith(".url")}
-    remote = named if f"remote.{named}.url" in where.config else urls.get(named, named)
+    by_url = {url: name for name, url in where.remotes.items()}
+    remote = named if named in where.remotes else by_url.get(named, named)
     if "PRE_COMMIT" in os.environ:
         refuse_if_any(_check_under_a_manager(where, remote))
         return 0

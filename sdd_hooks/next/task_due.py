@@ -90,8 +90,7 @@ def _way_to_ask(branch: Branch, review: Step) -> Step:
     remote, where = branch.trunk.remote, branch.repo
     may_push = remote and where.head and where.branch and not branch.is_trunk
     pushed = may_push and refs.resolve_commit(f"refs/remotes/{remote}/{where.branch}")
-    url = where.config.get(f"remote.{remote}.url", "")
-    if may_push and works_ahead(branch.policy) and is_on_a_forge(url):
+    if may_push and works_ahead(branch.policy) and is_on_a_forge(where.remotes.get(remote, "")):
         if not pushed:
             return sdd("finish", "--pr", gloss="open a pull request, for a colleague to review")
         if pushed == where.head:
