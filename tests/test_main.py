@@ -60,6 +60,7 @@ def read_only(concluded):
 def test_a_read_only_repository_is_judged_but_no_suite_is_run_in_it(read_only, tmp_path):
     assert read_only("verify --require-final --json").ok().json["final_review"] == "approved"
     assert read_only("status --json").ok().json["final_review"] == "approved"
+    assert "## Your reply" in read_only("brief final").ok().out
     result = read_only("run -- touch ../ran")
     assert (result.code, result.rules) == (3, {"could-not-run"})
     assert result.steps == [f'git clone {tmp_path}/repo "<a new folder>"']

@@ -3,12 +3,13 @@
 It is apart from the ledger, so that a command which only prints a brief leaves that alone.
 """
 
-import json
 from collections.abc import Iterable
 from contextlib import suppress
 
-from sdd_hooks.git.disk import replace_file, state_path
+from sdd_hooks.git.disk import state_path
 from sdd_hooks.git.repo import Repo
+from sdd_hooks.model.errors import CannotRunError
+from sdd_hooks.store.ledger import read_json, write_json
 
 _MOST_KEPT = 50
 
@@ -25,8 +26,8 @@ def note(repo: Repo, uid: str, stages: Iterable[str], token: str | None) -> None
     kept = {key: each for key, each in [*known.items()][-_MOST_KEPT:] if key not in keys}
     kept |= dict.fromkeys(keys, token) if token else {}
     if kept != known:
-        with suppress(OSError):  # a brief can be had where `.git` is read-only
-            replace_file(_path(repo), json.dumps(kept).encode())
+        with suppress(CannotRunError):  # a brief can be had where `.git` is read-only
+            write_json(_path(repo), kept)
 
 
 def _keys(repo: Repo, uid: str, stages: Iterable[str]) -> list[str]:
@@ -38,6 +39,4 @@ def _path(repo: Repo) -> str:
 
 
 def _read(repo: Repo) -> dict[str, str]:
-    with suppress(OSError, ValueError, TypeError), open(_path(repo), "rb") as file:
-        return dict(json.load(file))
-    return {}
+    return read_json(dict[str, str], _path(repo)) or {}

@@ -1,16 +1,15 @@
 """The subagent that is at work in a worktree, and what its controller has yet to be told."""
 
-import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from glob import escape, glob
 
-from sdd_hooks.git.disk import locked, replace_file, state_path
+from sdd_hooks.git.disk import locked, state_path
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.review import WORKERS, stages_of
-from sdd_hooks.store.ledger import decode, encode
+from sdd_hooks.store.ledger import read_json, write_json
 
 _FILE = "dispatch.json"
 
@@ -70,11 +69,8 @@ def held(repo: Repo) -> Iterator[DispatchState]:
 
 
 def save(repo: Repo, state: DispatchState) -> None:
-    replace_file(state_path(repo.git_dir, _FILE), json.dumps(encode(state)).encode())
+    write_json(state_path(repo.git_dir, _FILE), state)
 
 
 def _read(path: str) -> DispatchState:
-    with suppress(OSError, ValueError, TypeError), open(path, "rb") as file:
-        state: DispatchState = decode(DispatchState, json.load(file))
-        return state
-    return DispatchState()
+    return read_json(DispatchState, path) or DispatchState()

@@ -15,8 +15,10 @@ from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.hashing import sha256
 from sdd_hooks.model.ledger import BranchState, Ledger, StartedTask
 from sdd_hooks.model.plan import Plan
-from sdd_hooks.model.quick_typing import Any
+from sdd_hooks.model.quick_typing import Any, TypeVar
 from sdd_hooks.model.step import shell
+
+_T = TypeVar("_T")
 
 LEDGER_VERSION = 2
 _PARSED = "ledger.parsed"  # the text that we wrote last, with its table. It is safe to delete
@@ -80,7 +82,8 @@ def write_ledger(repo: Repo, ledger: Ledger) -> None:
     replace_file(state_path(repo.git_dir, "ledger.toml"), content)
     with suppress(OSError), open(state_path(repo.git_dir, _PARSED), "wb") as file:
         marshal.dump((content, table), file)
-    used = {each.plan_copy for state in ledger.branches.values() for each in (state, *state.tasks)}
+    states = ledger.branches.values()
+    used = {each.plan_copy for each in states} | {t.plan_copy for e in states for t in e.tasks}
     for name in os.listdir(state_path(repo.git_dir)):
         if name.startswith("plan-") and name not in used:
             os.remove(state_path(repo.git_dir, name))
@@ -93,11 +96,9 @@ def locked(repo: Repo) -> AbstractContextManager[object]:
 
 def write_plan_copy(repo: Repo, plan: Plan) -> str:
     """Keep the plan as it was read. It is apart from the ledger, which every hook has to parse."""
-    import json
-
     name = plan_copy_name(plan)
     if not os.path.exists(path := state_path(repo.git_dir, name)):
-        replace_file(path, json.dumps(encode(plan)).encode())
+        write_json(path, plan)
     return name
 
 
@@ -106,14 +107,23 @@ def plan_copy_name(plan: Plan) -> str:
 
 
 def read_plan_copy(repo: Repo, name: str) -> Plan | None:
+    return read_json(Plan, state_path(repo.git_dir, name))
+
+
+def write_json(path: str, value: object) -> None:
     import json
 
-    try:
-        with open(state_path(repo.git_dir, name), "rb") as file:
-            plan: Plan = decode(Plan, json.load(file))
-    except (OSError, ValueError, TypeError):
-        return None
-    return plan
+    replace_file(path, json.dumps(encode(value)).encode())
+
+
+def read_json(kind: type[_T], path: str) -> _T | None:
+    """Return what `write_json` wrote, unless that is missing or damaged."""
+    import json
+
+    with suppress(OSError, ValueError, TypeError), open(path, "rb") as file:
+        value: _T = decode(kind, json.load(file))
+        return value
+    return None
 
 
 def encode(value: Any) -> Any:

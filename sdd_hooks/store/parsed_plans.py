@@ -1,15 +1,14 @@
 """The plans that were parsed last. Parsing one takes half as long as all the rest of a command."""
 
-import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
 
-from sdd_hooks.git.disk import replace_file, state_path
+from sdd_hooks.git.disk import state_path
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.plan import Plan
-from sdd_hooks.store.ledger import encode, read_plan_copy
+from sdd_hooks.store.ledger import read_plan_copy, write_json
 
 _FOLDER = "parsed"
 _MOST_KEPT = 8
@@ -30,7 +29,7 @@ def _keep(repo: Repo, name: str, plan: Plan) -> Plan:
     # A clone that is only judged, as in CI, stays as it is.
     if ALIAS in repo.config or os.path.isdir(state_path(repo.git_dir)):
         with suppress(OSError, CannotRunError):  # `.git` may be read-only
-            replace_file(state_path(repo.git_dir, name), json.dumps(encode(plan)).encode())
+            write_json(state_path(repo.git_dir, name), plan)
             files = os.scandir(state_path(repo.git_dir, _FOLDER))
             for file in sorted(files, key=os.path.getmtime)[:-_MOST_KEPT]:
                 os.remove(file)

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from sdd_hooks.git.disk import locked, replace_file, state_path
+from sdd_hooks.git.disk import locked, state_path
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError
@@ -16,7 +16,7 @@ from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.quick_typing import NamedTuple
 from sdd_hooks.model.step import shell
 from sdd_hooks.model.task import Task
-from sdd_hooks.store.ledger import decode, encode
+from sdd_hooks.store.ledger import decode, write_json
 
 # Not under .git, where agents may not write, and not elsewhere, where they do not trust the folder.
 WORKTREES = ".sdd-worktrees"
@@ -129,7 +129,7 @@ class Journal:
 
     def save(self, **changes: Any) -> None:
         if (notes := self.notes._replace(**changes)) != self.notes:
-            replace_file(self.path, json.dumps(encode(notes)).encode())
+            write_json(self.path, notes)
             self.notes = notes
 
 

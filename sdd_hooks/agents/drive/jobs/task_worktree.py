@@ -5,7 +5,6 @@ and files are parked under a ref. So the folder can go whenever no agent is at w
 """
 
 import glob
-import json
 import os
 import re
 import shutil
@@ -30,7 +29,6 @@ from sdd_hooks.model.text import listed
 from sdd_hooks.state import ranges
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.store import ledger
-from sdd_hooks.store.ledger import encode
 
 _IGNORED = "ignored"
 _PARKED = "refs/sdd-hooks/lanes"
@@ -70,7 +68,7 @@ class TaskWorktree:
 
     def save(self, **changes: Any) -> None:
         self.record = self.record._replace(**changes)
-        replace_file(self._file(records.FILE), json.dumps(encode(self.record)).encode())
+        ledger.write_json(self._file(records.FILE), self.record)
 
     def reload(self) -> None:
         self.record = _once_idle(self.home) or self.record
