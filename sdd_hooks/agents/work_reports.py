@@ -10,7 +10,7 @@ from sdd_hooks.git.disk import slashed
 from sdd_hooks.model.errors import RefusedError
 from sdd_hooks.model.patterns import canonical
 from sdd_hooks.model.scope import Addition
-from sdd_hooks.model.text import one_line
+from sdd_hooks.model.text import end_of, one_line
 from sdd_hooks.state.branch import Branch
 from sdd_hooks.state.task_list import require_started
 
@@ -42,7 +42,7 @@ def note_concerns(said: WorkReply, role: str) -> None:
 def last_words(text: str) -> str:
     """Return the end of a reply, on one line and without its code."""
     words = one_line(_CODE.sub(" ", text[-20 * _MOST_QUOTED :])) or one_line(text[-_MOST_QUOTED:])
-    return words if len(words) <= _MOST_QUOTED else f"...{words[-_MOST_QUOTED:]}"
+    return end_of(words, _MOST_QUOTED)
 
 
 def question_in(said: WorkReply, unsaid: str, role: str) -> str:

@@ -28,6 +28,11 @@ MAX_INPUT_BYTES = 1_000_000
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 
 
+plan_option = click.option(
+    "--plan", type=click.Path(), help="The plan. Default: the one in use, or the only one."
+)
+
+
 def only_utf8(ctx: click.Context | None, param: click.Parameter | None, value: Any) -> Any:
     if re.search("[\udc80-\udcff]", value or ""):
         raise click.BadParameter("it is not UTF-8 text: use a UTF-8 locale", ctx, param)

@@ -19,6 +19,7 @@ from sdd_hooks.cli.common import (
     emit,
     examples,
     json_option,
+    plan_option,
     plan_path,
     require_posix,
     say,
@@ -59,9 +60,7 @@ class Duration(click.ParamType):  # type: ignore[type-arg]  # click 8.2 takes no
         "sdd-hooks drive --agent codex --reviews-only",
     )
 )
-@click.option(
-    "--plan", type=click.Path(), help="The plan. Default: the one in use, or the only one."
-)
+@plan_option
 @click.option(
     "--agent",
     metavar="AGENT",

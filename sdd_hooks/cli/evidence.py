@@ -21,6 +21,13 @@ from sdd_hooks.model.text import listed
 from sdd_hooks.next.printing import render
 from sdd_hooks.rules import evidence
 
+_timeout_option = click.option(
+    "--timeout",
+    type=click.FloatRange(0, min_open=True),
+    metavar="SECONDS",
+    help="End a run that takes longer. That is no pass.",
+)
+
 
 @click.command(
     context_settings={"allow_interspersed_args": False},
@@ -35,12 +42,7 @@ from sdd_hooks.rules import evidence
 )
 @click.option("--junit", multiple=True, metavar="FILE", help="Read counts from this JUnit XML.")
 @click.option("--red", is_flag=True, help="Expect failure: the test was written before its code.")
-@click.option(
-    "--timeout",
-    type=click.FloatRange(0, min_open=True),
-    metavar="SECONDS",
-    help="End a run that takes longer, as a failure.",
-)
+@_timeout_option
 @click.option("--no-tests", type=Words(), metavar="REASON", help="This content needs no test run.")
 @click.option(
     "--excuse", type=Words(), metavar="REASON", help="Its failing runs are known failures."
@@ -156,12 +158,7 @@ def _document(finished: Finished) -> dict[str, Any]:
     help="The test command, after `--`. Default: those that have passed on this content.",
 )
 @click.option("--uncommitted", is_flag=True, help="Prove the task's files as they are now.")
-@click.option(
-    "--timeout",
-    type=click.FloatRange(0, min_open=True),
-    metavar="SECONDS",
-    help="End a run that takes longer.",
-)
+@_timeout_option
 @json_option
 def prove(command: tuple[str, ...], uncommitted: bool, timeout: float | None, as_json: bool) -> int:
     """Show that the task's tests fail without its code. Exit 1 if they pass."""

@@ -8,6 +8,7 @@ from sdd_hooks.cli.common import (
     emit,
     examples,
     json_option,
+    plan_option,
     plan_path,
     reason_option,
     repo_path,
@@ -66,7 +67,7 @@ def add(paths: tuple[str, ...], reason: str, as_json: bool) -> None:
 @click.argument(
     "paths", nargs=-1, required=True, type=click.Path(), help="Files, which need not exist yet."
 )
-@click.option("--plan", type=click.Path(), help="The plan. Default: the one in use.")
+@plan_option
 @task_option
 @json_option
 def explain(paths: tuple[str, ...], plan: str | None, name: str | None, as_json: bool) -> None:

@@ -7,12 +7,12 @@ import click
 from sdd_hooks.cli.common import emit, examples, json_option
 from sdd_hooks.cli.markdown import summary_markdown
 from sdd_hooks.cli.summary_text import as_text
-from sdd_hooks.cli.verify import judged, pr_option
+from sdd_hooks.cli.verify import judged, pr_option, range_argument
 from sdd_hooks.commands.verify import Judgement
 from sdd_hooks.git.disk import replace_file, state_path
 from sdd_hooks.git.entry import enter
 from sdd_hooks.rules.judge import Gate
-from sdd_hooks.summary.wording import Document
+from sdd_hooks.store.reports import Document
 
 
 @click.command(
@@ -20,12 +20,7 @@ from sdd_hooks.summary.wording import Document
         "sdd-hooks summary --open", "sdd-hooks summary origin/main..HEAD --format markdown"
     )
 )
-@click.argument(
-    "span",
-    metavar="[RANGE]",
-    required=False,
-    help="The commits, as BASE..HEAD. Default: trunk..HEAD.",
-)
+@range_argument
 @click.option(
     "--format",
     "layout",

@@ -9,8 +9,8 @@ import click
 
 from sdd_hooks.cli.tables import clipped, table
 from sdd_hooks.model.text import one_line
+from sdd_hooks.store.reports import Document
 from sdd_hooks.summary import wording
-from sdd_hooks.summary.wording import Document
 
 
 def as_text(summary: Document, headline: str = "", costs: Mapping[str, str] | None = None) -> str:

@@ -11,6 +11,7 @@ from sdd_hooks.cli.common import (
     examples,
     json_option,
     only_utf8,
+    plan_option,
     plan_path,
     reason_option,
     repo_path,
@@ -45,9 +46,7 @@ from sdd_hooks.state.task_list import TaskList
     shell_complete=complete_task,
     help="Such as task-3 or 3. With --files, a new id starts an ad hoc task.",
 )
-@click.option(
-    "--plan", type=click.Path(), help="The plan. Default: the one in use, or the only one."
-)
+@plan_option
 @click.option(
     "--files",
     multiple=True,

@@ -24,6 +24,12 @@ _FINAL_REVIEW = {
     "stale": "final review out of date",
 }
 
+range_argument = click.argument(
+    "span",
+    metavar="[RANGE]",
+    required=False,
+    help="The commits, as BASE..HEAD. Default: trunk..HEAD.",
+)
 pr_option = click.option(
     "--pr", type=click.IntRange(1), metavar="N", help="Count the reviews of this pull request."
 )
@@ -36,12 +42,7 @@ pr_option = click.option(
         "sdd-hooks verify origin/main..HEAD --require-final --format github",
     )
 )
-@click.argument(
-    "span",
-    metavar="[RANGE]",
-    required=False,
-    help="The commits, as BASE..HEAD. Default: trunk..HEAD.",
-)
+@range_argument
 @click.option("--allow-open", is_flag=True, help="Let reviews and test evidence be outstanding.")
 @click.option("--require-final", is_flag=True, help="Demand a current final review too.")
 @click.option("--rerun", is_flag=True, help="Run the policy's checks on the checkout as well.")

@@ -13,8 +13,7 @@ from sdd_hooks.state.facts.test_commands import stamped_form
 from sdd_hooks.state.history import signals
 from sdd_hooks.state.task_list import TaskList
 from sdd_hooks.store import reports, schemas
-
-Document = dict[str, Any]
+from sdd_hooks.store.reports import Document
 
 
 def report(branch: Branch, task: Task) -> Document:

@@ -36,6 +36,10 @@ def start_of(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[:most]}..."
 
 
+def end_of(text: str, most: int) -> str:
+    return text if len(text) <= most else f"...{text[-most:]}"
+
+
 def listed(paths: Iterable[str], most: int = MOST_LISTED) -> str:
     return ", ".join(map(shown, cut(paths, most)))
 

@@ -153,7 +153,7 @@ class Reviews:
     @property
     def due(self) -> str | None:
         """Return the first stage that has not passed."""
-        return next((stage for stage in self.stages if not self.approval(stage)), None)
+        return next(iter(self.stages_due), None)
 
     @property
     def next_stage(self) -> str:

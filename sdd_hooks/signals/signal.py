@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from sdd_hooks.model.evidence import Evidence, Outcome, fuller_runs
 from sdd_hooks.model.quick_typing import NamedTuple
-from sdd_hooks.model.text import one_line, plural, shown
+from sdd_hooks.model.text import one_line, plural, shown, start_of
 
 UNDELIVERED = "undelivered"
 TESTS_REMOVED = "tests-removed"
@@ -37,8 +37,7 @@ class Signal(NamedTuple):
 
 
 def quoted(text: str) -> str:
-    text = one_line(text)
-    return f"`{text[:_QUOTED]}{'...' if text[_QUOTED:] else ''}`"
+    return f"`{start_of(one_line(text), _QUOTED)}`"
 
 
 def signals(evidence: Evidence, before: Iterable[Outcome], known: Sequence[Signal]) -> list[Signal]:

@@ -49,12 +49,8 @@ def is_missing(repo: Repo, stage: str) -> bool:
     return all(_lists_only_others(hook, stage) for hook in hooks_at(repo, stage))
 
 
-def dead_commit_hooks(repo: Repo) -> list[str]:
-    return [stage for stage in COMMIT_STAGES if is_missing(repo, stage)]
-
-
-def dead_hooks(repo: Repo) -> list[str]:
-    return [stage for stage in STAGES if is_missing(repo, stage)]
+def dead_hooks(repo: Repo, stages: tuple[str, ...] = STAGES) -> list[str]:
+    return [stage for stage in stages if is_missing(repo, stage)]
 
 
 def is_left_to_commit_msg(repo: Repo) -> bool:

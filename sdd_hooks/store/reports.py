@@ -11,6 +11,8 @@ from sdd_hooks.model.review import Finding, Verdict
 from sdd_hooks.store import schemas
 from sdd_hooks.store.stamps import VERDICT_KEYS
 
+Document = dict[str, Any]
+
 _ANY_COMMIT, _ANY_DIGEST = "0" * 40, "0" * 64
 _SPACE = re.compile(r"\s")
 _NOT_JUDGED: dict[str, Any] = dict.fromkeys(("title", "key", "blobs", "places"), "")
@@ -31,8 +33,8 @@ def report_document(
     files: Iterable[str] = (),
     *,
     in_scope: bool = True,
-    reviews: Iterable[dict[str, Any]] = (),
-) -> dict[str, Any]:
+    reviews: Iterable[Document] = (),
+) -> Document:
     return {
         "task_id": stamp.task_id,
         "title": stamp.title,
@@ -49,7 +51,7 @@ def report_document(
     }
 
 
-def tests_document(evidence: Evidence) -> dict[str, Any]:
+def tests_document(evidence: Evidence) -> Document:
     tests = [outcome for outcome in evidence.outcomes if outcome.is_test]
     if not all(outcome.passed for outcome in evidence.outcomes):
         result = "excused" if evidence.excuse else "fail"
@@ -61,7 +63,7 @@ def tests_document(evidence: Evidence) -> dict[str, Any]:
     return {"result": result, **totals}
 
 
-def review_document(stamp: Stamp, verdict: Verdict, commit: str | None = None) -> dict[str, Any]:
+def review_document(stamp: Stamp, verdict: Verdict, commit: str | None = None) -> Document:
     return {
         "task_id": stamp.task_id,
         "stage": verdict.stage,
@@ -74,7 +76,7 @@ def review_document(stamp: Stamp, verdict: Verdict, commit: str | None = None) -
     }
 
 
-def finding_document(finding: Finding) -> dict[str, Any]:
+def finding_document(finding: Finding) -> Document:
     severity, text, path, line, _ = finding
     return {
         "severity": severity,

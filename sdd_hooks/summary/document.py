@@ -14,11 +14,11 @@ from sdd_hooks.rules.reviews import Reviews
 from sdd_hooks.state.facts.range_facts import RangeFacts
 from sdd_hooks.state.history import plan_files, plan_revisions
 from sdd_hooks.store import reports, stamps
+from sdd_hooks.store.reports import Document
 from sdd_hooks.summary import findings, points
 from sdd_hooks.summary.notices import Notice
 from sdd_hooks.summary.points import Points
 
-Document = dict[str, Any]
 _MOST_REPLACED = 5000  # commits
 _TOLD_BY_TASK = {"review-missing", "review-stale", "review-cap", "blocked", "unfixed"}
 

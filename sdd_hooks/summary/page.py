@@ -22,9 +22,10 @@ from sdd_hooks.plans.identity import PlanOutline
 from sdd_hooks.signals.signal import ASSERTIONS_REMOVED, TESTS_REMOVED
 from sdd_hooks.state.facts.range_facts import RangeFacts
 from sdd_hooks.state.history.diffing import edits_of
+from sdd_hooks.store.reports import Document
 from sdd_hooks.summary import changes, wording
 from sdd_hooks.summary.changes import File, Line
-from sdd_hooks.summary.document import Document, plan_of
+from sdd_hooks.summary.document import plan_of
 
 _MOST_LINES = 30_000  # of the whole page
 _FOLDED_FROM = 400  # lines of a file

@@ -1,11 +1,10 @@
 """The words that every rendering of a summary shares. None of them is markup."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from sdd_hooks.model.text import plural, shown
+from sdd_hooks.store.reports import Document
 
-Document = dict[str, Any]
 HEADINGS = {"look_at": "Look at these", "decided": "Decided for you"}
 PROOFS = {
     "declared": "recorded by hand in the reviewer's name, and sdd-hooks did not see it given",

@@ -65,7 +65,7 @@ def check_repository(branch: Branch, options: DriveOptions) -> list[Refusal]:
 
 
 def check_hooks(branch: Branch) -> list[Refusal]:
-    dead = hook_detection.dead_commit_hooks(branch.repo)
+    dead = hook_detection.dead_hooks(branch.repo, hook_detection.COMMIT_STAGES)
     return ways_out.refusals(Facts(branch.policy, dead_hooks=dead), Gate.STAGE, branch)
 
 

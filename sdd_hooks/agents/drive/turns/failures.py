@@ -8,7 +8,7 @@ from sdd_hooks.agents.programs.presets import WORDING
 from sdd_hooks.agents.replies.envelopes import opened
 from sdd_hooks.model.errors import Refusal, StopError
 from sdd_hooks.model.quick_typing import NamedTuple
-from sdd_hooks.model.text import one_line
+from sdd_hooks.model.text import end_of, one_line, start_of
 
 _MAX_REASON_CHARS = 500
 _LINES_QUOTED = 3
@@ -118,7 +118,7 @@ def _own_words(reply: Reply) -> str:
         return _clipped(envelope.error)
     errors = _COLOUR.sub("", reply.errors)
     parts = (_last_lines(envelope.text), opened(errors).error or _last_lines(errors), reply.trouble)
-    said = " ".join(_clipped(part, from_end=True) for part in parts if part)
+    said = " ".join(end_of(one_line(part), _MAX_REASON_CHARS) for part in parts if part)
     return said or ("" if reply.stopped else envelope.error)
 
 
@@ -127,7 +127,5 @@ def _last_lines(text: str) -> str:
     return " ".join(dict.fromkeys(lines[-_LINES_QUOTED:]))
 
 
-def _clipped(text: str, *, from_end: bool = False) -> str:
-    if len(text := one_line(text)) <= _MAX_REASON_CHARS:
-        return text
-    return f"...{text[-_MAX_REASON_CHARS:]}" if from_end else f"{text[:_MAX_REASON_CHARS]}..."
+def _clipped(text: str) -> str:
+    return start_of(one_line(text), _MAX_REASON_CHARS)
