@@ -2,9 +2,11 @@
 
 import click
 
+from sdd_hooks.agents.drive.jobs.records import is_awaited_by_drive
 from sdd_hooks.cli.common import (
     Words,
     actor_option,
+    emit,
     examples,
     json_option,
     reason_option,
@@ -13,9 +15,13 @@ from sdd_hooks.cli.common import (
 )
 from sdd_hooks.commands import amend as amending
 from sdd_hooks.commands import resolve as rulings
+from sdd_hooks.model import steps
 from sdd_hooks.model.errors import UsageError
-from sdd_hooks.model.step import sdd
+from sdd_hooks.model.step import Blank, Step, sdd
 from sdd_hooks.model.text import listed
+from sdd_hooks.state.branch import Branch
+from sdd_hooks.state.typist import agent_at_the_keys
+from sdd_hooks.store.policy import read_policy
 
 
 @click.command(
@@ -79,4 +85,16 @@ def answer(text: str, as_json: bool) -> None:
     """Answer the open question. After --revise-plan, this also rereads the plan."""
     asker, question = amending.answer(text)
     document = {"task_id": asker.task_id, "question": question.text, "answer": text}
-    show_next(document, f"Answered for {asker.task_id}: {question.text}", as_json)
+    said, branch = f"Answered for {asker.task_id}: {question.text}", Branch.open()
+    if agent_at_the_keys() or not is_awaited_by_drive(branch, asker.uid):
+        show_next(document, said, as_json)
+    else:
+        emit(as_json, document | {"next": _way_to_drive(branch)}, said)
+
+
+def _way_to_drive(branch: Branch) -> Step:
+    unanswered = (q for task in branch.state.tasks for q in task.questions if not q.answer)
+    if following := next(unanswered, None):
+        return steps.ANSWER.glossed(f"the next question: {following.text}")
+    agent = () if "implementer" in read_policy().agents else ("--agent", Blank("agent"))
+    return steps.DRIVE.with_words(*agent).glossed("go on from where the drive stopped")

@@ -44,8 +44,9 @@ def test_questions_are_asked_together_and_answered_in_turn(repo):
     assert play.dirt == ["?? notes.txt", "?? src/part1.py"]
     told = play.sdd("status").ok().out
     assert "Which port?" in told and "task-3 is parked" in told and "Which host?" in told
-    assert "task-1" in play.sdd("answer 8080").ok().out
-    assert "task-3" in play.sdd("answer localhost").ok().out
+    first, last = (play.sdd(f"answer {text}").ok().out for text in ("8080", "localhost"))
+    assert "task-1" in first and "next question: Which host?\nnext: sdd-hooks answer" in first
+    assert "task-3" in last and last.endswith("next: sdd-hooks drive\n")
     play.drive().ok()
     assert play.calls[4:-1:2] == [f"task-{n}.implementer" for n in "1235"]
     assert "localhost" in play.seen("task-3.implementer.2.brief")

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from sdd_hooks.agents.drive.journal import load
+from sdd_hooks.agents.drive.journal import OWED, Journal, load
 from sdd_hooks.git.disk import state_path
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.quick_typing import NamedTuple
@@ -48,3 +48,10 @@ def notices(branch: Branch) -> Iterator[str]:
             asked = [each.text for each in known.questions if not each.answer] if known else []
             why = f"a person must answer: {asked[0]}" if asked else record.why or "it can go on"
             yield f"{record.task_id} is parked, with its work, for `drive` to bring back; {why}"
+
+
+def is_awaited_by_drive(branch: Branch, uid: str) -> bool:
+    """Tell whether a drive stopped at this task, and would go on with it."""
+    job, away = Journal(branch.repo).notes.job, filter(None, map(read, all_homes(branch.repo)))
+    is_owed = job is not None and (job.uid, job.phase) == (uid, OWED)
+    return is_owed or any((each.owner, each.uid) == (branch.name, uid) for each in away)
