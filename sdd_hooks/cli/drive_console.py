@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 
 import click
 
@@ -65,6 +66,13 @@ class Lines:
             self._on_question(question)
         click.echo(f"{question}\nAnswer (or nothing, to stop here): ", nl=False, err=True)
         return sys.stdin.readline()
+
+
+class LinesBeforeRecords(Lines):
+    """For a command that goes on to show each record, with its findings."""
+
+    def ended(self, step: Activity) -> None:
+        super().ended(replace(step, findings=()))
 
 
 class Notifier:

@@ -147,11 +147,11 @@ def _have_reviewed(
     if agent is not None or (named and not edit):
         require_posix("review --agent")
         from sdd_hooks.agents.drive import one_review
-        from sdd_hooks.cli.drive_console import Lines
+        from sdd_hooks.cli.drive_console import LinesBeforeRecords
 
         is_one = stages[1:] and read_policy().one_reviewer
         roles = (stage,) if stage else (BOTH,) if is_one else stages
-        made = one_review.review(task_list, roles, task_id, agent, Lines(as_json))
+        made = one_review.review(task_list, roles, task_id, agent, LinesBeforeRecords(as_json))
         return [(each.sha, each.stamp._replace(task_id=task_id)) for each in made]
     require_a_person("give a verdict in an editor", _honest_way(stage, name))
     from sdd_hooks.agents import in_person

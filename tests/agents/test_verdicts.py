@@ -191,7 +191,7 @@ def test_a_finding_against_the_plan_goes_to_a_person(committed, way, then):
 
 def test_agents_review_each_due_stage_up_to_a_rejection(committed):
     critic = """grep -q '^# Spec' && echo PASS || echo 'Verdict: FAIL\n\n- x is wrong'"""
-    committed.sdd("review --agent", critic).ok()
+    assert committed.sdd("review --agent", critic).ok().out.count("x is wrong") == 1
     assert (committed.status(), proofs(committed)) == ("quality_review", ["witnessed"] * 2)
     committed.sdd("review --agent", APPROVER).refused("unfixed")
     committed.work({"src/login.py": "x = 2\n"})
