@@ -13,7 +13,7 @@ from sdd_hooks.model import steps
 from sdd_hooks.model.policy import POLICY_FILE
 from sdd_hooks.model.programs import BY_HOOK, PROGRAMS
 from sdd_hooks.model.text import plural, shown
-from sdd_hooks.next.printing import runnable
+from sdd_hooks.next.printing import lines_for, runnable
 from sdd_hooks.setup import doctor as diagnosis
 from sdd_hooks.setup import install as installation
 from sdd_hooks.setup.agent_programs import hooks_of
@@ -101,7 +101,7 @@ def doctor(as_json: bool) -> int:
     for finding in findings:
         verdict = click.style("ok   ", "green") if finding.ok else click.style("FAULT", "red")
         lines.append(f"{verdict} {shown(finding.name):<{width}}  {finding.message}")
-        lines += [f"  next: {runnable(step)}" for step in finding.next]
+        lines += (lines_for(step, "  ") for step in finding.next)
     lines.append(f"{plural(faults, 'fault')} found." if faults else "No faults found.")
     document = {
         "ok": not faults,
