@@ -13,17 +13,25 @@ _OPEN = pattern(
     r"\b(?-i:(?:NOT|PARTIALLY)[ _](?:FULLY )?(?:ADDRESSED|FIXED|RESOLVED))|(?:^|[—–:：|-] ?)\W{0,3}"
     r"(?:(?:not|partially) (?:addressed|fixed|resolved)|still open|[仍尚]?未(?:解决|处理|修复))"
 )
+# Code and its values use these words too, as in `Status.RESOLVED` or "timeout: fixed at 30 s".
+_WHERE_FIXED = (
+    r"`|\S*?[./][a-z]|[\da-f]{7}|(?:th\w+ (?:\w+ )?)?(?:commit|line|round|diff|fix|change)"
+)
 _SETTLED = pattern(
-    r"\b(?-i:ADDRESSED|FIXED|RESOLVED)\b|已(?:解决|处理|修复)|(?:^|[—–→:：|(（-] ?|(?:now|all"
-    r"|findings are) )\W{0,3}(?:addressed|resolved|fixed|closed)"
-    r"(?=$|[.;:)]| [(|—]| (?:at|in|by|after) )"
+    r"\b(?-i:ADDRESSED)\b|已(?:解决|处理|修复)"
+    r"|(?<!state )(?<!status )(?<![a-z] `)(?<!\w\.)\b(?-i:FIXED|RESOLVED)\b(?! (?:is|are|was)\b)"
+    r"|(?:^|[—–→:：|(（-] ?|(?:now|all|findings are) )\W{0,3}(?:addressed|resolved|fixed|closed)"
+    rf"(?=$|[.;:)]| [(|—]|(?<!closed) by | (?:at|in|after|by) (?:{_WHERE_FIXED}))"
 )
 _STATUS = pattern(r"\W*+(?:(?:NOT |PARTIALLY )?ADDRESSED|(?:status|verdict|fixed|状态) ?[:：])")
 _FIELD = pattern(r"severity|priority|级别|严重(?:程度|性)")
 _NUMBER = re.compile(r"\d++ ?(?:open|remaining)?(?:$|[,，;；、。|/(（个]|\.(?: |$))")
 _NAMED = ("gap", "unverified")  # grades whose words are part of what a finding says
 _LINE = r"(?:[:：]L?|#L|`?,? \(?lines? )(?P<line>\d{1,9})(?!\d)(?:[-–:]L?\d++)?"
-_PATH = r"(?=[^\s:：`]{0,300}?(?:[a-z]/[a-z]|\.[A-Za-z]|[a-z]file\b))(?P<path>[\w.@~/\\+\[\]-]++)"
+_PATH = (
+    r"(?=[^\s:：`]{0,300}?(?:[a-z]/[a-z]|\.[A-Za-z]|[a-z]file\b))"
+    r"(?P<path>(?:[\w.@~/\\+\[\]-]|(?<=/)\([\w.-]++\)(?=/))++)"
+)
 _PLACE = re.compile(rf"(?a)(?<![\w.@~/\\+:\[\]-])\[?{_PATH}{_LINE}")
 _LEADING_PLACE = re.compile(rf"`?{_PATH}(?:{_LINE})?`?(?: ?(?:[:：|—–]|-+ ) ?|(?(line) |$))")
 _FILE = re.compile(rf"(?i)(?:files?|location|where|文件|檔案|位置) ?[:：] ?`?{_PATH}(?:{_LINE})?`?")

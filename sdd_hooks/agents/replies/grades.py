@@ -45,7 +45,9 @@ _TAG = pattern(
     rf"(?:{_GRADE})(?:(?:[,，/] ?[\w -]{{1,30}})?[\])）】]:?| [|—]|\.?$)"
 )
 _NOTHING = pattern(
-    r"[^\w`]*+(?:$|no$|none (?!of\b)|(?:none|nothing(?: \w+){0,3}|n/?a|not applicable|0"
+    r"[^\w`]*+(?:$|no$|none (?!of\b|values?\b|(?:is|gets|can be|may be) (?!\w*(?:block|critic|open"
+    r"|import|need|requir|worth|left|found|remain|serious)))"  # else it is Python's None
+    r"|(?:none|nothing(?: \w+){0,3}|n/?a|not applicable|0"
     r"|(?:該当)?なし|нет|없음|ningun[oa]|nenhuma?|aucune?|keine"
     rf"|(?:there (?:are|were) |i (?:found|see) )?no (?:[\w-]++[ ,/]{{1,3}}){{0,6}}?(?:{_NOUN})"
     r"(?: (?:was|were|\w+ed|found|remain\w*|block\w*|in|at|for|of|that|to|worth)\b[\w ]*+)?"
@@ -53,7 +55,10 @@ _NOTHING = pattern(
     r"(?:$| ?(?:[.!;,](?: |$)|[。；，！()（）\]—–✅|]|-+ )))"
 )
 _EXCEPTION = re.compile(r"\b(?:but|except|however|other than|apart from|besides)\b|但|除了")
-PRAISE = pattern(r"\W*+(?:positive |(?:strengths|recommendations|reasoning|notes|优点|亮点)\W*$)")
+PRAISE = pattern(
+    r"\W*+(?:positive (?:note|observation|finding|aspect|point|feedback|highlight)"
+    r"|(?:strengths|recommendations|reasoning|notes|优点|亮点)\W*$)"
+)
 # A number of findings that block, as in `Critical: 2` or `Found: 1 important, 3 minor`.
 COUNT = pattern(
     rf"(?i)(?:^\W{{0,4}}|[,;|/:，；：、] ?)(?:(?:{_BLOCKING})(?: ?(?:{_NOUN}))? ?[:：|=] ?[1-9]\d?"

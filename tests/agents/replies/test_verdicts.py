@@ -320,6 +320,14 @@ def test_priorities_are_grades():
         "### Minor\n- a typo\n  - Critical: the key is logged",
         "### 重要问题\n- 没有处理并发问题",
         "### Important\n\nNone of the keys are masked.",
+        "### Critical\n- Positive amounts are debited twice",
+        "### Important\n- None is returned for empty input",
+        "### Important\n- None values crash the sort",
+        "### Important\n- Status.RESOLVED is never set",
+        "### Important\n- A ticket in state RESOLVED can be edited",
+        "### Important\n- Timeout: fixed at 30 seconds",
+        "### Important\n- Width: fixed in pixels",
+        "### Important\n- Socket: closed after the first request",
         "### Important\n\nNone, except that the key is logged.",
         "| # | Severity | What |\n|-|-|-|\n| 1 | Important | the key is logged |",
     ],
@@ -382,3 +390,15 @@ def test_what_a_reply_claims_to_be_about(reply, token, task_id):
 def test_no_depth_of_nesting_hides_a_rejection():
     deep = "".join(f"{'  ' * depth}- point\n" for depth in range(40))
     assert outcome(f"Verdict: PASS\n\n{deep}\nFinal verdict: FAIL") == "fail"
+
+
+@pytest.mark.parametrize(
+    "point",
+    [
+        *("None is blocking.", "None that I can see.", "Positive notes: it is small"),
+        *("The leak — FIXED", "The leak: fixed in a.py:3", "The leak: fixed in the last commit"),
+        *("The leak: fixed in 0a1b2c3", "The leak: resolved by closing the file"),
+    ],
+)
+def test_what_is_no_finding_or_is_settled_leaves_a_pass(point):
+    assert findings(f"### Important\n- {point}\n\nVerdict: PASS") == []
