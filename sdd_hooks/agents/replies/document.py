@@ -13,6 +13,7 @@ from sdd_hooks.model.text import one_line
 _OBJECT = re.compile(r'\{\s*+"')
 # What comes before JSON that is an example of some program's data, and no answer.
 _EXAMPLE = re.compile(r"(?i)^\s*+(?:[-+*]|\d+\.) |[=(]\s*+$|\b(?:assert|return|expect|print|e\.g)")
+_JUDGES = re.compile("(?i)verdict|severity|correctness")
 _MAX_OBJECTS = 200  # each costs a pass over the text
 _SUMMARY = ("summary", "reason", "reasoning", "note", "notes", "comment", "overall_explanation")
 _TEXT = ("title", "text", "message", "description", "issue", "body", "fix", "suggestion")
@@ -44,7 +45,7 @@ def as_prose(lines: list[Line]) -> list[Line]:
 
 def _in_lower_case(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields = {key.lower().replace("-", "_"): value for key, value in pairs}
-    if len(fields) < len(pairs):
+    if len(fields) < len(pairs) and _JUDGES.search(str(pairs)):  # else it is quoted data
         raise UnreadableError("the reply's JSON gives a key twice")
     return {key: value for key, value in fields.items() if value not in (None, "", [], {})}
 

@@ -14,7 +14,7 @@ _LABELLED = pattern(
 )
 _BARE = re.compile(rf"[^\w\"']*+({_STATUS})`?($|\W?[^\w\s].*)")
 _CHOICES = re.compile(rf"(?i)\W*?(?:[|/,]|\bor\b)\W*+(?:{_STATUS})\b")
-_UNFINISHED = re.compile(r"(?i)\s*+\?|\W*+(?:not|except|partially|mostly)\b")
+_UNFINISHED = re.compile(r"(?i)\s*+\?|\W*+(?:not(?! (?:yet )?committed)|except|partially|mostly)\b")
 _LABELS = {
     "status": r"status|状态",
     "concerns": r"concerns?|疑虑|顾虑",

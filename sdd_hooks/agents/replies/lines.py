@@ -17,9 +17,10 @@ _WRAPPED = re.compile(
     r"(?si)(`{3,}+|~{3,}+)(?:markdown|md|(?:te?xt)?(?=\s*+#+ |(?!.*\n\1.*\n\1))) *+\n(.*)\n\1"
 )
 _MARKER = re.compile(r"#{1,6} |(?P<item>[-*+•] |\d{1,3}(?:[.)] |[、）] ?))")
-# The first group is kept: a code span, or stars that are part of a glob or of `**kwargs`.
+# The first group is kept: a code span, or stars that are part of a glob, a power or `**kwargs`.
 _STARS = re.compile(
-    r"(`[^`]*+`|(?<=/)\*++|(?<!\*)\*++(?=/)|\*\.\w|\*\*?(?:kw)?args\b(?!\*))"
+    r"(`[^`]*+`|(?<=/)\*++|(?<!\*)\*++(?=/)|\*\.\w|\*\*?(?:kw)?args\b(?!\*)"
+    r"|(?<=[a-z\d])\*\*(?=[a-z\d]))"
     r"|\*{2,}+|(?<![\w.*])\*(?=\w)|(?<=[\w:.])\*(?![\w.])"
 )
 # Names that code writes between underscores. Any other word may be a verdict in bold.

@@ -20,6 +20,8 @@ from sdd_hooks.agents.replies.implementer import WorkReply, read_status
         ("Status: DONE\nConcerns:\n- slow", "DONE_WITH_CONCERNS", "slow"),
         ("\ufeff状态：needs context\r\n问题：哪个库？", "NEEDS_CONTEXT", "哪个库？"),
         ("## Status\n`BLOCKED`\n\nThere is no database.", "BLOCKED", "There is no database."),
+        ("Status: DONE (not committed)", "DONE", "(not committed)"),
+        ("Status: DONE (not tested)", "", ""),
         ("BLOCKED: no key", "BLOCKED", "no key"),
         ("Status: DONE\nStatus: BLOCKED", "", ""),
         ("**Status:** DONE | BLOCKED", "", ""),
