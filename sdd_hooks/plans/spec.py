@@ -31,7 +31,7 @@ _STORY = re.compile(r"\b(?:US-?|User Story )(\d{1,3})\b")
 _REQUIREMENT = r"(?:requirements?|要件|需求)"
 _NUMBERS = re.compile(rf"(?i)(?<![a-z]){_REQUIREMENT}[*_]*[:： ][*_ ]*(\d[^_\n]*)")
 _NUMBER = re.compile(
-    r"(?:^|[,、]|and) ?(\d{1,3}(?:\.\d{1,3})?)(?: ?[-–] ?(\d{1,3}(?:\.\d{1,3})?))?"
+    r"(?:^|[,;，；、]|and) ?(\d{1,3}(?:\.\d{1,3})?)(?: ?[-–] ?(\d{1,3}(?:\.\d{1,3})?))?"
 )
 _SECTION = re.compile(rf"(?i)(?:§ ?|{_SPEC_WORD} section )(\d+(?:\.\d+)*)")
 _LEAD = r"[\s#|*_`+\[-]*(?:[ xX]\] [*_`]*)?"  # of a heading, an item or a table's row

@@ -29,7 +29,8 @@ _MARK = "[✅✔✓☑☐⬜⏳🚧🔄❌🟢🟡🔴⏸]\ufe0f?"
 _DECORATION = re.compile(
     rf"(?i)^\[[ x~-]\]|\[[ x]\]$|~~|<!--.*"
     rf"|[(\[（【] ?(?:{_MARK} ?)?{_STATE}"
-    rf"(?:(?:[,:，]| [-—\d]| in | on )[^()\[\]]{{0,60}})?[)\]）】]"
+    rf"(?:(?:[,，](?! ?(?:{_STATE}|active|open|failed|all)\b)"  # else it is a list of states
+    rf"|:| [-—\d]| in | on )[^()\[\]]{{0,60}})?[)\]）】]"
     rf"|(?:[-—–] )?{_MARK} ?\**{_STATE}\b\**(?: ?\([^()]{{0,60}}\))?(?=$|:)"
     rf"|[-—–] \**{_STATE}\**(?= ?(?:{_MARK})?$)"
     rf"|(?-i:\b(?:DONE|COMPLETED?)\b(?= ?(?:{_MARK})?$)|^DONE\b)"
@@ -93,7 +94,7 @@ class Record(NamedTuple):
 def undecorated(text: str) -> str:
     """Return a title without the marks of progress that are added as the work goes on."""
     text = _DECORATION.sub(_unless_in_title, " ".join(text[:_MAX_TITLE_CHARS].split()))
-    return " ".join(re.sub(r"(?<![/*])\*\*(?!/)", "", text).split()).strip(" :：")
+    return " ".join(re.sub(r"(?<![/*])(?!(?<=\d)\*\*\w)\*\*(?!/)", "", text).split()).strip(" :：")
 
 
 def _unless_in_title(mark: re.Match[str]) -> str:

@@ -84,6 +84,7 @@ def test_a_checkpoint_says_that_it_is_for_a_person(text, expected):
     [
         *("Show a ✓ when saved", "Show ✅ or ❌", "Show a ✓", "Show `✓`", "`✓` for saved files"),
         *("List (done) items last", "Render ~~old~~ prices", "Mark as DONE", "显示 ✓ 图标"),
+        *("Add an enum (pending, in-progress, done)", "Add filters (completed, active)"),
     ],
 )
 def test_a_mark_inside_a_title_does_not_mean_done(title):
@@ -100,6 +101,7 @@ def test_a_mark_at_a_title_s_edge_does(heading):
 
 def test_a_title_keeps_its_own_mark():
     assert first("### Task 1: Show a ✓ when saved ✅").title == "Show a ✓ when saved"
+    assert first("### Task 1: **Cap it at 2**8**").title == "Cap it at 2**8"
 
 
 def test_a_stored_task_may_lack_the_fields():

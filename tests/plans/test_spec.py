@@ -75,6 +75,7 @@ CART = "Requirement 1: Cart\n"
             [CART + "2. It removes.", "### Requirement 2\n1. It sums."],
         ),
         ("Go\n  - _Requirements: 1.1-1.2_", [CART + "1. It adds.", CART + "2. It removes."]),
+        ("Go\n  - _需求：1.1；1.2_", [CART + "1. It adds.", CART + "2. It removes."]),
         ("Add guest checkout", ["### Requirement: Guest checkout\nNo account."]),
         ("Store it (spec §3.1)", ["## 3.1 Storage\nFiles."]),
         ("Use version 1.2\n  ```\n  FR-001\n  ```", []),
