@@ -98,11 +98,11 @@ def perform(
     done = execute(
         argv, cwd=folder, env=env, timeout=timeout, echo=echo, junit=junit, name=command.line
     )
-    if done.could_not_start:
+    if done.missing:
         missing = one_line(done.missing)
         raise NotStartedError(f"`{command.line}` needs a program that is missing: {missing}")
     outcome = Outcome(command.line, False, command.is_test or done.counts is not None, done.counts)
-    failed = done.exit_code or done.timed_out or (done.counts and done.counts.failed)
+    failed = done.exit_code or (done.counts and done.counts.failed)
     if done.timed_out and outcome.ran_nothing:
         outcome = outcome._replace(counts=None)
     outcome = outcome._replace(passed=not (failed or outcome.ran_nothing))

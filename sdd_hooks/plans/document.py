@@ -59,16 +59,18 @@ def parse_document(text: str) -> Document:
     lines = [line.rstrip() for line in re.split(r"\r\n?|\n", text)]
     front_matter = _front_matter(lines)
     lines[: len(front_matter)] = [""] * len(front_matter)
-    prose = [unicodedata.normalize("NFC", line[:MAX_PROSE_CHARS]) for line in lines]
-    prose, doubts = _blank_code(prose)
+    prose, doubts = _prose_of(lines)
     return Document(Passage(lines, prose), *_outline(prose), front_matter, doubts)
 
 
 def passage_of(text: str) -> Passage:
     """Return a field of a record as prose. It needs no outline."""
     lines = text.split("\n")
-    prose = [unicodedata.normalize("NFC", line[:MAX_PROSE_CHARS]) for line in lines]
-    return Passage(lines, _blank_code(prose)[0])
+    return Passage(lines, _prose_of(lines)[0])
+
+
+def _prose_of(lines: list[str]) -> tuple[list[str], list[Doubt]]:
+    return _blank_code([unicodedata.normalize("NFC", line[:MAX_PROSE_CHARS]) for line in lines])
 
 
 def _front_matter(lines: list[str]) -> list[str]:

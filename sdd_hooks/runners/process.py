@@ -27,12 +27,7 @@ class Execution(NamedTuple):
     counts: Counts | None  # None if no known runner's output was seen
     timed_out: bool
     tail: str  # the end of the output, without colour codes
-    missing: str = ""  # the line that tells of a missing program
-
-    @property
-    def could_not_start(self) -> bool:
-        """Tell whether a program was missing, which says nothing about the code."""
-        return bool(self.missing)
+    missing: str = ""  # the line that tells of a missing program, which is no fault of the code
 
 
 def execute(

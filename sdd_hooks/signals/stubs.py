@@ -14,7 +14,7 @@ _OTHER_BLOCK = (
 )
 _BODY_OPENS = r"\{|=>|\bdo\b:?|:(?= +(?:raise|pass))|\0[^=\n]*= |\n(?!\s*\{)"
 _GIVES_UP = (
-    r"(?:return )?(?:raise|throw|fail|panic|todo!|unimplemented!|TODO|error|abort|echo|assert"
+    r"(?:return )?(?:raise|throw|fail|panic|TODO|error|abort|echo|assert"
     r"|Promise\.reject)\b.*|(?:todo|unimplemented)!.*"
     r"|return (?:\S+, )*(?:errors\.New|fmt\.Errorf|Err|\w+NotImplemented)\w*.*"
 )

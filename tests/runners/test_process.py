@@ -165,4 +165,4 @@ def test_a_long_run_that_shows_nothing_is_named(sh, tmp_path, monkeypatch, kept_
     ],
 )
 def test_a_missing_runner_after_other_suites(sh, line, is_missing):
-    assert sh(line).could_not_start == is_missing
+    assert bool(sh(line).missing) == is_missing
