@@ -204,7 +204,7 @@ def _why_not_started(program: str, error: OSError) -> str:
     if error.filename not in (None, program):
         cause = f"{shown(str(error.filename))}: {error.strerror}"
     elif isinstance(error, FileNotFoundError):
-        cause = "no such program, or no such interpreter as its #! line names"
+        cause = "no such program, or the interpreter in its #! line is missing"
     elif isinstance(error, PermissionError):
         cause = "it is not an executable file"
     else:

@@ -59,6 +59,6 @@ def _fewer_tests(
         is_skipping = latest.skipped - earlier.counts.skipped >= earlier.counts.ran - latest.ran
         name = TESTS_SKIPPED if is_skipping else TESTS_REMOVED
         if all(each.name != name for each in known):
-            bound = " or more" if earlier.counts.failed > 1 else ""
-            text = f"`{earlier.command}` ran {plural(earlier.counts.ran, 'test')}{bound}"
+            bound = "at least " if earlier.counts.failed > 1 else ""
+            text = f"`{earlier.command}` ran {bound}{plural(earlier.counts.ran, 'test')}"
             yield Signal(name, f"{text}, and now runs {latest.ran}")

@@ -88,7 +88,7 @@ def _verdict_of_each_stage(
     if not named & set(stages) and ("round" in named or any(map(earlier_status, reply.nodes))):
         stages = tuple(stage for stage in stages if stage in rejected) or stages
     if named == {"round"} and stages[0] not in rejected:
-        raise UnreadableError(f"the reply is a re-review, but {stages[0]} has no rejection to lift")
+        raise UnreadableError(f"the reply is a re-review, but no {stages[0]} review has failed")
     said: dict[str, Statement] = {}
     for stage in stages:
         names = (stage, "", "round") if stage in rejected else (stage, "")
@@ -119,7 +119,7 @@ def _deciding(reply: _Reply, names: tuple[str, ...], *, is_last: bool) -> Statem
     against += (node.text for node in reply.nodes if UNREAD.search(node.text))
     if against := against or ([] if is_apart else _doubts(reply)):
         quotes = f"`{closing.quote[:200]}` and `{against[0][:200]}`"
-        raise UnreadableError(f"the reply says both {quotes}")
+        raise UnreadableError(f"the reply contradicts its own pass: it says both {quotes}")
     return closing
 
 

@@ -204,7 +204,7 @@ def _weighed(meaning: str, quote: str, label: str, lead: str, tail: str) -> Stat
         return None  # `Issues found` is also a heading over findings of any grade
     others = (str(each.lastgroup) for each in _CHOICE.finditer(tail))
     if outcome in ("pass", "fail") and any(outcome not in other for other in others):
-        raise UnreadableError(f"the verdict `{quote[:200]}` lists the choices, and makes none")
+        raise UnreadableError(f"the verdict `{quote[:200]}` lists both choices, and must make one")
     if outcome == "pass" and (re.search(rf"[{_NO}⚠]|\[ \]", lead) or is_hedged(tail)):
         outcome = "hedged"
     stage = label if label in _STAGED else sort if sort in _STAGED else ""

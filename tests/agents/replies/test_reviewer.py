@@ -254,7 +254,7 @@ def test_a_re_review_applies_to_the_stages_that_failed():
     fixed = RE_REVIEW.format("ADDRESSED", "None", ALL_FIXED)
     assert read(fixed, BOTH, QUALITY) == [("quality", True)]
     assert read(fixed, BOTH, SPEC) == [("spec", True)]
-    assert "no rejection" in refusal(fixed, QUALITY, SPEC)
+    assert "no quality review has failed" in refusal(fixed, QUALITY, SPEC)
 
 
 def test_a_re_review_reports_what_is_open_and_what_broke():
