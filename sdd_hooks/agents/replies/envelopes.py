@@ -55,9 +55,7 @@ class Reader:
         if not self._program:
             return Envelope(loose, over_limit=found.over_limit)
         if not self._output.is_closed:
-            found = found._replace(
-                error="its output broke off before its final answer", is_whole=False
-            )
+            found = found._replace(error="its output ends before its answer", is_whole=False)
         # Words around the envelope stay in the reply, where they can speak against a pass.
         text = "\n\n".join(filter(None, [loose.strip(), found.text]))
         if len(text) > MAX_REPLY_BYTES:
