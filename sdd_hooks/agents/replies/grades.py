@@ -49,7 +49,8 @@ _NOTHING = pattern(
     r"|import|need|requir|worth|left|found|remain|serious)))"  # else it is Python's None
     r"|(?:none|nothing(?: \w+){0,3}|n/?a|not applicable|0"
     r"|(?:該当)?なし|нет|없음|ningun[oa]|nenhuma?|aucune?|keine"
-    rf"|(?:there (?:are|were) |i (?:found|see) )?no (?:[\w-]++[ ,/]{{1,3}}){{0,6}}?(?:{_NOUN})"
+    r"|(?!no items? (?!found|to report|remain))"  # else they are the program's items
+    rf"(?:there (?:are|were) |i (?:found|see) )?no (?:[\w-]++[ ,/]{{1,3}}){{0,6}}?(?:{_NOUN})"
     r"(?: (?:was|were|\w+ed|found|remain\w*|block\w*|in|at|for|of|that|to|worth)\b[\w ]*+)?"
     rf"|(?:暂?无|没有|未发现)(?:(?:{_BLOCKING}|[ /、]|[或和新的明显任何其他性]|级)*+(?:{_NOUN}))?)"
     r"(?:$| ?(?:[.!;,](?: |$)|[。；，！()（）\]—–✅|]|-+ )))"

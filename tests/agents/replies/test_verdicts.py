@@ -323,6 +323,7 @@ def test_priorities_are_grades():
         "### Critical\n- Positive amounts are debited twice",
         "### Important\n- None is returned for empty input",
         "### Important\n- None values crash the sort",
+        "### Important\n- No items returned for page 2",
         "### Important\n- Status.RESOLVED is never set",
         "### Important\n- A ticket in state RESOLVED can be edited",
         "### Important\n- Timeout: fixed at 30 seconds",
