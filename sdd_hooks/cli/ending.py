@@ -128,7 +128,9 @@ def _pull_request(branch: Branch, title: str, notices: list[str], is_draft: bool
     unseen = "\n\n<!--\n\n" + shipped.replace(">", "&gt;") + "\n\n-->"
     unseen = unseen if shipped and len(unseen.encode()) < MOST_BYTES * 0.9 else ""
     summary = judgement.summary(notices)
-    body = summary_markdown(summary, MOST_BYTES - len(unseen.encode())) + unseen
+    # A draft's text outlives its reviews, and may end as the message of a squash.
+    headline = "Opened for review" if is_draft else ""
+    body = summary_markdown(summary, MOST_BYTES - len(unseen.encode()), headline) + unseen
     file = Path(state_path(branch.repo.git_dir, "pull-request.md"))
     file.write_text(f"{body}\n", encoding="utf-8")
     way = _way_to_open(branch, title, str(file), is_draft)

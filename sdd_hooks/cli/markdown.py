@@ -70,15 +70,16 @@ def report_markdown(report: dict[str, Any]) -> str:
     )
 
 
-def summary_markdown(summary: dict[str, Any], room: int = MOST_BYTES) -> str:
+def summary_markdown(summary: dict[str, Any], room: int = MOST_BYTES, headline: str = "") -> str:
     """Return the summary in no more than `room` bytes. Long texts give way first, then lists."""
+    lead = f"**{headline or wording.headline(summary)}** ({code(summary['range'])})"
     for chars, items in ((room, room), (1000, 200), (300, 100), (150, 40), (100, 10), (60, 1)):
-        if len((text := _summary(summary, chars, items)).encode(errors="replace")) < room:
+        if len((text := _summary(summary, lead, chars, items)).encode(errors="replace")) < room:
             break
     return text
 
 
-def _summary(summary: dict[str, Any], most_chars: int, most_items: int) -> str:
+def _summary(summary: dict[str, Any], lead: str, most_chars: int, most_items: int) -> str:
     def words(text: str) -> str:
         return literal(text if len(text) <= most_chars else f"{text[:most_chars]} ...")
 
@@ -87,7 +88,7 @@ def _summary(summary: dict[str, Any], most_chars: int, most_items: int) -> str:
         tags = f"{each['severity']}, {literal(each['task_id'])}, `{each['id']}`"
         return f"{place}{words(each['text'])} ({tags})"
 
-    lines = [f"**{wording.headline(summary)}** ({code(summary['range'])})"]
+    lines = [lead]
     if turns := cut(map(words, wording.turns(summary)), most_items):
         lines += ["", *(f"- {each}" for each in turns)]
     for key, title in wording.HEADINGS.items():

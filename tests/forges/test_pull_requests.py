@@ -58,7 +58,7 @@ def test_a_plan_lands_with_each_button(work, gitea, button):
     push(work, "--no-verify", "forge", "main").ok()
     draft = work.sdd("finish --pr --json").ok().json
     assert draft["next"] == "git push -u forge HEAD" and not draft["ready"]
-    assert "Not ready" in draft["body"] and "Sdd-Squash" not in draft["body"]
+    assert draft["body"].startswith("**Opened for review**") and "Sdd-Squash" not in draft["body"]
     work.follow(draft["next"]).ok()
     gitea.open("feature", body=draft["body"])
     gitea.review(1, "eve")
