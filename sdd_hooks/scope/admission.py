@@ -138,14 +138,10 @@ def admit(scope: Scope, path: str, *, is_new: bool) -> Admission:
     """Hold one path against the patterns alone. Everything else asks `admit_all`."""
     if scope.plan and names_exactly(scope.plan, path):
         return Admission(path, True, "the plan file", scope.plan, exact=True)
-    sources = [
-        *((pattern, _NAMED) for pattern in scope.patterns),
-        *((pattern, "in the policy's scope.always") for pattern in scope.always),
-        *((added.path, f"added to the scope ({added.reason})") for added in scope.additions),
-    ]
-    for pattern, why in sources:
-        if names_exactly(pattern, path):
-            return Admission(path, True, why, pattern, exact=True)
+    sources, by_name = _sources(scope)
+    if named := by_name.get(canonical(path)):
+        pattern, why = named
+        return Admission(path, True, why, pattern, exact=True)
     if path in PROTECTED:
         return Admission(path, False, "it configures these checks, so no folder or glob covers it")
     if is_new and scope.swept and is_test(path):  # `git add tests` does not ask for any test
@@ -156,6 +152,17 @@ def admit(scope: Scope, path: str, *, is_new: bool) -> Admission:
     if reason := companionship(path, [pattern for pattern, _ in sources], is_new=is_new):
         return Admission(path, True, reason, path)
     return Admission(path, False, _why_not(path, is_new=is_new))
+
+
+@lru_cache(maxsize=1)  # a task that names a thousand files is asked about each of them
+def _sources(scope: Scope) -> tuple[list[tuple[str, str]], dict[str, tuple[str, str]]]:
+    """Return each pattern with why it is in the scope, and the first of them for each name."""
+    sources = [
+        *((pattern, _NAMED) for pattern in scope.patterns),
+        *((pattern, "in the policy's scope.always") for pattern in scope.always),
+        *((added.path, f"added to the scope ({added.reason})") for added in scope.additions),
+    ]
+    return sources, {canonical(each[0]): each for each in reversed(sources)}
 
 
 def _why_not(path: str, *, is_new: bool) -> str:
