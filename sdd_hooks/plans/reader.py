@@ -1,13 +1,9 @@
 """Reading a plan of any supported format."""
 
-import os
 import re
-from functools import cache
 
-from sdd_hooks import __version__
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, UsageError
-from sdd_hooks.model.hashing import sha256
 from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.step import sdd
 from sdd_hooks.model.text import shown
@@ -45,17 +41,6 @@ class NoTasksError(UnreadablePlanError):
 
 def read_plan(path: str) -> Plan:
     return parse_plan(path, read_text(path))
-
-
-def reading_key(path: str, text: str) -> str:
-    """Return a name for what `parse_plan` makes of this text. It changes when a reader does."""
-    return sha256(f"{__version__} {_last_changed()} {path!a} {text}".encode()).hexdigest()
-
-
-@cache
-def _last_changed() -> int:
-    with os.scandir(os.path.dirname(__file__)) as readers:
-        return max(entry.stat().st_mtime_ns for entry in readers if entry.is_file())
 
 
 def read_text(path: str) -> str:

@@ -180,3 +180,17 @@ def test_each_commit_of_no_task_has_its_own_signals(repo):
     first, second = ask(repo, "of_commits(history, history.unowned)")
     assert first == []
     assert [name for name, *_ in second] == ["tests-removed", "assertions-removed", "tests-skipped"]
+
+
+def test_old_tests_are_followed_once_for_each_diff(repo):
+    from_the_start(repo, {PLAN: declaring(f"Modify: `{CHECKS}`"), CHECKS: GOOD})
+    repo.sdd("start 1").ok()
+    repo.work({CHECKS: WEAK})
+    first, kept = places(repo), repo.path / ".git/sdd-hooks/signals.json"
+    assert len(first) == 3 and places(repo) == first
+    kept.write_text(kept.read_text().replace(CHECKS, "from-the-cache"))
+    assert places(repo)[0][1] == "from-the-cache"
+    kept.write_text("[")
+    assert places(repo) == first
+    repo.work({CHECKS: GOOD + "# whole again\n"})
+    assert places(repo) == []

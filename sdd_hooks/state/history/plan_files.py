@@ -91,7 +91,8 @@ def _parse(path: str, content: bytes) -> Plan:
 
 def of_text(where: repo.Repo, path: str, text: str) -> Plan:
     """Return the plan that this text holds. It is parsed only if no command has done so lately."""
-    from sdd_hooks.plans.reader import parse_plan, reading_key
-    from sdd_hooks.store import parsed_plans
+    from sdd_hooks.plans import reader
+    from sdd_hooks.store import derived
 
-    return parsed_plans.get(where, reading_key(path, text), lambda: parse_plan(path, text))
+    key = derived.key(reader.__file__, f"{path!a} {text}")
+    return derived.plan(where, key, lambda: reader.parse_plan(path, text))

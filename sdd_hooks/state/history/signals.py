@@ -4,9 +4,12 @@ import codecs
 from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 
+from sdd_hooks.git.disk import state_path
 from sdd_hooks.git.objects import read_starts
+from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.diff import Change, is_submodule, object_of
 from sdd_hooks.model.evidence import Evidence, Outcome, fuller_runs
+from sdd_hooks.model.file_kinds import is_test_code
 from sdd_hooks.model.history import Commit
 from sdd_hooks.model.task import Task
 from sdd_hooks.model.text import MOST_LISTED
@@ -14,12 +17,16 @@ from sdd_hooks.scope import admission
 from sdd_hooks.signals import in_files, signal
 from sdd_hooks.signals.signal import Signal
 from sdd_hooks.state.history.tasks import TaskHistory
+from sdd_hooks.store import derived
+from sdd_hooks.store.ledger import read_json
 
 _MOST_BYTES = 1 << 20  # a larger file was not written by hand
 _MOST_TASK_BYTES = 16 << 20  # a task's files are held in memory together
 _COMMITS_BACK = 10  # records, and commits that tick a box, lie between one task and the next
+_KEPT, _MOST_KEPT = "signals.json", 300
 
 _File = tuple[str, Change]
+_Kept = dict[str, tuple[Signal, ...]]
 
 
 def of_task(history: TaskHistory, task: Task, evidence: Evidence | None = None) -> list[Signal]:
@@ -29,7 +36,9 @@ def of_task(history: TaskHistory, task: Task, evidence: Evidence | None = None) 
 
 def of_tasks(history: TaskHistory, tasks: Sequence[tuple[Task, Evidence]]) -> list[list[Signal]]:
     """Do as `of_task` for each, with one git process for them all."""
-    in_tasks = _in_files([[edit[:2] for edit in task.diff.edits] for task, _ in tasks])
+    in_tasks = _in_files(
+        history.repo, [[edit[:2] for edit in task.diff.edits] for task, _ in tasks]
+    )
     counts, found = _Counts(history), []
     for (task, evidence), some in zip(tasks, in_tasks, strict=True):
         some += signal.signals(evidence, _runs_before(history, task), some)
@@ -45,7 +54,9 @@ def of_tasks(history: TaskHistory, tasks: Sequence[tuple[Task, Evidence]]) -> li
 def of_commits(history: TaskHistory, commits: Sequence[Commit]) -> list[list[Signal]]:
     """Return the signals of each commit of no task. A merge has none: its changes are others'."""
     changes = iter(history.changes_of([each for each in commits if not each.is_merge]))
-    in_commits = _in_files([() if each.is_merge else next(changes).items() for each in commits])
+    in_commits = _in_files(
+        history.repo, [() if each.is_merge else next(changes).items() for each in commits]
+    )
     counts, found = _Counts(history), []
     for commit, some in zip(commits, in_commits, strict=True):
         some += counts.missing(commit.stamp.evidence, commit.sha)
@@ -68,10 +79,19 @@ def evidence_to_fold(history: TaskHistory, task: Task) -> Evidence:
     return evidence._replace(earlier=(*fuller_runs(evidence.outcomes, before), *counted.values()))
 
 
-def _in_files(diffs: Iterable[Iterable[_File]]) -> Iterator[list[Signal]]:
-    read = list(map(_readable, diffs))
-    contents = _contents(file for files in read for file in files)
-    return (in_files.signals(list(_versions(files, contents))) for files in read)
+def _in_files(repo: Repo, diffs: Iterable[Iterable[_File]]) -> Iterator[list[Signal]]:
+    """Following old tests through a branch is most of the time of `status`, so it is done once."""
+    read = [tuple(_readable(diff)) for diff in diffs]
+    slow = (files for files in read if any(c.old and is_test_code(path) for path, c in files))
+    keys = {files: derived.key(in_files.__file__, ascii(files)) for files in slow}
+    kept = (read_json(_Kept, state_path(repo.git_dir, _KEPT)) if keys else None) or {}
+    found = {files: kept[key] for files, key in keys.items() if key in kept}
+    unread = [files for files in dict.fromkeys(read) if files not in found]
+    contents = _contents(file for files in unread for file in files)
+    found |= {files: tuple(in_files.signals([*_versions(files, contents)])) for files in unread}
+    if new := {key: found[files] for files, key in keys.items() if key not in kept}:
+        derived.keep(repo, _KEPT, dict([*kept.items(), *new.items()][-_MOST_KEPT:]))
+    return (list(found[files]) for files in read)
 
 
 def _readable(files: Iterable[_File]) -> list[_File]:
