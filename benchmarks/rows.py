@@ -71,7 +71,8 @@ def counted(work: str, count: int, limit: int) -> Row:
 def commit(settings: Settings) -> Iterator[Row]:
     scene = _scene(settings, FEW_COMMITS, FEW_FILES)
     scene.jobs()
-    times = medians(jobs := commits.jobs(scene, settings.work), settings.rounds)
+    # These rows are ratios of differences, which need more rounds to come out the same twice.
+    times = medians(jobs := commits.jobs(scene, settings.work), 5 * settings.rounds)
     row = timed(
         "a whole commit, native hooks", times["ours"], "with gitlint", times["gitlint"], 0.6
     )

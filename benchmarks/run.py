@@ -54,7 +54,8 @@ def conditions(settings: Settings) -> str:
         f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores of "
         f"{next(models, platform.processor())}. Python {platform.python_version()}, {listed}. "
         f"Times are medians of {settings.rounds} interleaved rounds, after one to warm up. "
-        "Those with 100,000 commits have five at most, and what takes seconds is run once. "
+        "The first rows have five times as many, those with 100,000 commits five at most, and "
+        "what takes seconds is run once. "
         "Memory is the peak resident size of the largest process, git included, in one run."
     )
 
