@@ -227,7 +227,9 @@ def _current_names(stages: list[Any]) -> set[str]:
 
 def _local_command(stage: str, source: GitSource | None) -> str:
     """Return plain words. An alias runs in git's own shell, which Windows has too."""
-    call = shared_call(source).replace(ON_THE_PATH, f'{ON_THE_PATH} && exec git-sdd-hooks "$@"')
+    # The launcher may spare the first stage a start of Python, and only delays the second.
+    program = "git-sdd-hooks" if stage == "pre-commit" else "sdd-hooks"
+    call = shared_call(source).replace(ON_THE_PATH, f'{ON_THE_PATH} && exec {program} "$@"')
     alias = f"alias.try-sdd-hooks=!{call}"
     return command_line(["git", "-c", alias, "try-sdd-hooks", "hook", stage])
 
