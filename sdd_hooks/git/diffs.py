@@ -55,12 +55,16 @@ def changes(pairs: Iterable[TreePair]) -> dict[TreePair, dict[str, Change]]:
     return {pair: _known_changes[pair] for pair in wanted if pair in _known_changes}
 
 
+def comparer() -> process.Call:
+    return process.kept(*_CHANGES, env=_NO_INDEX)
+
+
 def _read_changes(pairs: Sequence[TreePair]) -> Iterator[tuple[TreePair, dict[str, Change]]]:
     # Git echoes a line that names no object, and so shows where its answer ends.
     end, answer = f"end {os.urandom(8).hex()}\n", bytearray()
     for at in range(0, len(pairs), _PAIRS_AT_ONCE):
         request = "".join(f"{old} {new}\n" for old, new in pairs[at : at + _PAIRS_AT_ONCE]) + end
-        with process.kept(*_CHANGES, env=_NO_INDEX).answering(request) as output:
+        with comparer().answering(request) as output:
             yield from _parse_changes(answer).items()  # the last answer, while git works on this
             answer = bytearray()
             while not answer.endswith(end.encode()):

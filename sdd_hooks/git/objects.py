@@ -47,12 +47,16 @@ def read_starts(names: Sequence[str], most: int) -> Iterator[bytes | None]:
         yield from (found.content if found else None for found in answers)
 
 
+def reader() -> process.Call:
+    return process.kept(*_READER)
+
+
 def _ask(names: Sequence[str], most: int | None) -> list[Found | None]:
     if not names:
         return []
     verb = "info" if most is None else "contents"
     request = "".join(f"{verb} {name}\0" for name in names) + "flush\0"
-    with process.kept(*_READER).answering(request) as output:
+    with reader().answering(request) as output:
         return [_answer(output, name, most) for name in names]
 
 

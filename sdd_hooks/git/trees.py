@@ -126,7 +126,3 @@ def files_among(revision: str, paths: Sequence[str]) -> set[str]:
     """Return those of the paths that the commit has."""
     listing = ("--literal-pathspecs", "ls-tree", "-rz", "--name-only", revision, "--")
     return set(process.fields(*listing, *paths)) if paths else set()
-
-
-def staged_tree() -> str:
-    return process.run("write-tree")

@@ -5,8 +5,6 @@ import re
 
 from sdd_hooks.commands import commit
 from sdd_hooks.commands.commit import Staged
-from sdd_hooks.git import trees
-from sdd_hooks.git.entry import enter
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import RefusedError
@@ -19,21 +17,12 @@ from sdd_hooks.store.message import Message
 _WITH_A_SUBJECT = shell("git", "commit", "-m", steps.MESSAGE)
 
 
-def pre_commit(where: Repo) -> int:
-    if not (where.rebasing or where.merging):
-        commit.check_staged(_staged(where))
+def pre_commit(where: Repo, tree: str) -> int:
+    commit.check_staged(Staged(Branch(where, narrow=True), tree))
     return 0
 
 
-def _staged(where: Repo) -> Staged:
-    return Staged(Branch(where, narrow=True), trees.staged_tree())
-
-
-def commit_msg(path: str | None) -> int:
-    path = path and os.path.abspath(path)
-    where = enter()
-    if where.merging:  # a merge is never a task's, whatever its message says
-        return 0
+def commit_msg(where: Repo, path: str | None, tree: str) -> int:
     # pre-commit passes no file if the config's own `files` or `exclude` filters it out.
     path = path or os.path.join(where.git_dir, "COMMIT_EDITMSG")
     encoding = where.config.get("i18n.commitencoding", "utf-8")
@@ -48,7 +37,7 @@ def commit_msg(path: str | None) -> int:
     if where.rebasing:
         lines = commit.kept_through_rebase(parsed, where.head if _rewording(where) else None)
     else:
-        lines = commit.trailers_for(_staged(where), parsed)
+        lines = commit.trailers_for(Staged(Branch(where, narrow=True), tree), parsed)
     if lines or parsed.ours:
         lines = [line.encode(encoding, "backslashreplace").decode(encoding) for line in lines]
         with open(path, "wb") as file:

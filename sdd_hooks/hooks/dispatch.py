@@ -42,20 +42,26 @@ def _answer_event(program: str) -> int:
 
 def _run_git_hook(stage: str, arguments: list[str]) -> int | None:
     from sdd_hooks.git.entry import enter
+    from sdd_hooks.git.head_start import ask_for_staged_tree
 
     match stage:
         case "pre-commit":
             from sdd_hooks.store.hook_detection import is_left_to_commit_msg
 
-            if is_left_to_commit_msg(where := enter()):
+            if is_left_to_commit_msg(where := enter()) or where.rebasing or where.merging:
                 return 0
+            staged_tree = ask_for_staged_tree()
             from sdd_hooks.hooks.commit import pre_commit
 
-            return pre_commit(where)
+            return pre_commit(where, staged_tree())
         case "commit-msg":
+            path = os.path.abspath(arguments[0]) if arguments else None
+            if (where := enter()).merging:  # a merge is never a task's, whatever its message says
+                return 0
+            staged_tree = ask_for_staged_tree()
             from sdd_hooks.hooks.commit import commit_msg
 
-            return commit_msg(arguments[0] if arguments else None)
+            return commit_msg(where, path, staged_tree())
         case "pre-push":
             from sdd_hooks.hooks.push import pre_push
 
