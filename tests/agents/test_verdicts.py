@@ -232,3 +232,12 @@ def test_the_sole_implementer_is_known_by_name_at_the_final_review(committed):
     committed.sdd("review both --pass --as ana").ok()
     committed.sdd("skip 2 3 --reason later").ok()
     committed.sdd("review final --pass --as Dev").refused("self-review")
+
+
+def test_a_quality_pass_after_a_spec_rejection_is_not_recorded_but_its_findings_are(committed):
+    spec = {"verdict": "fail", "findings": ["no empty case"]}
+    quality = {"verdict": "pass", "findings": ["minor: a vague name"]}
+    text = json.dumps({"spec": spec, "quality": quality})
+    committed.sdd("review both --from - --as ana", stdin=text).ok()
+    (review,) = committed.sdd("report --json").json["reviews"]
+    assert (review["stage"], review["verdict"], len(review["findings"])) == ("spec", "fail", 2)

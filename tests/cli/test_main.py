@@ -134,3 +134,34 @@ def test_completion_offers_task_ids(repo):
     asking = {"_SDD_HOOKS_COMPLETE": "bash_complete", "COMP_WORDS": "sdd-hooks start ta"}
     offered = repo.sdd("", COMP_CWORD="2", **asking).out.split()
     assert offered == ["plain,task-1", "plain,task-2", "plain,task-3"]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("nonsense", "nonsense"),
+        ("hook nonsense", "no hook named"),
+        ("finish --merge --pr", "at most one"),
+        ("run --no-tests why -- true", "stand alone"),
+        ("run --excuse why", "no failing run"),
+        ("report --from README.md --check README.md", "only one"),
+        ("report --check README.md", "not valid JSON"),
+        ("report --check latin.txt", "not UTF-8"),
+        ("review spec --finding wrong", "needs a verdict"),
+        ("review spec --fail --finding minor:", "must say"),
+        ("review spec --pr 1", "the forge says"),
+        ("resolve --finding Fa1 --commit HEAD --reason x", "only one"),
+        ("resolve --commit nowhere --reason x", "names no commit"),
+        ("resolve --reason x", "no rejection"),
+        ("verify --pr 1", "needs a remote"),
+        ("verify --rerun", "nothing to run"),
+        ("drive --agent ' '", "must not be empty"),
+    ],
+)
+def test_a_command_that_cannot_be_meant_says_why_and_changes_nothing(repo, line, cause):
+    repo.sdd("start 1").ok()
+    repo.work({"src/login.py": "x = 1\n"})
+    (repo.path / "latin.txt").write_bytes(b"caf\xe9")
+    head, said = repo.git("rev-parse", "HEAD"), repo.sdd(line)
+    assert said.code and cause in said.err and "Traceback" not in said.err
+    assert repo.git("rev-parse", "HEAD") == head

@@ -236,3 +236,18 @@ def test_a_partial_commit_is_tested_as_staged_under_a_hook_manager(repo, node_to
     repo.commit().ok()
     assert "Sdd-Test" in repo.trailers()
     assert {path: repo.read(path) for path in left_out} == left_out
+
+
+def test_finish_takes_a_check_for_the_whole_suite_of_its_own_paths(repo):
+    begin(repo, f'[checks.test]\nrun = "{PASSES}"\npaths = ["src/"]\n')
+    repo.commit().ok()
+    approve(repo)
+    conclude(repo)
+    finished = repo.sdd("finish --json").ok()
+    assert (ran(finished), finished.json["notices"]) == ([], [])
+
+
+def test_a_typed_command_may_begin_with_a_variable(repo):
+    repo.sdd("start 1").ok()
+    done = repo.sdd("run --json -- N=2 sh -c", 'echo "$N passed in 0.1s"').ok()
+    assert done.json["runs"][0]["counts"]["passed"] == 2

@@ -134,6 +134,7 @@ def test_skip_needs_the_changes_gone(repo):
         ("head_sha", "a" * 40, "head_sha"),
         ("head_sha", "HEAD", "head_sha must be a full commit hash"),
         ("files_changed", [], "files_changed leaves out src/login.py"),
+        ("files_changed", [*LOGIN, "b.py"], "files_changed has b.py"),
         ("commands", ["make test"], "commands has make test"),
         ("tests", {"result": "pass", "passed": 7, "failed": 0, "skipped": 0}, "tests.passed is 7"),
         ("scope", {"confirmed": "yes"}, "scope.confirmed must be true or false"),
@@ -223,3 +224,19 @@ def test_fold_refuses_an_interrupted_task(repo):
     head = repo.git("rev-parse", "HEAD")
     repo.sdd("fold").refused("cannot-fold")
     assert repo.git("rev-parse", "HEAD") == head
+
+
+def test_a_report_cannot_claim_a_review_or_leave_out_an_addition(repo):
+    repo.sdd("start task-1").ok()
+    repo.work(LOGIN)
+    before = repo.sdd("report --json").json
+    repo.sdd("review spec --pass --as ana").ok()
+    reviewed = repo.sdd("report --json").json
+    repo.git("reset", "-q", "HEAD^")
+    claimed = json.dumps(before | {"reviews": reviewed["reviews"]})
+    assert "not on record" in repo.sdd("report --check -", stdin=claimed).refused("bad-report").err
+    repo.sdd("scope add b.py --reason needed").ok()
+    repo.work({"b.py": "\n"})
+    report = repo.sdd("report --json").json
+    claimed = json.dumps(report | {"scope": before["scope"]})
+    assert "exactly: b.py" in repo.sdd("report --check -", stdin=claimed).refused("bad-report").err

@@ -106,3 +106,7 @@ def test_a_commit_that_is_tested_already_loads_no_parser(ready):
     imported = {line.rpartition("|")[2].strip() for line in result.err.splitlines()}
     assert "sdd_hooks.store.ledger" in imported
     assert not imported & {"click", "json", "tomllib", "markdown_it", "sdd_hooks.next.ways_out"}
+
+
+def test_trailers_alone_are_no_message(ready):
+    assert "no subject" in ready.commit("Sdd-Wip: half done").refused("bad-trailer").err

@@ -337,3 +337,23 @@ def test_nor_is_one_that_calls_it(detect, files):
 def test_a_form_that_ends_is_taken(detect, script, line):
     others = {"test:ci": "jest", "test:watch": "jest --watch"}
     assert detect({"package.json": package(script, scripts=others)}) == line
+
+
+@pytest.mark.parametrize(
+    ("files", "checks"),
+    [
+        ({"ruff.toml": ""}, {"lint": "ruff check ."}),
+        ({"Makefile": "lint:\n\tflake8\n"}, {"lint": "make lint"}),
+        ({"package.json": package(scripts={"lint": "eslint ."})}, {"lint": "npm run lint"}),
+        ({"package.json": package(scripts={"typecheck": "tsc --watch"})}, {}),
+    ],
+)
+def test_other_checks_are_proposed_unless_they_watch(detect, files, checks):
+    detect(files)
+    assert propose(None) == checks
+
+
+def test_the_members_of_a_pnpm_workspace_are_run_as_one(detect):
+    listed = {"pnpm-workspace.yaml": "packages:\n  # all\n  - 'p/*'\n", "pnpm-lock.yaml": ""}
+    line = detect(listed | {"package.json": package()} | node("p/a/", "a") | node("p/b/", "b"))
+    assert line.startswith("pnpm") and "&&" not in line

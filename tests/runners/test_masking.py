@@ -132,3 +132,8 @@ def test_the_home_directory_is_named_and_means_the_same(words):
 @pytest.mark.parametrize("env", [{}, {"HOME": "/"}])
 def test_without_a_home_of_ones_own(env):
     assert mask("/bin/pytest /", env) == "/bin/pytest /"
+
+
+def test_a_plain_word_that_is_a_password_goes_only_where_it_stands_alone():
+    line = "login swordfish && pytest tests/swordfish.py"
+    assert mask(line, {"DB_PASSWORD": "swordfish"}) == line.replace("swordfish", "REDACTED", 1)

@@ -88,3 +88,10 @@ def test_a_branch_of_ad_hoc_tasks_finishes_without_skipping_trunks_plan(repo):
     assert repo.sdd("status --json").ok().json["next"] == "sdd-hooks finish"
     repo.sdd("finish --merge").ok()
     assert repo.sdd("status --json").ok().json["next"] == "sdd-hooks start task-1"
+
+
+def test_a_reworded_task_keeps_its_state_and_other_work_under_its_label_does_not(reviewed):
+    revise_plan(reviewed, PLAN_TEXT.replace("Task 1: Login", "Task 1: Signing in"))
+    assert [*statuses(reviewed).values()] == ["complete", "pending", "pending"]
+    revise_plan(reviewed, PLAN_TEXT.replace("Login", "Billing").replace("login", "bills"))
+    assert statuses(reviewed)["Billing"] == "pending"

@@ -2,6 +2,7 @@
 
 import html
 import json
+import os
 import re
 import shutil
 
@@ -142,3 +143,14 @@ def test_the_page_in_a_browser(page, width, is_dark):
     assert (seen["overflows"], seen["active"], seen["dead"]) == (False, 0, 0)
     assert HOSTILE in seen["line"] and seen["beside"] == (width > 1000)
     assert (seen["background"] == "rgb(255, 255, 255)") != is_dark
+
+
+def test_open_writes_the_page_and_hands_it_to_the_desktop(concluded, tmp_path):
+    (opener := tmp_path / "bin/xdg-open").parent.mkdir()
+    os.mkfifo(opened := tmp_path / "opened")
+    opener.write_text(f'#!/bin/sh\necho "$1" >{opened}\n')
+    opener.chmod(0o755)
+    shutil.copy(opener, opener.with_name("open"))
+    concluded.sdd("summary --open", PATH=f"{opener.parent}:{concluded.env['PATH']}").ok()
+    page = concluded.path / ".git/sdd-hooks/summary.html"
+    assert str(page) in opened.read_text() and "Ready to merge" in page.read_text()

@@ -140,3 +140,15 @@ def test_a_landing_stops_for_an_ignored_folder(repo):
     play.sh("mv src/part2.py ../mine").ok()
     play.drive("--jobs 2 --one-reviewer").ok()
     assert play.calls.count("task-2.implementer") == 1
+
+
+@pytest.mark.parametrize("role", ["implementer", "spec"])
+def test_what_a_person_commits_after_a_drive_is_killed_stays(repo, role):
+    play = Theatre(repo)
+    play.script({f"task-1.{role}.1": "kill_drive"})
+    assert play.sh(["sdd-hooks", "drive"]).code == -9
+    play.sh("until [ -s .git/sdd-hooks/drive/ended ]; do sleep 0.05; done").ok()
+    play.write({"src/part1.py": "mine = 1\n"})
+    play.sh("git add -A && git commit -qm 'feat: by hand'").ok()
+    play.drive().ok()
+    assert "feat: by hand" in play.subjects

@@ -157,6 +157,8 @@ def test_other_lines_give_no_verdict(line):
 
 def test_rulings_are_a_persons():
     lines = ("git sdd-hooks resolve --reason x", "sdd-hooks uninstall", "sdd-hooks ask skip")
+    assert persons_command("sdd-hooks finish --squash") == "finish --merge"
+    assert persons_command("eval sdd-hooks skip 2") == "skip"
     assert persons_command("$PIP uninstall x") is None
     assert [*map(persons_command, lines)] == ["resolve", "uninstall", None]
 

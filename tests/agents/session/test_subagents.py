@@ -348,6 +348,14 @@ def test_only_a_session_that_worked_on_the_plan_is_held_up_and_once(committed, r
     assert not committed.fire("Stop")
 
 
+@pytest.mark.parametrize(("program", "event"), [(Claude, "Stop"), (Gemini, "AfterAgent")])
+def test_a_headless_turn_does_not_end_while_a_review_is_due(repo, program, event):
+    session = open_session(repo, program)
+    session.dispatch(worker(repo))
+    repo.env |= {"CLAUDE_CODE_ENTRYPOINT": "sdk-cli"}
+    assert "spec review" in session.refusal(session.fire(event))
+
+
 @pytest.mark.parametrize("prompt", [f"Go on.\n\n{NEXT}", f"Next: `{NEXT}`", "sdd-hooks next"])
 def test_a_trigger_with_words_around_it_counts(committed, prompt):
     assert "spec review passed" in committed.dispatch(says(PASS), prompt)
