@@ -140,6 +140,10 @@ def of_range(found: RangeFacts) -> Iterator[Notice]:
     for merge, paths in history.early_edited_merges:
         why = "needs no review, since no plan was under way. It differs from git's own merge in"
         yield Notice("commit", f"{merge.name} {why} {listed(paths)}")
+    if facts.final and not facts.final.due:  # until then, the merge is what waits
+        for merge, paths in history.edited_merges:
+            why = "which only the final review has seen"
+            yield Notice("commit", f"{merge.name} has edits by hand, {why}: {listed(paths)}")
     for path in filter(is_configuration, diffs.between_commits(found.base, span.tip)):
         what = "policy" if path == POLICY_FILE else "hooks"
         yield Notice("policy", f"this work changes the {what}: {path}")

@@ -9,7 +9,7 @@ import shutil
 import pytest
 
 import render_page
-from moves import add_remote, push
+from moves import add_remote, conclude, on_trunk, push
 from sdd_hooks.cli.markdown import summary_markdown
 from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.policy import Policy
@@ -154,3 +154,13 @@ def test_open_writes_the_page_and_hands_it_to_the_desktop(concluded, tmp_path):
     concluded.sdd("summary --open", PATH=f"{opener.parent}:{concluded.env['PATH']}").ok()
     page = concluded.path / ".git/sdd-hooks/summary.html"
     assert str(page) in opened.read_text() and "Ready to merge" in page.read_text()
+
+
+def test_whoever_merges_is_told_of_what_was_put_into_a_merge_by_hand(reviewed):
+    on_trunk(reviewed, {"upstream.py": "\n"})
+    reviewed.sh("git merge --no-commit main && echo x >debug.py && git add debug.py").ok()
+    reviewed.commit("merge").ok()
+    reviewed.test().ok()
+    conclude(reviewed)
+    points = reviewed.sdd("summary --json").ok().json["look_at"]
+    assert sum(each["text"].endswith("has seen: debug.py") for each in points) == 1
