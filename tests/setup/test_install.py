@@ -376,3 +376,7 @@ def test_a_teammate_without_the_program_is_told_once(blank):
     blank.git("config", "--unset", "alias.sdd-hooks")
     twice = "git commit --allow-empty -m a && git commit --allow-empty -m b"
     assert blank.sh(twice, PATH="/usr/bin:/bin").ok().text.count("is not installed") == 1
+
+
+def test_the_launcher_starts_the_program_beside_it(blank):
+    assert "sdd-hooks" in blank.sh([BIN / "git-sdd-hooks", "--version"], PATH=BARE_PATH).ok().out
