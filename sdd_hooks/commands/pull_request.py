@@ -108,7 +108,7 @@ def _requested(request: Review, tasks: Sequence[Reviews], number: int) -> Refusa
     ways = [sdd("review", "--pr", str(number), gloss="record the comments, for an agent to mend")]
     if tasks and not agent_at_the_keys():
         owner = next(iter(_by_owner(request, tasks, tasks[-1])))
-        mend = steps.start(owner.task.task_id).glossed("then mend it, commit, push and ask again")
+        mend = steps.start(owner.task.task_id).glossed("reopen it; then mend, commit, push and ask")
         ways.insert(0, mend)
     return Refusal("changes-requested", _asked(request), tuple(ways))
 
