@@ -26,7 +26,7 @@ def get_out(world, result, again, detours=0):
         return
     if not follow(world, line, detours):
         return
-    if " brief " in line or (detours and world.hint):  # that was to begin the way, not to end it
+    if " brief " in line or (detours and world.leads_on):  # that was only to begin the way
         return
     retried = world.sh("git commit -qm 'feat: the rest'") if "without -a" in cause else again()
     is_stuck = retried.rules and first_way_out(retried) == (cause, line)

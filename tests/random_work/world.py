@@ -24,6 +24,7 @@ class World:
         self.tally = Counter()
         self.accepted = set()  # new commits that the hooks let in
         self.hint = None  # the `next:` line of the last command, if it had one
+        self.leads_on = False  # it had one, be it only for a person
         self._count, self._briefed = 0, None
 
     @classmethod
@@ -99,7 +100,7 @@ class World:
 
     def note(self, line):
         self.log.append(line)
-        self.hint = None
+        self.hint, self.leads_on = None, False
 
     def _tick(self, line):
         """Log a command, and move git's clock: a seed then gives the same commits in every run."""
@@ -151,6 +152,7 @@ class World:
             # What a person is to write, or to ask of a colleague, comes from `status --json`.
             is_by_hand = re.search(r"(?m)^next: (git add -A|git push|.*--agent)", result.out)
             self.hint = hints[0] if hints and not is_by_hand else None
+            self.leads_on = bool(hints)
         return result
 
     def _note_exception(self, words):
