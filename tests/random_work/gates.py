@@ -81,7 +81,10 @@ def _compare_push(world, verified):
     world.tally["pushes compared"] += 1
     pushed = world.sh("git push -qf --dry-run origin HEAD:main")
     if verified.code:
-        assert pushed.rules == verified.rules, f"pre-push and `verify` differ:\n{pushed.text}"
+        more = pushed.rules - verified.rules
+        is_explained = more <= ABOUT_REVIEWS and _has_rejection(world)
+        is_alike = verified.rules <= pushed.rules and (not more or is_explained)
+        assert is_alike, f"pre-push and `verify` differ:\n{pushed.text}"
     else:
         known_here = ABOUT_RUNS | (ABOUT_REVIEWS if _has_rejection(world) else set())
         assert pushed.rules <= known_here, f"only pre-push refuses:\n{pushed.text}"
