@@ -56,6 +56,8 @@ def _in_turn(task_list: TaskList, on_disk: bool) -> Due:
         return task_due.of_task(branch, waiting, on_disk=on_disk)
     if started and started.due and not task_list.to_do:
         return _of_branch(task_list, on_disk)
+    if task_list.has_unreviewed_fixes and task_list.owed:  # no final review is taken before those
+        return _after_the_tasks_begun(task_list, True, on_disk)
     is_begun = bool(started or branch.history.tasks_here)
     facts = is_begun and branch_facts.for_advancing(task_list)
     if facts and (refusals := ways_out.refusals(facts, Gate.ADVANCE, branch)):
@@ -89,7 +91,8 @@ def _after_the_tasks_begun(task_list: TaskList, is_begun: bool, on_disk: bool) -
         places = () if is_begun else plan_warnings.places_of_this_plan(task_list)
         place = next((each for each in places if each.is_local and task_id in each.task_ids), None)
         step = place.way if place else elsewhere.start_on_a_branch(branch, task_id)
-        return Due(step, to_start=task_id, place=place)
+        stop = steps.STOP if task_list.has_unreviewed_fixes else None
+        return Due(step.after(stop), to_start=task_id, place=place)
     if not (task_list.plan or task_list.shown):
         place = next(
             (e for e in plan_warnings.places_of_other_plans(task_list) if e.is_local), None

@@ -77,7 +77,9 @@ def _about_the_branch(violation: Violation, facts: Facts, view: View) -> Refusal
         case "hook-missing":
             return violation.with_ways(steps.INSTALL)
         case "task-open":
-            return violation.with_ways(steps.start(facts.to_do[0]), steps.skip(*facts.to_do))
+            is_held = isinstance(view, Branch) and TaskList.of(view).has_unreviewed_fixes
+            start = steps.start(facts.to_do[0]).after(steps.STOP if is_held else None)
+            return violation.with_ways(start, steps.skip(*facts.to_do))
         case "denied":
             revisions = (TaskList.of(view) if isinstance(view, Branch) else view).revisions
             put_back = commit_ways.way_back(view.history, view.base, revisions) or steps.STATUS

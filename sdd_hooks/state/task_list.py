@@ -227,6 +227,11 @@ class TaskList:
         """Tell whether `start final` is in force."""
         return bool(self.started and self.started.subject.is_branch)
 
+    @property
+    def has_unreviewed_fixes(self) -> bool:
+        """Tell whether those fixes must be stopped before a task can start."""
+        return bool(self.is_fixing_the_branch and self.started and self.started.due)
+
     @cached_property
     def final(self) -> Reviews | None:
         """Return the final review, once it or its fixes have begun."""

@@ -1,5 +1,7 @@
 """Nothing is left only if nothing is."""
 
+import pytest
+
 from harness import PLAN, PLAN_TEXT, Repo
 from moves import LOGIN, LOGOUT, follow, from_the_start, revise_plan, statuses, unhooked
 
@@ -95,3 +97,14 @@ def test_a_reworded_task_keeps_its_state_and_other_work_under_its_label_does_not
     assert [*statuses(reviewed).values()] == ["complete", "pending", "pending"]
     revise_plan(reviewed, PLAN_TEXT.replace("Login", "Billing").replace("login", "bills"))
     assert statuses(reviewed)["Billing"] == "pending"
+
+
+@pytest.mark.parametrize("asked", ["status --json", "review final --pass --as cy"])
+def test_a_task_that_turns_up_during_the_final_fixes_can_be_started_as_printed(reviewed, asked):
+    reviewed.sdd("skip 2 3 --reason later").ok()
+    reviewed.sdd("advance").ok()
+    reviewed.work({"src/login.py": "x = 2\n"})
+    revise_plan(reviewed, PLAN_TEXT + "\n### Task 4: Audit\n\n**Files:** `src/audit.py`\n")
+    said = reviewed.sdd(asked)
+    follow(reviewed, said.steps[0] if said.code else said.json["next"]).ok()
+    assert reviewed.status("task-4") == "in_progress"
