@@ -9,7 +9,7 @@ from sdd_hooks.commands.verify import Judgement
 from sdd_hooks.forges.pull_request import PullRequest, Review
 from sdd_hooks.forges.remote import parse
 from sdd_hooks.git import diffs, refs
-from sdd_hooks.git.commits import ALL_BRANCHES, merge_base, tree_of
+from sdd_hooks.git.commits import merge_base, tree_of, way_to_fetch
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal
@@ -60,13 +60,7 @@ def _read(where: Repo, number: int) -> tuple[PullRequest, str]:
     fetched = refs.resolve_commit(f"refs/remotes/{remote}/{pull.base_branch}")
     is_behind = told and fetched and merge_base(told, [fetched]) == told and not pull.is_merged
     if not (base := fetched if is_behind else told or fetched):
-        fetch = shell(
-            "git",
-            "fetch",
-            remote,
-            ALL_BRANCHES.replace("origin", remote),
-            gloss="fetch every branch",
-        )
+        fetch = way_to_fetch(remote)
         raise CannotRunError(f"this clone lacks the base, {one_line(pull.base_branch)}", fetch)
     return pull, base
 

@@ -7,7 +7,7 @@ from sdd_hooks.git import objects, process
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.history import Commit, Mark
-from sdd_hooks.model.step import shell
+from sdd_hooks.model.step import Step, shell
 from sdd_hooks.model.text import one_line
 
 ALL_BRANCHES = "+refs/heads/*:refs/remotes/origin/*"
@@ -54,6 +54,11 @@ def mark(sha: str | None) -> Mark:
 def merge_base(tip: str, others: Sequence[str]) -> str | None:
     code, output = process.Call("merge-base", tip, *others).finish(1, 128)  # 128: one is pruned
     return None if code else output.strip()
+
+
+def way_to_fetch(remote: str = "origin") -> Step:
+    branches = ALL_BRANCHES.replace("origin", remote)
+    return shell("git", "fetch", remote, branches, gloss="fetch every branch")
 
 
 def tree_of(revision: str) -> str:

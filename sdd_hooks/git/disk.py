@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 
 from sdd_hooks.model.errors import CannotRunError
 from sdd_hooks.model.quick_typing import TextIO
-from sdd_hooks.model.step import Blank, shell
+from sdd_hooks.model.step import Blank, Step, shell
 
 _FOLDER = "sdd-hooks"
 
@@ -96,3 +96,7 @@ def _open_to_write(path: str) -> TextIO:
             "write there, or work in a clone of your own",
             shell("git", "clone", os.getcwd(), Blank("a new folder")),
         ) from error
+
+
+def way_to_set_aside(path: str) -> Step:
+    return shell("mv", path, f"{path}.old", gloss="set that file aside")

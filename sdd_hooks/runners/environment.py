@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable, Mapping
 from functools import cache
 
+from sdd_hooks.git.disk import slashed
 from sdd_hooks.model.step import PROGRAM
 from sdd_hooks.model.text import command_line
 
@@ -18,7 +19,7 @@ def absolute_command() -> list[str]:
     """Return the words that start this installation whatever the PATH."""
     script = os.path.join(os.path.dirname(sys.executable), _SCRIPT)
     words = [script] if os.path.isfile(script) else [sys.executable, "-P", "-m", "sdd_hooks"]
-    return [word.replace(os.sep, "/") for word in words]
+    return [*map(slashed, words)]
 
 
 def locate(name: str, env: Mapping[str, str]) -> str:

@@ -8,12 +8,12 @@ from sdd_hooks.git.trunk import Trunk, look_up, onto_key, upstream_base
 from sdd_hooks.model.errors import CannotRunError, UsageError
 from sdd_hooks.model.policy import Policy
 from sdd_hooks.model.quick_typing import NamedTuple
-from sdd_hooks.model.step import Blank, sdd, shell
+from sdd_hooks.model.step import Blank, sdd
 from sdd_hooks.model.text import listed
 from sdd_hooks.store import history
 from sdd_hooks.store.policy import committed_policy, trunk_named_in
 
-_FETCH = shell("git", "fetch", "origin", commits.ALL_BRANCHES, gloss="fetch every branch")
+_FETCH = commits.way_to_fetch()
 _NAME_THE_BASE = sdd("verify", Blank("base"))
 _BINDING = (
     *("deny", "require_task", "require_red", "allow_self_review"),

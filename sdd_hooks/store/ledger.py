@@ -8,7 +8,7 @@ from functools import cache
 from types import UnionType
 
 from sdd_hooks.git import disk
-from sdd_hooks.git.disk import replace_file, state_path
+from sdd_hooks.git.disk import replace_file, state_path, way_to_set_aside
 from sdd_hooks.git.refs import DETACHED, former_names, git_dir_of, resolve_commit, worktrees
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model.errors import CannotRunError
@@ -16,7 +16,6 @@ from sdd_hooks.model.hashing import sha256
 from sdd_hooks.model.ledger import BranchState, Ledger, StartedTask
 from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.quick_typing import Any, TypeVar
-from sdd_hooks.model.step import shell
 
 _T = TypeVar("_T")
 
@@ -69,7 +68,7 @@ def _unusable(path: str, problem: str) -> CannotRunError:
     return CannotRunError(
         f"the ledger {path} {problem}. Setting it aside loses no committed fact: "
         "start the task again afterwards",
-        shell("mv", path, f"{path}.old", gloss="set that file aside"),
+        way_to_set_aside(path),
     )
 
 
@@ -118,12 +117,17 @@ def write_json(path: str, value: object) -> None:
 
 def read_json(kind: type[_T], path: str) -> _T | None:
     """Return what `write_json` wrote, unless that is missing or damaged."""
+    with suppress(OSError, ValueError, TypeError):
+        return load_json(kind, path)
+    return None
+
+
+def load_json(kind: type[_T], path: str) -> _T:
     import json
 
-    with suppress(OSError, ValueError, TypeError), open(path, "rb") as file:
+    with open(path, "rb") as file:
         value: _T = decode(kind, json.load(file))
-        return value
-    return None
+    return value
 
 
 def encode(value: Any) -> Any:

@@ -1,22 +1,20 @@
 """What drive must remember across a kill, and cannot derive from history or the ledger."""
 
-import json
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
-from sdd_hooks.git.disk import locked, state_path
+from sdd_hooks.git.disk import locked, state_path, way_to_set_aside
 from sdd_hooks.git.repo import Repo
 from sdd_hooks.model import steps
 from sdd_hooks.model.errors import CannotRunError, Refusal, RefusedError
 from sdd_hooks.model.ledger import Ledger
 from sdd_hooks.model.plan import Plan
 from sdd_hooks.model.quick_typing import NamedTuple
-from sdd_hooks.model.step import shell
 from sdd_hooks.model.task import Task
-from sdd_hooks.store.ledger import decode, write_json
+from sdd_hooks.store.ledger import load_json, write_json
 
 # Not under .git, where agents may not write, and not elsewhere, where they do not trust the folder.
 WORKTREES = ".sdd-worktrees"
@@ -102,12 +100,11 @@ def mark_of(task: Task) -> str:
 
 def load(kind: type[_Stored], path: str, without_it: str) -> _Stored | None:
     try:
-        with open(path, "rb") as file:
-            return cast(_Stored, decode(kind, json.load(file)))
+        return load_json(kind, path)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except (ValueError, TypeError) as error:
-        way = shell("mv", path, f"{path}.old", gloss="set that file aside")
+        way = way_to_set_aside(path)
         raise CannotRunError(f"{path} is damaged. Without it, {without_it}", way) from error
 
 

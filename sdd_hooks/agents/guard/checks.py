@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from sdd_hooks.agents.guard import shell_guard
 from sdd_hooks.agents.guard.place import enter_folder, enter_session, is_the_sessions
 from sdd_hooks.agents.programs.events import TRIGGER, Event
+from sdd_hooks.git.disk import slashed
 from sdd_hooks.model.errors import Refusal
 from sdd_hooks.model.step import Blank, sdd
 
@@ -66,7 +67,7 @@ def check_edit(edit: Event, file: str) -> Refusal | None:
         return None
     if not (started := ledger.state_of(where, ledger.read_ledger(where)).started):
         return None
-    path = os.path.relpath(file, where.root).replace(os.sep, "/")
+    path = slashed(os.path.relpath(file, where.root))
     # Most edits are settled without reading the task's commits, which can only allow more.
     if task_scope.allowed(where, started.policy, Task.from_ledger(started), [path]):
         return None

@@ -7,6 +7,7 @@ from functools import cache, partial
 from glob import glob
 from posixpath import basename, join
 
+from sdd_hooks.git.disk import slashed
 from sdd_hooks.git.worktree import tracked_paths
 from sdd_hooks.model.file_kinds import DEPENDENCIES, TEST_DATA, TEST_NAME, language
 from sdd_hooks.model.patterns import above, is_within
@@ -47,7 +48,7 @@ class Tree:
         self._marked: dict[str, set[str]] = {}
         self.tests: dict[str, list[str]] = {}  # by language
         for path in sorted({*listed, *at_hand}):
-            folder, _, name = (path := path.replace(os.sep, "/")).rpartition("/")
+            folder, _, name = (path := slashed(path)).rpartition("/")
             if is_passed_over(folder):
                 continue
             if (mark := is_mark.fullmatch(path)) and os.path.exists(path):
