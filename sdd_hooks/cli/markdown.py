@@ -48,6 +48,7 @@ def report_markdown(report: dict[str, Any]) -> str:
     added = [
         f"{code(each['path'])}: {literal(each['reason'])}" for each in report["scope"]["added"]
     ]
+    meanings = wording.legend(each["proof"] for each in report["reviews"])
     head = code(report["head_sha"]) if report["head_sha"] else "no commit yet"
     return "\n".join(
         [
@@ -63,6 +64,7 @@ def report_markdown(report: dict[str, Any]) -> str:
             *_section("Added to the scope", added),
             *_section("Concerns", [*map(literal, report["concerns"])]),
             *_section("Reviews", reviews),
+            *(line for meaning in meanings for line in ("", meaning)),
             *_section(
                 "Agents", [literal("{role}: {agent}".format(**e)) for e in report["made_by"]]
             ),

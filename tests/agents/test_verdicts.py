@@ -48,6 +48,7 @@ def test_a_proof_shows_everywhere_and_survives_rebase_and_fold(committed):
     for command in ("status", "verify"):
         assert "spec declared, quality witnessed" in committed.sdd(command).ok().out
     assert "| ana (declared), " in committed.sdd("verify --format markdown").ok().out
+    assert "\nDeclared: recorded by hand" in committed.sdd("report --format markdown").ok().out
 
 
 def test_the_policy_can_deny_declared_passes(committed):
